@@ -1,0 +1,9 @@
+# The C modules that specs load. Each lands in <build>/spec, where require "spec.<name>" finds it.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/spec)
+
+add_library(spec-simulator MODULE simulator.c)
+set_target_properties(spec-simulator PROPERTIES PREFIX "" OUTPUT_NAME simulator)
+target_include_directories(spec-simulator PRIVATE ${LUA_INCLUDE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(spec-simulator PRIVATE "SIMULATOR_PATH=\"$<TARGET_FILE:dew-sim>\"")
+target_link_libraries(spec-simulator PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(spec-simulator dew-sim)

@@ -1,0 +1,189 @@
+// The scheduler. Each thread is a fiber that runs until it returns or waits. A warp keeps going, through
+// its shuffles and votes, until all its lanes have reached a barrier or returned, and only then does the
+// next warp start: the most lopsided order that a GPU could choose.
+
+#include "block.h"
+#include "device.h"
+#include "fiber.h"
+
+enum state { FINISHED, READY, WAITING };
+
+struct thread {
+    enum state state;
+    struct fiber *fiber; // null before its first turn and after its last
+    struct dew_sim_index index;
+    struct dew_sim_request request;
+};
+
+struct block {
+    const struct dew_sim_kernel *kernel;
+    void **arguments;
+    struct dew_sim_thread *registers;
+    bool backwards;
+};
+
+// The last warp of a block may have fewer lanes than the device's warp size.
+struct warp {
+    struct thread *lanes;
+    unsigned count, size;
+};
+
+static struct thread threads[MAX_BLOCK_THREADS];
+
+static bool has_lane(unsigned long long mask, unsigned lane) { return mask >> lane & 1; }
+
+static bool waits_with(const struct thread *thread, const struct dew_sim_request *request) {
+    return thread->state == WAITING && thread->request.operation == request->operation &&
+           thread->request.line == request->line && thread->request.mask == request->mask;
+}
+
+static enum status take_turn(const struct block *block, struct thread *thread) {
+    if (!thread->fiber) thread->fiber = fiber_new(block->kernel->run, block->arguments);
+    if (!thread->fiber) return fail(OUT_OF_MEMORY, "the host has no room for a thread's stack");
+    block->registers->thread = thread->index;
+    block->registers->request = &thread->request;
+    thread->state = fiber_resume(thread->fiber) ? FINISHED : WAITING;
+    if (thread->state == FINISHED) thread->fiber = NULL;
+    return SUCCESS;
+}
+
+// A shuffle splits the warp into segments of `width` lanes. A lane that would read from outside its
+// segment reads from itself, except that xor may reach an earlier segment.
+static unsigned source_lane(const struct dew_sim_request *request, unsigned lane) {
+    unsigned operand = request->operand, width = request->width, place = lane % width, first = lane - place;
+    switch (request->operation) {
+    case DEW_SIM_SHUFFLE_UP: return operand <= place ? lane - operand : lane;
+    case DEW_SIM_SHUFFLE_DOWN: return operand < width - place ? lane + operand : lane;
+    case DEW_SIM_SHUFFLE_XOR: return (lane ^ operand) < first + width ? lane ^ operand : lane;
+    default: return first + operand % width;
+    }
+}
+
+static enum status shuffle(const struct warp *warp, unsigned lane, unsigned long long *answer) {
+    const struct dew_sim_request *request = &warp->lanes[lane].request;
+    unsigned width = request->width;
+    if (width == 0 || width > warp->size || (width & (width - 1)))
+        return fail(LAUNCH_FAILED, "the shuffle at line %d has a width of %u, in a warp of %u", request->line,
+                    width, warp->size);
+    unsigned source = source_lane(request, lane);
+    if (source >= warp->count || !has_lane(request->mask, source))
+        *answer = ~0ull; // poison: legal, as long as the kernel ignores it
+    else if (warp->lanes[source].state == FINISHED)
+        return fail(LAUNCH_FAILED, "divergent shuffle at line %d: lane %u reads lane %u, which has returned",
+                    request->line, lane, source);
+    else
+        *answer = warp->lanes[source].request.value;
+    return SUCCESS;
+}
+
+// The lanes that take part in a request, or 0 while one that it names is waiting somewhere else.
+static unsigned long long gather(const struct warp *warp, const struct dew_sim_request *request) {
+    unsigned long long group = 0;
+    for (unsigned lane = 0; lane < warp->count; lane++) {
+        if (!has_lane(request->mask, lane) || warp->lanes[lane].state == FINISHED) continue;
+        if (!waits_with(&warp->lanes[lane], request)) return 0;
+        group |= 1ull << lane;
+    }
+    return group;
+}
+
+static enum status exchange(const struct warp *warp, unsigned long long group, bool is_ballot) {
+    unsigned long long answers[64] = {0}, votes = 0;
+    for (unsigned lane = 0; lane < warp->count; lane++) {
+        if (!has_lane(group, lane)) continue;
+        if (is_ballot)
+            votes |= warp->lanes[lane].request.value << lane;
+        else if (shuffle(warp, lane, &answers[lane]))
+            return LAUNCH_FAILED;
+    }
+    for (unsigned lane = 0; lane < warp->count; lane++) {
+        if (!has_lane(group, lane)) continue;
+        warp->lanes[lane].request.value = is_ballot ? votes : answers[lane];
+        warp->lanes[lane].state = READY;
+    }
+    return SUCCESS;
+}
+
+// Answers one shuffle or vote that all its lanes have reached, if any lane is waiting for one.
+static enum status answer_warp(const struct warp *warp, bool *answered) {
+    const struct dew_sim_request *stuck = NULL;
+    *answered = false;
+    for (unsigned lane = 0; lane < warp->count; lane++) {
+        const struct dew_sim_request *request = &warp->lanes[lane].request;
+        if (warp->lanes[lane].state != WAITING || request->operation == DEW_SIM_BARRIER) continue;
+        if (!has_lane(request->mask, lane))
+            return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line,
+                        lane);
+        unsigned long long group = gather(warp, request);
+        *answered = group != 0;
+        if (group) return exchange(warp, group, request->operation == DEW_SIM_BALLOT);
+        if (!stuck) stuck = request;
+    }
+    if (!stuck) return SUCCESS;
+    return fail(LAUNCH_FAILED, "divergent %s at line %d: other lanes of the warp wait elsewhere",
+                stuck->operation == DEW_SIM_BALLOT ? "vote" : "shuffle", stuck->line);
+}
+
+static enum status run_warp(const struct block *block, const struct warp *warp) {
+    enum status status = SUCCESS;
+    for (bool answered = true; answered && !status;) {
+        for (unsigned i = 0; i < warp->count && !status; i++) {
+            struct thread *thread = &warp->lanes[block->backwards ? warp->count - 1 - i : i];
+            if (thread->state == READY) status = take_turn(block, thread);
+        }
+        if (!status) status = answer_warp(warp, &answered);
+    }
+    return status;
+}
+
+// With every thread at a barrier or finished, lets them through if they are all at the same one.
+static enum status answer_barrier(unsigned count, bool *answered) {
+    unsigned first = 0;
+    while (first < count && threads[first].state == FINISHED) first++;
+    *answered = first < count;
+    for (unsigned i = 0; i < count && *answered; i++) {
+        if (!waits_with(&threads[i], &threads[first].request))
+            return fail(LAUNCH_FAILED, "divergent barrier at line %d: thread %u %s",
+                        threads[first].request.line, i,
+                        threads[i].state == FINISHED ? "has returned" : "waits at another");
+        threads[i].state = READY;
+    }
+    return SUCCESS;
+}
+
+static unsigned prepare_threads(struct dew_sim_index size) {
+    unsigned count = 0;
+    for (unsigned z = 0; z < size.z; z++)
+        for (unsigned y = 0; y < size.y; y++)
+            for (unsigned x = 0; x < size.x; x++, count++) {
+                threads[count].state = READY;
+                threads[count].index = (struct dew_sim_index){x, y, z};
+            }
+    return count;
+}
+
+enum status block_run(const struct dew_sim_kernel *kernel, void **arguments, struct dew_sim_thread *registers,
+                      bool backwards) {
+    const struct block block = {kernel, arguments, registers, backwards};
+    unsigned count = prepare_threads(registers->block_size);
+    unsigned size = registers->warp_size, warps = (count + size - 1) / size;
+    registers->yield = fiber_yield;
+
+    enum status status = SUCCESS;
+    for (bool answered = true; answered && !status;) {
+        for (unsigned i = 0; i < warps && !status; i++) {
+            unsigned first = (backwards ? warps - 1 - i : i) * size;
+            const struct warp warp = {threads + first, count - first < size ? count - first : size, size};
+            status = run_warp(&block, &warp);
+        }
+        if (!status) status = answer_barrier(count, &answered);
+    }
+    return status;
+}
+
+void block_abandon(void) {
+    for (int i = 0; i < MAX_BLOCK_THREADS; i++) {
+        if (threads[i].fiber) fiber_discard(threads[i].fiber);
+        threads[i].fiber = NULL;
+    }
+}

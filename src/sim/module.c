@@ -1,0 +1,139 @@
+// Loads the library in a code object with dlopen, and finds its kernels and its shared memory.
+
+#include "module.h"
+#include "file.h"
+#include "image.h"
+#include "memory.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct shared_variable {
+    struct shared_variable *next;
+    void *address;
+    size_t size;
+};
+
+static enum status open_library(struct module *module, const char *bytes, size_t size) {
+    struct path folder;
+    if (!folder_create(&folder)) return fail(UNKNOWN_ERROR, "no temporary folder: %s", strerror(errno));
+    struct path path = folder_file(&folder, "module.so");
+    enum status status = SUCCESS;
+    if (!file_write(&path, bytes, size))
+        status = fail(UNKNOWN_ERROR, "cannot write %s: %s", path.text, strerror(errno));
+    else if (!(module->library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL)))
+        status = fail(INVALID_IMAGE, "%s", dlerror());
+    folder_remove(&folder);
+    if (status) return status;
+
+    module->registers = dlsym(module->library, "dew_sim_registers");
+    module->kernels = dlsym(module->library, "dew_sim_kernels");
+    return module->registers && module->kernels ? SUCCESS : fail(INVALID_IMAGE, "it has no table of kernels");
+}
+
+// The bytes of a code object need not be aligned, so its records are copied out.
+static ElfW(Shdr) read_section(const char *bytes, size_t number) {
+    ElfW(Ehdr) header;
+    ElfW(Shdr) section = {.sh_type = SHT_NULL};
+    memcpy(&header, bytes, sizeof header);
+    if (number < header.e_shnum)
+        memcpy(&section, bytes + header.e_shoff + number * sizeof section, sizeof section);
+    return section;
+}
+
+// The prelude makes a __shared__ variable static, so it is one of the symbols with a mangled name and no
+// initial bytes. A section of their own would be simpler, but GCC before 14 ignores that in templates.
+static enum status find_shared(struct module *module, const char *bytes) {
+    Dl_info loaded;
+    ElfW(Shdr) table;
+    size_t number = 1;
+    do table = read_section(bytes, number++);
+    while (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_NULL);
+    if (table.sh_type == SHT_NULL || !dladdr(module->registers, &loaded))
+        return fail(INVALID_IMAGE, "it has no table of symbols");
+
+    const char *names = bytes + read_section(bytes, table.sh_link).sh_offset;
+    for (size_t offset = 0; offset < table.sh_size; offset += table.sh_entsize) {
+        ElfW(Sym) symbol;
+        memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
+        const char *name = names + symbol.st_name;
+        if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
+        if (strncmp(name, "_ZZ", 3) != 0 && strncmp(name, "_ZL", 3) != 0) continue;
+        struct shared_variable *variable = malloc(sizeof *variable);
+        if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
+        *variable = (struct shared_variable){module->shared, (char *)loaded.dli_fbase + symbol.st_value,
+                                             symbol.st_size};
+        module->shared = variable;
+    }
+    return SUCCESS;
+}
+
+static void destroy(struct module *module) {
+    for (struct function *next; module->functions; module->functions = next) {
+        next = module->functions->next;
+        handle_free(module->functions);
+    }
+    for (struct shared_variable *next; module->shared; module->shared = next) {
+        next = module->shared->next;
+        free(module->shared);
+    }
+    if (module->library) dlclose(module->library);
+    handle_free(module);
+}
+
+enum status module_load(const struct device *device, const void *image, struct module **module) {
+    if (!image || !module) return fail(INVALID_VALUE, "no code object, or nowhere to put the module");
+    const char *bytes;
+    size_t size;
+    enum status status = image_unpack(device, image, &bytes, &size);
+    if (status) return status;
+    struct module *made = handle_new(MODULE, device, sizeof *made);
+    if (!made) return OUT_OF_MEMORY;
+    if ((status = open_library(made, bytes, size)) || (status = find_shared(made, bytes)))
+        destroy(made);
+    else
+        *module = made;
+    return status;
+}
+
+enum status module_unload(const struct device *device, struct module *module) {
+    enum status status = handle_check(module, MODULE, device);
+    if (!status) destroy(module);
+    return status;
+}
+
+// A kernel without extern "C" is in the table too, but its symbol has another name, as on a GPU.
+static const struct dew_sim_kernel *find_kernel(const struct module *module, const char *name) {
+    for (const struct dew_sim_kernel *kernel = module->kernels; kernel->name; kernel++)
+        if (kernel->run && strcmp(kernel->name, name) == 0)
+            return dlsym(module->library, name) ? kernel : NULL;
+    return NULL;
+}
+
+enum status module_function(const struct device *device, struct module *module, const char *name,
+                            struct function **function) {
+    enum status status = handle_check(module, MODULE, device);
+    if (status) return status;
+    if (!name || !function) return fail(INVALID_VALUE, "no name, or nowhere to put the function");
+    const struct dew_sim_kernel *kernel = find_kernel(module, name);
+    if (!kernel) return fail(NOT_FOUND, "the module has no extern \"C\" kernel named %s", name);
+
+    for (*function = module->functions; *function; *function = (*function)->next)
+        if ((*function)->kernel == kernel) return SUCCESS;
+    struct function *made = handle_new(FUNCTION, device, sizeof *made);
+    if (!made) return OUT_OF_MEMORY;
+    // Many kernels are launched only once, so first launches alternate as well.
+    static bool backwards;
+    *made = (struct function){made->handle, module, kernel, backwards, module->functions};
+    backwards = !backwards;
+    *function = module->functions = made;
+    return SUCCESS;
+}
+
+void module_poison_shared(const struct module *module) {
+    for (const struct shared_variable *variable = module->shared; variable; variable = variable->next)
+        memset(variable->address, POISON, variable->size);
+}
