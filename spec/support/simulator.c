@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { MAX_ARGUMENTS = 4096 }; // each takes at least one of a launch's 4096 bytes
 
@@ -265,6 +268,57 @@ DEW_SIM_EXPORT int luaopen_spec_simulator(lua_State *L) {
     };
     if (!library) library = dlopen(SIMULATOR_PATH, RTLD_NOW | RTLD_LOCAL);
     if (!library) return luaL_error(L, "%s", dlerror());
+    luaL_newlib(L, functions);
+    return 1;
+}
+
+// A second module, for the simulator's own spec alone: it makes the wrong calls that sim.run never would.
+
+// call(name, ...) passes integers as they are, and strings and blocks by address. Every entry point takes
+// at most eleven integers or pointers, and ignores any more.
+static int driver_call(lua_State *L) {
+    typedef size_t word;
+    typedef int entry_point(word, word, word, word, word, word, word, word, word, word, word);
+    entry_point *function = (entry_point *)dlsym(library, check_entry_point(L, 1));
+    word w[11] = {0};
+    for (int i = 0; i < 11 && i + 2 <= lua_gettop(L); i++) {
+        if (lua_type(L, i + 2) == LUA_TSTRING)
+            w[i] = (word)lua_tostring(L, i + 2);
+        else
+            w[i] =
+                lua_isuserdata(L, i + 2) ? (word)lua_touserdata(L, i + 2) : (word)luaL_checkinteger(L, i + 2);
+    }
+    lua_pushinteger(L, function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]));
+    return 1;
+}
+
+// block(bytes) gives writable host memory, and its address.
+static int driver_block(lua_State *L) {
+    size_t size;
+    const char *bytes = luaL_checklstring(L, 1, &size);
+    lua_pushinteger(L, (lua_Integer)memcpy(lua_newuserdatauv(L, size, 0), bytes, size));
+    return 2;
+}
+
+// peek(block or address, size) gives the bytes, or nil where the host may not read. They go through a
+// file, since the system refuses a bad address where a load would crash.
+static int driver_peek(lua_State *L) {
+    long address = lua_isuserdata(L, 1) ? (long)lua_touserdata(L, 1) : (long)luaL_checkinteger(L, 1);
+    long size = (long)luaL_checkinteger(L, 2);
+    luaL_Buffer buffer;
+    char *bytes = luaL_buffinitsize(L, &buffer, size);
+    int file = memfd_create("peek", MFD_CLOEXEC);
+    if (file < 0) return luaL_error(L, "cannot make a file");
+    bool readable = syscall(SYS_write, file, address, size) == size && pread(file, bytes, size, 0) == size;
+    close(file);
+    if (readable) luaL_pushresultsize(&buffer, size);
+    return readable;
+}
+
+DEW_SIM_EXPORT int luaopen_spec_driver(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"call", driver_call}, {"block", driver_block}, {"peek", driver_peek}, {NULL, NULL}};
+    luaL_requiref(L, "spec.simulator", luaopen_spec_simulator, false);
     luaL_newlib(L, functions);
     return 1;
 }
