@@ -170,10 +170,10 @@ describe("the simulator", function()
       end)
 
       it("nothing without a compiler, and says so", function()
-         local script = "io.write(select(2, require[[spec.simulator]].run([[sim-cuda]], [[]], [[k]], 1, 1)))"
-         local child <close> = io.popen(("DEW_SIM_CXX=no-such-compiler LUA_CPATH_5_4='%s' %s -e '%s'")
-            :format(package.cpath, arg[-1] or "lua5.4", script))
-         assert.matches("cannot run the C++ compiler 'no-such-compiler'", child:read "a", 1, true)
+         local compiler = os.getenv "DEW_SIM_CXX" or ""
+         finally(function() call("setenv", "DEW_SIM_CXX", compiler, 1) end)
+         call("setenv", "DEW_SIM_CXX", "no-such-compiler", 1)
+         body_fails("cannot run the C++ compiler 'no-such-compiler'", "sim-cuda", 1, "")
       end)
    end)
 
@@ -188,7 +188,7 @@ describe("the simulator", function()
       end)
 
       it("makes a misaligned access", function()
-         body_fails("error 716", "sim-cuda", 1, "*(int4 *)out = *(int4 *)(out + 5 + *out);")
+         body_fails("made a misaligned access", "sim-cuda", 1, "*(int4 *)out = *(int4 *)(out + 5 + *out);")
       end)
 
       it("overflows its stack", function()

@@ -274,8 +274,8 @@ DEW_SIM_EXPORT int luaopen_spec_simulator(lua_State *L) {
 
 // A second module, for the simulator's own spec alone: it makes the wrong calls that sim.run never would.
 
-// call(name, ...) passes integers as they are, and strings and blocks by address. Every entry point takes
-// at most eleven integers or pointers, and ignores any more.
+// call(name, ...) reaches libc as well. It passes integers as they are, and strings and blocks by address.
+// Every entry point takes at most eleven integers or pointers, and ignores any more.
 static int driver_call(lua_State *L) {
     typedef size_t word;
     typedef int entry_point(word, word, word, word, word, word, word, word, word, word, word);

@@ -10,8 +10,8 @@ enum state { FINISHED, READY, WAITING };
 
 struct thread {
     enum state state;
-    struct fiber *fiber; // null before its first turn and after its last
     struct dew_sim_index index;
+    struct fiber *fiber; // null before its first turn and after its last
     struct dew_sim_request request;
 };
 

@@ -18,7 +18,7 @@ static struct {
     const struct device *device;
     pthread_t thread;
     sigjmp_buf escape;
-    volatile int signal;
+    volatile int signal, cause;
     volatile uintptr_t address;
     struct sigaction host_actions[SIGNAL_COUNT];
     stack_t host_stack;
@@ -35,6 +35,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     // A pointer that came in a struct or from memory leads to an allocation that is still closed.
     if (signal == SIGSEGV && memory_open_on_fault(watch.device, (uintptr_t)info->si_addr)) return;
     watch.signal = signal;
+    watch.cause = info->si_code;
     watch.address = (uintptr_t)info->si_addr;
     siglongjmp(watch.escape, 1);
 }
@@ -62,6 +63,9 @@ static enum status report_fault(const struct function *function) {
     if (watch.signal == SIGILL || watch.signal == SIGTRAP) {
         if (watch.device->vendor == CUDA) status = MISALIGNED_ADDRESS;
         deed = "made a misaligned access";
+    } else if (watch.cause == SI_KERNEL) {
+        status = ILLEGAL_ADDRESS; // x86 refuses both without giving the address
+        deed = "made a misaligned access, or one far outside all memory";
     } else if (watch.signal != SIGFPE) {
         status = ILLEGAL_ADDRESS;
         deed = "touched ";

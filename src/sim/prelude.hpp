@@ -265,7 +265,8 @@ template <auto kernel> struct entry {
 };
 
 template <class... Parameters, void (*kernel)(Parameters...)> struct entry<kernel> {
-    static_assert(packed_size<Parameters...>() <= 4096, "a kernel's parameters must fit in 4096 bytes");
+    static constexpr size_t size = packed_size<Parameters...>();
+    static_assert(size <= 4096, "a kernel's parameters must fit in 4096 bytes");
     static constexpr char parameters[] = {letter<Parameters>..., 0};
     entry(Parameters... values) { kernel(values...); }
     // Braces, because they evaluate from left to right.
