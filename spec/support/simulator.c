@@ -137,9 +137,8 @@ static bool compiler_ok(struct run *run, int status) {
 
 static bool compile(struct run *run) {
     size_t size = 0;
-    return COMPILER(hiprtcCreateProgram, nvrtcCreateProgram,
-                    (void **, const char *, const char *, int, void *, void *), &run->program, run->text,
-                    "kernel", 0, NULL, NULL) &&
+    return COMPILER(hiprtcCreateProgram, nvrtcCreateProgram, (void **, const char *, const char *, int, void *, void *),
+                    &run->program, run->text, "kernel", 0, NULL, NULL) &&
            COMPILER(hiprtcCompileProgram, nvrtcCompileProgram, (void *, int, const char **), run->program, 1,
                     &run->option) &&
            COMPILER(hiprtcGetCodeSize, nvrtcGetCUBINSize, (void *, size_t *), run->program, &size) &&
@@ -147,10 +146,9 @@ static bool compile(struct run *run) {
 }
 
 static bool upload(struct run *run, struct buffer *buffer) {
-    return buffer->size == 0 ||
-           (DRIVER(hipMalloc, cuMemAlloc_v2, (void **, size_t), &buffer->device, buffer->size) &&
-            DRIVER(hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (void *, void *, size_t, void *), buffer->device,
-                   buffer->host, buffer->size, run->stream));
+    return buffer->size == 0 || (DRIVER(hipMalloc, cuMemAlloc_v2, (void **, size_t), &buffer->device, buffer->size) &&
+                                 DRIVER(hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (void *, void *, size_t, void *),
+                                        buffer->device, buffer->host, buffer->size, run->stream));
 }
 
 static bool download(struct run *run, struct buffer *buffer) {
@@ -162,15 +160,15 @@ static void launch(struct run *run) {
     void *function = NULL;
     bool ok = compile(run) &&
               DRIVER(hipModuleLoadData, cuModuleLoadData, (void **, void *), &run->module, run->image) &&
-              DRIVER(hipModuleGetFunction, cuModuleGetFunction, (void **, void *, const char *), &function,
-                     run->module, run->kernel) &&
+              DRIVER(hipModuleGetFunction, cuModuleGetFunction, (void **, void *, const char *), &function, run->module,
+                     run->kernel) &&
               DRIVER(hipStreamCreateWithFlags, cuStreamCreate, (void **, unsigned), &run->stream, 1);
     for (int i = 0; ok && i < run->buffer_count; i++) ok = upload(run, &run->buffers[i]);
     ok = ok && DRIVER(hipModuleLaunchKernel, cuLaunchKernel,
-                      (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,
-                       void **, void **),
-                      function, run->grid[0], run->grid[1], run->grid[2], run->block[0], run->block[1],
-                      run->block[2], 0, run->stream, run->arguments, NULL);
+                      (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **,
+                       void **),
+                      function, run->grid[0], run->grid[1], run->grid[2], run->block[0], run->block[1], run->block[2],
+                      0, run->stream, run->arguments, NULL);
     for (int i = 0; ok && i < run->buffer_count; i++) ok = download(run, &run->buffers[i]);
     if (ok) DRIVER(hipStreamSynchronize, cuStreamSynchronize, (void *), run->stream);
 }
@@ -202,8 +200,7 @@ static void check_shape(lua_State *L, int index, unsigned shape[3]) {
 // A buffer's table gives way, on the stack, to a copy of its bytes that the download can overwrite.
 static void *check_argument(lua_State *L, int index, struct run *run) {
     if (lua_type(L, index) == LUA_TSTRING) return (void *)lua_tostring(L, index);
-    luaL_argexpected(L, lua_istable(L, index) && lua_geti(L, index, 1) == LUA_TSTRING, index,
-                     "string or {string}");
+    luaL_argexpected(L, lua_istable(L, index) && lua_geti(L, index, 1) == LUA_TSTRING, index, "string or {string}");
     struct buffer *buffer = &run->buffers[run->buffer_count++];
     const char *bytes = lua_tolstring(L, -1, &buffer->size);
     buffer->host = memcpy(lua_newuserdatauv(L, buffer->size, 0), bytes, buffer->size);
@@ -248,8 +245,7 @@ static int sim_run(lua_State *L) {
         return 2;
     }
     luaL_checkstack(L, run->buffer_count, NULL);
-    for (int i = 0; i < run->buffer_count; i++)
-        lua_pushlstring(L, run->buffers[i].host, run->buffers[i].size);
+    for (int i = 0; i < run->buffer_count; i++) lua_pushlstring(L, run->buffers[i].host, run->buffers[i].size);
     return run->buffer_count;
 }
 
@@ -285,8 +281,7 @@ static int driver_call(lua_State *L) {
         if (lua_type(L, i + 2) == LUA_TSTRING)
             w[i] = (word)lua_tostring(L, i + 2);
         else
-            w[i] =
-                lua_isuserdata(L, i + 2) ? (word)lua_touserdata(L, i + 2) : (word)luaL_checkinteger(L, i + 2);
+            w[i] = lua_isuserdata(L, i + 2) ? (word)lua_touserdata(L, i + 2) : (word)luaL_checkinteger(L, i + 2);
     }
     lua_pushinteger(L, function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]));
     return 1;

@@ -63,8 +63,8 @@ static enum status shuffle(const struct warp *warp, unsigned lane, unsigned long
     const struct dew_sim_request *request = &warp->lanes[lane].request;
     unsigned width = request->width;
     if (width == 0 || width > warp->size || (width & (width - 1)))
-        return fail(LAUNCH_FAILED, "the shuffle at line %d has a width of %u, in a warp of %u", request->line,
-                    width, warp->size);
+        return fail(LAUNCH_FAILED, "the shuffle at line %d has a width of %u, in a warp of %u", request->line, width,
+                    warp->size);
     unsigned source = source_lane(request, lane);
     if (source >= warp->count || !has_lane(request->mask, source))
         *answer = ~0ull; // poison: legal, as long as the kernel ignores it
@@ -112,8 +112,7 @@ static enum status answer_warp(const struct warp *warp, bool *answered) {
         const struct dew_sim_request *request = &warp->lanes[lane].request;
         if (warp->lanes[lane].state != WAITING || request->operation == DEW_SIM_BARRIER) continue;
         if (!has_lane(request->mask, lane))
-            return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line,
-                        lane);
+            return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line, lane);
         unsigned long long group = gather(warp, request);
         *answered = group != 0;
         if (group) return exchange(warp, group, request->operation == DEW_SIM_BALLOT);
@@ -143,8 +142,7 @@ static enum status answer_barrier(unsigned count, bool *answered) {
     *answered = first < count;
     for (unsigned i = 0; i < count && *answered; i++) {
         if (!waits_with(&threads[i], &threads[first].request))
-            return fail(LAUNCH_FAILED, "divergent barrier at line %d: thread %u %s",
-                        threads[first].request.line, i,
+            return fail(LAUNCH_FAILED, "divergent barrier at line %d: thread %u %s", threads[first].request.line, i,
                         threads[i].state == FINISHED ? "has returned" : "waits at another");
         threads[i].state = READY;
     }

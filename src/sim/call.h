@@ -48,7 +48,6 @@ const char *status_text(int status);
 // The body of an entry point, whose status is that of `work`, or `failure` on request.
 #define CALL(failure, work) call_end(call_begin(__func__, true) ? (int)(work) : (int)(failure))
 // The same for one that gives something back: it does so even when it fails.
-#define RELEASE(failure, work) \
-    call_end(call_begin(__func__, true) ? (int)(work) : ((void)(work), (int)(failure)))
+#define RELEASE(failure, work) call_end(call_begin(__func__, true) ? (int)(work) : ((void)(work), (int)(failure)))
 
 #endif

@@ -56,8 +56,7 @@ static int execute(const char *const *command, const struct path *log, int *stat
     return error;
 }
 
-static struct compilation compile_in(const struct path *folder, const struct source *source,
-                                     const struct path *input) {
+static struct compilation compile_in(const struct path *folder, const struct source *source, const struct path *input) {
     struct path output = folder_file(folder, "module.so"), log = folder_file(folder, "log");
     const char *compiler = getenv("DEW_SIM_CXX");
     if (!compiler || !*compiler) compiler = "c++";
@@ -76,8 +75,8 @@ static struct compilation compile_in(const struct path *folder, const struct sou
     // clang-format on
     int status, error = execute(command, &log, &status);
     if (error)
-        return compiler_refuse("the simulator cannot run the C++ compiler '%s' (%s); set DEW_SIM_CXX to one",
-                               compiler, strerror(error));
+        return compiler_refuse("the simulator cannot run the C++ compiler '%s' (%s); set DEW_SIM_CXX to one", compiler,
+                               strerror(error));
 
     size_t size;
     struct compilation result = {.log = file_read(&log, &size)};
@@ -96,10 +95,9 @@ struct compilation compiler_run(const struct source *source) {
     struct path input = folder_file(&folder, "unit.cpp");
     size_t size;
     char *unit = source_expand(source, &size);
-    struct compilation result =
-        unit && file_write(&input, unit, size)
-            ? compile_in(&folder, source, &input)
-            : compiler_refuse("the simulator cannot write %s: %s", input.text, strerror(errno));
+    struct compilation result = unit && file_write(&input, unit, size)
+                                    ? compile_in(&folder, source, &input)
+                                    : compiler_refuse("the simulator cannot write %s: %s", input.text, strerror(errno));
     free(unit);
     folder_remove(&folder);
     return result;

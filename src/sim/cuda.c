@@ -80,9 +80,7 @@ static enum status allocate(device_pointer *address, size_t size) {
 
 DEW_SIM_EXPORT int cuInit(unsigned flags) { return CALL(fail_on_request(UNKNOWN_ERROR), initialize(flags)); }
 
-DEW_SIM_EXPORT int cuDeviceGetCount(int *count) {
-    return CUDA_CALL(check_initialized, device_count(CUDA, count));
-}
+DEW_SIM_EXPORT int cuDeviceGetCount(int *count) { return CUDA_CALL(check_initialized, device_count(CUDA, count)); }
 
 DEW_SIM_EXPORT int cuDeviceGet(int *device, int number) {
     return CUDA_CALL(check_initialized, device_get(CUDA, number, device));
@@ -104,17 +102,11 @@ DEW_SIM_EXPORT int cuDevicePrimaryCtxRetain(struct device **context, int device)
     return CUDA_CALL(check_initialized, retain(context, device));
 }
 
-DEW_SIM_EXPORT int cuDevicePrimaryCtxRelease_v2(int device) {
-    return CUDA_RELEASE(check_initialized, release(device));
-}
+DEW_SIM_EXPORT int cuDevicePrimaryCtxRelease_v2(int device) { return CUDA_RELEASE(check_initialized, release(device)); }
 
-DEW_SIM_EXPORT int cuCtxPushCurrent_v2(struct device *context) {
-    return CUDA_CALL(check_initialized, push(context));
-}
+DEW_SIM_EXPORT int cuCtxPushCurrent_v2(struct device *context) { return CUDA_CALL(check_initialized, push(context)); }
 
-DEW_SIM_EXPORT int cuCtxPopCurrent_v2(struct device **context) {
-    return CUDA_RELEASE(check_initialized, pop(context));
-}
+DEW_SIM_EXPORT int cuCtxPopCurrent_v2(struct device **context) { return CUDA_RELEASE(check_initialized, pop(context)); }
 
 DEW_SIM_EXPORT int cuCtxGetCurrent(struct device **context) {
     return CUDA_CALL(check_initialized, get_current(context));
@@ -133,8 +125,7 @@ DEW_SIM_EXPORT int cuMemFree_v2(device_pointer address) {
     return CUDA_RELEASE(check_context, memory_free(gpu(), address));
 }
 
-DEW_SIM_EXPORT int cuMemcpyHtoDAsync_v2(device_pointer to, const void *from, size_t size,
-                                        struct stream *stream) {
+DEW_SIM_EXPORT int cuMemcpyHtoDAsync_v2(device_pointer to, const void *from, size_t size, struct stream *stream) {
     return CUDA_CALL(check_context, stream_upload(gpu(), stream, to, from, size));
 }
 
@@ -142,13 +133,11 @@ DEW_SIM_EXPORT int cuMemcpyDtoHAsync_v2(void *to, device_pointer from, size_t si
     return CUDA_CALL(check_context, stream_download(gpu(), stream, to, from, size));
 }
 
-DEW_SIM_EXPORT int cuMemcpyDtoDAsync_v2(device_pointer to, device_pointer from, size_t size,
-                                        struct stream *stream) {
+DEW_SIM_EXPORT int cuMemcpyDtoDAsync_v2(device_pointer to, device_pointer from, size_t size, struct stream *stream) {
     return CUDA_CALL(check_context, stream_copy(gpu(), stream, to, from, size));
 }
 
-DEW_SIM_EXPORT int cuMemsetD8Async(device_pointer to, unsigned char value, size_t size,
-                                   struct stream *stream) {
+DEW_SIM_EXPORT int cuMemsetD8Async(device_pointer to, unsigned char value, size_t size, struct stream *stream) {
     return CUDA_CALL(check_context, stream_fill(gpu(), stream, to, value, size));
 }
 
@@ -176,13 +165,11 @@ DEW_SIM_EXPORT int cuModuleUnload(struct module *module) {
     return CUDA_RELEASE(check_context, module_unload(gpu(), module));
 }
 
-DEW_SIM_EXPORT int cuLaunchKernel(struct function *function, unsigned grid_x, unsigned grid_y,
-                                  unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
-                                  unsigned shared_bytes, struct stream *stream, void **arguments,
-                                  void **extra) {
+DEW_SIM_EXPORT int cuLaunchKernel(struct function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                  struct stream *stream, void **arguments, void **extra) {
     const struct launch launch = {
-        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, arguments,
-        extra};
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, arguments, extra};
     return CUDA_CALL(check_context, launch_run(gpu(), &launch));
 }
 

@@ -60,17 +60,13 @@ DEW_SIM_EXPORT int hipDeviceGetAttribute(int *value, int attribute, int device) 
     return HIP_CALL(device_attribute(HIP, device, attribute, value));
 }
 
-DEW_SIM_EXPORT int hipDeviceTotalMem(size_t *bytes, int device) {
-    return HIP_CALL(device_memory(HIP, device, bytes));
-}
+DEW_SIM_EXPORT int hipDeviceTotalMem(size_t *bytes, int device) { return HIP_CALL(device_memory(HIP, device, bytes)); }
 
 DEW_SIM_EXPORT int hipGetDevicePropertiesR0600(struct properties *properties, int device) {
     return HIP_CALL(get_properties(properties, device));
 }
 
-DEW_SIM_EXPORT int hipGetDevice(int *device) {
-    return HIP_CALL(device_get(HIP, caller()->hip_device, device));
-}
+DEW_SIM_EXPORT int hipGetDevice(int *device) { return HIP_CALL(device_get(HIP, caller()->hip_device, device)); }
 
 DEW_SIM_EXPORT int hipSetDevice(int device) { return HIP_CALL(set_device(device)); }
 
@@ -81,9 +77,7 @@ DEW_SIM_EXPORT const char *hipGetErrorString(int status) {
     return text ? text : "unknown error";
 }
 
-DEW_SIM_EXPORT int hipGetLastError(void) {
-    return RELEASE(fail_on_request(UNKNOWN_ERROR), take_last_error());
-}
+DEW_SIM_EXPORT int hipGetLastError(void) { return RELEASE(fail_on_request(UNKNOWN_ERROR), take_last_error()); }
 
 DEW_SIM_EXPORT int hipMalloc(void **data, size_t size) {
     return HIP_CALL_OR(fail_on_request(OUT_OF_MEMORY), memory_allocate(current(), size, data));
@@ -115,9 +109,7 @@ DEW_SIM_EXPORT int hipStreamSynchronize(struct stream *stream) {
     return HIP_CALL_OR(stream_abandon(current(), stream), stream_synchronize(current(), stream));
 }
 
-DEW_SIM_EXPORT int hipStreamDestroy(struct stream *stream) {
-    return HIP_RELEASE(stream_destroy(current(), stream));
-}
+DEW_SIM_EXPORT int hipStreamDestroy(struct stream *stream) { return HIP_RELEASE(stream_destroy(current(), stream)); }
 
 DEW_SIM_EXPORT int hipModuleLoadData(struct module **module, const void *image) {
     return HIP_CALL(module_load(current(), image, module));
@@ -127,17 +119,13 @@ DEW_SIM_EXPORT int hipModuleGetFunction(struct function **function, struct modul
     return HIP_CALL(module_function(current(), module, name, function));
 }
 
-DEW_SIM_EXPORT int hipModuleUnload(struct module *module) {
-    return HIP_RELEASE(module_unload(current(), module));
-}
+DEW_SIM_EXPORT int hipModuleUnload(struct module *module) { return HIP_RELEASE(module_unload(current(), module)); }
 
-DEW_SIM_EXPORT int hipModuleLaunchKernel(struct function *function, unsigned grid_x, unsigned grid_y,
-                                         unsigned grid_z, unsigned block_x, unsigned block_y,
-                                         unsigned block_z, unsigned shared_bytes, struct stream *stream,
-                                         void **arguments, void **extra) {
+DEW_SIM_EXPORT int hipModuleLaunchKernel(struct function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                         struct stream *stream, void **arguments, void **extra) {
     const struct launch launch = {
-        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, arguments,
-        extra};
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, arguments, extra};
     return HIP_CALL(launch_run(current(), &launch));
 }
 

@@ -24,8 +24,7 @@ static uint64_t hash(const void *bytes, size_t size) {
 }
 
 char *image_pack(const char *architecture, const char *library, size_t library_size, size_t *size) {
-    struct header header = {
-        .magic = MAGIC, .size = library_size, .library_hash = hash(library, library_size)};
+    struct header header = {.magic = MAGIC, .size = library_size, .library_hash = hash(library, library_size)};
     snprintf(header.architecture, sizeof header.architecture, "%s", architecture);
     header.header_hash = hash(&header, offsetof(struct header, header_hash));
     *size = sizeof header + library_size;
@@ -39,8 +38,7 @@ char *image_pack(const char *architecture, const char *library, size_t library_s
 static bool runs_on(const struct device *device, const char *architecture) {
     // PTX suits its own generation and all later ones.
     if (strncmp(architecture, "compute_", 8) == 0)
-        return device->vendor == CUDA &&
-               strtol(architecture + 8, NULL, 10) <= device->major * 10 + device->minor;
+        return device->vendor == CUDA && strtol(architecture + 8, NULL, 10) <= device->major * 10 + device->minor;
 
     // The processor must match. A feature such as ":xnack-" must too, but may be left out.
     size_t length = strcspn(architecture, ":");
@@ -54,8 +52,7 @@ static bool runs_on(const struct device *device, const char *architecture) {
 }
 
 enum status image_unpack(const struct device *device, const char *image, const char **library, size_t *size) {
-    if (strncmp(image, MAGIC, sizeof MAGIC) != 0)
-        return fail(INVALID_IMAGE, "this simulator did not compile it");
+    if (strncmp(image, MAGIC, sizeof MAGIC) != 0) return fail(INVALID_IMAGE, "this simulator did not compile it");
     struct header header;
     memcpy(&header, image, sizeof header);
     *library = image + sizeof header;
@@ -64,7 +61,6 @@ enum status image_unpack(const struct device *device, const char *image, const c
         header.library_hash != hash(*library, *size))
         return fail(INVALID_IMAGE, "it is damaged");
     if (!runs_on(device, header.architecture))
-        return fail(NO_BINARY_FOR_GPU, "it was compiled for %s, not %s", header.architecture,
-                    device->architecture);
+        return fail(NO_BINARY_FOR_GPU, "it was compiled for %s, not %s", header.architecture, device->architecture);
     return SUCCESS;
 }

@@ -80,8 +80,8 @@ static enum status run_grid(const struct launch *launch) {
     struct function *function = launch->function;
     struct dew_sim_thread *registers = function->module->registers;
     struct dew_sim_index grid = launch->grid;
-    *registers = (struct dew_sim_thread){
-        .block_size = launch->block, .grid_size = grid, .warp_size = watch.device->warp_size};
+    *registers =
+        (struct dew_sim_thread){.block_size = launch->block, .grid_size = grid, .warp_size = watch.device->warp_size};
     bool backwards = function->backwards;
     function->backwards = !backwards;
 
@@ -110,8 +110,8 @@ static enum status check_shape(const struct device *device, const struct launch 
     // In doubles, where the products cannot wrap.
     double threads = (double)block.x * block.y * block.z, blocks = (double)grid.x * grid.y * grid.z;
     if (threads == 0 || threads > limit || (device->vendor == CUDA && block.z > 64))
-        return fail(invalid, "a block of %u x %u x %u threads, for a kernel that takes 1 to %u", block.x,
-                    block.y, block.z, limit);
+        return fail(invalid, "a block of %u x %u x %u threads, for a kernel that takes 1 to %u", block.x, block.y,
+                    block.z, limit);
     if (blocks == 0 || grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX)
         return fail(invalid, "a grid of %u x %u x %u blocks", grid.x, grid.y, grid.z);
     if (device->vendor == HIP && blocks * threads > UINT32_MAX)
@@ -129,8 +129,7 @@ static enum status open_arguments(const struct device *device, const struct laun
         uintptr_t address = 0;
         if (kernel->parameters[i] == 'p') memcpy(&address, launch->arguments[i], sizeof address);
         if (address && !memory_open_around(device, address))
-            return fail(ILLEGAL_ADDRESS, "argument %d of %s is not this device's memory", i + 1,
-                        kernel->name);
+            return fail(ILLEGAL_ADDRESS, "argument %d of %s is not this device's memory", i + 1, kernel->name);
     }
     return SUCCESS;
 }

@@ -176,8 +176,7 @@ bool memory_open_around(const struct device *device, uintptr_t address) {
 
 bool memory_open_on_fault(const struct device *device, uintptr_t address) {
     struct allocation *allocation = find(address);
-    return allocation && !allocation->open && holds(allocation, address, 1) &&
-           memory_open_around(device, address);
+    return allocation && !allocation->open && holds(allocation, address, 1) && memory_open_around(device, address);
 }
 
 enum status memory_close(void) {
@@ -185,8 +184,8 @@ enum status memory_close(void) {
     for (; opened; opened = opened->next_open) {
         const unsigned char *damage = repair_canaries(opened);
         if (damage)
-            status = fail(ILLEGAL_ADDRESS, "a kernel wrote to byte %td of an allocation of %zu",
-                          damage - opened->data, opened->size);
+            status = fail(ILLEGAL_ADDRESS, "a kernel wrote to byte %td of an allocation of %zu", damage - opened->data,
+                          opened->size);
         mprotect(opened->pages, opened->pages_size, PROT_NONE);
         opened->open = false;
     }
@@ -196,8 +195,8 @@ enum status memory_close(void) {
 void memory_describe(uintptr_t address, char *text, size_t size) {
     const struct allocation *allocation = find(address);
     if (allocation)
-        snprintf(text, size, "byte %td of an allocation of %zu",
-                 (ptrdiff_t)(address - (uintptr_t)allocation->data), allocation->size);
+        snprintf(text, size, "byte %td of an allocation of %zu", (ptrdiff_t)(address - (uintptr_t)allocation->data),
+                 allocation->size);
     else
         snprintf(text, size, "%#jx, which is not device memory", (uintmax_t)address);
 }

@@ -39,8 +39,7 @@ static ElfW(Shdr) read_section(const char *bytes, size_t number) {
     ElfW(Ehdr) header;
     ElfW(Shdr) section = {.sh_type = SHT_NULL};
     memcpy(&header, bytes, sizeof header);
-    if (number < header.e_shnum)
-        memcpy(&section, bytes + header.e_shoff + number * sizeof section, sizeof section);
+    if (number < header.e_shnum) memcpy(&section, bytes + header.e_shoff + number * sizeof section, sizeof section);
     return section;
 }
 
@@ -64,8 +63,8 @@ static enum status find_shared(struct module *module, const char *bytes) {
         if (strncmp(name, "_ZZ", 3) != 0 && strncmp(name, "_ZL", 3) != 0) continue;
         struct shared_variable *variable = malloc(sizeof *variable);
         if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
-        *variable = (struct shared_variable){module->shared, (char *)loaded.dli_fbase + symbol.st_value,
-                                             symbol.st_size};
+        *variable =
+            (struct shared_variable){module->shared, (char *)loaded.dli_fbase + symbol.st_value, symbol.st_size};
         module->shared = variable;
     }
     return SUCCESS;
@@ -108,8 +107,7 @@ enum status module_unload(const struct device *device, struct module *module) {
 // A kernel without extern "C" is in the table too, but its symbol has another name, as on a GPU.
 static const struct dew_sim_kernel *find_kernel(const struct module *module, const char *name) {
     for (const struct dew_sim_kernel *kernel = module->kernels; kernel->name; kernel++)
-        if (kernel->run && strcmp(kernel->name, name) == 0)
-            return dlsym(module->library, name) ? kernel : NULL;
+        if (kernel->run && strcmp(kernel->name, name) == 0) return dlsym(module->library, name) ? kernel : NULL;
     return NULL;
 }
 

@@ -156,9 +156,7 @@ template <class T, int N> inline dew_sim_vector<T, N> splat(T value) {
     template <class T, int N> inline DEW_SIM_V operator op(decltype(DEW_SIM_V::x) a, DEW_SIM_V b) { \
         return dew_sim::splat<T, N>(a) op b; \
     } \
-    template <class T, int N, class U> inline DEW_SIM_V &operator assign(DEW_SIM_V &a, U b) { \
-        return a = a op b; \
-    }
+    template <class T, int N, class U> inline DEW_SIM_V &operator assign(DEW_SIM_V &a, U b) { return a = a op b; }
 DEW_SIM_OPERATOR(+, +=)
 DEW_SIM_OPERATOR(-, -=)
 DEW_SIM_OPERATOR(*, *=)
@@ -212,15 +210,12 @@ inline int __all(int vote, DEW_SIM_LINE) { return __ballot(!vote, line) == 0; }
         return dew_sim::bits<T>(dew_sim::wait({operation, line, operand, width, ~0ull, word})); \
     }
 #else
-inline unsigned __ballot_sync(unsigned mask, int vote, DEW_SIM_LINE) {
-    return dew_sim::ballot(mask, vote, line);
-}
+inline unsigned __ballot_sync(unsigned mask, int vote, DEW_SIM_LINE) { return dew_sim::ballot(mask, vote, line); }
 inline int __any_sync(unsigned mask, int vote, DEW_SIM_LINE) { return __ballot_sync(mask, vote, line) != 0; }
 inline int __all_sync(unsigned mask, int vote, DEW_SIM_LINE) { return __ballot_sync(mask, !vote, line) == 0; }
 // The instruction has five bits for its operand.
 #define DEW_SIM_SHUFFLE_AS(name, operation, T) \
-    inline T name##_sync(unsigned mask, T value, unsigned operand, unsigned width = warpSize, \
-                         DEW_SIM_LINE) { \
+    inline T name##_sync(unsigned mask, T value, unsigned operand, unsigned width = warpSize, DEW_SIM_LINE) { \
         auto word = dew_sim::bits<unsigned long long>(value); \
         return dew_sim::bits<T>(dew_sim::wait({operation, line, operand & 31, width, mask, word})); \
     }

@@ -58,8 +58,7 @@ static bool is_known(enum vendor vendor, const char *architecture) {
         return false;
     }
     for (size_t i = 0; i < COUNT(cuda_architectures); i++) {
-        snprintf(name, sizeof name, after(architecture, "sm_") ? "sm_%d" : "compute_%d",
-                 cuda_architectures[i]);
+        snprintf(name, sizeof name, after(architecture, "sm_") ? "sm_%d" : "compute_%d", cuda_architectures[i]);
         if (strcmp(name, architecture) == 0) return true;
     }
     return false;
@@ -100,8 +99,7 @@ static enum result create(struct program **program, const char *text, const char
     return RTC_OUT_OF_MEMORY;
 }
 
-static enum result compile(enum vendor vendor, struct program *program, int count,
-                           const char *const *options) {
+static enum result compile(enum vendor vendor, struct program *program, int count, const char *const *options) {
     if (handle_check(program, PROGRAM, NULL)) return RTC_INVALID_PROGRAM;
     if (count < 0 || (count > 0 && !options)) return RTC_INVALID_INPUT;
     forget_compilation(program);
@@ -172,16 +170,13 @@ static bool put(void *place, const void *value, size_t size) { return place && m
         (void)headers, (void)header_names; \
         return RTC_CALL(create(program, text, name, header_count)); \
     } \
-    DEW_SIM_EXPORT int prefix##CompileProgram(struct program *program, int count, \
-                                              const char *const *options) { \
+    DEW_SIM_EXPORT int prefix##CompileProgram(struct program *program, int count, const char *const *options) { \
         return RTC_CALL(compile(vendor, program, count, options)); \
     } \
     DEW_SIM_EXPORT int prefix##DestroyProgram(struct program **program) { \
         return RELEASE(RTC_INTERNAL_ERROR, destroy(program)); \
     } \
-    DEW_SIM_EXPORT const char *prefix##GetErrorString(int result) { \
-        return describe(__func__, vendor, result); \
-    }
+    DEW_SIM_EXPORT const char *prefix##GetErrorString(int result) { return describe(__func__, vendor, result); }
 
 COMMON_ENTRY_POINTS(hiprtc, HIP)
 OUTPUT_ENTRY_POINTS(hiprtcGetProgramLog, LOG)
@@ -198,8 +193,7 @@ DEW_SIM_EXPORT int nvrtcGetNumSupportedArchs(int *count) {
 }
 
 DEW_SIM_EXPORT int nvrtcGetSupportedArchs(int *list) {
-    return RTC_CALL(put(list, cuda_architectures, sizeof cuda_architectures) ? RTC_SUCCESS
-                                                                             : RTC_INVALID_INPUT);
+    return RTC_CALL(put(list, cuda_architectures, sizeof cuda_architectures) ? RTC_SUCCESS : RTC_INVALID_INPUT);
 }
 
 DEW_SIM_EXPORT int amd_comgr_get_isa_count(size_t *count) {

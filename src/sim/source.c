@@ -102,8 +102,8 @@ static void write_table(FILE *out, const char *text) {
           "extern \"C\" __global__ const dew_sim_kernel dew_sim_kernels[] = {\n",
           out);
     for (struct token token = {text, 0}; next_kernel(&token, &kernel);)
-        fprintf(out, "DEW_SIM_ROW(%.*s, (%.*s))\n", kernel.name.length, kernel.name.start,
-                kernel.bound.length, kernel.bound.start);
+        fprintf(out, "DEW_SIM_ROW(%.*s, (%.*s))\n", kernel.name.length, kernel.name.start, kernel.bound.length,
+                kernel.bound.start);
     fputs("{}};\n", out);
 }
 

@@ -90,8 +90,7 @@ static enum status enqueue(struct stream *stream, void *to, const void *from, si
     return SUCCESS;
 }
 
-enum status stream_download(const struct device *device, struct stream *stream, void *to, uintptr_t from,
-                            size_t size) {
+enum status stream_download(const struct device *device, struct stream *stream, void *to, uintptr_t from, size_t size) {
     void *source;
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;
@@ -101,8 +100,7 @@ enum status stream_download(const struct device *device, struct stream *stream, 
     return status;
 }
 
-enum status stream_copy(const struct device *device, struct stream *stream, uintptr_t to, uintptr_t from,
-                        size_t size) {
+enum status stream_copy(const struct device *device, struct stream *stream, uintptr_t to, uintptr_t from, size_t size) {
     void *target, *source;
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;

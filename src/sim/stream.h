@@ -18,10 +18,8 @@ enum status stream_abandon(const struct device *device, struct stream *stream);
 
 enum status stream_upload(const struct device *device, struct stream *stream, uintptr_t to, const void *from,
                           size_t size);
-enum status stream_download(const struct device *device, struct stream *stream, void *to, uintptr_t from,
-                            size_t size);
-enum status stream_copy(const struct device *device, struct stream *stream, uintptr_t to, uintptr_t from,
-                        size_t size);
+enum status stream_download(const struct device *device, struct stream *stream, void *to, uintptr_t from, size_t size);
+enum status stream_copy(const struct device *device, struct stream *stream, uintptr_t to, uintptr_t from, size_t size);
 enum status stream_fill(const struct device *device, struct stream *stream, uintptr_t to, unsigned char value,
                         size_t size);
 

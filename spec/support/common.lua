@@ -1,0 +1,45 @@
+-- What most specs need.
+local assert = require "luassert"
+local dew = require "dew"
+local json = require "dkjson"
+
+local common = {}
+
+-- The CPU, the three simulated devices and each real GPU, unless DEW_SPEC_DEVICES names others.
+common.devices = {}
+for name in (os.getenv("DEW_SPEC_DEVICES") or ""):gmatch("%S+") do table.insert(common.devices, name) end
+if #common.devices == 0 then
+   common.devices = { "sim-hip64", "sim-hip32", "sim-cuda" }
+   for i, device in ipairs(dew.devices()) do table.insert(common.devices, i, device.name) end
+end
+
+-- Describes `body(device)` once for each device, which is the current one while its specs run.
+function common.on_each_device(title, body)
+   local busted = require "busted"
+   for _, device in ipairs(common.devices) do
+      busted.describe(("%s on %s #device"):format(title, device), function()
+         busted.before_each(function() dew.use(device) end)
+         busted.after_each(function() dew.use("cpu") end)
+         body(device)
+      end)
+   end
+end
+
+function common.cases(name)
+   local cases = {}
+   for line in io.lines("spec/cases/" .. name .. ".jsonl") do cases[#cases + 1] = assert(json.decode(line)) end
+   return cases
+end
+
+-- Asserts that `action` raises a message with each of the given plain texts in it, and gives that message.
+function common.fails(action, ...)
+   local ok, message = pcall(action)
+   assert(not ok, "expected an error with: " .. table.concat({ ... }, ", "))
+   for _, text in ipairs { ... } do
+      assert(message:find(text, 1, true), ("expected %q in the error: %s"):format(text, message))
+   end
+   return message
+end
+
+dew.use("cpu")
+return common

@@ -1,0 +1,51 @@
+# Gives TARGET a C array called NAME, which holds the files that follow.
+function(dew_embed target name)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DINPUTS=${ARGN}" -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/src/embed.cmake
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/src/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()
+
+add_subdirectory(sim)
+
+include_directories(.)
+# Only the IR may fuse a multiply and an add. Nothing reads errno or the floating-point flags, and
+# saying so lets loops be vectorised.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c runtime/*.c binding/*.c)
+file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
+list(REMOVE_ITEM sources ${routines})
+
+add_library(dew MODULE ${sources})
+set_target_properties(dew PROPERTIES PREFIX "")
+target_include_directories(dew SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_link_libraries(dew PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+# Lua closes its C modules, but fork handlers and loaded drivers outlive any one state.
+target_link_options(dew PRIVATE LINKER:-z,nodelete)
+dew_embed(dew embedded_sugar ${PROJECT_SOURCE_DIR}/lua/sugar.lua)
+add_dependencies(dew dew-sim)
+
+# The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.
+function(dew_add_routines variant)
+  add_library(dew-${variant} OBJECT ${routines})
+  target_compile_definitions(dew-${variant} PRIVATE VARIANT=${variant})
+  target_compile_options(dew-${variant} PRIVATE -fno-strict-aliasing ${ARGN})
+  target_link_libraries(dew PRIVATE dew-${variant})
+endfunction()
+
+dew_add_routines(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  dew_add_routines(avx2 -mavx2 -mfma)
+  find_path(SLEEF_INCLUDE_DIR sleef.h)
+  find_library(SLEEF_LIBRARY sleef)
+  if(SLEEF_INCLUDE_DIR AND SLEEF_LIBRARY)
+    target_compile_definitions(dew-avx2 PRIVATE DEW_SLEEF)
+    target_include_directories(dew-avx2 SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
+    target_link_libraries(dew PRIVATE ${SLEEF_LIBRARY})
+  endif()
+endif()

@@ -1,0 +1,22 @@
+/* The limits that users can meet, each with its reason. They are the same on every device, and
+ * docs/language.md lists them. */
+#ifndef DEW_BASE_LIMITS_H
+#define DEW_BASE_LIMITS_H
+
+enum {
+    /* The parser recurses, and must fit the stack of whichever thread the host calls it on. */
+    LIMIT_NESTING = 256,
+    /* With LIMIT_OPERATIONS, this bounds the time and memory that one text can cost. */
+    LIMIT_TEXT_BYTES = 16 << 20,
+    /* Counted after defined functions and vectors are expanded. */
+    LIMIT_OPERATIONS = 1000000,
+    /* A GPU kernel's arguments have 4 KB, and every array's address is among them. */
+    LIMIT_INPUTS = 256,
+    LIMIT_RESULTS = 128,
+    LIMIT_THREADS = 256,
+};
+
+/* No machine holds more, and below it no size arithmetic overflows. */
+#define LIMIT_ARRAY_BYTES (1ULL << 46)
+
+#endif

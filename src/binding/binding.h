@@ -1,0 +1,196 @@
+/* What the files of the Lua binding share.
+ *
+ * Any call into Lua may raise, or run finalizers that call dew. So a userdata is made before the resource that
+ * it will own, no Lua call stands between acquiring a resource and handing it over, and what the core returns
+ * is copied before anything is pushed. */
+#ifndef DEW_BINDING_BINDING_H
+#define DEW_BINDING_BINDING_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "emit/unit.h"
+#include "runtime/call.h"
+
+typedef enum { CLASS_EXPR, CLASS_VALUE, CLASS_ARRAY, CLASS_KERNEL, CLASS_DEVICE, CLASS_UNIT, CLASS_COUNT } Class;
+
+/* The state's user values, after the metatables. */
+typedef enum {
+    SLOT_TEXTS = CLASS_COUNT + 1, /* Exprs by their text */
+    SLOT_FUNCTIONS,               /* the formulas of functions and operators, by name and then by count */
+    SLOT_DEVICES,                 /* devices by name */
+    SLOT_FN,                      /* dew.fn */
+    SLOT_MODULE,
+    SLOT_COUNT = SLOT_MODULE
+} Slot;
+
+/* The first upvalue of every function here. */
+typedef struct {
+    Runtime runtime;
+    bool open;
+    const void *metatables[CLASS_COUNT];
+    size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
+    size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
+} State;
+
+#define STATE_INDEX lua_upvalueindex(1)
+#define STATUS(name) \
+    Status name; \
+    status_clear(&name)
+
+/* state.c */
+
+State *state_of(lua_State *L);
+void push_slot(lua_State *L, int slot);
+void renew_slot(lua_State *L, int slot);
+/* Raises an error at the line of the user's call. The format is lua_pushfstring's. */
+_Noreturn void raise_error(lua_State *L, const char *format, ...);
+void raise_if_failed(lua_State *L, const Status *status);
+/* "`what` must be `expected`, not" what the value is. */
+_Noreturn void raise_type(lua_State *L, int index, const char *what, const char *expected);
+
+/* Pushes a zeroed userdata. */
+void *object_new(lua_State *L, Class kind, size_t size, int user_values);
+/* NULL if the value is not of the class. */
+void *object_test(lua_State *L, int index, Class kind);
+Class class_of(lua_State *L, int index);
+/* Adds functions to the table on top of the stack, with the state as their upvalue. */
+void add_functions(lua_State *L, const luaL_Reg *functions);
+/* Makes a class's metatable. `methods` become its field "methods", and __index unless `metamethods` has one. */
+void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods);
+/* For an __index: pushes the method that the key at index 2 names, or nil. */
+int push_method(lua_State *L);
+
+/* arguments.c */
+
+/* A string without a zero byte. */
+const char *check_text(lua_State *L, int index, const char *what);
+const char *check_name(lua_State *L, int index, const char *what);
+Type check_type(lua_State *L, int index);
+lua_Integer check_integer(lua_State *L, int index, const char *what);
+size_t check_count(lua_State *L, int index, const char *what);
+size_t check_shape(lua_State *L, int index);
+/* The length of a table that has no other keys. */
+size_t check_list(lua_State *L, int index, const char *what);
+/* Whether options are given. They must be a table with only the `known` names, each with a space on both sides. */
+bool check_options(lua_State *L, int index, const char *known);
+void check_no_more(lua_State *L, int count, const char *function);
+size_t check_reductions(lua_State *L, int index, Reduction ops[LIMIT_RESULTS]);
+
+/* value.c */
+
+/* False if it is no number, boolean or dew value, nor with `lists` a list of 2 to 4 numbers. */
+bool test_value(lua_State *L, int index, bool lists, Value *value);
+/* Converts a value to an element's type, or gives the reason that it would lose something, left on the stack. */
+const char *convert_value(lua_State *L, Value *value, Type type);
+const char *read_element(lua_State *L, int index, Type type, Value *value);
+/* A scalar becomes a Lua number or boolean. */
+void push_value(lua_State *L, const Value *value);
+void push_value_object(lua_State *L, const Value *value);
+void add_value_text(luaL_Buffer *out, const Value *value, bool with_type);
+void open_values(lua_State *L);
+
+/* expr.c */
+
+/* An Expr. Its formula's names are filled in when first needed, unless they are a parameter list. */
+typedef struct {
+    Formula formula;
+    bool has_names;
+} Expression;
+
+Expression *expression_new(lua_State *L);
+/* Gives the Expr on top of the stack what the builder made, or raises. */
+void expression_finish(lua_State *L, Builder *builder, Expr *result);
+Expr *expression_root(lua_State *L, const Expression *expression);
+Formula *expression_formula(lua_State *L, Expression *expression);
+/* Replaces text, a value or a Lua function at `index` with an Expr. */
+Expression *check_expression(lua_State *L, int index);
+/* For text that does not parse, gives NULL and the reason. */
+Expression *test_expression(lua_State *L, int index, Status *status);
+Expression *check_expression_self(lua_State *L);
+void push_variable_expression(lua_State *L, const char *name);
+/* Of the values from `first` to the top; and a call with the whole stack as its arguments. */
+void push_tuple_expression(lua_State *L, int first);
+void push_call_expression(lua_State *L, const char *name);
+void push_result_type(lua_State *L, const Type *types, size_t count);
+void open_expressions(lua_State *L);
+
+/* parameters.c */
+
+/* What a parameter list says of one parameter. */
+typedef struct {
+    bool typed, array;
+    Type type;
+} Declaration;
+
+typedef enum { ALLOW_NAMES, ALLOW_TYPES, ALLOW_ARRAYS } Allowed;
+
+/* Pushes an Expr like `body`, whose names are those of the list at `index`. They must cover its variables. */
+Expression *push_with_parameters(lua_State *L, Expression *body, int index, Allowed allowed);
+Declaration declaration_of(const Formula *formula, size_t i);
+/* Replaces the Lua function at `index` with an Expr of what it returns, whose names are its parameters. */
+Expression *trace_function(lua_State *L, int index, bool by_name);
+/* Pushes an Expr that holds the string keys of the table at `index` that are not the formula's names. */
+const Table *push_offered_names(lua_State *L, int index, const Formula *formula);
+
+/* call.c */
+
+enum { FEW_ARGUMENTS = 32 };
+
+/* A call, with room for its arguments. */
+typedef struct {
+    Call call;
+    Argument arguments[FEW_ARGUMENTS];
+    Binding bindings[FEW_ARGUMENTS];
+    int outputs; /* the stack index of the first */
+} Invocation;
+
+/* These may leave things on the stack, which keep what the call points to alive. */
+void invocation_begin(lua_State *L, Invocation *invocation, Expression *expression);
+void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index);
+void invocation_set_outputs(lua_State *L, Invocation *invocation, int index);
+void invocation_set_options(lua_State *L, Invocation *invocation, int index);
+/* Each pushes the results, and gives how many. */
+int invocation_map(lua_State *L, Invocation *invocation);
+int invocation_reduce(lua_State *L, Invocation *invocation);
+int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed);
+int expression_eval(lua_State *L);
+int array_map(lua_State *L);
+void open_calls(lua_State *L);
+
+/* function.c */
+
+/* Pushes the Expr that calls a function on variables named 1, 2...; for no name, the variable 1 alone. */
+Expression *push_function_expression(lua_State *L, const char *name, int count);
+/* Adds Lua's operators to the metatable on top of the stack. */
+void add_operators(lua_State *L);
+void open_functions(lua_State *L);
+
+/* array.c, array_new.c */
+
+Array *check_array(lua_State *L, int index);
+/* Pushes a new array, collecting garbage first if that is due. */
+Array *push_array(lua_State *L, Engine *engine, Type type, size_t count);
+/* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */
+bool collect_for_retry(lua_State *L, Status *status);
+/* Sets every element of the array at `index` to the value at `value`. */
+void fill_array(lua_State *L, int index, int value);
+void open_arrays(lua_State *L);
+void open_array_constructors(lua_State *L);
+
+/* device.c */
+
+Engine *check_engine(lua_State *L, int index);
+Engine *current_engine(lua_State *L);
+void push_device(lua_State *L, const Engine *engine);
+void open_devices(lua_State *L);
+
+/* kernel.c, source.c */
+
+void open_kernels(lua_State *L);
+/* Pushes a unit that is released when the running function ends, however it does. */
+Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status);
+int expression_type(lua_State *L);
+void open_sources(lua_State *L);
+
+#endif

@@ -1,0 +1,239 @@
+/* map, reduce and eval: gathers a call's arguments from Lua, runs it, and pushes its results. */
+#include <string.h>
+
+#include "binding/binding.h"
+
+void invocation_begin(lua_State *L, Invocation *invocation, Expression *expression) {
+    Formula *formula = expression_formula(L, expression);
+    size_t count = formula->names.entries.count;
+    call_begin(&invocation->call, &state_of(L)->runtime, formula);
+    Argument *many =
+        count > FEW_ARGUMENTS ? lua_newuserdatauv(L, count * (sizeof(Argument) + sizeof(Binding)), 0) : NULL;
+    invocation->call.arguments = many ? many : invocation->arguments;
+    invocation->call.bindings = many ? (Binding *)(many + count) : invocation->bindings;
+}
+
+static _Noreturn void raise_argument(lua_State *L, const Formula *formula, size_t i, int index) {
+    index = lua_absindex(L, index);
+    const char *name = table_key(&formula->names, (uint32_t)i);
+    raise_type(L, index, lua_pushfstring(L, *name <= '9' ? "operand %s" : "the variable '%s'", name),
+               lua_istable(L, index) ? "an array, a value or a list of 2 to 4 numbers (see dew.array)"
+                                     : "an array or a value");
+}
+
+void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index) {
+    Argument *argument = &invocation->call.arguments[i];
+    argument->given = true;
+    argument->array = NULL;
+    if (!test_value(L, index, true, &argument->value) && !(argument->array = object_test(L, index, CLASS_ARRAY)))
+        raise_argument(L, invocation->call.formula, i, index);
+}
+
+/* Gives whether any is an array. */
+static bool set_variables(lua_State *L, Invocation *invocation, int index) {
+    Call *call = &invocation->call;
+    bool given = !lua_isnoneornil(L, index), missing = false, arrays = false;
+    if (given && !lua_istable(L, index))
+        raise_type(L, index, "the variables", "a table from names to arrays or values");
+    for (uint32_t i = 0; i < call->formula->names.entries.count; i++) {
+        Argument *argument = &call->arguments[i];
+        argument->given = false;
+        argument->array = NULL;
+        if (!given) continue;
+        if (lua_getfield(L, index, table_key(&call->formula->names, i)) == LUA_TNIL)
+            missing = true;
+        else
+            invocation_set_argument(L, invocation, i, -1);
+        arrays |= argument->array != NULL;
+        if (argument->array)
+            luaL_checkstack(L, LUA_MINSTACK, "too many arrays");
+        else
+            lua_pop(L, 1);
+    }
+    if (missing) call->offered = push_offered_names(L, index, call->formula);
+    return arrays;
+}
+
+/* An expression that uses no array still covers those that it was given, if they agree. */
+static void take_shape_of_unused(lua_State *L, Call *call, int index) {
+    bool agree = true;
+    Array first = {0};
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        const Array *array = object_test(L, -1, CLASS_ARRAY);
+        if (!array || !array->storage) continue;
+        if (!first.storage) first = *array;
+        agree &= array->count == first.count && array_engine(array) == array_engine(&first);
+    }
+    if (!first.storage || !agree) return;
+    call->has_count = true;
+    call->count = first.count;
+    if (!call->engine) call->engine = array_engine(&first);
+}
+
+void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
+    Call *call = &invocation->call;
+    index = lua_absindex(L, index);
+    bool several = lua_istable(L, index);
+    call->output_count = several ? lua_rawlen(L, index) : 1;
+    if (!call->output_count) raise_error(L, "the list of outputs is empty");
+    if (call->output_count > LIMIT_RESULTS)
+        raise_error(L, "%d outputs are past the limit of %d", (int)call->output_count, LIMIT_RESULTS);
+    luaL_checkstack(L, (int)call->output_count + LUA_MINSTACK, NULL);
+    invocation->outputs = lua_gettop(L) + 1;
+    for (size_t i = 0; i < call->output_count; i++) {
+        if (several)
+            lua_rawgeti(L, index, (lua_Integer)i + 1);
+        else
+            lua_pushvalue(L, index);
+        if (!(call->outputs[i] = object_test(L, -1, CLASS_ARRAY))) raise_type(L, -1, "an output", "an array");
+    }
+}
+
+void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
+    Call *call = &invocation->call;
+    if (!check_options(L, index, call->op_count ? " shape device " : " out shape device ")) return;
+    if (lua_getfield(L, index, "shape") != LUA_TNIL) call->has_count = true, call->count = check_shape(L, -1);
+    if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
+    if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
+}
+
+static Plan *prepare(lua_State *L, Call *call, Status *status) {
+    if (!call->formula->root) raise_error(L, "the Expr has been collected");
+    return call_prepare(call, status);
+}
+
+static void push_outputs(lua_State *L, Invocation *invocation) {
+    Call *call = &invocation->call;
+    STATUS(status);
+    const Plan *plan = prepare(L, call, &status);
+    raise_if_failed(L, &status);
+    Type types[LIMIT_RESULTS];
+    size_t count = expr_result_count(call->formula->root);
+    memcpy(types, plan->types, count * sizeof(Type));
+    luaL_checkstack(L, (int)count + LUA_MINSTACK, NULL);
+    invocation->outputs = lua_gettop(L) + 1;
+    for (size_t i = 0; i < count; i++) call->outputs[i] = push_array(L, call->engine, types[i], call->count);
+}
+
+int invocation_map(lua_State *L, Invocation *invocation) {
+    Call *call = &invocation->call;
+    size_t given = call->output_count;
+    if (!given) push_outputs(L, invocation);
+    STATUS(status);
+    for (bool again = true;; again = false) {
+        call->output_count = given;
+        Plan *plan = prepare(L, call, &status);
+        call->output_count = expr_result_count(call->formula->root);
+        if ((plan && call_map(call, plan, &status)) || !again || !collect_for_retry(L, &status)) break;
+    }
+    raise_if_failed(L, &status);
+    lua_settop(L, invocation->outputs + (int)call->output_count - 1);
+    return (int)call->output_count;
+}
+
+int invocation_reduce(lua_State *L, Invocation *invocation) {
+    Call *call = &invocation->call;
+    STATUS(status);
+    Plan *plan;
+    for (bool again = true;; again = false)
+        if (((plan = prepare(L, call, &status)) && call_reduce(call, plan, &status)) || !again ||
+            !collect_for_retry(L, &status))
+            break;
+    if (!plan || !status_ok(&status)) raise_error(L, "%s", status.message);
+    Value values[LIMIT_RESULTS];
+    bool defined[LIMIT_RESULTS];
+    size_t results = expr_result_count(call->formula->root), count = reduced_count(call->op_count, results);
+    const Accumulator *totals = plan->totals;
+    for (size_t i = 0; i < count; i++) {
+        Type type = plan->types[reduced_index(results, i)];
+        defined[i] =
+            reduction_finish(call->ops[reduced_index(call->op_count, i)], type, totals, call->count, &values[i]);
+        totals += shape_count(type.shape);
+    }
+    luaL_checkstack(L, (int)count + 2, NULL);
+    for (size_t i = 0; i < count; i++) defined[i] ? push_value(L, &values[i]) : lua_pushnil(L);
+    return (int)count;
+}
+
+int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
+    Call *call = &invocation->call;
+    STATUS(status);
+    const Scalar *components;
+    if (!call->formula->root) raise_error(L, "the Expr has been collected");
+    const Plan *plan = call_evaluate(call, &components, &status);
+    if (!plan) raise_error(L, "%s", status.message);
+    Value values[LIMIT_RESULTS];
+    size_t count = expr_result_count(call->formula->root);
+    for (size_t i = 0; i < count; i++) {
+        values[i].type = plan->types[i];
+        for (unsigned part = 0; part < shape_count(plan->types[i].shape); part++) values[i].at[part] = *components++;
+    }
+    if (count > 2) luaL_checkstack(L, (int)count + 2, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (keep_typed && !values[i].type.untyped && values[i].type.component != BOOL)
+            push_value_object(L, &values[i]);
+        else
+            push_value(L, &values[i]);
+    return (int)count;
+}
+
+int expression_eval(lua_State *L) {
+    Expression *self = check_expression_self(L);
+    check_no_more(L, 2, "eval");
+    Invocation invocation;
+    invocation_begin(L, &invocation, self);
+    set_variables(L, &invocation, 2);
+    return invocation_evaluate(L, &invocation, false);
+}
+
+/* The expression is at `index`, with the variables and the options after it. */
+static void gather(lua_State *L, Invocation *invocation, int index) {
+    bool arrays = set_variables(L, invocation, index + 1);
+    invocation_set_options(L, invocation, index + 2);
+    if (!arrays && !invocation->call.has_count && !invocation->call.output_count && lua_istable(L, index + 1))
+        take_shape_of_unused(L, &invocation->call, index + 1);
+}
+
+static int dew_map(lua_State *L) {
+    check_no_more(L, 3, "map");
+    Invocation invocation;
+    invocation_begin(L, &invocation, check_expression(L, 1));
+    gather(L, &invocation, 1);
+    return invocation_map(L, &invocation);
+}
+
+static int dew_reduce(lua_State *L) {
+    check_no_more(L, 4, "reduce");
+    Reduction ops[LIMIT_RESULTS];
+    size_t count = check_reductions(L, 1, ops);
+    Invocation invocation;
+    invocation_begin(L, &invocation, check_expression(L, 2));
+    memcpy(invocation.call.ops, ops, count * sizeof *ops);
+    invocation.call.op_count = count;
+    gather(L, &invocation, 2);
+    return invocation_reduce(L, &invocation);
+}
+
+int array_map(lua_State *L) {
+    check_array(L, 1);
+    check_no_more(L, 3, "map");
+    Invocation invocation;
+    invocation_begin(L, &invocation, lua_isfunction(L, 2) ? trace_function(L, 2, false) : check_expression(L, 2));
+    const Table *names = &invocation.call.formula->names;
+    if (names->entries.count > 1)
+        raise_error(L, "a:map takes an expression of one variable, but this has '%s' and '%s' (use dew.map)",
+                    table_key(names, 0), table_key(names, 1));
+    if (names->entries.count) {
+        invocation_set_argument(L, &invocation, 0, 1);
+    } else {
+        const Array *array = check_array(L, 1);
+        invocation.call.has_count = true, invocation.call.count = array->count,
+        invocation.call.engine = array_engine(array);
+    }
+    invocation_set_options(L, &invocation, 3);
+    return invocation_map(L, &invocation);
+}
+
+void open_calls(lua_State *L) {
+    add_functions(L, (const luaL_Reg[]){{"map", dew_map}, {"reduce", dew_reduce}, {NULL, NULL}});
+}

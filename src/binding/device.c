@@ -1,0 +1,160 @@
+/* Devices, settings and statistics. A device is a table, made once, and known again by its name. */
+#include <math.h>
+
+#include "binding/binding.h"
+
+static void set_string(lua_State *L, const char *key, const char *value) {
+    lua_pushstring(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static void set_integer(lua_State *L, const char *key, uint64_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, key);
+}
+
+void push_device(lua_State *L, const Engine *engine) {
+    const Device *device = engine->device;
+    push_slot(L, SLOT_DEVICES);
+    if (lua_getfield(L, -1, device->name) == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_createtable(L, 0, 6);
+        set_string(L, "name", device->name);
+        set_string(L, "backend", device->backend);
+        set_string(L, "model", device->model);
+        set_string(L, "arch", device->arch);
+        set_integer(L, "warp_size", (uint64_t)device->warp_size);
+        set_integer(L, "memory", device->memory);
+        push_slot(L, CLASS_DEVICE + 1);
+        lua_setmetatable(L, -2);
+        lua_pushvalue(L, -1);
+        lua_setfield(L, -3, device->name);
+    }
+    lua_remove(L, -2);
+}
+
+static Engine *test_engine(lua_State *L, int index, Status *status) {
+    if (class_of(L, index) == CLASS_DEVICE)
+        lua_getfield(L, index, "name");
+    else if (lua_type(L, index) == LUA_TSTRING)
+        lua_pushvalue(L, index);
+    else
+        raise_type(L, index, "the device", "a device or its name");
+    Engine *engine = runtime_engine(&state_of(L)->runtime, check_text(L, -1, "a device's name"), status);
+    lua_pop(L, 1);
+    return engine;
+}
+
+Engine *check_engine(lua_State *L, int index) {
+    STATUS(status);
+    Engine *engine = test_engine(L, index, &status);
+    raise_if_failed(L, &status);
+    return engine;
+}
+
+Engine *current_engine(lua_State *L) {
+    STATUS(status);
+    Engine *engine = runtime_current(&state_of(L)->runtime, &status);
+    raise_if_failed(L, &status);
+    return engine;
+}
+
+static int dew_device(lua_State *L) {
+    check_no_more(L, 1, "device");
+    STATUS(status);
+    const Engine *engine = lua_isnil(L, 1) ? current_engine(L) : test_engine(L, 1, &status);
+    if (engine) return push_device(L, engine), 1;
+    lua_pushnil(L);
+    return lua_pushstring(L, status.message), 2;
+}
+
+static int dew_devices(lua_State *L) {
+    lua_settop(L, 0);
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_Integer listed = 0;
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
+        STATUS(status);
+        for (int number = 0, count = gpu_count(vendor, &status); number < count && status_ok(&status); number++) {
+            const Engine *engine = runtime_engine(&state_of(L)->runtime,
+                                                  lua_pushfstring(L, "%s:%d", vendor_names[vendor], number), &status);
+            lua_pop(L, 1);
+            if (engine) push_device(L, engine), lua_rawseti(L, 1, ++listed);
+        }
+        if (!status_ok(&status)) set_string(L, vendor_names[vendor], status.message);
+    }
+    lua_pushliteral(L, "cpu");
+    push_device(L, check_engine(L, -1));
+    lua_rawseti(L, 1, ++listed);
+    return lua_settop(L, 2), 2;
+}
+
+static int dew_use(lua_State *L) {
+    check_no_more(L, 1, "use");
+    Engine *engine = check_engine(L, 1);
+    state_of(L)->runtime.current = engine;
+    return push_device(L, engine), 1;
+}
+
+static int dew_sync(lua_State *L) {
+    STATUS(status);
+    runtime_sync(&state_of(L)->runtime, &status);
+    raise_if_failed(L, &status);
+    return 0;
+}
+
+static bool is_false(lua_State *L, int index) { return lua_isboolean(L, index) && !lua_toboolean(L, index); }
+
+/* All are checked before any is set. */
+static void apply_settings(lua_State *L, Runtime *runtime) {
+    lua_Integer threads = runtime->context.threads;
+    size_t limit = runtime->memory_limit;
+    if (lua_getfield(L, 1, "threads") != LUA_TNIL) threads = check_integer(L, -1, "threads");
+    if (threads < 1 || threads > LIMIT_THREADS)
+        raise_error(L, "threads must be from 1 to the limit of %d, not %I", LIMIT_THREADS, threads);
+    int type = lua_getfield(L, 1, "memory_limit");
+    if (is_false(L, -1) || (type == LUA_TNUMBER && lua_tonumber(L, -1) > (lua_Number)LIMIT_ARRAY_BYTES))
+        limit = 0;
+    else if (type != LUA_TNIL)
+        limit = check_count(L, -1, "memory_limit");
+    STATUS(status);
+    if (lua_getfield(L, 1, "cache_dir") != LUA_TNIL)
+        runtime_set_cache_folder(runtime, is_false(L, -1) ? "" : check_text(L, -1, "cache_dir"), &status);
+    raise_if_failed(L, &status);
+    runtime->context.threads = (unsigned)threads;
+    runtime->memory_limit = limit;
+}
+
+static int dew_config(lua_State *L) {
+    check_no_more(L, 1, "config");
+    Runtime *runtime = &state_of(L)->runtime;
+    if (check_options(L, 1, " threads memory_limit cache_dir ")) apply_settings(L, runtime);
+    lua_createtable(L, 0, 3);
+    set_integer(L, "threads", runtime->context.threads);
+    runtime->memory_limit ? lua_pushinteger(L, (lua_Integer)runtime->memory_limit) : lua_pushnumber(L, HUGE_VAL);
+    lua_setfield(L, -2, "memory_limit");
+    *runtime->context.cache_folder ? (void)lua_pushstring(L, runtime->context.cache_folder) : lua_pushboolean(L, false);
+    lua_setfield(L, -2, "cache_dir");
+    return 1;
+}
+
+static int dew_stats(lua_State *L) {
+    const Runtime *runtime = &state_of(L)->runtime;
+    lua_createtable(L, 0, 5);
+    set_integer(L, "compiles", runtime->context.compiles);
+    set_integer(L, "cache_hits", runtime->context.cache_hits);
+    set_integer(L, "launches", runtime->context.launches);
+    set_integer(L, "bytes", runtime->bytes);
+    set_integer(L, "peak_bytes", runtime->peak_bytes);
+    return 1;
+}
+
+static int device_tostring(lua_State *L) { return lua_getfield(L, 1, "name"), 1; }
+
+void open_devices(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"device", dew_device}, {"devices", dew_devices}, {"use", dew_use}, {"sync", dew_sync},
+        {"config", dew_config}, {"stats", dew_stats},     {NULL, NULL}};
+    add_class(L, CLASS_DEVICE, "dew.Device", (const luaL_Reg[]){{"__tostring", device_tostring}, {NULL, NULL}}, NULL);
+    add_functions(L, functions);
+}

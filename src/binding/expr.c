@@ -1,0 +1,265 @@
+/* Exprs: parsing, building, and their methods. */
+#include <string.h>
+
+#include "binding/binding.h"
+#include "lang/parser.h"
+#include "lang/printer.h"
+
+/* The cache of parsed texts is emptied when it holds this much; an entry counts for at least the second. */
+enum { MOST_CACHED_TEXT = 512 << 10, LEAST_TEXT_COST = 1 << 10 };
+enum { BYTES_PER_NODE = 96 };
+
+Expression *expression_new(lua_State *L) { return object_new(L, CLASS_EXPR, sizeof(Expression), 0); }
+
+/* The collector sees only the small userdata, so it is told about large graphs. */
+static void report_size(lua_State *L, size_t nodes) {
+    size_t bytes = nodes * BYTES_PER_NODE;
+    if (bytes >= (64 << 10) && lua_gc(L, LUA_GCISRUNNING) == 1)
+#if LUA_VERSION_NUM == 504
+        lua_gc(L, LUA_GCSTEP, (int)(bytes >> 10));
+#else
+        lua_gc(L, LUA_GCSTEP, bytes);
+#endif
+}
+
+void expression_finish(lua_State *L, Builder *builder, Expr *result) {
+    size_t made = builder->made.count;
+    ((Expression *)lua_touserdata(L, -1))->formula.root = builder_close(builder, result);
+    raise_if_failed(L, builder->status);
+    report_size(L, made);
+}
+
+Expr *expression_root(lua_State *L, const Expression *expression) {
+    if (!expression->formula.root) raise_error(L, "the Expr has been collected");
+    return expression->formula.root;
+}
+
+Formula *expression_formula(lua_State *L, Expression *expression) {
+    Expr *root = expression_root(L, expression);
+    if (expression->has_names) return &expression->formula;
+    STATUS(status);
+    expression->has_names = expr_variables(root, &expression->formula.names, &status);
+    if (!expression->has_names) table_free(&expression->formula.names);
+    raise_if_failed(L, &status);
+    return &expression->formula;
+}
+
+static Expression *push_parsed(lua_State *L, int index, Status *status) {
+    size_t size;
+    const char *text = lua_tolstring(L, index, &size);
+    Expression *expression = expression_new(L);
+    if (!(expression->formula.root = parse_text(&state_of(L)->runtime.library, text, size, status))) return NULL;
+    report_size(L, size / 2);
+    return expression;
+}
+
+static Expression *replace_text(lua_State *L, int index, Status *status) {
+    State *state = state_of(L);
+    size_t cost = size_max(lua_rawlen(L, index), LEAST_TEXT_COST);
+    push_slot(L, SLOT_TEXTS);
+    lua_pushvalue(L, index);
+    if (lua_rawget(L, -2) == LUA_TNIL) {
+        lua_pop(L, 1);
+        if (!push_parsed(L, index, status)) return lua_pop(L, 2), NULL;
+        if (state->cached_text > MOST_CACHED_TEXT) state->cached_text = 0, renew_slot(L, SLOT_TEXTS);
+        state->cached_text += cost;
+        lua_pushvalue(L, index);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, -4);
+    }
+    lua_replace(L, index);
+    lua_pop(L, 1);
+    return lua_touserdata(L, index);
+}
+
+Expression *test_expression(lua_State *L, int index, Status *status) {
+    index = lua_absindex(L, index);
+    Expression *expression = object_test(L, index, CLASS_EXPR);
+    if (expression) return expression;
+    if (lua_type(L, index) == LUA_TSTRING) return replace_text(L, index, status);
+    if (lua_isfunction(L, index)) return trace_function(L, index, true);
+    Value value;
+    if (object_test(L, index, CLASS_ARRAY))
+        raise_error(L, "an array cannot be part of an expression: bind it to a variable");
+    if (!test_value(L, index, true, &value))
+        raise_type(L, index, "an expression", "text, an Expr, a value or a Lua function");
+    expression = expression_new(L);
+    Builder builder = {.status = status};
+    expression_finish(L, &builder, build_value(&builder, &value));
+    lua_replace(L, index);
+    return expression;
+}
+
+Expression *check_expression(lua_State *L, int index) {
+    STATUS(status);
+    Expression *expression = test_expression(L, index, &status);
+    if (!expression) raise_error(L, "%s", status.message);
+    return expression;
+}
+
+/* Pushes an array of the roots of the Exprs from `first` to the top, and then a new Expr. */
+static Expr **gather_roots(lua_State *L, int first) {
+    int count = lua_gettop(L) - first + 1;
+    luaL_checkstack(L, 8, NULL);
+    for (int i = 0; i < count; i++) check_expression(L, first + i);
+    Expr **roots = lua_newuserdatauv(L, (size_t)count * sizeof(Expr *), 0);
+    expression_new(L);
+    for (int i = 0; i < count; i++) roots[i] = expression_root(L, lua_touserdata(L, first + i));
+    return roots;
+}
+
+void push_call_expression(lua_State *L, const char *name) {
+    size_t count = (size_t)lua_gettop(L);
+    Expr **arguments = gather_roots(L, 1);
+    STATUS(status);
+    Builder builder = {.status = &status};
+    expression_finish(L, &builder,
+                      library_call(&state_of(L)->runtime.library, &builder, name, strlen(name), arguments, count));
+}
+
+void push_tuple_expression(lua_State *L, int first) {
+    size_t count = (size_t)lua_gettop(L) + 1 - (size_t)first;
+    Expr **parts = gather_roots(L, first);
+    STATUS(status);
+    Builder builder = {.status = &status};
+    expression_finish(L, &builder, build_tuple(&builder, parts, count));
+}
+
+void push_variable_expression(lua_State *L, const char *name) {
+    expression_new(L);
+    STATUS(status);
+    Builder builder = {.status = &status};
+    expression_finish(L, &builder, build_variable(&builder, name, strlen(name)));
+}
+
+void push_result_type(lua_State *L, const Type *types, size_t count) {
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t i = 0; i < count; i++) {
+        luaL_addstring(&text, i ? ", " : count > 1 ? "(" : "");
+        luaL_addstring(&text, type_name(types[i]).text);
+    }
+    luaL_addstring(&text, count > 1 ? ")" : "");
+    luaL_pushresult(&text);
+}
+
+static int dew_parse(lua_State *L) {
+    check_no_more(L, 1, "parse");
+    if (lua_type(L, 1) != LUA_TSTRING) raise_type(L, 1, "the argument of dew.parse", "a string");
+    STATUS(status);
+    push_parsed(L, 1, &status);
+    raise_if_failed(L, &status);
+    return 1;
+}
+
+static int dew_vars(lua_State *L) {
+    int count = lua_gettop(L);
+    if (!count) raise_type(L, 1, "a variable's name", "a string");
+    for (int i = 1; i <= count; i++) {
+        push_variable_expression(L, check_name(L, i, "a variable's name"));
+        lua_replace(L, i);
+    }
+    return count;
+}
+
+static int dew_var(lua_State *L) { return check_no_more(L, 1, "var"), dew_vars(L); }
+
+static int dew_tuple(lua_State *L) {
+    if (!lua_gettop(L)) raise_error(L, "a tuple needs at least one part");
+    return push_tuple_expression(L, 1), 1;
+}
+
+Expression *check_expression_self(lua_State *L) {
+    Expression *expression = object_test(L, 1, CLASS_EXPR);
+    if (!expression) raise_type(L, 1, "self", "an Expr (call the method with ':')");
+    return expression;
+}
+
+static int expression_vars(lua_State *L) {
+    const Table *names = &expression_formula(L, check_expression_self(L))->names;
+    lua_createtable(L, (int)names->entries.count, 0);
+    for (uint32_t i = 0; i < names->entries.count; i++) {
+        lua_pushstring(L, table_key(names, i));
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+static int expression_unpack(lua_State *L) {
+    const Expression *self = check_expression_self(L);
+    int count = (int)expr_result_count(expression_root(L, self));
+    luaL_checkstack(L, count + 2, NULL);
+    for (int i = 0; i < count; i++) {
+        Expression *part = expression_new(L);
+        part->formula.root = expr_retain(expr_result(expression_root(L, self), (size_t)i));
+    }
+    return count;
+}
+
+static int expression_subs(lua_State *L) {
+    Expression *self = check_expression_self(L);
+    check_no_more(L, 2, "subs");
+    if (!lua_istable(L, 2)) raise_type(L, 2, "the argument of subs", "a table from names to expressions");
+    Table *names = &expression_new(L)->formula.names;
+    const Table *variables = &expression_formula(L, self)->names;
+    STATUS(status);
+    for (lua_pushnil(L); lua_next(L, 2); lua_insert(L, -2)) {
+        luaL_checkstack(L, 4, "too many substitutions");
+        const char *name = check_text(L, -2, "a variable's name");
+        if (table_find(variables, name, strlen(name)) == NOT_FOUND)
+            raise_error(L, "the expression has no variable '%s'", name);
+        table_add(names, name, strlen(name), &status);
+        raise_if_failed(L, &status);
+    }
+    Expr **values = gather_roots(L, 4);
+    Expr *root = expression_root(L, self);
+    for (uint32_t i = 0; i < names->entries.count; i++)
+        if (values[i]->kind == EXPR_TUPLE)
+            raise_error(L, "a tuple cannot stand for the variable '%s'", table_key(names, i));
+    Builder builder = {.status = &status};
+    expression_finish(L, &builder, build_substitution(&builder, root, names, values));
+    return 1;
+}
+
+static int expression_index(lua_State *L) {
+    const Expression *self = check_expression_self(L);
+    if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 1;
+    const char *letters = lua_tostring(L, 2);
+    expression_new(L);
+    Expr *root = expression_root(L, self);
+    STATUS(status);
+    Builder builder = {.status = &status};
+    expression_finish(L, &builder, build_swizzle(&builder, letters, strlen(letters), root));
+    return 1;
+}
+
+static int expression_tostring(lua_State *L) {
+    const Expression *self = check_expression_self(L);
+    STATUS(status);
+    Unit *unit = push_unit(L, NULL, "", &status);
+    print_expr(&unit->code, expression_root(L, self));
+    raise_if_failed(L, &status);
+    lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code));
+    return 1;
+}
+
+static int expression_equal(lua_State *L) { raise_error(L, "'==' cannot build an Expr: use fn.eq or fn.ne"); }
+static int expression_assign(lua_State *L) { raise_error(L, "an Expr cannot be changed: make a new one"); }
+
+static int expression_collect(lua_State *L) {
+    formula_free(&check_expression_self(L)->formula);
+    return 0;
+}
+
+void open_expressions(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__index", expression_index},       {"__newindex", expression_assign},
+                                           {"__tostring", expression_tostring}, {"__eq", expression_equal},
+                                           {"__gc", expression_collect},        {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"vars", expression_vars},     {"type", expression_type},
+                                       {"eval", expression_eval},     {"subs", expression_subs},
+                                       {"unpack", expression_unpack}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"parse", dew_parse}, {"var", dew_var}, {"vars", dew_vars}, {"tuple", dew_tuple}, {NULL, NULL}};
+    add_class(L, CLASS_EXPR, "dew.Expr", metamethods, methods);
+    add_functions(L, functions);
+}

@@ -1,0 +1,134 @@
+/* dew.fn, dew.define and Lua's operators. Each applies a function of the language: to Exprs it builds one, over
+ * arrays it maps, and on values it evaluates. */
+#include <stdio.h>
+#include <string.h>
+
+#include "binding/binding.h"
+
+static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count) {
+    Expr **variables = lua_newuserdatauv(L, (size_t)count * sizeof(Expr *), 0);
+    const Library *library = &state_of(L)->runtime.library;
+    STATUS(status);
+    Builder builder = {.status = &status};
+    for (int i = 0; i < count; i++) {
+        char number[16];
+        size_t size = (size_t)snprintf(number, sizeof number, "%d", i + 1);
+        table_add(&expression->formula.names, number, size, &status);
+        variables[i] = build_variable(&builder, number, size);
+    }
+    expression->has_names = true;
+    Expr *result = *name ? library_call(library, &builder, name, strlen(name), variables, (size_t)count) : variables[0];
+    lua_pop(L, 1);
+    expression_finish(L, &builder, result);
+}
+
+Expression *push_function_expression(lua_State *L, const char *name, int count) {
+    push_slot(L, SLOT_FUNCTIONS);
+    luaL_getsubtable(L, -1, name);
+    if (lua_rawgeti(L, -1, count) == LUA_TNIL) {
+        lua_pop(L, 1);
+        build_function_formula(L, expression_new(L), name, count);
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, -3, count);
+    }
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+    return lua_touserdata(L, -1);
+}
+
+static int apply_to_expressions(lua_State *L, const char *name) {
+    int conditions = !strcmp(name, "select") ? 1 : !strcmp(name, "both") || !strcmp(name, "either") ? 2 : 0;
+    for (int i = 1; i <= lua_gettop(L); i++) {
+        if (i <= conditions && lua_isboolean(L, i))
+            raise_error(L, "the condition of '%s' is a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne", name);
+        if (lua_type(L, i) == LUA_TSTRING || lua_isfunction(L, i) || lua_isnil(L, i))
+            raise_type(L, i, lua_pushfstring(L, "operand %d", i), "an Expr or a value");
+    }
+    push_call_expression(L, name);
+    return 1;
+}
+
+static int apply(lua_State *L, const char *name) {
+    int count = lua_gettop(L), list = 0;
+    bool arrays = false;
+    for (int i = 1; i <= count; i++) {
+        Class kind = class_of(L, i);
+        if (kind == CLASS_EXPR) return apply_to_expressions(L, name);
+        arrays |= kind == CLASS_ARRAY;
+        if (lua_istable(L, i)) list = i;
+    }
+    if (arrays && list)
+        raise_error(
+            L, "operand %d is a plain list, which beside an array could mean two things: use dew.array or dew.vec3",
+            list);
+    Invocation invocation;
+    invocation_begin(L, &invocation, push_function_expression(L, name, count));
+    /* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
+    const Expr *root = invocation.call.formula->root;
+    bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST;
+    for (int i = 0; i < count; i++) {
+        invocation_set_argument(L, &invocation, (size_t)i, i + 1);
+        const Argument *argument = &invocation.call.arguments[i];
+        keep_typed |= !argument->array && argument->value.type.shape == SCALAR && !argument->value.type.untyped;
+    }
+    return arrays ? invocation_map(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
+}
+
+static int call_function(lua_State *L) { return apply(L, lua_tostring(L, lua_upvalueindex(2))); }
+
+/* Lua passes a unary operator its operand twice. */
+static int call_unary(lua_State *L) { return lua_settop(L, 1), call_function(L); }
+
+static int call_comparison(lua_State *L) {
+    const char *name = lua_tostring(L, lua_upvalueindex(2));
+    for (int i = 1; i <= 2; i++)
+        if (class_of(L, i) == CLASS_EXPR || class_of(L, i) == CLASS_ARRAY)
+            raise_error(L, "Lua's comparisons can only give true or false: use fn.lt, fn.le, fn.gt or fn.ge");
+    return apply(L, name);
+}
+
+static void set_function(lua_State *L, const char *key, const char *name, lua_CFunction function) {
+    lua_pushvalue(L, STATE_INDEX);
+    lua_pushstring(L, name);
+    lua_pushcclosure(L, function, 2);
+    lua_setfield(L, -2, key);
+}
+
+void add_operators(lua_State *L) {
+    static const char *const binary[][2] = {
+        {"__add", ".add"}, {"__sub", ".sub"}, {"__mul", ".mul"},   {"__div", ".div"},
+        {"__mod", "mod"},  {"__pow", "pow"},  {"__idiv", ".idiv"}, {"__band", ".band"},
+        {"__bor", ".bor"}, {"__bxor", "xor"}, {"__shl", ".shl"},   {"__shr", ".shr"},
+    };
+    for (size_t i = 0; i < COUNT_OF(binary); i++) set_function(L, binary[i][0], binary[i][1], call_function);
+    set_function(L, "__unm", ".neg", call_unary);
+    set_function(L, "__bnot", ".bnot", call_unary);
+    set_function(L, "__lt", "lt", call_comparison);
+    set_function(L, "__le", "le", call_comparison);
+}
+
+static int dew_define(lua_State *L) {
+    check_no_more(L, 3, "define");
+    const char *name = check_name(L, 1, "a function's name");
+    Formula *formula = &push_with_parameters(L, check_expression(L, 3), 2, ALLOW_NAMES)->formula;
+    /* What was parsed or expanded before may have meant an earlier definition. */
+    renew_slot(L, SLOT_TEXTS);
+    renew_slot(L, SLOT_FUNCTIONS);
+    State *state = state_of(L);
+    STATUS(status);
+    library_define(&state->runtime.library, name, &formula->names, formula->root, &status);
+    raise_if_failed(L, &status);
+    state->cached_text = 0;
+    push_slot(L, SLOT_FN);
+    set_function(L, name, name, call_function);
+    lua_getfield(L, -1, name);
+    return 1;
+}
+
+void open_functions(lua_State *L) {
+    push_slot(L, SLOT_FN);
+    for (const Builtin *row = builtin_table; row < builtin_table + builtin_count; row++)
+        if (row->name[0] != '.' && !builtin_next(row)) set_function(L, row->name, row->name, call_function);
+    lua_setfield(L, -2, "fn");
+    add_functions(L, (const luaL_Reg[]){{"define", dew_define}, {NULL, NULL}});
+}

@@ -1,0 +1,139 @@
+/* Kernels: an expression with positional parameters. Its user values are its Expr and its options. */
+#include "binding/binding.h"
+
+enum { OWN_EXPRESSION = 1, OWN_OPTIONS };
+
+/* The pointer spares each call a look at the user value that keeps it alive. */
+typedef struct {
+    Expression *expression;
+    bool has_options;
+} Callable;
+
+static Callable *check_kernel(lua_State *L) {
+    Callable *kernel = object_test(L, 1, CLASS_KERNEL);
+    if (!kernel) raise_type(L, 1, "self", "a kernel (call the method with ':')");
+    return kernel;
+}
+
+/* Replaces the Expr on top of the stack with a kernel of it. */
+static Callable *make_kernel(lua_State *L) {
+    Callable *kernel = object_new(L, CLASS_KERNEL, sizeof(Callable), 2);
+    lua_insert(L, -2);
+    kernel->expression = lua_touserdata(L, -1);
+    lua_setiuservalue(L, -2, OWN_EXPRESSION);
+    return kernel;
+}
+
+static int dew_kernel(lua_State *L) {
+    check_no_more(L, 2, "kernel");
+    if (lua_isfunction(L, 1) && lua_isnil(L, 2)) {
+        trace_function(L, 1, false);
+        lua_settop(L, 1);
+    } else {
+        push_with_parameters(L, check_expression(L, 1), 2, ALLOW_ARRAYS);
+    }
+    return make_kernel(L), 1;
+}
+
+static void fix_type(lua_State *L, Argument *argument, Declaration declaration, const char *name) {
+    const char *reason = NULL;
+    if (argument->array && !type_equal(argument->array->type, declaration.type))
+        reason = lua_pushfstring(L, "it is an array of %s (see a:astype)", type_name(argument->array->type).text);
+    else if (!argument->array)
+        reason = declaration.array ? "it is not an array" : convert_value(L, &argument->value, declaration.type);
+    if (reason)
+        raise_error(L, "the argument '%s' is declared %s, but %s", name, type_name(declaration.type).text, reason);
+}
+
+/* The arguments are from `first` to the top. */
+static void begin(lua_State *L, Invocation *invocation, int first) {
+    int given = lua_gettop(L) - first + 1;
+    invocation_begin(L, invocation, check_kernel(L)->expression);
+    const Formula *formula = invocation->call.formula;
+    int wanted = (int)formula->names.entries.count;
+    if (given != wanted)
+        raise_error(L, "the kernel takes %d argument%s, not %d", wanted, wanted == 1 ? "" : "s", given < 0 ? 0 : given);
+    for (int i = 0; i < wanted; i++) {
+        invocation_set_argument(L, invocation, (size_t)i, first + i);
+        Declaration declaration = declaration_of(formula, (size_t)i);
+        if (declaration.typed)
+            fix_type(L, &invocation->call.arguments[i], declaration, table_key(&formula->names, (uint32_t)i));
+    }
+}
+
+static void set_options(lua_State *L, Invocation *invocation) {
+    if (!((const Callable *)lua_touserdata(L, 1))->has_options) return;
+    lua_getiuservalue(L, 1, OWN_OPTIONS);
+    invocation_set_options(L, invocation, lua_gettop(L));
+}
+
+static int kernel_call(lua_State *L) {
+    Invocation invocation;
+    begin(L, &invocation, 2);
+    set_options(L, &invocation);
+    return invocation_map(L, &invocation);
+}
+
+static int kernel_into(lua_State *L) {
+    Invocation invocation;
+    if (lua_isnone(L, 2)) raise_type(L, 2, "an output", "an array");
+    begin(L, &invocation, 3);
+    invocation_set_outputs(L, &invocation, 2);
+    set_options(L, &invocation);
+    return invocation_map(L, &invocation);
+}
+
+static int kernel_reduce(lua_State *L) {
+    Invocation invocation;
+    if (lua_isnone(L, 2)) raise_type(L, 2, "the op", "a string");
+    begin(L, &invocation, 3);
+    invocation.call.op_count = check_reductions(L, 2, invocation.call.ops);
+    set_options(L, &invocation);
+    return invocation_reduce(L, &invocation);
+}
+
+static void copy_entries(lua_State *L, int from, int to) {
+    for (lua_pushnil(L); lua_next(L, from); lua_rawset(L, to)) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+    }
+}
+
+static int kernel_with(lua_State *L) {
+    const Callable *self = check_kernel(L);
+    check_no_more(L, 2, "with");
+    if (lua_isnil(L, 2)) raise_type(L, 2, "the options", "a table of them");
+    Invocation trial; /* so that a bad option fails here, and not at some later call */
+    invocation_begin(L, &trial, self->expression);
+    invocation_set_options(L, &trial, 2);
+    lua_settop(L, 2);
+    lua_newtable(L);
+    if (lua_getiuservalue(L, 1, OWN_OPTIONS) == LUA_TTABLE) copy_entries(L, 4, 3);
+    copy_entries(L, 2, 3);
+    lua_getiuservalue(L, 1, OWN_EXPRESSION);
+    make_kernel(L)->has_options = true;
+    lua_pushvalue(L, 3);
+    lua_setiuservalue(L, -2, OWN_OPTIONS);
+    return 1;
+}
+
+static int kernel_tostring(lua_State *L) {
+    const Table *names = &check_kernel(L)->expression->formula.names;
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    luaL_addstring(&text, "kernel(");
+    for (uint32_t i = 0; i < names->entries.count; i++) {
+        lua_pushfstring(L, "%s%s", i ? ", " : "", table_key(names, i));
+        luaL_addvalue(&text);
+    }
+    luaL_addstring(&text, ")");
+    return luaL_pushresult(&text), 1;
+}
+
+void open_kernels(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"into", kernel_into}, {"reduce", kernel_reduce}, {"with", kernel_with}, {NULL, NULL}};
+    add_class(L, CLASS_KERNEL, "dew.Kernel", metamethods, methods);
+    add_functions(L, (const luaL_Reg[]){{"kernel", dew_kernel}, {NULL, NULL}});
+}

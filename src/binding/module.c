@@ -1,0 +1,104 @@
+/* Opens the module: makes the state, gathers the functions, and runs the part that is written in Lua. */
+#include <string.h>
+
+#include "binding/binding.h"
+#include "dew.h"
+
+#if LUA_VERSION_NUM < 504
+#error "dew needs Lua 5.4"
+#endif
+
+extern const char embedded_sugar[];
+
+static int close_state(lua_State *L) {
+    State *state = lua_touserdata(L, 1);
+    state->open = false;
+    runtime_close(&state->runtime);
+    return 0;
+}
+
+static int call_guarded(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+/* A tail call of a Lua function would drop the user's frame, and with it the line for an error. */
+static int guard(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushcclosure(L, call_guarded, 1);
+    return 1;
+}
+
+static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
+
+static int check_is_array(lua_State *L) { return check_array(L, 1), 0; }
+
+static int parse_type(lua_State *L) {
+    Type type = check_type(L, 1);
+    lua_pushstring(L, shape_name(type.shape));
+    lua_pushstring(L, component_name(type.component));
+    return 2;
+}
+
+static void run_sugar(lua_State *L) {
+    static const luaL_Reg tools[] = {
+        {"guard", guard}, {"fail", fail}, {"check_array", check_is_array}, {"parse_type", parse_type}, {NULL, NULL}};
+    if (luaL_loadbufferx(L, embedded_sugar, strlen(embedded_sugar), "=dew", "t") != LUA_OK) lua_error(L);
+    lua_pushvalue(L, -2);
+    lua_newtable(L);
+    add_functions(L, tools);
+    push_slot(L, CLASS_ARRAY + 1);
+    lua_getfield(L, -1, "methods");
+    lua_setfield(L, -3, "array_methods");
+    lua_pop(L, 1);
+    lua_createtable(L, REDUCTION_COUNT, 0);
+    for (int i = 0; i < REDUCTION_COUNT; i++) {
+        lua_pushstring(L, reduction_names[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "reductions");
+    lua_call(L, 2, 0);
+}
+
+static int build_module(lua_State *L) {
+    State *state = lua_touserdata(L, STATE_INDEX);
+    STATUS(status);
+    state->open = runtime_open(&state->runtime, &status);
+    raise_if_failed(L, &status);
+    for (int slot = SLOT_TEXTS; slot <= SLOT_COUNT; slot++) renew_slot(L, slot);
+    push_slot(L, SLOT_MODULE);
+    lua_pushliteral(L, DEW_VERSION);
+    lua_setfield(L, -2, "version");
+    open_expressions(L);
+    open_values(L);
+    open_functions(L);
+    open_arrays(L);
+    open_array_constructors(L);
+    open_calls(L);
+    open_kernels(L);
+    open_sources(L);
+    open_devices(L);
+    run_sugar(L);
+    return 1;
+}
+
+/* The state is made before any other object, and so is finalized after them all. */
+int luaopen_dew(lua_State *L) {
+    static const char registry_key = 0;
+    luaL_checkversion(L);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) == LUA_TUSERDATA)
+        return lua_getiuservalue(L, -1, SLOT_MODULE), 1;
+    memset(lua_newuserdatauv(L, sizeof(State), SLOT_COUNT), 0, sizeof(State));
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, close_state);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    lua_pushvalue(L, -1);
+    lua_pushcclosure(L, build_module, 1);
+    lua_call(L, 0, 1);
+    lua_pushvalue(L, -2);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
+    return 1;
+}

@@ -1,0 +1,205 @@
+/* Checking an expression against named types, emitting source for it, and compiling source. */
+#include <string.h>
+
+#include "binding/binding.h"
+#include "emit/emit.h"
+#include "ir/lower.h"
+#include "lang/lexer.h"
+
+Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status) {
+    Unit *unit = object_new(L, CLASS_UNIT, sizeof(Unit), 0);
+    lua_toclose(L, -1);
+    *unit = unit_new(target, prefix, status);
+    return unit;
+}
+
+static int unit_release(lua_State *L) {
+    Unit *unit = object_test(L, 1, CLASS_UNIT);
+    if (unit) unit_free(unit);
+    return 0;
+}
+
+static Binding *push_bindings(lua_State *L, const Formula *formula) {
+    return lua_newuserdatauv(L, formula->names.entries.count * sizeof(Binding), 0);
+}
+
+/* Every variable may vary. With no table of types at `index`, all are f32. */
+static Scope push_typed_scope(lua_State *L, const Formula *formula, int index) {
+    bool given = !lua_isnil(L, index);
+    if (given && !lua_istable(L, index)) raise_type(L, index, "the types", "a table from names to type names");
+    for (lua_pushnil(L); given && lua_next(L, index); lua_pop(L, 1)) {
+        check_text(L, -2, "a name among the types");
+        check_type(L, -1);
+    }
+    Binding *bindings = push_bindings(L, formula);
+    for (uint32_t i = 0; i < formula->names.entries.count; i++) {
+        bindings[i] = (Binding){BINDING_ARRAY, type_of(SCALAR, F32)};
+        if (!given) continue;
+        if (lua_getfield(L, index, table_key(&formula->names, i)) == LUA_TNIL)
+            bindings[i].kind = BINDING_NONE;
+        else
+            bindings[i].type = check_type(L, -1);
+        lua_pop(L, 1);
+    }
+    return (Scope){&formula->names, bindings, given ? push_offered_names(L, index, formula) : NULL,
+                   .unbound = "has no type"};
+}
+
+static Scope push_declared_scope(lua_State *L, const Formula *formula, bool all_vary) {
+    Binding *bindings = push_bindings(L, formula);
+    for (uint32_t i = 0; i < formula->names.entries.count; i++) {
+        Declaration declaration = declaration_of(formula, i);
+        bindings[i] = (Binding){all_vary || declaration.array ? BINDING_ARRAY : BINDING_VALUE, declaration.type};
+    }
+    return (Scope){&formula->names, .bindings = bindings};
+}
+
+/* Lowering as well finds constants that do not fit, and expressions that expand too far. */
+static bool push_checked_type(lua_State *L, Expression *expression, Status *status) {
+    Scope scope = push_typed_scope(L, expression_formula(L, expression), 2);
+    Expr *root = expression_root(L, expression);
+    Type types[LIMIT_RESULTS];
+    Code code;
+    lower_expr(&state_of(L)->runtime.library, root, &scope, &code, types, status);
+    code_free(&code);
+    if (status_ok(status)) push_result_type(L, types, expr_result_count(root));
+    return status_ok(status);
+}
+
+int expression_type(lua_State *L) {
+    Expression *self = check_expression_self(L);
+    check_no_more(L, 2, "type");
+    STATUS(status);
+    push_checked_type(L, self, &status);
+    raise_if_failed(L, &status);
+    return 1;
+}
+
+static int dew_check(lua_State *L) {
+    check_no_more(L, 2, "check");
+    STATUS(status);
+    Expression *expression = test_expression(L, 1, &status);
+    if (expression && push_checked_type(L, expression, &status)) return 1;
+    lua_pushnil(L);
+    lua_pushstring(L, status.message);
+    lua_createtable(L, 0, 2);
+    lua_pushinteger(L, status.line ? status.line : 1);
+    lua_setfield(L, -2, "line");
+    lua_pushinteger(L, status.column ? status.column : 1);
+    lua_setfield(L, -2, "column");
+    return 3;
+}
+
+static const Target *check_target(lua_State *L) {
+    STATUS(status);
+    const Target *target = target_find(check_text(L, 1, "the target"), &status);
+    raise_if_failed(L, &status);
+    return target;
+}
+
+/* The string stays on the stack. */
+static const char *check_prefix(lua_State *L, int options, const char *known) {
+    if (!check_options(L, options, known) || lua_getfield(L, options, "prefix") == LUA_TNIL) return "";
+    const char *prefix = check_text(L, -1, "the prefix");
+    if (strlen(prefix) > LONGEST_PREFIX)
+        raise_error(L, "the prefix is past the limit of %d characters", LONGEST_PREFIX);
+    const char *name = lua_pushfstring(L, "%s_", prefix);
+    if (!lexer_is_name(name, strlen(name))) raise_type(L, -2, "the prefix", "the start of a name");
+    return prefix;
+}
+
+static int source_tostring(lua_State *L) { return lua_getfield(L, 1, "code"), 1; }
+
+static int push_source(lua_State *L, const Unit *unit, const Type *types, size_t count) {
+    raise_if_failed(L, unit->status);
+    lua_createtable(L, 0, 3);
+    lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code));
+    lua_setfield(L, -2, "code");
+    lua_pushlstring(L, buffer_text(&unit->helpers), buffer_size(&unit->helpers));
+    lua_setfield(L, -2, "helpers");
+    push_result_type(L, types, count);
+    lua_setfield(L, -2, "type");
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, source_tostring);
+    lua_setfield(L, -2, "__tostring");
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+/* The types may be left out before the options, and a variable may be called "prefix". */
+static bool holds_options(lua_State *L, int index) {
+    if (!lua_istable(L, index)) return false;
+    STATUS(status);
+    Type type;
+    bool options = lua_getfield(L, index, "prefix") == LUA_TSTRING && !type_parse(lua_tostring(L, -1), &type, &status);
+    lua_pop(L, 1);
+    return options;
+}
+
+static int dew_emit(lua_State *L) {
+    check_no_more(L, 4, "emit");
+    if (lua_isnil(L, 4) && holds_options(L, 3)) lua_rotate(L, 3, 1);
+    const Target *target = check_target(L);
+    Expression *expression = check_expression(L, 2);
+    Scope scope = push_typed_scope(L, expression_formula(L, expression), 3);
+    STATUS(status);
+    Unit *unit = push_unit(L, target, check_prefix(L, 4, " prefix "), &status);
+    Expr *root = expression_root(L, expression);
+    Type types[LIMIT_RESULTS];
+    emit_expression(unit, &state_of(L)->runtime.library, root, &scope, types);
+    return push_source(L, unit, types, expr_result_count(root));
+}
+
+static int emit_named(lua_State *L, bool kernel) {
+    check_no_more(L, 5, kernel ? "emit_kernel" : "emit_fn");
+    const Target *target = check_target(L);
+    const char *name = check_name(L, 2, "a function's name");
+    Expression *expression = push_with_parameters(L, check_expression(L, 3), 4, kernel ? ALLOW_ARRAYS : ALLOW_TYPES);
+    Scope scope = push_declared_scope(L, &expression->formula, !kernel);
+    const char *prefix = check_prefix(L, 5, kernel ? " reduce prefix " : " prefix ");
+    Reduction ops[LIMIT_RESULTS];
+    KernelOptions options = {.fuse = true};
+    if (kernel && lua_istable(L, 5) && lua_getfield(L, 5, "reduce") != LUA_TNIL)
+        options.ops = ops, options.op_count = check_reductions(L, lua_gettop(L), ops);
+    STATUS(status);
+    Unit *unit = push_unit(L, target, prefix, &status);
+    Library *library = &state_of(L)->runtime.library;
+    Expr *root = expression->formula.root;
+    Type types[LIMIT_RESULTS];
+    if (kernel)
+        emit_kernel(unit, library, root, &scope, name, options, types);
+    else
+        emit_function(unit, library, root, &scope, name, types);
+    return push_source(L, unit, types, expr_result_count(root));
+}
+
+static int dew_emit_fn(lua_State *L) { return emit_named(L, false); }
+static int dew_emit_kernel(lua_State *L) { return emit_named(L, true); }
+
+static int dew_compile(lua_State *L) {
+    check_no_more(L, 3, "compile");
+    Vendor vendor = strcmp(check_target(L)->name, "hip") ? VENDOR_CUDA : VENDOR_HIP;
+    if (lua_istable(L, 2) && lua_getfield(L, 2, "helpers") == LUA_TSTRING &&
+        lua_getfield(L, 2, "code") == LUA_TSTRING) {
+        lua_concat(L, 2);
+        lua_replace(L, 2);
+    }
+    const char *source = check_text(L, 2, "the source");
+    if (!check_options(L, 3, " arch ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
+        raise_error(L, "the option 'arch' is needed, such as '%s'", vendor == VENDOR_HIP ? "gfx90a" : "sm_90");
+    const char *arch = check_text(L, -1, "arch");
+    STATUS(status);
+    Unit *unit = push_unit(L, NULL, "", &status);
+    gpu_compile(vendor, source, arch, &unit->code, &status);
+    raise_if_failed(L, &status);
+    return lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code)), 1;
+}
+
+void open_sources(lua_State *L) {
+    static const luaL_Reg functions[] = {{"check", dew_check},     {"emit", dew_emit},
+                                         {"emit_fn", dew_emit_fn}, {"emit_kernel", dew_emit_kernel},
+                                         {"compile", dew_compile}, {NULL, NULL}};
+    add_class(L, CLASS_UNIT, "dew.Unit",
+              (const luaL_Reg[]){{"__gc", unit_release}, {"__close", unit_release}, {NULL, NULL}}, NULL);
+    add_functions(L, functions);
+}

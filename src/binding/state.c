@@ -1,0 +1,117 @@
+/* The state that all the binding's functions share, their errors, and their classes of objects. */
+#include <string.h>
+
+#include "binding/binding.h"
+
+State *state_of(lua_State *L) {
+    State *state = lua_touserdata(L, STATE_INDEX);
+    if (!state->open) raise_error(L, "dew has been closed, along with its Lua state");
+    return state;
+}
+
+void push_slot(lua_State *L, int slot) { lua_getiuservalue(L, STATE_INDEX, slot); }
+
+void renew_slot(lua_State *L, int slot) {
+    lua_newtable(L);
+    lua_setiuservalue(L, STATE_INDEX, slot);
+}
+
+/* Passes over C functions, and the Lua that is part of dew. */
+static void push_position(lua_State *L) {
+    lua_Debug frame;
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Sl", &frame);
+        if (frame.currentline > 0 && strcmp(frame.source, "=dew") != 0) {
+            lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+            return;
+        }
+    }
+    lua_pushliteral(L, "");
+}
+
+void raise_error(lua_State *L, const char *format, ...) {
+    luaL_checkstack(L, 4, NULL);
+    push_position(L);
+    va_list arguments;
+    va_start(arguments, format);
+    lua_pushvfstring(L, format, arguments);
+    va_end(arguments);
+    lua_concat(L, 2);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+void raise_if_failed(lua_State *L, const Status *status) {
+    if (!status_ok(status)) raise_error(L, "%s", status->message);
+}
+
+static const char *describe(lua_State *L, int index) {
+    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array",
+                                                     "a kernel", "a device",    "a userdata"};
+    if (class_of(L, index) != CLASS_COUNT) return classes[class_of(L, index)];
+    switch (lua_type(L, index)) {
+    case LUA_TNONE:
+    case LUA_TNIL: return "nil";
+    case LUA_TNUMBER: return lua_pushfstring(L, "the number %s", luaL_tolstring(L, index, NULL));
+    case LUA_TSTRING:
+        return lua_rawlen(L, index) > 40 ? "a string" : lua_pushfstring(L, "the string '%s'", lua_tostring(L, index));
+    default: return lua_pushfstring(L, "a %s", luaL_typename(L, index));
+    }
+}
+
+void raise_type(lua_State *L, int index, const char *what, const char *expected) {
+    luaL_checkstack(L, 4, NULL);
+    raise_error(L, "%s must be %s, not %s", what, expected, describe(L, lua_absindex(L, index)));
+}
+
+void *object_new(lua_State *L, Class kind, size_t size, int user_values) {
+    void *object = memset(lua_newuserdatauv(L, size, user_values), 0, size);
+    push_slot(L, (int)kind + 1);
+    lua_setmetatable(L, -2);
+    return object;
+}
+
+Class class_of(lua_State *L, int index) {
+    int type = lua_type(L, index);
+    if ((type != LUA_TUSERDATA && type != LUA_TTABLE) || !lua_getmetatable(L, index)) return CLASS_COUNT;
+    const void *metatable = lua_topointer(L, -1);
+    const State *state = lua_touserdata(L, STATE_INDEX);
+    lua_pop(L, 1);
+    Class kind = 0;
+    while (kind < CLASS_COUNT && state->metatables[kind] != metatable) kind++;
+    return (type == LUA_TTABLE) == (kind == CLASS_DEVICE) ? kind : CLASS_COUNT;
+}
+
+void *object_test(lua_State *L, int index, Class kind) {
+    return class_of(L, index) == kind ? lua_touserdata(L, index) : NULL;
+}
+
+void add_functions(lua_State *L, const luaL_Reg *functions) {
+    lua_pushvalue(L, STATE_INDEX);
+    luaL_setfuncs(L, functions, 1);
+}
+
+void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods) {
+    lua_newtable(L);
+    state_of(L)->metatables[kind] = lua_topointer(L, -1);
+    lua_pushstring(L, name);
+    lua_setfield(L, -2, "__name");
+    lua_pushstring(L, name);
+    lua_setfield(L, -2, "__metatable");
+    if (methods) {
+        lua_newtable(L);
+        add_functions(L, methods);
+        lua_pushvalue(L, -1);
+        lua_setfield(L, -3, "methods");
+        lua_setfield(L, -2, "__index");
+    }
+    add_functions(L, metamethods);
+    if (kind <= CLASS_ARRAY) add_operators(L);
+    lua_setiuservalue(L, STATE_INDEX, (int)kind + 1);
+}
+
+int push_method(lua_State *L) {
+    luaL_getmetafield(L, 1, "methods");
+    lua_pushvalue(L, 2);
+    return lua_rawget(L, -2);
+}

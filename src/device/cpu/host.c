@@ -1,0 +1,56 @@
+#include "device/cpu/host.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "device/device.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+/* First touching a large array costs several times less in huge pages. */
+enum { HUGE_PAGE = 2 << 20 };
+
+void *host_allocate(size_t bytes) {
+    if (bytes < HUGE_PAGE) return aligned_alloc(64, size_round_up(bytes, 64));
+    size_t kept = size_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
+    char *start = mmap(NULL, kept + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    size_t before = -(uintptr_t)start % HUGE_PAGE;
+    if (before) munmap(start, before);
+    munmap(start + before + kept, HUGE_PAGE - before);
+    madvise(start + before, kept, MADV_HUGEPAGE);
+    return start + before;
+}
+
+void host_release(void *memory, size_t bytes) {
+    if (bytes < HUGE_PAGE)
+        free(memory);
+    else
+        munmap(memory, bytes);
+}
+
+size_t host_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE); }
+
+unsigned cpu_count(void) {
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    return count < 1 ? 1 : (unsigned)size_min((size_t)count, LIMIT_THREADS);
+}
+
+void host_model(char *name, size_t size) {
+    unsigned words[13] = {0};
+#ifdef __x86_64__
+    for (size_t i = 0; i < 3; i++)
+        __get_cpuid(0x80000002 + (unsigned)i, &words[4 * i], &words[4 * i + 1], &words[4 * i + 2], &words[4 * i + 3]);
+#endif
+    const char *brand = (const char *)words + strspn((const char *)words, " ");
+    size_t length = strlen(brand);
+    while (length && brand[length - 1] == ' ') length--;
+    snprintf(name, size, "%.*s", length ? (int)length : 3, length ? brand : "CPU");
+}

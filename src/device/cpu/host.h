@@ -1,0 +1,14 @@
+/* What the CPU device needs from the operating system. */
+#ifndef DEW_DEVICE_CPU_HOST_H
+#define DEW_DEVICE_CPU_HOST_H
+
+#include <stddef.h>
+
+/* Memory for arrays, aligned to a cache line; or NULL. */
+void *host_allocate(size_t bytes);
+void host_release(void *memory, size_t bytes);
+
+size_t host_memory(void);
+void host_model(char *name, size_t size);
+
+#endif

@@ -1,0 +1,18 @@
+/* The worker threads, which the whole process shares. They start when first needed, and are joined when the
+ * last user leaves. */
+#ifndef DEW_DEVICE_CPU_WORKERS_H
+#define DEW_DEVICE_CPU_WORKERS_H
+
+#include <stddef.h>
+
+void workers_retain(void);
+void workers_release(void);
+
+/* Does one piece of a job. No two calls at a time have the same `worker`, and the caller's own is 0. */
+typedef void Work(void *job, unsigned worker, size_t piece);
+
+/* Does every piece, on at most `threads` threads. Where the workers are busy with another thread's job, or
+ * cannot be started, the caller does more itself. */
+void workers_run(Work *work, void *job, size_t pieces, unsigned threads);
+
+#endif

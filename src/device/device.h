@@ -1,0 +1,64 @@
+/* The interface behind which the CPU and the GPUs stand. A device belongs to one Lua state. It does its work
+ * in the order of the calls, though perhaps after they return; only what gives data back waits. */
+#ifndef DEW_DEVICE_DEVICE_H
+#define DEW_DEVICE_DEVICE_H
+
+#include "ir/kernel.h"
+
+/* What a Lua state shares with all its devices. */
+typedef struct {
+    unsigned threads;
+    char *cache_folder; /* of compiled GPU kernels; empty for none */
+    uint64_t compiles, cache_hits, launches;
+} Context;
+
+typedef struct {
+    void *const *arrays; /* the inputs, then the outputs. An output is an input exactly, or apart from all */
+    const Scalar *uniforms;
+    size_t count;        /* at least 1 */
+    Accumulator *totals; /* what a reduction merges into, one for each fold */
+} Launch;
+
+typedef struct Device Device;
+
+typedef struct {
+    void (*close)(Device *device);
+    bool (*allocate)(Device *device, size_t bytes, void **memory, Status *status);
+    void (*release)(Device *device, void *memory, size_t bytes);
+    bool (*upload)(Device *device, void *to, const void *from, size_t bytes, Status *status);
+    bool (*download)(Device *device, void *to, const void *from, size_t bytes, Status *status);
+    bool (*copy)(Device *device, void *to, const void *from, size_t bytes, Status *status);
+    bool (*zero)(Device *device, void *to, size_t bytes, Status *status);
+    bool (*sync)(Device *device, Status *status);
+    /* The compiled kernel keeps no pointer into `kernel`, which each launch is given again. */
+    bool (*compile)(Device *device, const Kernel *kernel, void **compiled, Status *status);
+    void (*discard)(Device *device, void *compiled);
+    bool (*launch)(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
+} DeviceMethods;
+
+struct Device {
+    const DeviceMethods *methods;
+    Context *context;
+    const char *backend;
+    char name[24], model[128], arch[64];
+    int warp_size; /* 1 on the CPU */
+    size_t memory;
+    bool is_host; /* its memory can be read and written directly */
+    bool fuses;   /* it has a fused multiply-add */
+};
+
+Device *cpu_open(Context *context, Status *status);
+/* How many processors this process may use. */
+unsigned cpu_count(void);
+
+typedef enum { VENDOR_HIP, VENDOR_CUDA, VENDOR_COUNT } Vendor;
+extern const char *const vendor_names[VENDOR_COUNT];
+
+/* How many GPUs a vendor has here. With none, the status says why. */
+int gpu_count(Vendor vendor, Status *status);
+Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status);
+
+/* Compiles source with a vendor's real compiler, which needs no GPU. */
+bool gpu_compile(Vendor vendor, const char *source, const char *arch, Buffer *code, Status *status);
+
+#endif

@@ -1,0 +1,142 @@
+/* A GPU's life and memory. All its work goes through one stream of its own, which keeps it in order. */
+#include "device/gpu/gpu.h"
+
+#include <stdio.h>
+
+bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status) {
+    return !code || status_fail_as(status, code == API_OUT_OF_MEMORY ? STATUS_NO_MEMORY : STATUS_ERROR,
+                                   "%s failed on %s: %s (code %d)", call, gpu->device.name,
+                                   gpu->methods->driver_error(gpu->driver, code), code);
+}
+
+/* A context takes time and memory, so a device that is only listed gets none. */
+static bool start(Gpu *gpu, Status *status) {
+    if (!gpu->methods->attach(gpu, status) || !gpu->methods->enter(gpu, status)) return false;
+    if (GPU_CALL(gpu, status, create_stream, &gpu->stream, API_STREAM_NON_BLOCKING)) return true;
+    gpu->stream = NULL;
+    return gpu_leave(gpu, status);
+}
+
+bool gpu_enter(Gpu *gpu, Status *status) {
+    if (driver_is_forked(gpu->driver))
+        return status_fail(status, "%s cannot be used after a fork, since the parent process has used it",
+                           gpu->device.name);
+    return gpu->stream ? gpu->methods->enter(gpu, status) : start(gpu, status);
+}
+
+bool gpu_leave(Gpu *gpu, Status *status) { return gpu->methods->leave(gpu, status) && status_ok(status); }
+
+bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status) {
+    return GPU_CALL(gpu, status, upload, to, from, bytes, gpu->stream) && GPU_CALL(gpu, status, sync, gpu->stream);
+}
+
+bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status) {
+    return GPU_CALL(gpu, status, download, to, from, bytes, gpu->stream) && GPU_CALL(gpu, status, sync, gpu->stream);
+}
+
+#define ENTERED(gpu, status, work) (gpu_enter(gpu, status) && ((void)(work), gpu_leave(gpu, status)))
+
+static bool allocate(Device *device, size_t bytes, void **memory, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    if (!gpu_enter(gpu, status)) return false;
+    bool allocated = GPU_CALL(gpu, status, allocate, memory, bytes);
+    if (gpu_leave(gpu, status)) return true;
+    if (allocated) device->methods->release(device, *memory, bytes);
+    if (status->code == STATUS_NO_MEMORY) status_append(status, ", asking for %zu bytes", bytes);
+    return false;
+}
+
+/* Releasing has nobody to tell of a failure, and at the process's exit the driver may already be gone. */
+static void release(Device *device, void *memory, size_t bytes) {
+    Gpu *gpu = (Gpu *)device;
+    Status ignored;
+    status_clear(&ignored);
+    (void)bytes;
+    if (!gpu_enter(gpu, &ignored)) return;
+    GPU_CALL(gpu, &ignored, sync, gpu->stream);
+    GPU_CALL(gpu, &ignored, release, memory);
+    gpu_leave(gpu, &ignored);
+}
+
+static bool upload(Device *device, void *to, const void *from, size_t bytes, Status *status) {
+    return ENTERED((Gpu *)device, status, gpu_upload((Gpu *)device, to, from, bytes, status));
+}
+
+static bool download(Device *device, void *to, const void *from, size_t bytes, Status *status) {
+    return ENTERED((Gpu *)device, status, gpu_download((Gpu *)device, to, from, bytes, status));
+}
+
+static bool copy(Device *device, void *to, const void *from, size_t bytes, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    return ENTERED(gpu, status, GPU_CALL(gpu, status, copy, to, from, bytes, gpu->stream));
+}
+
+static bool zero(Device *device, void *to, size_t bytes, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    return ENTERED(gpu, status, GPU_CALL(gpu, status, fill, to, 0, bytes, gpu->stream));
+}
+
+static bool sync(Device *device, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    return !gpu->stream || ENTERED(gpu, status, GPU_CALL(gpu, status, sync, gpu->stream));
+}
+
+static void close(Device *device) {
+    Gpu *gpu = (Gpu *)device;
+    Status ignored;
+    status_clear(&ignored);
+    if (gpu->partials.memory) release(device, gpu->partials.memory, 0);
+    if (gpu->uniforms.memory) release(device, gpu->uniforms.memory, 0);
+    if (gpu->stream) (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, destroy_stream, gpu->stream));
+    if (!driver_is_forked(gpu->driver)) gpu->methods->detach(gpu);
+    free(gpu);
+}
+
+static int count_with(const Driver *driver, Vendor vendor, Status *status) {
+    int count = 0, code = driver->count.call(&count);
+    if (code)
+        status_fail(status, "%s failed: %s (code %d)", driver->count.name,
+                    vendor_methods(vendor)->driver_error(driver, code), code);
+    else if (count < 1)
+        status_fail(status, "%s finds no GPU", vendor_methods(vendor)->driver.title);
+    return status_ok(status) ? count : 0;
+}
+
+int gpu_count(Vendor vendor, Status *status) {
+    const Driver *driver = driver_load(vendor, false, status);
+    int count = driver ? count_with(driver, vendor, status) : 0;
+    return count && compiler_load(vendor, false, status) ? count : 0;
+}
+
+static bool describe(Gpu *gpu, int number, Status *status) {
+    Device *device = &gpu->device;
+    const VendorMethods *methods = gpu->methods;
+    return GPU_CALL(gpu, status, get, &gpu->handle, number) &&
+           GPU_CALL(gpu, status, name, device->model, sizeof device->model - 1, gpu->handle) &&
+           GPU_CALL(gpu, status, memory, &device->memory, gpu->handle) &&
+           GPU_CALL(gpu, status, attribute, &device->warp_size, methods->warp_size_attribute, gpu->handle) &&
+           GPU_CALL(gpu, status, attribute, &gpu->multiprocessors, methods->multiprocessors_attribute, gpu->handle) &&
+           methods->read_arch(gpu, status);
+}
+
+Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status) {
+    static const DeviceMethods methods = {
+        close,     allocate, release, upload, download, copy, zero, sync, gpu_compile_kernel, gpu_discard_kernel,
+        gpu_launch};
+    const Driver *driver = driver_load(vendor, simulated, status);
+    int count = driver ? count_with(driver, vendor, status) : 0;
+    if (count && number >= count)
+        status_fail(status, "there %s only %d %s GPU%s", count == 1 ? "is" : "are", count, vendor_names[vendor],
+                    count == 1 ? "" : "s");
+    Gpu *gpu = status_ok(status) ? NEW(Gpu, 1, status) : NULL;
+    if (!gpu) return NULL;
+    *gpu = (Gpu){{&methods, context, vendor_names[vendor], .fuses = true},
+                 vendor,
+                 simulated,
+                 vendor_methods(vendor),
+                 .driver = driver};
+    snprintf(gpu->device.name, sizeof gpu->device.name, "%s", name);
+    if (describe(gpu, number, status)) return &gpu->device;
+    free(gpu);
+    return NULL;
+}

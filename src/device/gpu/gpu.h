@@ -1,0 +1,44 @@
+/* A GPU, as the launch layer and the vendors' own files share it. */
+#ifndef DEW_DEVICE_GPU_GPU_H
+#define DEW_DEVICE_GPU_GPU_H
+
+#include "device/gpu/vendor.h"
+
+/* Device memory that a launch needs for itself, kept for the next. */
+typedef struct {
+    void *memory;
+    size_t bytes;
+} Scratch;
+
+struct Gpu {
+    Device device;
+    Vendor vendor;
+    bool simulated;
+    const VendorMethods *methods;
+    const Driver *driver;
+    int handle, multiprocessors;
+    int host_device; /* HIP's current one, while ours is entered */
+    void *context;   /* CUDA's primary one */
+    void *stream;    /* NULL until the device is first used */
+    Scratch partials, uniforms;
+};
+
+/* Makes a checked call of the driver. */
+#define GPU_CALL(gpu, status, field, ...) \
+    gpu_check(gpu, (gpu)->driver->field.name, (gpu)->driver->field.call(__VA_ARGS__), status)
+bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status);
+
+/* After a successful gpu_enter comes gpu_leave, which gives whether all went well. */
+bool gpu_enter(Gpu *gpu, Status *status);
+bool gpu_leave(Gpu *gpu, Status *status);
+
+/* These need the device entered. Both wait, so that the host's memory is free again when they return. */
+bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
+bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
+
+/* The methods that launch.c supplies. */
+bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status);
+void gpu_discard_kernel(Device *device, void *compiled);
+bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
+
+#endif

@@ -1,0 +1,179 @@
+/* Compiles kernels for a GPU, through the disk cache, and launches them as emit/frame.h lays down. */
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "device/gpu/disk_cache.h"
+#include "device/gpu/gpu.h"
+#include "dew.h"
+#include "emit/frame.h"
+
+/* Blocks for each multiprocessor. A map has many, so that the last ones leave little idle; a reduction has
+ * about as many as can be resident, since each costs a fold and a partial result. */
+enum { MAP_BLOCKS = 64, REDUCTION_BLOCKS = 8 };
+
+static const char kernel_name[] = "dew_kernel";
+
+typedef struct {
+    void *module, *function;
+    size_t block_span; /* elements that a block covers at a time */
+} GpuKernel;
+
+/* The compilers' version numbers miss upgrades, so the library's own file stands for it. */
+static void write_compiler_identity(const Compiler *compiler, Buffer *key) {
+    Dl_info place;
+    struct stat facts = {0};
+    bool known = dladdr(dlsym(compiler->library, compiler->create.name), &place) && !stat(place.dli_fname, &facts);
+    buffer_format(key, "%s %lld %lld.%ld %llu\n", known ? place.dli_fname : "", (long long)facts.st_size,
+                  (long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, (unsigned long long)facts.st_ino);
+}
+
+static bool load(Gpu *gpu, const Buffer *code, GpuKernel *kernel, Status *status) {
+    void *module = NULL;
+    if (!gpu_enter(gpu, status)) return false;
+    if (GPU_CALL(gpu, status, load, &module, buffer_text(code))) {
+        if (GPU_CALL(gpu, status, function, &kernel->function, module, kernel_name))
+            kernel->module = module;
+        else
+            GPU_CALL(gpu, status, unload, module);
+    }
+    return gpu_leave(gpu, status);
+}
+
+static bool load_cached(Gpu *gpu, const Buffer *key, GpuKernel *kernel) {
+    Status miss;
+    status_clear(&miss);
+    Buffer code = buffer_new(&miss);
+    if (disk_cache_read(gpu->device.context->cache_folder, key, &code)) load(gpu, &code, kernel, &miss);
+    buffer_free(&code);
+    return kernel->module != NULL;
+}
+
+static void build(Gpu *gpu, const Compiler *compiler, const Buffer *key, const char *source, GpuKernel *kernel,
+                  Status *status) {
+    Device *device = &gpu->device;
+    Buffer code = buffer_new(status);
+    char arch[sizeof device->arch];
+    memcpy(arch, device->arch, sizeof arch);
+    if (!gpu->methods->settle_arch(compiler, arch, sizeof arch, true, status)) {
+        status_append(status, " (on %s)", device->name);
+    } else if (compiler_run(compiler, gpu->vendor, source, arch, true, device->name, &code, status)) {
+        device->context->compiles++;
+        if (load(gpu, &code, kernel, status)) disk_cache_write(device->context->cache_folder, key, &code);
+    }
+    buffer_free(&code);
+}
+
+bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    const Compiler *compiler =
+        driver_load(gpu->vendor, gpu->simulated, status) ? compiler_load(gpu->vendor, gpu->simulated, status) : NULL;
+    GpuKernel *loaded = compiler ? NEW(GpuKernel, 1, status) : NULL;
+    if (!loaded) return false;
+    loaded->block_span = (size_t)FRAME_THREADS * frame_group_size(kernel);
+    Unit unit = unit_new(target_find(device->backend, status), "", status);
+    frame_write(&unit, kernel, kernel_name);
+    Buffer key = buffer_new(status);
+    write_compiler_identity(compiler, &key);
+    buffer_format(&key, "dew %s %s %s\n", DEW_VERSION, device->arch, gpu->methods->no_contraction_option);
+    size_t source = buffer_size(&key);
+    buffer_put(&key, buffer_text(&unit.helpers));
+    buffer_put(&key, buffer_text(&unit.code));
+    unit_free(&unit);
+    if (status_ok(status) && load_cached(gpu, &key, loaded))
+        device->context->cache_hits++;
+    else if (status_ok(status))
+        build(gpu, compiler, &key, buffer_text(&key) + source, loaded, status);
+    buffer_free(&key);
+    if (!status_ok(status)) return gpu_discard_kernel(device, loaded), false;
+    *compiled = loaded;
+    return true;
+}
+
+void gpu_discard_kernel(Device *device, void *compiled) {
+    Gpu *gpu = (Gpu *)device;
+    GpuKernel *kernel = compiled;
+    Status ignored;
+    status_clear(&ignored);
+    if (kernel->module && gpu_enter(gpu, &ignored)) {
+        GPU_CALL(gpu, &ignored, sync, gpu->stream); /* it may still be queued */
+        GPU_CALL(gpu, &ignored, unload, kernel->module);
+        gpu_leave(gpu, &ignored);
+    }
+    free(kernel);
+}
+
+static bool reserve(Gpu *gpu, Scratch *scratch, size_t bytes, Status *status) {
+    if (bytes <= scratch->bytes) return true;
+    if (scratch->memory && !GPU_CALL(gpu, status, sync, gpu->stream)) return false;
+    void *memory = scratch->memory;
+    *scratch = (Scratch){0};
+    if ((memory && !GPU_CALL(gpu, status, release, memory)) || !GPU_CALL(gpu, status, allocate, &memory, 2 * bytes))
+        return false;
+    *scratch = (Scratch){memory, 2 * bytes};
+    return true;
+}
+
+static void pack_uniforms(const Kernel *kernel, const Launch *launch, size_t first, size_t count, uint64_t *slots) {
+    for (size_t i = 0; i < count; i++)
+        scalar_pack(launch->uniforms[first + i], kernel->uniforms.items[first + i], &slots[i]);
+}
+
+static bool send_extra_uniforms(Gpu *gpu, const Kernel *kernel, const Launch *launch, Status *status) {
+    size_t count = kernel->uniforms.count - FRAME_DIRECT_UNIFORMS;
+    uint64_t *slots = NEW(uint64_t, count, status);
+    if (slots && reserve(gpu, &gpu->uniforms, count * sizeof *slots, status)) {
+        pack_uniforms(kernel, launch, FRAME_DIRECT_UNIFORMS, count, slots);
+        gpu_upload(gpu, gpu->uniforms.memory, slots, count * sizeof *slots, status);
+    }
+    free(slots);
+    return status_ok(status);
+}
+
+static bool enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, size_t blocks,
+                    Status *status) {
+    void *arguments[LIMIT_INPUTS + LIMIT_RESULTS + FRAME_DIRECT_UNIFORMS + 3], **next = arguments;
+    uint64_t slots[FRAME_DIRECT_UNIFORMS], count = launch->count;
+    size_t direct = size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS);
+    pack_uniforms(kernel, launch, 0, direct, slots);
+    for (size_t i = 0; i < kernel_array_count(kernel); i++) *next++ = (void *)&launch->arrays[i];
+    if (kernel->folds.count) *next++ = &gpu->partials.memory;
+    for (size_t i = 0; i < direct; i++) *next++ = &slots[i];
+    if (kernel->uniforms.count > direct) *next++ = &gpu->uniforms.memory;
+    *next = &count;
+    return (kernel->uniforms.count == direct || send_extra_uniforms(gpu, kernel, launch, status)) &&
+           GPU_CALL(gpu, status, launch, loaded->function, (unsigned)blocks, 1, 1, FRAME_THREADS, 1, 1, 0, gpu->stream,
+                    arguments, NULL);
+}
+
+/* The host waits for the result in any case, so it merges the blocks' few partial results itself. */
+static void reduce(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, size_t blocks,
+                   Status *status) {
+    size_t folds = kernel->folds.count, bytes = blocks * folds * FRAME_SLOT_BYTES;
+    char *slots = memory_new(bytes, 1, status);
+    if (slots && reserve(gpu, &gpu->partials, bytes, status) && enqueue(gpu, kernel, loaded, launch, blocks, status) &&
+        gpu_download(gpu, slots, gpu->partials.memory, bytes, status))
+        for (size_t i = 0; i < blocks * folds; i++) {
+            Fold fold = kernel->folds.items[i % folds];
+            Accumulator partial = {0};
+            for (size_t field = 0; field < fold_field_count(fold); field++)
+                partial.field[field] =
+                    scalar_unpack(fold_field_component(fold, field), slots + i * FRAME_SLOT_BYTES + field * 8);
+            fold_merge(fold, &launch->totals[i % folds], &partial);
+        }
+    free(slots);
+}
+
+bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    const GpuKernel *loaded = compiled;
+    size_t most = (size_t)gpu->multiprocessors * (kernel->folds.count ? REDUCTION_BLOCKS : MAP_BLOCKS);
+    size_t blocks = size_max(1, size_min(size_divide_up(launch->count, loaded->block_span), most));
+    if (!gpu_enter(gpu, status)) return false;
+    if (kernel->folds.count)
+        reduce(gpu, kernel, loaded, launch, blocks, status);
+    else
+        enqueue(gpu, kernel, loaded, launch, blocks, status);
+    return gpu_leave(gpu, status);
+}

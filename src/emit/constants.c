@@ -1,0 +1,124 @@
+/* A constant keeps its written form, `2 * pi()` say, where working it out in the narrower type gives the
+ * same bits. Otherwise it becomes the literal that it comes to. */
+#include "emit/constants.h"
+
+#include <math.h>
+
+#include "ir/lower.h"
+
+/* Deeper constants are folded, which bounds the recursion. */
+enum { DEEPEST_KEPT = 16 };
+
+typedef struct {
+    const Graph *graph;
+    Graph *out;
+    Status *status;
+    Code code;
+    Lowered lowered;
+    NodeId (*copies)[COMPONENT_COUNT]; /* of each node, in each type; 0 if there is none yet */
+} Settler;
+
+static bool is_constant(const Node *node) { return node->type.untyped && !node->varies; }
+static bool is_conversion(const Node *node) {
+    return node->kind == NODE_PRIMITIVE && node->op >= OP_CONVERT && node->op <= OP_FIT_BITS;
+}
+
+static Scalar value_as(const Settler *settler, NodeId id, unsigned part, Component to) {
+    const Instruction *constant = &settler->code.instructions.items[lowered_refs(&settler->lowered, id)[part]];
+    Instruction conversion = {.op = OP_CONVERT, .component = to, .source = constant->component};
+    return instruction_apply(&conversion, constant->value, constant->value, constant->value, settler->status);
+}
+
+static bool keeps_its_bits(const Settler *settler, NodeId id, Component to) {
+    const Node *node = &settler->graph->nodes.items[id];
+    bool arithmetic = node->op >= OP_NEGATE && node->op <= OP_DIVIDE;
+    if (node->kind != NODE_PRIMITIVE || node->type.shape != SCALAR || !is_float(to)) return false;
+    if (!arithmetic && !(is_conversion(node) && is_float(node->type.component))) return false;
+    const NodeId *operands = graph_operands(settler->graph, node);
+    Scalar a = value_as(settler, operands[0], 0, to), b = value_as(settler, operands[node->count - 1], 0, to);
+    Instruction narrow = {.op = arithmetic ? node->op : OP_CONVERT, .component = to, .source = to};
+    Scalar result = instruction_apply(&narrow, a, b, b, settler->status);
+    return isfinite(result.real) && result.whole == value_as(settler, id, 0, to).whole;
+}
+
+static NodeId add(Settler *settler, Node node, Shape shape, Component to, const NodeId *operands, size_t count) {
+    node.type = type_of(shape, to);
+    return graph_add(settler->out, node, operands, count, settler->status);
+}
+
+static NodeId add_folded(Settler *settler, NodeId id, Component to) {
+    Type type = settler->graph->nodes.items[id].type;
+    NodeId parts[MOST_COMPONENTS] = {0};
+    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+        /* Left unrounded, pi can still be known by its value. */
+        Scalar value = value_as(settler, id, i, to == F32 && type.component == F64 ? F64 : to);
+        parts[i] = add(settler, (Node){.kind = NODE_LITERAL, .value = value}, SCALAR, to, NULL, 0);
+    }
+    if (type.shape == SCALAR) return parts[0];
+    return add(settler, (Node){.kind = NODE_CONSTRUCT}, type.shape, to, parts, shape_count(type.shape));
+}
+
+static NodeId copy_constant(Settler *settler, NodeId id, Component to, unsigned depth) {
+    const Node *node = &settler->graph->nodes.items[id];
+    NodeId *copy = &settler->copies[id][to], operands[MOST_COMPONENTS] = {0};
+    if (*copy) return *copy;
+    bool kept = node->kind == NODE_NAMED || node->kind == NODE_CONSTRUCT || keeps_its_bits(settler, id, to);
+    if (!kept || depth >= DEEPEST_KEPT) return *copy = add_folded(settler, id, to);
+    for (uint32_t i = 0; i < node->count; i++)
+        operands[i] = copy_constant(settler, graph_operands(settler->graph, node)[i], to, depth + 1);
+    return *copy = is_conversion(node) ? operands[0] : add(settler, *node, node->type.shape, to, operands, node->count);
+}
+
+static NodeId copy_of(Settler *settler, NodeId id) {
+    const Node *node = &settler->graph->nodes.items[id];
+    return is_constant(node) ? copy_constant(settler, id, node->type.component, 0)
+                             : settler->copies[id][node->type.component];
+}
+
+static NodeId copy_conversion(Settler *settler, const Node *node) {
+    NodeId from = graph_operands(settler->graph, node)[0], parts[MOST_COMPONENTS] = {0};
+    const Node *source = &settler->graph->nodes.items[from];
+    Component to = node->type.component;
+    if (is_constant(source)) return copy_constant(settler, from, to, 0);
+    NodeId whole = copy_of(settler, from);
+    if (source->type.component == to) return whole;
+    if (node->type.shape == SCALAR) return add(settler, *node, SCALAR, to, &whole, 1);
+    for (uint32_t i = 0; i < shape_count(node->type.shape); i++) {
+        parts[i] = add(settler, (Node){.kind = NODE_COMPONENT, .index = i}, SCALAR, source->type.component, &whole, 1);
+        parts[i] = add(settler, *node, SCALAR, to, &parts[i], 1);
+    }
+    return add(settler, (Node){.kind = NODE_CONSTRUCT}, node->type.shape, to, parts, shape_count(node->type.shape));
+}
+
+static void copy_graph(Settler *settler) {
+    const Graph *graph = settler->graph;
+    for (NodeId id = 1; id < graph->nodes.count && status_ok(settler->status); id++) {
+        const Node *node = &graph->nodes.items[id];
+        NodeId *copy = &settler->copies[id][node->type.component], operands[MOST_COMPONENTS] = {0};
+        if (is_constant(node)) continue;
+        if (is_conversion(node)) {
+            *copy = copy_conversion(settler, node);
+            continue;
+        }
+        for (uint32_t i = 0; i < node->count; i++) operands[i] = copy_of(settler, graph_operands(graph, node)[i]);
+        *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
+    }
+    for (uint32_t i = 0; i < graph->results.count && status_ok(settler->status); i++) {
+        NodeId result = copy_of(settler, graph->results.items[i]);
+        (void)LIST_PUSH(settler->out->results, result, settler->status);
+    }
+}
+
+bool settle_constants(const Graph *graph, const Binding *bindings, size_t count, Graph *out, Status *status) {
+    Settler settler = {.graph = graph, .out = out, .status = status};
+    Writer writer = {0};
+    if (graph_open(out, status) && writer_open(&writer, &settler.code, status) &&
+        lower_graph(&writer, graph, bindings, count, &settler.lowered) &&
+        (settler.copies = memory_new(graph->nodes.count, sizeof *settler.copies, status)))
+        copy_graph(&settler);
+    free(settler.copies);
+    lowered_free(&settler.lowered);
+    writer_close(&writer);
+    code_free(&settler.code);
+    return status_ok(status);
+}

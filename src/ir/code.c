@@ -1,0 +1,80 @@
+#include "ir/code.h"
+
+#include "base/limits.h"
+#include "lang/expr.h"
+
+_Static_assert(sizeof(Instruction) == 24, "an instruction must have no padding");
+
+void code_free(Code *code) {
+    free(code->instructions.items);
+    free(code->results.items);
+    *code = (Code){0};
+}
+
+bool writer_open(Writer *writer, Code *code, Status *status) {
+    *code = (Code){0};
+    *writer = (Writer){.code = code, .status = status};
+    write_constant(writer, BOOL, (Scalar){0}); /* so that 0 is always an instruction */
+    return status_ok(status);
+}
+
+void writer_close(Writer *writer) { table_free(&writer->known); }
+
+Ref write_instruction(Writer *writer, Instruction instruction) {
+    Code *code = writer->code;
+    if (code->instructions.count >= LIMIT_OPERATIONS) expr_fail_size((Place){0}, writer->status);
+    if (!status_ok(writer->status) || !LIST_RESERVE(code->instructions, 1, writer->status)) return 0;
+    uint32_t number = table_add(&writer->known, &instruction, sizeof instruction, writer->status);
+    if (number == code->instructions.count) code->instructions.items[code->instructions.count++] = instruction;
+    return number == NOT_FOUND ? 0 : number;
+}
+
+Ref write_constant(Writer *writer, Component component, Scalar value) {
+    return write_instruction(writer, (Instruction){.op = OP_CONSTANT, .component = component, .value = value});
+}
+
+Ref write_conversion(Writer *writer, Ref operand, Component to) {
+    return write_op(writer, OP_CONVERT, to, &operand, 1);
+}
+
+static Ref write_power(Writer *writer, Component component, Ref base, int exponent) {
+    if (exponent == 1) return base;
+    if (exponent < 0) {
+        Ref quotient[2] = {write_constant(writer, component, (Scalar){.real = 1}), 0};
+        quotient[1] = write_power(writer, component, base, -exponent);
+        return write_op(writer, OP_DIVIDE, component, quotient, 2);
+    }
+    Ref factor = write_power(writer, component, base, exponent % 2 ? exponent - 1 : exponent / 2);
+    return write_op(writer, OP_MULTIPLY, component, (Ref[]){factor, exponent % 2 ? base : factor}, 2);
+}
+
+static bool is_small_exponent(const Instruction *exponent) {
+    double value = exponent->value.real;
+    return exponent->op == OP_CONSTANT && value >= -2 && value <= 8 && value != 0 && value == (int)value;
+}
+
+Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, size_t count) {
+    const Instruction *known = writer->code->instructions.items;
+    Instruction instruction = {.op = op, .component = component, .count = (uint8_t)count};
+    Scalar values[3] = {{0}};
+    bool constant = true;
+    for (size_t i = 0; i < count; i++) {
+        instruction.operands[i] = operands[i];
+        instruction.source = known[operands[i]].component;
+        constant &= known[operands[i]].op == OP_CONSTANT;
+        values[i] = known[operands[i]].value;
+    }
+    if (!status_ok(writer->status)) return 0;
+    if (constant)
+        return write_constant(writer, component,
+                              instruction_apply(&instruction, values[0], values[1], values[2], writer->status));
+    const Ref *refs = instruction.operands;
+    if (op == OP_CONVERT && instruction.source == component) return refs[0];
+    if (op == OP_SELECT && known[refs[0]].op == OP_CONSTANT) return refs[values[0].whole ? 1 : 2];
+    if (op == OP_POW && is_small_exponent(&known[refs[1]]))
+        return write_power(writer, component, refs[0], (int)values[1].real);
+    /* One order for both spellings, so that a*b - b*a shares its product, is not fused, and gives 0. */
+    if ((op == OP_ADD || op == OP_MULTIPLY) && refs[0] > refs[1])
+        instruction.operands[0] = operands[1], instruction.operands[1] = operands[0];
+    return write_instruction(writer, instruction);
+}

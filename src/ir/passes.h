@@ -1,0 +1,19 @@
+/* Passes over the scalar IR. Each is a loop or two over the instructions. */
+#ifndef DEW_IR_PASSES_H
+#define DEW_IR_PASSES_H
+
+#include "ir/code.h"
+
+/* How often each instruction is used by the results, and by the instructions that they need. NULL on failure. */
+uint32_t *code_count_uses(const Code *code, Status *status);
+
+/* Drops what the results do not need. */
+bool code_prune(Code *code, Status *status);
+
+/* Fuses each float sum with a product that nothing else uses. */
+bool code_fuse(Code *code, Status *status);
+
+/* Moves what is the same for every element into `prologue`, whose results become the code's uniforms. */
+bool code_hoist(Code *code, Code *prologue, Status *status);
+
+#endif

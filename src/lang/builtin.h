@@ -1,0 +1,91 @@
+/* The built-in functions and operators. Each is one row of the table in builtin_table.c, or several
+ * neighbouring rows of one name, of which the first that fits a call is taken. */
+#ifndef DEW_LANG_BUILTIN_H
+#define DEW_LANG_BUILTIN_H
+
+#include "lang/op.h"
+#include "lang/source.h"
+#include "lang/type.h"
+
+/* The components that a row takes. All its arguments are first brought to one of them. */
+typedef enum {
+    FLOATS,     /* integers are converted */
+    NUMBERS,    /* integers stay integers */
+    INTEGERS,   /* the row does not fit floats */
+    BOOLS,      /* the row fits bools alone */
+    CONDITIONS, /* any scalar, as true or false */
+} Domain;
+
+typedef enum {
+    FORM_PLAIN,
+    FORM_ALIAS,     /* `body` is the name that it stands for */
+    FORM_CHAIN,     /* takes two or more arguments, and folds them from the left */
+    FORM_CAST,      /* to the component of its name */
+    FORM_CONSTRUCT, /* the shape of its name */
+    FORM_PICK,      /* the component of its name */
+    FORM_COLUMN,
+    FORM_SELECT,
+} Form;
+
+typedef struct {
+    const char *name;
+    /* Such as "vec3 v, a". A bare name is a scalar; `each` is a scalar or a vector, taken per component;
+     * `vec` and `mat` have any size, the same throughout; `number` is complex, or a real made complex. */
+    const char *parameters;
+    Domain domain;
+    /* A plain row is a primitive or has a body, written in dew. With neither, it applies the scalar
+     * row of its name to each component. */
+    Op op;
+    const char *body;
+    Form form;
+    bool inlined;       /* emitted source shows the body, which uses each parameter once, in place of a call */
+    const char *helper; /* its helper's name in emitted source, with # for the size, if not the usual one */
+} Builtin;
+
+extern const Builtin builtin_table[];
+extern const size_t builtin_count;
+
+/* The first row of a name, aliases followed; or NULL. */
+const Builtin *builtin_find(const char *name, size_t size);
+const Builtin *builtin_named(const char *name);
+/* The next row of the same name, or NULL. */
+const Builtin *builtin_next(const Builtin *row);
+
+enum { MOST_PARAMETERS = 5 };
+
+typedef struct {
+    const char *kind, *name; /* neither ends in a zero */
+    size_t kind_size, name_size;
+} Parameter;
+
+size_t builtin_parameters(const Builtin *row, Parameter parameters[MOST_PARAMETERS]);
+bool builtin_check_count(const Builtin *row, size_t count, Place place, Status *status);
+
+typedef enum {
+    PRECEDENCE_NONE,
+    PRECEDENCE_OR,
+    PRECEDENCE_AND,
+    PRECEDENCE_BIT_OR,
+    PRECEDENCE_BIT_AND,
+    PRECEDENCE_TEST,
+    PRECEDENCE_SHIFT,
+    PRECEDENCE_SUM,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_PREFIX,
+    PRECEDENCE_POWER,
+    PRECEDENCE_ATOM,
+} Precedence;
+
+/* `function` names the operator's rows. Those that begin with a dot have no name in the language. */
+typedef struct {
+    const char *symbol, *function;
+    Precedence precedence;
+} Operator;
+
+const Operator *operator_find(const char *symbol, size_t size, bool prefix);
+/* The operator that spells a built-in, or NULL. */
+const Operator *operator_of(const Builtin *row);
+/* The name that users know it by. */
+const char *builtin_title(const Builtin *row);
+
+#endif

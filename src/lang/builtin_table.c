@@ -1,0 +1,240 @@
+/* Every built-in, defined once. Checking, evaluation, kernels and the helpers of emitted source all
+ * follow from these rows; lang/builtin.h explains their columns. */
+#include "lang/builtin.h"
+
+#define ALIAS(name, meaning) \
+    { name, "", .form = FORM_ALIAS, .body = meaning }
+#define LIBRARY_ROW(OP, name) \
+    { #name, "each x", FLOATS, .op = OP_##OP }
+#define ROUNDING(OP, name) {#name, "each x", INTEGERS, .body = "x", .inlined = true}, LIBRARY_ROW(OP, name)
+#define CAST(name) \
+    { name, "x", .form = FORM_CAST }
+#define CONSTRUCTOR(name) \
+    { name, "parts", .form = FORM_CONSTRUCT }
+#define PICK(name) \
+    { name, "v", .form = FORM_PICK }
+
+/* clang-format off */
+const Builtin builtin_table[] = {
+    /* Operators. */
+    {".add", "each a, each b", NUMBERS, .op = OP_ADD},
+    {".add", "number a, number b", FLOATS, .body = "complex(a.re + b.re, a.im + b.im)", .helper = "complex_add"},
+    {".add", "mat a, mat b", FLOATS, .helper = "mat#_add"},
+    {".add", "quat a, quat b", FLOATS, .helper = "quat_add"},
+    {".sub", "each a, each b", NUMBERS, .op = OP_SUBTRACT},
+    {".sub", "number a, number b", FLOATS, .body = "complex(a.re - b.re, a.im - b.im)", .helper = "complex_sub"},
+    {".sub", "mat a, mat b", FLOATS, .helper = "mat#_sub"},
+    {".sub", "quat a, quat b", FLOATS, .helper = "quat_sub"},
+    {".mul", "each a, each b", NUMBERS, .op = OP_MULTIPLY},
+    {".mul", "number a, number b", FLOATS, .helper = "complex_mul",
+     .body = "complex(a.re*b.re - a.im*b.im, a.re*b.im + a.im*b.re)"},
+    {".mul", "mat m, s", FLOATS, .helper = "mat#_mul_scalar"},
+    {".mul", "s, mat m", FLOATS, .helper = "scalar_mul_mat#"},
+    {".mul", "mat2 m, vec2 v", FLOATS, .helper = "mat2_mul_vec2", .body = "column(m, 1)*v.x + column(m, 2)*v.y"},
+    {".mul", "mat3 m, vec3 v", FLOATS, .helper = "mat3_mul_vec3",
+     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z"},
+    {".mul", "mat4 m, vec4 v", FLOATS, .helper = "mat4_mul_vec4",
+     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z + column(m, 4)*v.w"},
+    {".mul", "vec v, mat m", FLOATS, .helper = "vec#_mul_mat#", .body = "transpose(m) * v"},
+    {".mul", "mat2 a, mat2 b", FLOATS, .helper = "mat2_mul", .body = "mat2(a*column(b, 1), a*column(b, 2))"},
+    {".mul", "mat3 a, mat3 b", FLOATS, .helper = "mat3_mul",
+     .body = "mat3(a*column(b, 1), a*column(b, 2), a*column(b, 3))"},
+    {".mul", "mat4 a, mat4 b", FLOATS, .helper = "mat4_mul",
+     .body = "mat4(a*column(b, 1), a*column(b, 2), a*column(b, 3), a*column(b, 4))"},
+    {".mul", "quat q, s", FLOATS, .helper = "quat_mul_scalar"},
+    {".mul", "s, quat q", FLOATS, .helper = "scalar_mul_quat"},
+    {".mul", "quat a, quat b", FLOATS, .helper = "quat_mul",
+     .body = "quat(a.w*b.x + a.x*b.w + a.y*b.z - a.z*b.y, a.w*b.y - a.x*b.z + a.y*b.w + a.z*b.x,"
+             "     a.w*b.z + a.x*b.y - a.y*b.x + a.z*b.w, a.w*b.w - a.x*b.x - a.y*b.y - a.z*b.z)"},
+    {".mul", "quat q, vec3 v", FLOATS, .body = "rotate(v, q)", .inlined = true},
+    {".div", "each a, each b", FLOATS, .op = OP_DIVIDE},
+    /* Smith's method: dividing through by the larger part of b keeps |b|^2 from overflowing. */
+    {".div", "number a, number b", FLOATS, .helper = "complex_div",
+     .body = "let wide = abs(b.re) >= abs(b.im);"
+             "let (large, small) = if wide then (b.re, b.im) else (b.im, b.re);"
+             "let r = if large == 0 then small else small / large;"
+             "let d = large + small*r;"
+             "let (s, t) = if wide then (a.re + a.im*r, a.im - a.re*r) else (a.re*r + a.im, a.im*r - a.re);"
+             "complex(s / d, t / d)"},
+    {".div", "mat m, s", FLOATS, .helper = "mat#_div_scalar"},
+    {".div", "quat q, s", FLOATS, .helper = "quat_div_scalar"},
+    {".neg", "each x", NUMBERS, .op = OP_NEGATE},
+    {".neg", "complex z", FLOATS, .helper = "complex_neg"},
+    {".neg", "mat m", FLOATS, .helper = "mat#_neg"},
+    {".neg", "quat q", FLOATS, .helper = "quat_neg"},
+    {".plus", "x", NUMBERS, .body = "x", .inlined = true},
+    {".plus", "vec x", NUMBERS, .body = "x", .inlined = true},
+    {".plus", "complex x", FLOATS, .body = "x", .inlined = true},
+    {".plus", "mat x", FLOATS, .body = "x", .inlined = true},
+    {".plus", "quat x", FLOATS, .body = "x", .inlined = true},
+    {".idiv", "each a, each b", INTEGERS, .op = OP_FLOOR_DIVIDE},
+    {".idiv", "each a, each b", FLOATS, .body = "floor(a / b)", .inlined = true},
+    {"fmod", "each a, each b", NUMBERS, .op = OP_REMAINDER},
+    {"mod", "each a, each b", NUMBERS, .body = "let r = a % b; if r != 0 and xor(r < 0, b < 0) then r + b else r"},
+    {"pow", "each a, each b", FLOATS, .op = OP_POW},
+    {"pow", "number a, number b", FLOATS, .helper = "complex_pow",
+     .body = "if b.re == 0 and b.im == 0 then complex(1, 0)"
+             " else if a.re == 0 and a.im == 0 and b.re > 0 then complex(0, 0) else exp(b * log(a))"},
+
+    /* Comparisons, logic and bits. */
+    {"lt", "a, b", NUMBERS, .op = OP_LESS},
+    {"le", "a, b", NUMBERS, .op = OP_LESS_EQUAL},
+    {"gt", "a, b", NUMBERS, .op = OP_GREATER},
+    {"ge", "a, b", NUMBERS, .op = OP_GREATER_EQUAL},
+    {"eq", "a, b", NUMBERS, .op = OP_EQUAL},
+    {"ne", "a, b", NUMBERS, .op = OP_NOT_EQUAL},
+    {"both", "a, b", CONDITIONS, .op = OP_AND},
+    {"either", "a, b", CONDITIONS, .op = OP_OR},
+    {".not", "x", CONDITIONS, .op = OP_NOT},
+    {"select", "c, a, b", .form = FORM_SELECT},
+    {".band", "a, b", BOOLS, .op = OP_AND},
+    {".band", "each a, each b", INTEGERS, .op = OP_AND},
+    {".bor", "a, b", BOOLS, .op = OP_OR},
+    {".bor", "each a, each b", INTEGERS, .op = OP_OR},
+    {"xor", "a, b", BOOLS, .op = OP_XOR},
+    {"xor", "each a, each b", INTEGERS, .op = OP_XOR},
+    {".bnot", "each x", INTEGERS, .op = OP_NOT},
+    {".shl", "each a, each b", INTEGERS, .op = OP_SHIFT_LEFT},
+    {".shr", "each a, each b", INTEGERS, .op = OP_SHIFT_RIGHT},
+    {"isnan", "x", FLOATS, .body = "x != x"},
+    {"isinf", "x", FLOATS, .body = "abs(x) == inf()"},
+    {"isfinite", "x", FLOATS, .body = "abs(x) < inf()"},
+
+    /* Constants. */
+    {"pi", "", FLOATS, .body = "3.141592653589793"},
+    {"tau", "", FLOATS, .body = "2 * pi()"},
+    {"e", "", FLOATS, .body = "2.718281828459045"},
+    {"inf", "", FLOATS, .body = "1 / 0"},
+    {"nan", "", FLOATS, .body = "0 / 0"},
+
+    /* As in C. */
+    LIBRARY_ROW(SIN, sin), LIBRARY_ROW(COS, cos), LIBRARY_ROW(TAN, tan),
+    LIBRARY_ROW(ASIN, asin), LIBRARY_ROW(ACOS, acos), LIBRARY_ROW(ATAN, atan),
+    LIBRARY_ROW(SINH, sinh), LIBRARY_ROW(COSH, cosh), LIBRARY_ROW(TANH, tanh),
+    LIBRARY_ROW(ASINH, asinh), LIBRARY_ROW(ACOSH, acosh), LIBRARY_ROW(ATANH, atanh),
+    LIBRARY_ROW(EXP2, exp2), LIBRARY_ROW(EXPM1, expm1),
+    LIBRARY_ROW(LOG2, log2), LIBRARY_ROW(LOG10, log10), LIBRARY_ROW(LOG1P, log1p),
+    LIBRARY_ROW(CBRT, cbrt), LIBRARY_ROW(ERF, erf), LIBRARY_ROW(ERFC, erfc),
+    LIBRARY_ROW(EXP, exp),
+    {"exp", "complex z", FLOATS, .helper = "complex_exp",
+     .body = "let r = exp(z.re); complex(r * cos(z.im), if z.im == 0 then z.im else r * sin(z.im))"},
+    LIBRARY_ROW(LOG, log),
+    {"log", "complex z", FLOATS, .helper = "complex_log", .body = "complex(log(abs(z)), arg(z))"},
+    ALIAS("ln", "log"),
+    LIBRARY_ROW(SQRT, sqrt),
+    /* The larger part comes from a sum, which cannot cancel, and the smaller from a quotient. */
+    {"sqrt", "complex z", FLOATS, .helper = "complex_sqrt",
+     .body = "let large = sqrt(0.5*abs(z.re) + 0.5*abs(z));"
+             "let small = if large == 0 then large else if isinf(z.im) then large else 0.5*abs(z.im) / large;"
+             "if z.re >= 0 then complex(large, copysign(small, z.im)) else complex(small, copysign(large, z.im))"},
+    LIBRARY_ROW(RSQRT, rsqrt),
+    ALIAS("inversesqrt", "rsqrt"),
+    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2},
+    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT},
+    {"copysign", "each a, each b", FLOATS, .op = OP_COPYSIGN},
+    {"fma", "each a, each b, each c", FLOATS, .op = OP_FMA},
+    ROUNDING(FLOOR, floor), ROUNDING(CEIL, ceil), ROUNDING(TRUNC, trunc), ROUNDING(ROUND, round),
+
+    /* Signs, ranges and blends. */
+    {"abs", "each x", NUMBERS, .op = OP_ABS},
+    {"abs", "complex z", FLOATS, .helper = "complex_abs", .body = "hypot(z.re, z.im)"},
+    {"sign", "each x", INTEGERS, .body = "1 - 2*(x < 0)"},
+    {"sign", "each x", FLOATS, .body = "copysign(1, x)", .inlined = true},
+    {"sgn", "each x", INTEGERS, .body = "(x > 0) - (x < 0)"},
+    {"sgn", "each x", FLOATS, .body = "if x > 0 then 1 else if x < 0 then -1 else abs(x)"},
+    {"min", "each a, each b", NUMBERS, .op = OP_MIN, .form = FORM_CHAIN},
+    {"max", "each a, each b", NUMBERS, .op = OP_MAX, .form = FORM_CHAIN},
+    {"clamp", "each x, each lo, each hi", NUMBERS, .body = "min(max(x, lo), hi)", .inlined = true},
+    {"saturate", "each x", FLOATS, .body = "clamp(x, 0, 1)", .inlined = true},
+    {"fract", "each x", FLOATS, .body = "x - floor(x)"},
+    {"lerp", "each a, each b, each t", FLOATS, .body = "a + (b - a)*t"},
+    {"lerp", "complex a, complex b, t", FLOATS, .helper = "complex_lerp"},
+    {"lerp", "quat a, quat b, t", FLOATS, .helper = "quat_lerp"},
+    ALIAS("mix", "lerp"),
+    {"step", "each edge, each x", FLOATS, .body = "if x >= edge then 1.0 else 0.0"},
+    {"smoothstep", "each lo, each hi, each x", FLOATS,
+     .body = "let t = saturate(inverse_lerp(lo, hi, x)); t*t*(3 - 2*t)"},
+    {"inverse_lerp", "each a, each b, each v", FLOATS, .body = "(v - a) / (b - a)"},
+    {"remap", "each x, each a, each b, each c, each d", FLOATS, .body = "lerp(c, d, inverse_lerp(a, b, x))"},
+
+    /* Casts, constructors and components. */
+    CAST("f32"), CAST("f64"), CAST("i32"), CAST("i64"), CAST("u32"), CAST("u8"), CAST("bool"),
+    CONSTRUCTOR("vec2"), CONSTRUCTOR("vec3"), CONSTRUCTOR("vec4"),
+    CONSTRUCTOR("mat2"), CONSTRUCTOR("mat3"), CONSTRUCTOR("mat4"), CONSTRUCTOR("complex"), CONSTRUCTOR("quat"),
+    PICK("x"), PICK("y"), PICK("z"), PICK("w"), PICK("re"), PICK("im"),
+    {"column", "mat m, j", .form = FORM_COLUMN},
+
+    /* Vectors. */
+    {"dot", "vec2 a, vec2 b", FLOATS, .helper = "dot2", .body = "a.x*b.x + a.y*b.y"},
+    {"dot", "vec3 a, vec3 b", FLOATS, .helper = "dot3", .body = "a.x*b.x + a.y*b.y + a.z*b.z"},
+    {"dot", "vec4 a, vec4 b", FLOATS, .helper = "dot4", .body = "a.x*b.x + a.y*b.y + a.z*b.z + a.w*b.w"},
+    {"dot", "quat a, quat b", FLOATS, .helper = "quat_dot", .body = "dot(a.xyzw, b.xyzw)"},
+    {"length", "vec v", FLOATS, .helper = "length#", .body = "sqrt(dot(v, v))"},
+    {"length", "quat q", FLOATS, .helper = "quat_length", .body = "sqrt(dot(q, q))"},
+    {"distance", "vec a, vec b", FLOATS, .helper = "distance#", .body = "length(a - b)"},
+    {"distance", "quat a, quat b", FLOATS, .helper = "quat_distance", .body = "length(a - b)"},
+    {"normalize", "vec v", FLOATS, .helper = "normalize#", .body = "v * (1 / length(v))"},
+    {"normalize", "quat q", FLOATS, .helper = "quat_normalize", .body = "q * (1 / length(q))"},
+    {"cross", "vec3 a, vec3 b", FLOATS, .helper = "cross",
+     .body = "vec3(a.y*b.z - a.z*b.y, a.z*b.x - a.x*b.z, a.x*b.y - a.y*b.x)"},
+    {"hadamard", "vec a, vec b", FLOATS, .body = "a * b", .inlined = true},
+    {"reflect", "vec i, vec n", FLOATS, .helper = "reflect#", .body = "i - 2*dot(i, n)*n"},
+    {"refract", "vec i, vec n, eta", FLOATS, .helper = "refract#",
+     .body = "let d = dot(n, i); let k = 1 - eta*eta*(1 - d*d);"
+             "if k < 0 then abs(i) * 0 else eta*i - (eta*d + sqrt(k))*n"},
+
+    /* Rotations. */
+    {"rotate2d", "vec2 v, a", FLOATS, .helper = "rotate2d",
+     .body = "let c = cos(a); let s = sin(a); vec2(v.x*c - v.y*s, v.x*s + v.y*c)"},
+    {"rotate_x", "vec3 v, a", FLOATS, .helper = "rotate_x", .body = "vec3(v.x, rotate2d(v.yz, a))"},
+    {"rotate_y", "vec3 v, a", FLOATS, .helper = "rotate_y", .body = "let r = rotate2d(v.zx, a); vec3(r.y, v.y, r.x)"},
+    {"rotate_z", "vec3 v, a", FLOATS, .helper = "rotate_z", .body = "vec3(rotate2d(v.xy, a), v.z)"},
+    {"rotate3d", "vec3 v, vec3 k, a", FLOATS, .helper = "rotate3d",
+     .body = "let c = cos(a); v*c + cross(k, v)*sin(a) + k*dot(k, v)*(1 - c)"},
+
+    /* Matrices, whose columns are a, b, c and d. */
+    {"transpose", "mat2 m", FLOATS, .helper = "mat2_transpose",
+     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(a.x, b.x, a.y, b.y)"},
+#define COLUMNS_3 "let (a, b, c) = (column(m, 1), column(m, 2), column(m, 3));"
+#define COLUMNS_4 "let (a, b, c, d) = (column(m, 1), column(m, 2), column(m, 3), column(m, 4));"
+/* The 2x2 minors of the first two columns and of the last two, as vectors. */
+#define MINORS_4 COLUMNS_4 "let (s, t) = (cross(a.xyz, b.xyz), cross(c.xyz, d.xyz));" \
+                           "let (u, v) = (a.xyz*b.w - b.xyz*a.w, c.xyz*d.w - d.xyz*c.w);"
+    {"transpose", "mat3 m", FLOATS, .helper = "mat3_transpose",
+     .body = COLUMNS_3 "mat3(a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z)"},
+    {"transpose", "mat4 m", FLOATS, .helper = "mat4_transpose",
+     .body = COLUMNS_4 "mat4(a.x, b.x, c.x, d.x, a.y, b.y, c.y, d.y, a.z, b.z, c.z, d.z, a.w, b.w, c.w, d.w)"},
+    {"det", "mat2 m", FLOATS, .helper = "mat2_det",
+     .body = "let (a, b) = (column(m, 1), column(m, 2)); a.x*b.y - b.x*a.y"},
+    {"det", "mat3 m", FLOATS, .helper = "mat3_det", .body = COLUMNS_3 "dot(a, cross(b, c))"},
+    {"det", "mat4 m", FLOATS, .helper = "mat4_det", .body = MINORS_4 "dot(s, v) + dot(t, u)"},
+    {"inverse", "mat2 m", FLOATS, .helper = "mat2_inverse",
+     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(b.y, -a.y, -b.x, a.x) / det(m)"},
+    {"inverse", "mat3 m", FLOATS, .helper = "mat3_inverse",
+     .body = COLUMNS_3 "transpose(mat3(cross(b, c), cross(c, a), cross(a, b))) / det(m)"},
+    {"inverse", "mat4 m", FLOATS, .helper = "mat4_inverse",
+     .body = MINORS_4 "transpose(mat4(vec4(cross(b.xyz, v) + t*b.w, -dot(b.xyz, t)),"
+                      "               vec4(cross(v, a.xyz) - t*a.w, dot(a.xyz, t)),"
+                      "               vec4(cross(d.xyz, u) + s*d.w, -dot(d.xyz, s)),"
+                      "               vec4(cross(u, c.xyz) - s*c.w, dot(c.xyz, s)))) / det(m)"},
+    {"inverse", "quat q", FLOATS, .helper = "quat_inverse", .body = "conj(q) / dot(q, q)"},
+
+    /* Complex numbers and quaternions. */
+    {"polar", "r, angle", FLOATS, .helper = "complex_polar", .body = "complex(r * cos(angle), r * sin(angle))"},
+    {"arg", "complex z", FLOATS, .helper = "complex_arg", .body = "atan2(z.im, z.re)"},
+    {"abs2", "complex z", FLOATS, .helper = "complex_abs2", .body = "z.re*z.re + z.im*z.im"},
+    ALIAS("norm", "abs2"),
+    {"conj", "complex z", FLOATS, .helper = "complex_conj", .body = "complex(z.re, -z.im)"},
+    {"conj", "quat q", FLOATS, .helper = "quat_conj", .body = "quat(-q.x, -q.y, -q.z, q.w)"},
+    {"axis_angle", "vec3 axis, a", FLOATS, .helper = "quat_axis_angle",
+     .body = "quat(normalize(axis) * sin(a / 2), cos(a / 2))"},
+    {"rotate", "vec3 v, quat q", FLOATS, .helper = "quat_rotate",
+     .body = "let t = 2*cross(q.xyz, v); v + q.w*t + cross(q.xyz, t)"},
+    {"slerp", "quat a, quat b, t", FLOATS, .helper = "quat_slerp",
+     .body = "let d = dot(a, b); let near = if d < 0 then -b else b; let angle = acos(abs(d));"
+             "if abs(d) > 0.9995 then normalize(lerp(a, near, t))"
+             " else (a*sin((1 - t)*angle) + near*sin(t*angle)) / sin(angle)"},
+};
+/* clang-format on */
+
+const size_t builtin_count = COUNT_OF(builtin_table);

@@ -1,0 +1,195 @@
+#include <string.h>
+
+#include "base/names.h"
+#include "lang/checker.h"
+
+/* A result's default types follow from what it depends on. A part that several results share is
+ * checked once for each of the four sets of defaults that they have. */
+enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2, DEFAULT_SETS = 4 };
+
+typedef struct {
+    uint8_t depends;   /* WIDE_ flags */
+    uint8_t needed_in; /* a bit for each set of defaults */
+    NodeId node;
+} Note;
+
+NodeId checker_add(Checker *checker, Node node, const NodeId *operands, size_t count) {
+    node.origin = checker->origin;
+    node.type.untyped |= node.type.component == BOOL;
+    return graph_add(checker->graph, node, operands, count, checker->status);
+}
+
+NodeId checker_primitive(Checker *checker, Op op, Type type, const NodeId *operands, size_t count) {
+    return checker_add(checker, (Node){.kind = NODE_PRIMITIVE, .op = op, .type = type}, operands, count);
+}
+
+NodeId checker_literal(Checker *checker, Component component, Scalar value) {
+    return checker_add(checker, (Node){.kind = NODE_LITERAL, .type = {SCALAR, component, true}, .value = value}, NULL,
+                       0);
+}
+
+NodeId checker_component(Checker *checker, NodeId whole, unsigned index) {
+    Type type = checker_type(checker, whole);
+    if (type.shape == SCALAR) return whole;
+    type.shape = SCALAR;
+    return checker_add(checker, (Node){.kind = NODE_COMPONENT, .type = type, .index = index}, &whole, 1);
+}
+
+static const Binding *binding_of(const Scope *scope, const Expr *variable) {
+    uint32_t number = table_find(scope->names, variable->name, strlen(variable->name));
+    return number == NOT_FOUND || scope->bindings[number].kind == BINDING_NONE ? NULL : &scope->bindings[number];
+}
+
+static bool fail_unbound(const Expr *variable, const char *fault, const Table *offered, Status *status) {
+    const char *name = variable->name;
+    const Builtin *builtin = builtin_named(name);
+    Suggestion suggestion = {.misspelt = name};
+    for (uint32_t i = 0; offered && i < offered->entries.count; i++)
+        suggestion_offer(&suggestion, table_key(offered, i));
+    if (builtin && !*builtin->parameters)
+        place_fail(variable->place, status, "the variable '%s' %s (for the constant, write '%s()')", name, fault, name);
+    if (suggestion.best)
+        place_fail(variable->place, status, "the variable '%s' %s (did you mean '%s'?)", name, fault, suggestion.best);
+    return place_fail(variable->place, status, "the variable '%.40s' %s", name, fault);
+}
+
+bool check_parameters_cover(Expr *root, const Table *parameters, Status *status) {
+    ExprList list = {0};
+    expr_list(root, &list, status);
+    for (uint32_t i = 0; i < list.count && status_ok(status); i++) {
+        const Expr *expr = list.items[i];
+        if (expr->kind == EXPR_VARIABLE && table_find(parameters, expr->name, strlen(expr->name)) == NOT_FOUND)
+            fail_unbound(expr, "is not among the parameters", parameters, status);
+    }
+    free(list.items);
+    return status_ok(status);
+}
+
+static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *variable) {
+    const Binding *binding = binding_of(scope, variable);
+    if (!binding) return fail_unbound(variable, scope->unbound, scope->offered, checker->status), 0;
+    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind == BINDING_ARRAY};
+    node.index = (uint32_t)(binding - scope->bindings);
+    return checker_add(checker, node, NULL, 0);
+}
+
+static NodeId check_node(Checker *checker, const Scope *scope, const Expr *expr, const NodeId *operands) {
+    switch ((ExprKind)expr->kind) {
+    case EXPR_LITERAL: {
+        NodeId id = checker_literal(checker, expr->component, expr->value);
+        checker->graph->nodes.items[id].bits = expr->hex;
+        return id;
+    }
+    case EXPR_VARIABLE: return check_variable(checker, scope, expr);
+    case EXPR_NAMED: {
+        Node value = checker_node(checker, operands[0]);
+        return checker_add(checker, (Node){.kind = NODE_NAMED, .type = value.type, .bits = value.bits}, operands, 1);
+    }
+    case EXPR_UNUSED: return operands[1];
+    case EXPR_SWIZZLE: return form_swizzle(checker, operands[0], expr->name);
+    case EXPR_CALL: return form_check(checker, expr->builtin, operands, expr->count);
+    case EXPR_TUPLE: break;
+    }
+    return 0;
+}
+
+static unsigned own_width(const Scope *scope, const Expr *expr) {
+    const Binding *binding = expr->kind == EXPR_VARIABLE ? binding_of(scope, expr) : NULL;
+    if (binding && !binding->type.untyped)
+        return binding->type.component == F64 ? WIDE_FLOAT : binding->type.component == I64 ? WIDE_INTEGER : 0;
+    if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_CAST) return 0;
+    return !strcmp(expr->builtin->name, "f64") ? WIDE_FLOAT : !strcmp(expr->builtin->name, "i64") ? WIDE_INTEGER : 0;
+}
+
+bool scope_is_untyped(const Scope *scope) {
+    for (uint32_t i = 0; i < scope->names->entries.count; i++)
+        if (!scope->bindings[i].type.untyped) return false;
+    return true;
+}
+
+static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, Note *notes) {
+    unsigned everywhere = scope->evaluating && scope_is_untyped(scope) ? WIDE_FLOAT | WIDE_INTEGER : 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        const Expr *expr = list->items[i];
+        notes[i].depends = everywhere | own_width(scope, expr);
+        for (uint32_t j = expr->kind == EXPR_UNUSED; j < expr->count; j++)
+            notes[i].depends |= notes[expr->operands[j]->index].depends;
+    }
+    for (size_t i = 0; i < expr_result_count(root); i++) {
+        Note *note = &notes[expr_result(root, i)->index];
+        note->needed_in = 1 << note->depends;
+    }
+    for (uint32_t i = list->count; i--;)
+        for (uint32_t j = 0; j < list->items[i]->count; j++)
+            notes[list->items[i]->operands[j]->index].needed_in |= notes[i].needed_in;
+}
+
+static void check_with_defaults(Checker *checker, const Scope *scope, const ExprList *list, Note *notes, unsigned set) {
+    LIST(NodeId) operands = {0};
+    checker->default_float = set & WIDE_FLOAT ? F64 : F32;
+    checker->default_integer = set & WIDE_INTEGER ? I64 : I32;
+    for (uint32_t i = 0; i < list->count && status_ok(checker->status); i++) {
+        const Expr *expr = checker->origin = list->items[i];
+        if (!(notes[i].needed_in >> set & 1) || !LIST_RESERVE(operands, expr->count + 2, checker->status)) continue;
+        for (uint32_t j = 0; j < expr->count; j++) operands.items[j] = notes[expr->operands[j]->index].node;
+        notes[i].node = check_node(checker, scope, expr, operands.items);
+    }
+    free(operands.items);
+}
+
+/* Whether a result goes into an array of `to` without a cast. */
+static bool may_store(Node result, Component to) {
+    Component from = result.type.component;
+    if (from == to || is_float(to)) return true;
+    if (is_float(from) || to == BOOL) return false;
+    return (result.type.untyped && !result.varies) || component_size(from) < component_size(to) || from == BOOL;
+}
+
+static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, size_t position) {
+    Node result = checker_node(checker, id);
+    Type type = result.type;
+    if (scope->outputs) {
+        Type to = scope->outputs[position];
+        if (type.shape == to.shape && may_store(result, to.component)) return coerce_to(checker, id, to);
+        status_fail(checker->status, "a result of type %s cannot go into an array of %s", type_name(type).text,
+                    type_name(to).text);
+        if (type.shape == to.shape)
+            status_append(checker->status, " (cast it with '%s(...)')", component_name(to.component));
+        return 0;
+    }
+    if (!type.untyped || type.component == BOOL || (scope->evaluating && scope_is_untyped(scope))) return id;
+    return coerce_to(checker, id,
+                     type_of(SCALAR, is_float(type.component) ? checker->default_float : checker->default_integer));
+}
+
+void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
+    Graph *graph = checker->graph;
+    size_t count = expr_result_count(root);
+    ExprList list = {0};
+    Note *notes = expr_list(root, &list, checker->status) ? NEW(Note, list.count, checker->status) : NULL;
+    if (notes && LIST_RESERVE(graph->results, count, checker->status)) {
+        note_defaults(scope, root, &list, notes);
+        /* Checking a built-in's body lists that body alone, so the indices here stay valid. */
+        for (unsigned set = 0; set < DEFAULT_SETS; set++) {
+            check_with_defaults(checker, scope, &list, notes, set);
+            for (size_t i = 0; i < count; i++) {
+                const Note *note = &notes[(checker->origin = expr_result(root, i))->index];
+                if (note->depends == set) graph->results.items[i] = settle_result(checker, scope, note->node, i);
+            }
+        }
+        graph->results.count = (uint32_t)count;
+    }
+    free(notes);
+    free(list.items);
+}
+
+bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status) {
+    size_t count = expr_result_count(root);
+    if (!graph_open(graph, status)) return false;
+    if (scope->outputs && scope->output_count != count)
+        return status_fail(status, "the expression has %zu result%s, but there %s %zu output array%s", count,
+                           count == 1 ? "" : "s", scope->output_count == 1 ? "is" : "are", scope->output_count,
+                           scope->output_count == 1 ? "" : "s");
+    checker_walk(&(Checker){.library = library, .graph = graph, .status = status}, root, scope);
+    return status_ok(status);
+}

@@ -1,0 +1,219 @@
+#include "lang/expr.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+
+void expr_release(Expr *expr) {
+    if (!expr || --expr->references) return;
+    /* The dead wait in a chain of their own, so that no depth of graph recurses. */
+    for (expr->next_dead = NULL; expr;) {
+        Expr *next = expr->next_dead;
+        for (uint32_t i = 0; i < expr->count; i++)
+            if (!--expr->operands[i]->references) {
+                expr->operands[i]->next_dead = next;
+                next = expr->operands[i];
+            }
+        source_release(expr->place.source);
+        free(expr);
+        expr = next;
+    }
+}
+
+Expr *builder_close(Builder *builder, Expr *result) {
+    result = status_ok(builder->status) ? expr_retain(result) : NULL;
+    for (uint32_t i = 0; i < builder->made.count; i++) expr_release(builder->made.items[i]);
+    free(builder->made.items);
+    return result;
+}
+
+bool expr_fail_size(Place place, Status *status) {
+    return place_fail(place, status, "the expression expands past the limit of %d operations", LIMIT_OPERATIONS);
+}
+
+static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_t count, const char *name,
+                   size_t name_size) {
+    Status *status = builder->status;
+    if (builder->made.count >= LIMIT_OPERATIONS) expr_fail_size(builder->place, status);
+    for (size_t i = 0; i < count && status_ok(status); i++)
+        if (operands[i]->kind == EXPR_TUPLE)
+            place_fail(operands[i]->place, status,
+                       "a tuple cannot stand here (name its parts with 'let (a, b) = ...')");
+    if (!status_ok(status) || !LIST_RESERVE(builder->made, 1, status)) return NULL;
+    Expr *expr = memory_new(1, sizeof(Expr) + count * sizeof(Expr *) + name_size + 1, status);
+    if (!expr) return NULL;
+    *expr = (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place};
+    if (expr->place.source) expr->place.source->references++;
+    for (size_t i = 0; i < count; i++) expr->operands[i] = expr_retain(operands[i]);
+    if (name) expr->name = memcpy(expr->operands + count, name, name_size);
+    return builder->made.items[builder->made.count++] = expr;
+}
+
+Expr *build_literal(Builder *builder, Component component, Scalar value) {
+    Expr *expr = build(builder, EXPR_LITERAL, NULL, 0, NULL, 0);
+    if (expr) expr->component = component, expr->value = value;
+    return expr;
+}
+
+Expr *build_variable(Builder *builder, const char *name, size_t size) {
+    return build(builder, EXPR_VARIABLE, NULL, 0, name, size);
+}
+
+Expr *build_named(Builder *builder, const char *name, size_t size, Expr *value) {
+    return build(builder, EXPR_NAMED, &value, 1, name, size);
+}
+
+Expr *build_swizzle(Builder *builder, const char *letters, size_t size, Expr *operand) {
+    Expr *expr = build(builder, EXPR_SWIZZLE, &operand, 1, letters, size);
+    if (!expr || swizzle_is_valid(expr->name)) return expr;
+    place_fail(builder->place, builder->status,
+               "there is no component '%.40s' (components are re, im, and up to four of xyzw or rgba)", expr->name);
+    return NULL;
+}
+
+Expr *build_tuple(Builder *builder, Expr *const *parts, size_t count) {
+    if (count > LIMIT_RESULTS)
+        place_fail(builder->place, builder->status, "%zu results are past the limit of %d", count, LIMIT_RESULTS);
+    return count == 1 ? parts[0] : build(builder, EXPR_TUPLE, parts, count, NULL, 0);
+}
+
+Expr *build_unused(Builder *builder, Expr *unused, Expr *result) {
+    if (!status_ok(builder->status)) return NULL;
+    Expr *parts[LIMIT_RESULTS] = {build(builder, EXPR_UNUSED, (Expr *[]){unused, expr_result(result, 0)}, 2, NULL, 0)};
+    for (size_t i = 1; i < expr_result_count(result); i++) parts[i] = result->operands[i];
+    return build_tuple(builder, parts, expr_result_count(result));
+}
+
+static Expr *build_tuple_choice(Builder *builder, const Builtin *select, Expr *const *operands) {
+    size_t count = expr_result_count(operands[1]);
+    if (count != expr_result_count(operands[2])) {
+        place_fail(builder->place, builder->status, "the branches of 'if' give %zu and %zu results", count,
+                   expr_result_count(operands[2]));
+        return NULL;
+    }
+    Expr *parts[LIMIT_RESULTS];
+    for (size_t i = 0; i < count; i++)
+        parts[i] =
+            build_call(builder, select, (Expr *[]){operands[0], operands[1]->operands[i], operands[2]->operands[i]}, 3);
+    return build_tuple(builder, parts, count);
+}
+
+Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count) {
+    if (!status_ok(builder->status) || !builtin_check_count(builtin, count, builder->place, builder->status))
+        return NULL;
+    if (builtin->form == FORM_SELECT && (operands[1]->kind == EXPR_TUPLE || operands[2]->kind == EXPR_TUPLE))
+        return build_tuple_choice(builder, builtin, operands);
+    Expr *expr = build(builder, EXPR_CALL, operands, count, NULL, 0);
+    if (expr) expr->builtin = builtin;
+    return expr;
+}
+
+Expr *build_value(Builder *builder, const Value *value) {
+    Type type = value->type;
+    Component held = type.component == BOOL ? BOOL : is_float(type.component) ? F64 : I64;
+    Expr *parts[MOST_COMPONENTS] = {0};
+    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+        parts[i] = build_literal(builder, held, value->at[i]);
+        if (!type.untyped && held != BOOL)
+            parts[i] = build_call(builder, builtin_named(component_name(type.component)), &parts[i], 1);
+    }
+    if (type.shape == SCALAR) return parts[0];
+    return build_call(builder, builtin_named(shape_name(type.shape)), parts, shape_count(type.shape));
+}
+
+/* A copy of `expr` over the replacements of its operands, or `expr` itself if they are unchanged. */
+static Expr *rebuild(Builder *builder, Expr *expr, Expr *const *replacements, ExprList *operands) {
+    bool changed = false;
+    operands->count = 0;
+    for (uint32_t i = 0; i < expr->count; i++) {
+        Expr *operand = replacements[expr->operands[i]->index];
+        changed |= operand != expr->operands[i];
+        if (!LIST_PUSH(*operands, operand, builder->status)) return NULL;
+    }
+    if (!changed) return expr;
+    const char *name = expr->kind == EXPR_NAMED || expr->kind == EXPR_SWIZZLE ? expr->name : NULL;
+    builder->place = expr->place;
+    Expr *copy = build(builder, expr->kind, operands->items, expr->count, name, name ? strlen(name) : 0);
+    if (copy && expr->kind == EXPR_CALL) copy->builtin = expr->builtin;
+    return copy;
+}
+
+Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values) {
+    Status *status = builder->status;
+    Place place = builder->place;
+    ExprList list = {0}, operands = {0};
+    Expr **replacements = status_ok(status) && expr_list(root, &list, status) ? NEW(Expr *, list.count, status) : NULL;
+    Expr *result = NULL;
+    for (uint32_t i = 0; replacements && i < list.count && status_ok(status); i++) {
+        Expr *expr = list.items[i];
+        uint32_t number = expr->kind == EXPR_VARIABLE ? table_find(names, expr->name, strlen(expr->name)) : NOT_FOUND;
+        result = replacements[i] =
+            number == NOT_FOUND ? rebuild(builder, expr, replacements, &operands) : values[number];
+    }
+    builder->place = place;
+    free(replacements);
+    free(operands.items);
+    free(list.items);
+    return status_ok(status) ? result : NULL;
+}
+
+bool expr_list(Expr *root, ExprList *list, Status *status) {
+    typedef struct {
+        Expr *expr;
+        uint32_t next;
+    } Visit;
+    LIST(Visit) path = {0};
+    bool ok = LIST_PUSH(path, ((Visit){root, 0}), status);
+    while (ok && path.count) {
+        Visit *visit = &path.items[path.count - 1];
+        if (visit->next < visit->expr->count) {
+            /* An index left by an earlier list fails this test, so none needs clearing. */
+            Expr *operand = visit->expr->operands[visit->next++];
+            bool listed = operand->index < list->count && list->items[operand->index] == operand;
+            ok = listed || LIST_PUSH(path, ((Visit){operand, 0}), status);
+        } else {
+            visit->expr->index = list->count;
+            ok = list->count < LIMIT_OPERATIONS ? LIST_PUSH(*list, visit->expr, status)
+                                                : expr_fail_size((Place){0}, status);
+            path.count--;
+        }
+    }
+    free(path.items);
+    return ok;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(Expr *const *)a)->name, (*(Expr *const *)b)->name);
+}
+
+bool expr_variables(Expr *root, Table *names, Status *status) {
+    ExprList list = {0};
+    size_t count = 0;
+    if (expr_list(root, &list, status))
+        for (uint32_t i = 0; i < list.count; i++)
+            if (list.items[i]->kind == EXPR_VARIABLE) list.items[count++] = list.items[i];
+    if (count) qsort(list.items, count, sizeof(Expr *), compare_names);
+    for (size_t i = 0; i < count; i++) table_add(names, list.items[i]->name, strlen(list.items[i]->name), status);
+    free(list.items);
+    return status_ok(status);
+}
+
+size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]) {
+    if (shape == COMPLEX) {
+        picks[0] = !strcmp(letters, "im");
+        return picks[0] || !strcmp(letters, "re");
+    }
+    size_t count = strlen(letters);
+    const char *set = strspn(letters, "xyzw") == count ? "xyzw" : "rgba";
+    if (!(is_vector(shape) || shape == QUAT) || count > 4 || strspn(letters, set) != count) return 0;
+    for (size_t i = 0; i < count; i++) {
+        picks[i] = (unsigned)(strchr(set, letters[i]) - set);
+        if (picks[i] >= shape_count(shape)) return 0;
+    }
+    return count;
+}
+
+bool swizzle_is_valid(const char *letters) {
+    unsigned picks[4];
+    return swizzle_parse(letters, VEC4, picks) || swizzle_parse(letters, COMPLEX, picks);
+}

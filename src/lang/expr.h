@@ -1,0 +1,86 @@
+/* The expression graph: immutable, reference-counted nodes that share their parts.
+ *
+ * Nothing in it binds a name. A use of a `let` is an edge to its NAMED node, a defined function is
+ * expanded where it is called, and a TUPLE is only ever a root. So every VARIABLE is free, and
+ * substitution cannot capture. Nodes belong to one Lua state. */
+#ifndef DEW_LANG_EXPR_H
+#define DEW_LANG_EXPR_H
+
+#include "base/table.h"
+#include "lang/builtin.h"
+#include "lang/source.h"
+
+typedef enum {
+    EXPR_LITERAL,
+    EXPR_VARIABLE,
+    EXPR_NAMED,   /* its operand, under the name that a `let` gave it */
+    EXPR_UNUSED,  /* its second operand; the first is checked, but nothing uses its value */
+    EXPR_CALL,    /* of a built-in function or operator */
+    EXPR_SWIZZLE, /* its name is what follows the dot */
+    EXPR_TUPLE,
+} ExprKind;
+
+typedef struct Expr Expr;
+struct Expr {
+    union {
+        size_t references;
+        Expr *next_dead;
+    };
+    uint8_t kind;
+    uint8_t component; /* of a literal: BOOL, I64 or F64 */
+    bool hex;
+    uint32_t count;
+    uint32_t index; /* its position in the latest ExprList that holds it */
+    Place place;
+    union {
+        Scalar value;
+        const char *name;
+        const Builtin *builtin; /* the first row of its name */
+    };
+    Expr *operands[];
+};
+
+/* Makes nodes, and holds a reference to each until it is closed, so that its user counts none.
+ * After a failure every function gives NULL, and accepts NULL operands. */
+typedef struct {
+    Status *status;
+    Place place; /* given to new nodes */
+    LIST(Expr *) made;
+} Builder;
+
+/* Gives `result` with one reference for the caller, or NULL after a failure. */
+Expr *builder_close(Builder *builder, Expr *result);
+
+Expr *build_literal(Builder *builder, Component component, Scalar value);
+Expr *build_variable(Builder *builder, const char *name, size_t size);
+Expr *build_named(Builder *builder, const char *name, size_t size, Expr *value);
+Expr *build_unused(Builder *builder, Expr *unused, Expr *result);
+Expr *build_swizzle(Builder *builder, const char *letters, size_t size, Expr *operand);
+Expr *build_tuple(Builder *builder, Expr *const *parts, size_t count);
+/* An `if` between tuples becomes a tuple of `if`s. */
+Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count);
+Expr *build_value(Builder *builder, const Value *value);
+/* `root` with each variable that is in `names` replaced by the value of the same number. */
+Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values);
+
+static inline Expr *expr_retain(Expr *expr) { return expr->references++, expr; }
+void expr_release(Expr *expr);
+
+static inline size_t expr_result_count(const Expr *expr) { return expr->kind == EXPR_TUPLE ? expr->count : 1; }
+static inline Expr *expr_result(Expr *expr, size_t i) { return expr->kind == EXPR_TUPLE ? expr->operands[i] : expr; }
+
+/* Every node under a root, once each, operands before their users. */
+typedef LIST(Expr *) ExprList;
+bool expr_list(Expr *root, ExprList *list, Status *status);
+
+/* Adds the variables' names to an empty table, in sorted order. */
+bool expr_variables(Expr *root, Table *names, Status *status);
+
+/* Fails the status for passing LIMIT_OPERATIONS. */
+bool expr_fail_size(Place place, Status *status);
+
+/* Which component of the shape a swizzle's text picks at each position. Gives how many, or 0. */
+size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]);
+bool swizzle_is_valid(const char *letters);
+
+#endif

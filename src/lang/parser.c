@@ -1,0 +1,304 @@
+/* Recursive descent, with one precedence-climbing loop for the binary operators. Chains of `let` and of
+ * `else if` are loops, so only true nesting counts against the limit. After a failure the parser sees
+ * the end of the text, and unwinds. */
+#include "lang/parser.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "lang/lexer.h"
+
+typedef struct {
+    Expr *named;
+    uint32_t name;     /* its number among the parser's names */
+    uint32_t shadowed; /* what the name's entry held before */
+    bool used;
+} Local;
+
+typedef struct {
+    const Library *library;
+    Builder builder;
+    Status *status;
+    Token token, previous;
+    unsigned depth;
+    Table names; /* an entry's value is 1 + the position of its innermost local, or 0 */
+    LIST(Local) locals;
+    ExprList operands;  /* a stack of the lists being read */
+    LIST(Token) tokens; /* a stack of names and `if`s whose nodes are yet to be built */
+} Parser;
+
+static Expr *parse_expr(Parser *parser);
+static Expr *parse_operators(Parser *parser, Precedence lowest);
+
+static Token peek(const Parser *parser) {
+    Place after = {parser->token.place.source, parser->token.place.offset + parser->token.size};
+    return lexer_next(after, parser->status);
+}
+
+static Token advance(Parser *parser) {
+    parser->previous = parser->token;
+    parser->token = peek(parser);
+    return parser->previous;
+}
+
+static bool token_is(Token token, const char *text) {
+    return token.kind != TOKEN_END && token.size == strlen(text) && !memcmp(token.text, text, token.size);
+}
+
+static bool at(const Parser *parser, const char *symbol) {
+    return status_ok(parser->status) && token_is(parser->token, symbol);
+}
+
+static bool accept(Parser *parser, const char *symbol) { return at(parser, symbol) && (advance(parser), true); }
+static int shown_size(Token token) { return (int)size_min(token.size, 40); }
+static bool is_number(Token token) { return token.kind >= TOKEN_INTEGER && token.kind <= TOKEN_FLOAT; }
+
+/* What the writer probably meant by the token that does not belong. */
+static const char *hint_for(const Parser *parser) {
+    Token token = parser->token, previous = parser->previous;
+    bool after_operand = is_number(previous) || previous.kind == TOKEN_NAME || token_is(previous, ")");
+    if (token_is(token, ",") && is_number(previous) && token.text[1] >= '0' && token.text[1] <= '9')
+        return " (write a decimal point, as in '1.5')";
+    if (token_is(token, ",")) return " (several results stand in parentheses, as in '(a, b)')";
+    if (token_is(token, "=")) return " (compare with '==', or name a value with 'let')";
+    if (token_is(token, "~") && after_operand) return " (write 'xor(a, b)')";
+    if (token_is(token, "if") || token_is(token, "let")) return " (put it in parentheses)";
+    if (token_is(token, "elseif") || token_is(token, "elif")) return " (write 'else if')";
+    if (token_is(token, "end")) return " (an 'if' has no 'end')";
+    if (token_is(token, "for")) return " (it is reserved)";
+    if (after_operand && (is_number(token) || token.kind == TOKEN_NAME || token_is(token, "(")))
+        return " (is an operator such as '*' missing?)";
+    return "";
+}
+
+static Expr *fail_expected(Parser *parser, const char *expected) {
+    Token token = parser->token;
+    if (token.kind == TOKEN_END)
+        place_fail(token.place, parser->status, "expected %s, but the text ends", expected);
+    else
+        place_fail(token.place, parser->status, "expected %s, found '%.*s'%s", expected, shown_size(token), token.text,
+                   hint_for(parser));
+    return NULL;
+}
+
+static void expect(Parser *parser, const char *symbol, const char *described) {
+    if (!accept(parser, symbol)) fail_expected(parser, described);
+}
+
+static Token expect_name(Parser *parser) {
+    if (parser->token.kind != TOKEN_NAME) fail_expected(parser, "a name");
+    return advance(parser);
+}
+
+static Builder *building_at(Parser *parser, Token token) {
+    parser->builder.place = token.place;
+    return &parser->builder;
+}
+
+static bool descend(Parser *parser) {
+    if (++parser->depth > LIMIT_NESTING)
+        place_fail(parser->token.place, parser->status, "the expression nests past the limit of %d levels",
+                   LIMIT_NESTING);
+    return status_ok(parser->status);
+}
+
+static Expr *ascend(Parser *parser, Expr *result) { return parser->depth--, result; }
+
+static void push_operand(Parser *parser, Expr *operand) { (void)LIST_PUSH(parser->operands, operand, parser->status); }
+
+/* Takes off the operands pushed since `base`. They stay readable until the next push. */
+static Expr **pop_operands(Parser *parser, uint32_t base, size_t *count) {
+    *count = parser->operands.count - base;
+    parser->operands.count = base;
+    return *count ? parser->operands.items + base : NULL;
+}
+
+/* [expr {"," expr}] ")" */
+static Expr **parse_list(Parser *parser, bool may_be_empty, size_t *count) {
+    uint32_t base = parser->operands.count;
+    if (!may_be_empty || !at(parser, ")")) {
+        if (descend(parser)) do {
+                push_operand(parser, parse_expr(parser));
+            } while (accept(parser, ","));
+        parser->depth--;
+    }
+    expect(parser, ")", "')'");
+    return pop_operands(parser, base, count);
+}
+
+static Expr *parse_variable(Parser *parser, Token name) {
+    uint32_t number = table_find(&parser->names, name.text, name.size);
+    uint32_t position = number == NOT_FOUND ? 0 : parser->names.entries.items[number].value;
+    if (position) {
+        parser->locals.items[position - 1].used = true;
+        return parser->locals.items[position - 1].named;
+    }
+    bool module = token_is(name, "math") || token_is(name, "Math") || token_is(name, "np") || token_is(name, "numpy");
+    if (module && at(parser, ".")) {
+        Token member = peek(parser);
+        const Builtin *builtin = member.kind == TOKEN_NAME ? builtin_find(member.text, member.size) : NULL;
+        if (builtin && builtin->form != FORM_PICK)
+            place_fail(name.place, parser->status, "functions need no '%.*s.' (write '%s(%s)')", shown_size(name),
+                       name.text, builtin->name, *builtin->parameters ? "..." : "");
+    }
+    return build_variable(building_at(parser, name), name.text, name.size);
+}
+
+/* "(" expr {"," expr} ")", from after the opening one */
+static Expr *parse_group(Parser *parser, Token opening) {
+    size_t count;
+    Expr **parts = parse_list(parser, false, &count);
+    return status_ok(parser->status) ? build_tuple(building_at(parser, opening), parts, count) : NULL;
+}
+
+/* NUMBER | "true" | "false" | NAME | NAME "(" [expr {"," expr}] ")" | "(" expr {"," expr} ")" */
+static Expr *parse_atom(Parser *parser) {
+    Token token = parser->token;
+    if (accept(parser, "(")) return parse_group(parser, token);
+    if (accept(parser, "true") || accept(parser, "false"))
+        return build_literal(building_at(parser, token), BOOL, (Scalar){.whole = token.text[0] == 't'});
+    if (!is_number(token) && token.kind != TOKEN_NAME) return fail_expected(parser, "an expression");
+    advance(parser);
+    if (is_number(token)) {
+        Expr *literal = build_literal(building_at(parser, token), token.kind == TOKEN_FLOAT ? F64 : I64, token.value);
+        if (literal) literal->hex = token.kind == TOKEN_HEX;
+        return literal;
+    }
+    if (!accept(parser, "(")) return parse_variable(parser, token);
+    size_t count;
+    Expr **arguments = parse_list(parser, true, &count);
+    return library_call(parser->library, building_at(parser, token), token.text, token.size, arguments, count);
+}
+
+/* atom {"." NAME} */
+static Expr *parse_postfix(Parser *parser) {
+    Expr *expr = parse_atom(parser);
+    while (accept(parser, ".")) {
+        Token letters = expect_name(parser);
+        expr = build_swizzle(building_at(parser, letters), letters.text, letters.size, expr);
+    }
+    return expr;
+}
+
+static const Operator *operator_here(const Parser *parser, bool prefix) {
+    Token token = parser->token;
+    return token.kind == TOKEN_SYMBOL && status_ok(parser->status) ? operator_find(token.text, token.size, prefix)
+                                                                   : NULL;
+}
+
+static Expr *apply(Parser *parser, Token token, const Operator *op, Expr *const *operands, size_t count) {
+    return build_call(building_at(parser, token), builtin_named(op->function), operands, count);
+}
+
+/* prefix = ("-" | "+" | "~" | "not") prefix | power
+ * power  = postfix ["^" prefix] */
+static Expr *parse_prefix(Parser *parser) {
+    const Operator *op = operator_here(parser, true);
+    Expr *operands[2] = {op ? NULL : parse_postfix(parser)};
+    if (!op && !at(parser, "^")) return operands[0];
+    size_t count = op ? 1 : 2;
+    if (!op) op = operator_here(parser, false);
+    Token token = advance(parser);
+    operands[count - 1] = ascend(parser, descend(parser) ? parse_prefix(parser) : NULL);
+    return apply(parser, token, op, operands, count);
+}
+
+static bool is_bitwise(Precedence precedence) {
+    return precedence == PRECEDENCE_BIT_OR || precedence == PRECEDENCE_BIT_AND;
+}
+
+/* The binary operators from `or` to `*` that bind at least as tightly as `lowest`. */
+static Expr *parse_operators(Parser *parser, Precedence lowest) {
+    Expr *left = parse_prefix(parser);
+    Precedence before = PRECEDENCE_NONE;
+    for (const Operator *op; (op = operator_here(parser, false)) && op->precedence >= lowest; before = op->precedence) {
+        bool compares = op->precedence == PRECEDENCE_TEST;
+        Token token = advance(parser);
+        if (compares && before == PRECEDENCE_TEST)
+            place_fail(token.place, parser->status, "comparisons do not chain (write 'a < b and b < c')");
+        if ((compares && is_bitwise(lowest - 1)) || (is_bitwise(op->precedence) && before == PRECEDENCE_TEST))
+            place_fail(token.place, parser->status,
+                       "a comparison beside '&' or '|' needs parentheses (write '(a & b) == c' or 'a & (b == c)')");
+        Expr *right = parse_operators(parser, op->precedence + 1);
+        left = apply(parser, token, op, (Expr *[]){left, right}, 2);
+    }
+    return left;
+}
+
+/* "if" or "then" branch "else" branch | or */
+static Expr *parse_branch(Parser *parser) {
+    uint32_t operands = parser->operands.count, tokens = parser->tokens.count;
+    while (at(parser, "if") && LIST_PUSH(parser->tokens, advance(parser), parser->status)) {
+        push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+        expect(parser, "then", "'then'");
+        push_operand(parser, ascend(parser, descend(parser) ? parse_branch(parser) : NULL));
+        expect(parser, "else", "'else'");
+    }
+    Expr *result = parse_operators(parser, PRECEDENCE_OR);
+    while (status_ok(parser->status) && parser->tokens.count > tokens) {
+        Expr **pair = parser->operands.items + (parser->operands.count -= 2);
+        result = build_call(building_at(parser, parser->tokens.items[--parser->tokens.count]), builtin_named("select"),
+                            (Expr *[]){pair[0], pair[1], result}, 3);
+    }
+    parser->operands.count = operands;
+    parser->tokens.count = tokens;
+    return result;
+}
+
+static void declare(Parser *parser, Token name, Expr *value) {
+    Expr *named = build_named(building_at(parser, name), name.text, name.size, value);
+    uint32_t number = named ? table_add(&parser->names, name.text, name.size, parser->status) : NOT_FOUND;
+    if (number == NOT_FOUND) return;
+    uint32_t *innermost = &parser->names.entries.items[number].value;
+    if (LIST_PUSH(parser->locals, ((Local){named, number, *innermost, false}), parser->status))
+        *innermost = parser->locals.count;
+}
+
+/* (NAME | "(" NAME {"," NAME} ")") "=" branch ";" */
+static void parse_let(Parser *parser) {
+    uint32_t base = parser->tokens.count;
+    bool several = accept(parser, "(");
+    while (LIST_PUSH(parser->tokens, expect_name(parser), parser->status) && several && accept(parser, ",")) continue;
+    if (several) expect(parser, ")", "')'");
+    expect(parser, "=", "'='");
+    Token equals = parser->previous;
+    Expr *value = parse_branch(parser);
+    expect(parser, ";", "';'");
+    size_t count = parser->tokens.count - base;
+    if (status_ok(parser->status) && count != expr_result_count(value))
+        place_fail(equals.place, parser->status,
+                   "'let' names %zu value%s, but is given %zu (a tuple needs 'let (a, b) =')", count,
+                   count == 1 ? "" : "s", expr_result_count(value));
+    for (size_t i = 0; i < count && status_ok(parser->status); i++)
+        declare(parser, parser->tokens.items[base + i], expr_result(value, i));
+    parser->tokens.count = base;
+}
+
+/* {"let" ...} branch */
+static Expr *parse_expr(Parser *parser) {
+    uint32_t base = parser->locals.count;
+    while (accept(parser, "let")) parse_let(parser);
+    Expr *result = parse_branch(parser);
+    while (parser->locals.count > base) {
+        Local local = parser->locals.items[--parser->locals.count];
+        parser->names.entries.items[local.name].value = local.shadowed;
+        if (!local.used) result = build_unused(&parser->builder, local.named, result);
+    }
+    return result;
+}
+
+Expr *parse_text(const Library *library, const char *text, size_t size, Status *status) {
+    Source *source = source_new(text, size, status);
+    if (!source) return NULL;
+    Parser parser = {.library = library, .builder = {.status = status}, .status = status, .token.place = {source, 0}};
+    advance(&parser);
+    Expr *result = parse_expr(&parser);
+    if (parser.token.kind != TOKEN_END) fail_expected(&parser, "an operator or the end");
+    result = builder_close(&parser.builder, result);
+    table_free(&parser.names);
+    free(parser.locals.items);
+    free(parser.operands.items);
+    free(parser.tokens.items);
+    source_release(source);
+    return result;
+}

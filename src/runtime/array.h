@@ -1,0 +1,50 @@
+/* Arrays: runs of packed elements in a device's memory, which views of one array share. */
+#ifndef DEW_RUNTIME_ARRAY_H
+#define DEW_RUNTIME_ARRAY_H
+
+#include "runtime/runtime.h"
+
+struct Storage {
+    Storage *previous, *next;
+    Engine *engine;
+    size_t references;
+    char *memory; /* NULL if it is empty */
+    size_t bytes;
+    bool exposed; /* its address has been given out, so it may change unseen */
+    /* A copy of part of a GPU's memory, so that reading neighbours one by one takes few transfers. */
+    char *window;
+    size_t window_start, window_bytes;
+};
+
+typedef struct {
+    Storage *storage; /* NULL once it is freed */
+    size_t offset;    /* in bytes */
+    size_t count;
+    Type type;
+} Array;
+
+void storage_destroy(Storage *storage);
+
+/* Its elements are not yet set. */
+bool array_create(Array *array, Engine *engine, Type type, size_t count, Status *status);
+Array array_view(const Array *array, size_t first, size_t count);
+void array_free(Array *array);
+
+static inline size_t array_bytes(const Array *array) { return array->count * type_size(array->type); }
+static inline Engine *array_engine(const Array *array) { return array->storage->engine; }
+static inline char *array_memory(const Array *array) {
+    return array->storage->memory ? array->storage->memory + array->offset : NULL;
+}
+static inline void array_note_change(const Array *array) { array->storage->window_bytes = 0; }
+
+/* Fails if the array has been freed. So does each of the functions after it. */
+bool array_check(const Array *array, Status *status);
+
+bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status);
+bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status);
+bool array_get(const Array *array, size_t index, Value *value, Status *status);
+bool array_zero(const Array *array, Status *status);
+/* Between arrays of one size that do not overlap, on any devices. */
+bool array_copy(const Array *to, const Array *from, Status *status);
+
+#endif

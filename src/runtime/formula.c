@@ -1,0 +1,88 @@
+#include "runtime/formula.h"
+
+#include <string.h>
+
+#include "ir/lower.h"
+#include "ir/passes.h"
+
+static void plan_free(Plan *plan) {
+    if (!plan) return;
+    free((void *)plan->signature.bindings);
+    free((void *)plan->signature.outputs);
+    free((void *)plan->signature.ops);
+    code_free(&plan->prologue);
+    kernel_free(&plan->kernel);
+    free(plan->types);
+    free(plan->scratch);
+    free(plan->totals);
+    free(plan);
+}
+
+void formula_free(Formula *formula) {
+    for (size_t i = 0; i < MOST_PLANS; i++) plan_free(formula->plans[i]);
+    expr_release(formula->root);
+    table_free(&formula->names);
+    *formula = (Formula){0};
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size) { return !size || !memcmp(a, b, size); }
+
+static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
+    return a->engine == b->engine && a->output_count == b->output_count && a->op_count == b->op_count &&
+           same_bytes(a->bindings, b->bindings, count * sizeof(Binding)) &&
+           same_bytes(a->outputs, b->outputs, a->output_count * sizeof(Type)) &&
+           same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
+}
+
+static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Signature *wanted, const Table *offered,
+                      Status *status) {
+    size_t count = formula->names.entries.count;
+    Signature *own = &plan->signature;
+    *own = *wanted;
+    own->bindings = memory_copy(wanted->bindings, count * sizeof(Binding), status);
+    own->outputs =
+        wanted->output_count ? memory_copy(wanted->outputs, wanted->output_count * sizeof(Type), status) : NULL;
+    own->ops = wanted->op_count ? memory_copy(wanted->ops, wanted->op_count * sizeof(Reduction), status) : NULL;
+    plan->types = NEW(Type, expr_result_count(formula->root), status);
+    if (!status_ok(status)) return false;
+
+    Scope scope = {&formula->names, own->bindings,     offered,     "has no value",
+                   own->outputs,    own->output_count, !own->engine};
+    KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses};
+    if (own->engine
+            ? !kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status)
+            : !lower_expr(library, formula->root, &scope, &plan->prologue, plan->types, status) ||
+                  !code_prune(&plan->prologue, status))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (own->bindings[i].kind != BINDING_ARRAY) plan->argument_count += shape_count(own->bindings[i].type.shape);
+    plan->scratch =
+        NEW(Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count, status);
+    plan->totals = NEW(Accumulator, plan->kernel.folds.count, status);
+    return status_ok(status);
+}
+
+Plan *formula_plan(Formula *formula, Library *library, const Signature *signature, const Table *offered,
+                   Status *status) {
+    Plan **plans = formula->plans, *plan = NULL;
+    size_t at = 0;
+    while (at < MOST_PLANS && plans[at] &&
+           !signatures_equal(&plans[at]->signature, signature, formula->names.entries.count))
+        at++;
+    if (at < MOST_PLANS) plan = plans[at];
+    if (!plan) {
+        plan = NEW(Plan, 1, status);
+        if (!plan || !plan_fill(plan, formula, library, signature, offered, status)) return plan_free(plan), NULL;
+        if (at == MOST_PLANS) plan_free(plans[--at]);
+    }
+    for (; at; at--) plans[at] = plans[at - 1];
+    return plans[0] = plan;
+}
+
+const Scalar *plan_run_prologue(Plan *plan, Status *status) {
+    const Code *code = &plan->prologue;
+    Scalar *values = plan->scratch + plan->argument_count, *results = values + code->instructions.count;
+    if (!code_evaluate(code, plan->scratch, values, status)) return NULL;
+    for (uint32_t i = 0; i < code->results.count; i++) results[i] = values[code->results.items[i]];
+    return results;
+}

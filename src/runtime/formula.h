@@ -1,0 +1,49 @@
+/* A formula is an expression with its variables in order, and the plans that calls of it have needed. A plan
+ * serves one list of argument types, so a repeated call checks and lowers nothing. */
+#ifndef DEW_RUNTIME_FORMULA_H
+#define DEW_RUNTIME_FORMULA_H
+
+#include "base/limits.h"
+#include "runtime/runtime.h"
+
+/* All that decides a plan. */
+typedef struct {
+    const Binding *bindings; /* one for each variable */
+    const Type *outputs;     /* or NULL */
+    size_t output_count;
+    const Reduction *ops; /* or NULL */
+    size_t op_count;
+    Engine *engine; /* NULL to evaluate */
+} Signature;
+
+typedef struct {
+    Signature signature;
+    Code prologue; /* run on the host at each call. Its results are the kernel's uniforms, or the evaluated ones */
+    Kernel kernel;
+    Ticket ticket;
+    Type *types;     /* of the expression's results */
+    Scalar *scratch; /* for the prologue's arguments, values and results */
+    size_t argument_count;
+    Accumulator *totals; /* for a reduction */
+} Plan;
+
+enum { MOST_PLANS = 8 };
+
+typedef struct {
+    Expr *root;
+    Table names;
+    Plan *plans[MOST_PLANS]; /* the most recently used first */
+} Formula;
+
+void formula_free(Formula *formula);
+
+/* Valid until the formula is next asked for one. `offered` is as in a Scope. */
+Plan *formula_plan(Formula *formula, Library *library, const Signature *signature, const Table *offered,
+                   Status *status);
+
+/* Where the components of the bound values go, in order, before the prologue is run. */
+static inline Scalar *plan_arguments(Plan *plan) { return plan->scratch; }
+/* Gives the prologue's results, or NULL. */
+const Scalar *plan_run_prologue(Plan *plan, Status *status);
+
+#endif

@@ -1,0 +1,66 @@
+#include "runtime/pool.h"
+
+/* So much spare memory may stay however the sizes that are asked for change. */
+enum { SMALLEST = 64, ALWAYS_KEPT = 32 << 20 };
+
+/* There are eight bins to each doubling, so at most an eighth of a block is wasted. */
+static size_t bin_size(unsigned bin) { return (size_t)(8 + bin % 8) << (bin / 8); }
+
+static unsigned bin_of(size_t bytes) {
+    size_t below = size_max(bytes, SMALLEST) - 1;
+    unsigned shift = 60 - (unsigned)__builtin_clzll(below);
+    return 8 * shift + (unsigned)(below >> shift) - 7;
+}
+
+void pool_trim(Pool *pool, Device *device, size_t kept) {
+    for (unsigned bin = POOL_BINS; bin-- && pool->spare_bytes > kept;)
+        while (pool->spare[bin].count && pool->spare_bytes > kept) {
+            device->methods->release(device, pool->spare[bin].items[--pool->spare[bin].count], bin_size(bin));
+            pool->spare_bytes -= bin_size(bin);
+        }
+}
+
+/* Spare memory makes way for new, so that it adds little to the peak. */
+static void *allocate(Pool *pool, Device *device, size_t size, Status *status) {
+    void *memory = NULL;
+    pool_trim(pool, device, size_max(ALWAYS_KEPT, pool->spare_bytes - size_min(size, pool->spare_bytes)));
+    if (device->methods->allocate(device, size, &memory, status)) return memory;
+    if (status->code != STATUS_NO_MEMORY || !pool->spare_bytes) return NULL;
+    status_clear(status);
+    pool_trim(pool, device, 0);
+    return device->methods->allocate(device, size, &memory, status) ? memory : NULL;
+}
+
+void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
+    unsigned bin = bin_of(bytes);
+    void *memory = NULL;
+    if (pool->spare[bin].count) {
+        memory = pool->spare[bin].items[--pool->spare[bin].count];
+        pool->spare_bytes -= bin_size(bin);
+    } else if (pool->taken_bytes + bytes > device->memory) {
+        /* The system might promise it, and end the process once it is used. */
+        status_fail_as(status, STATUS_NO_MEMORY,
+                       "not enough memory on %s for %zu bytes (it has %zu, and arrays hold %zu)", device->name, bytes,
+                       device->memory, pool->taken_bytes);
+    } else {
+        memory = allocate(pool, device, bin_size(bin), status);
+    }
+    if (memory) pool->taken_bytes += bytes;
+    return memory;
+}
+
+void pool_give(Pool *pool, Device *device, void *memory, size_t bytes) {
+    unsigned bin = bin_of(bytes);
+    Status ignored;
+    status_clear(&ignored);
+    pool->taken_bytes -= bytes;
+    if (pool->spare_bytes + bin_size(bin) <= device->memory / 8 && LIST_PUSH(pool->spare[bin], memory, &ignored))
+        pool->spare_bytes += bin_size(bin);
+    else
+        device->methods->release(device, memory, bin_size(bin));
+}
+
+void pool_free(Pool *pool, Device *device) {
+    pool_trim(pool, device, 0);
+    for (unsigned bin = 0; bin < POOL_BINS; bin++) free(pool->spare[bin].items);
+}

@@ -1,0 +1,22 @@
+/* A device's released memory, kept for reuse: fresh memory costs page faults on a CPU, and a wait on a GPU.
+ * Reuse is safe while work is queued, because a device does its work in order. */
+#ifndef DEW_RUNTIME_POOL_H
+#define DEW_RUNTIME_POOL_H
+
+#include "device/device.h"
+
+enum { POOL_BINS = 8 * 48 };
+
+/* A pool starts zeroed. */
+typedef struct {
+    LIST(void *) spare[POOL_BINS];
+    size_t spare_bytes, taken_bytes;
+} Pool;
+
+void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status);
+void pool_give(Pool *pool, Device *device, void *memory, size_t bytes);
+/* Returns spare memory to the device, until no more than `kept` bytes of it remain. */
+void pool_trim(Pool *pool, Device *device, size_t kept);
+void pool_free(Pool *pool, Device *device);
+
+#endif

@@ -1,0 +1,130 @@
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "runtime/array.h"
+
+static const char *setting(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+/* Up to four digits and nothing else; or -1. */
+static int small_number(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    return digits && digits <= 4 && !text[digits] ? (int)strtol(text, NULL, 10) : -1;
+}
+
+bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status) {
+    char *copy = status_ok(status) ? memory_copy(folder, strlen(folder) + 1, status) : NULL;
+    if (!copy) return false;
+    free(runtime->context.cache_folder);
+    runtime->context.cache_folder = copy;
+    return true;
+}
+
+bool runtime_open(Runtime *runtime, Status *status) {
+    int threads = setting("DEW_THREADS") ? small_number(setting("DEW_THREADS")) : (int)cpu_count();
+    *runtime = (Runtime){.context.threads = (unsigned)threads};
+    if (threads < 1 || threads > LIMIT_THREADS)
+        return status_fail(status, "DEW_THREADS must be a whole number from 1 to the limit of %d, not '%.40s'",
+                           LIMIT_THREADS, setting("DEW_THREADS"));
+    Buffer folder = buffer_new(status);
+    if (getenv("DEW_CACHE_DIR"))
+        buffer_put(&folder, getenv("DEW_CACHE_DIR"));
+    else if (setting("XDG_CACHE_HOME"))
+        buffer_format(&folder, "%s/dew", setting("XDG_CACHE_HOME"));
+    else if (setting("HOME"))
+        buffer_format(&folder, "%s/.cache/dew", setting("HOME"));
+    runtime_set_cache_folder(runtime, buffer_text(&folder), status);
+    buffer_free(&folder);
+    return status_ok(status);
+}
+
+void runtime_close(Runtime *runtime) {
+    while (runtime->storages) storage_destroy(runtime->storages);
+    for (uint32_t i = 0; i < runtime->engines.count; i++) {
+        Engine *engine = runtime->engines.items[i];
+        cache_free(&engine->cache, engine->device);
+        pool_free(&engine->pool, engine->device);
+        engine->device->methods->close(engine->device);
+        free(engine);
+    }
+    free(runtime->engines.items);
+    free(runtime->context.cache_folder);
+    library_free(&runtime->library);
+    *runtime = (Runtime){0};
+}
+
+typedef struct {
+    char name[24];
+    Vendor vendor; /* VENDOR_COUNT for the CPU */
+    bool simulated;
+    int number;
+} Address;
+
+static bool parse_address(const char *name, Address *address, Status *status) {
+    static const Address fixed[] = {{"cpu", VENDOR_COUNT, false, 0},
+                                    {"sim-hip64", VENDOR_HIP, true, 0},
+                                    {"sim-hip32", VENDOR_HIP, true, 1},
+                                    {"sim-cuda", VENDOR_CUDA, true, 0}};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (!strcmp(name, fixed[i].name)) return *address = fixed[i], true;
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
+        size_t size = strlen(vendor_names[vendor]);
+        if (strncmp(name, vendor_names[vendor], size) != 0) continue;
+        *address = (Address){.vendor = vendor,
+                             .number = !name[size]         ? 0
+                                       : name[size] == ':' ? small_number(name + size + 1)
+                                                           : -1};
+        snprintf(address->name, sizeof address->name, "%s:%d", vendor_names[vendor], address->number);
+        if (address->number >= 0) return true;
+    }
+    return status_fail(
+        status, "unknown device '%.40s' (the names are cpu, hip:N, cuda:N, sim-hip64, sim-hip32 and sim-cuda)", name);
+}
+
+static Device *open_device(Context *context, const Address *address, Status *status) {
+    if (address->vendor == VENDOR_COUNT) return cpu_open(context, status);
+    Device *device = gpu_open(context, address->vendor, address->simulated, address->number, address->name, status);
+    if (!device) status_append(status, ", so the device %s is absent", address->name);
+    return device;
+}
+
+Engine *runtime_engine(Runtime *runtime, const char *name, Status *status) {
+    Address address = {0};
+    if (!parse_address(name, &address, status)) return NULL;
+    for (uint32_t i = 0; i < runtime->engines.count; i++)
+        if (!strcmp(runtime->engines.items[i]->device->name, address.name)) return runtime->engines.items[i];
+    Engine *engine = LIST_RESERVE(runtime->engines, 1, status) ? NEW(Engine, 1, status) : NULL;
+    if (!engine || !(engine->device = open_device(&runtime->context, &address, status))) return free(engine), NULL;
+    engine->runtime = runtime;
+    return runtime->engines.items[runtime->engines.count++] = engine;
+}
+
+static const char *first_device(void) {
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
+        Status absent;
+        status_clear(&absent);
+        if (gpu_count(vendor, &absent)) return vendor_names[vendor];
+    }
+    return "cpu";
+}
+
+Engine *runtime_current(Runtime *runtime, Status *status) {
+    if (runtime->current) return runtime->current;
+    const char *named = setting("DEW_DEVICE");
+    runtime->current = runtime_engine(runtime, named ? named : first_device(), status);
+    if (!runtime->current && named) status_append(status, " (DEW_DEVICE asks for it)");
+    return runtime->current;
+}
+
+bool runtime_sync(Runtime *runtime, Status *status) {
+    for (uint32_t i = 0; i < runtime->engines.count && status_ok(status); i++) {
+        Device *device = runtime->engines.items[i]->device;
+        device->methods->sync(device, status);
+    }
+    return status_ok(status);
+}

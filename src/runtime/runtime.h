@@ -1,0 +1,39 @@
+/* All that dew keeps for one Lua state: its functions, settings and devices. */
+#ifndef DEW_RUNTIME_RUNTIME_H
+#define DEW_RUNTIME_RUNTIME_H
+
+#include "runtime/cache.h"
+#include "runtime/pool.h"
+
+typedef struct Runtime Runtime;
+typedef struct Storage Storage;
+
+/* An open device, with its memory and its kernels. It lasts as long as the runtime. */
+typedef struct {
+    Runtime *runtime;
+    Device *device;
+    Pool pool;
+    Cache cache;
+} Engine;
+
+struct Runtime {
+    Library library;
+    Context context;
+    LIST(Engine *) engines;
+    Engine *current;     /* NULL until it is first needed */
+    Storage *storages;   /* all that are alive, in a chain */
+    size_t memory_limit; /* on `bytes`, or 0 */
+    size_t bytes, peak_bytes;
+};
+
+/* Reads the environment's settings. The caller closes the runtime, whatever happens. */
+bool runtime_open(Runtime *runtime, Status *status);
+void runtime_close(Runtime *runtime);
+
+bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status);
+
+Engine *runtime_engine(Runtime *runtime, const char *name, Status *status);
+Engine *runtime_current(Runtime *runtime, Status *status);
+bool runtime_sync(Runtime *runtime, Status *status);
+
+#endif
