@@ -1,0 +1,33 @@
+-- dew as a contestant: through a kernel with positional arguments, and through dew.map or dew.reduce with text.
+local arrays = require "bench.peers.arrays"
+local dew = require "dew"
+local formula = require "bench.formula"
+local serve = require "bench.peers.serve"
+local system = require "bench.system"
+
+dew.config { threads = tonumber(os.getenv("OMP_NUM_THREADS")) }
+
+local values = {}
+for _, workload in ipairs(require "bench.workloads") do values[workload.name] = workload.values or {} end
+
+serve("dew " .. dew.version .. (os.getenv("DEW_JIT") == "0" and " with DEW_JIT=0" or ""), system.now, function(job)
+   local loaded, arguments, out = arrays(job)
+   local text = job.text ~= "" and job.text or table.concat { formula.split(job.formula, "let") }
+   local names, variables, options = job.inputs, {}, { out = out }
+   for name, value in pairs(values[job.name]) do
+      table.insert(names, name)
+      table.insert(arguments, type(value) == "table" and dew.vec3(table.unpack(value)) or value)
+   end
+   for index, name in ipairs(names) do variables[name] = arguments[index] end
+
+   function loaded.forms.kernel()
+      local kernel, unpack = dew.kernel(text, names), table.unpack
+      if job.reduce then return function() return kernel:reduce("sum", unpack(arguments)) end end
+      return function() kernel:into(out, unpack(arguments)) end
+   end
+   function loaded.forms.text()
+      if job.reduce then return function() return dew.reduce("sum", text, variables) end end
+      return function() dew.map(text, variables, options) end
+   end
+   return loaded
+end)
