@@ -17,7 +17,8 @@ include_directories(.)
 # saying so lets loops be vectorised.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c runtime/*.c binding/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c device/cpu/native/*.c
+  runtime/*.c binding/*.c)
 file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
 list(REMOVE_ITEM sources ${routines})
 

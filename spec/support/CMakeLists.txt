@@ -7,3 +7,12 @@ target_include_directories(spec-simulator PRIVATE ${LUA_INCLUDE_DIR} ${PROJECT_S
 target_compile_definitions(spec-simulator PRIVATE "SIMULATOR_PATH=\"$<TARGET_FILE:dew-sim>\"")
 target_link_libraries(spec-simulator PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(spec-simulator dew-sim)
+
+find_path(MPFR_INCLUDE_DIR mpfr.h)
+find_library(MPFR_LIBRARY mpfr)
+if(MPFR_INCLUDE_DIR AND MPFR_LIBRARY)
+  add_library(spec-accuracy MODULE accuracy.c)
+  set_target_properties(spec-accuracy PROPERTIES PREFIX "" OUTPUT_NAME accuracy)
+  target_include_directories(spec-accuracy PRIVATE ${LUA_INCLUDE_DIR} ${MPFR_INCLUDE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(spec-accuracy PRIVATE ${MPFR_LIBRARY} m)
+endif()

@@ -30,8 +30,8 @@
     X(FMA_SUBTRACT, C, T, SAME, fma##f(a, b, -c)) \
     X(FMA_NEGATED, C, T, SAME, fma##f(-a, b, c)) \
     X(ABS, C, T, SAME, fabs##f(a)) \
-    X(MIN, C, T, SAME, ((b < a) | (a != a)) ? b : a) \
-    X(MAX, C, T, SAME, ((b > a) | (a != a)) ? b : a) \
+    X(MIN, C, T, SAME, ((a < b) | (b != b)) ? a : b) \
+    X(MAX, C, T, SAME, ((a > b) | (b != b)) ? a : b) \
     X(COPYSIGN, C, T, SAME, copysign##f(a, b)) \
     X(FLOOR, C, T, SAME, floor##f(a)) \
     X(CEIL, C, T, SAME, ceil##f(a)) \

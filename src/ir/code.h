@@ -49,7 +49,7 @@ Ref write_conversion(Writer *writer, Ref operand, Component to);
 /* The result of an instruction that is no leaf. Only a failed OP_FIT sets the status. */
 Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Scalar c, Status *status);
 
-/* A function of the LIBRARY_OPS, by C's library. Through f64, an f32 one is all but correctly rounded. */
+/* One of the LIBRARY_OPS, or a remainder, by C's library. Through f64, an f32 one is all but correctly rounded. */
 double library_apply(Op op, double a, double b);
 
 /* Runs code that has no loads. `values` has room for one value per instruction. */

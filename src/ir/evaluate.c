@@ -37,7 +37,7 @@ static Scalar fit(const Instruction *instruction, Scalar x, Status *status) {
 
 static const struct {
     double (*of_one)(double a), (*of_two)(double a, double b);
-} library[OP_COUNT] = {LIBRARY_OPS_1(CALL_1) LIBRARY_OPS_2(CALL_2)};
+} library[OP_COUNT] = {LIBRARY_OPS_1(CALL_1) LIBRARY_OPS_2(CALL_2) CALL_2(REMAINDER, fmod)};
 
 double library_apply(Op op, double a, double b) {
     return library[op].of_one ? library[op].of_one(a) : library[op].of_two(a, b);

@@ -1,45 +1,92 @@
-/* The CPU device: cuts a launch into pieces, and has the workers run them. */
+/* The CPU device: cuts a launch into pieces, and has the workers run them as native code or in the interpreter. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/limits.h"
 #include "device/cpu/host.h"
+#include "device/cpu/native/native.h"
 #include "device/cpu/program.h"
 #include "device/cpu/workers.h"
 
-/* Work is counted in simple steps on one element, of which a nanosecond holds about twenty. */
-enum { LEAST_PIECE_WORK = 1 << 15, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
+/* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */
+enum { LEAST_PIECE_WORK = 1 << 16, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
 
 typedef struct {
     Device device;
     const Routines *routines;
+    bool generates_code;
+    size_t cache_bytes;
     char *rooms; /* kept from launch to launch */
     size_t rooms_size;
 } Cpu;
 
 typedef struct {
-    const Program *program;
+    Program program;
+    Native natives[2]; /* for data within the cache and beyond it, each made when first needed */
+    size_t program_room, element_bytes;
+} Compiled;
+
+/* A worker's room begins with this, and then has the interpreter's part and the native code's. */
+typedef struct {
+    _Alignas(64) bool native_ready, program_ready;
+} Room;
+
+typedef struct {
+    const Compiled *compiled;
+    const Native *native; /* or NULL */
     const Kernel *kernel;
     const Launch *launch;
     char *rooms;
     size_t room_size, piece_size;
     Accumulator *partials; /* of each fold of each piece */
-    bool prepared[LIMIT_THREADS];
 } Job;
 
+static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials) {
+    char *frame = (char *)(room + 1) + job->compiled->program_room;
+    if (!room->native_ready) native_prepare(job->kernel, job->launch, frame);
+    room->native_ready = true;
+    return native_run(job->native, job->compiled->program.routines, job->kernel, job->launch, frame, first, end,
+                      partials);
+}
+
+static void run_program(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials) {
+    if (!room->program_ready) program_prepare(&job->compiled->program, job->kernel, job->launch, room + 1);
+    room->program_ready = true;
+    program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials);
+}
+
 static void run_piece(void *argument, unsigned worker, size_t piece) {
-    Job *job = argument;
+    const Job *job = argument;
     const Kernel *kernel = job->kernel;
-    char *room = job->rooms + worker * job->room_size;
+    Room *room = (Room *)(job->rooms + worker * job->room_size);
     Accumulator *partials = job->partials + piece * kernel->folds.count;
-    if (!job->prepared[worker]) {
-        program_prepare(job->program, kernel, job->launch, room);
-        job->prepared[worker] = true;
-    }
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
-    size_t first = piece * job->piece_size;
-    program_run(job->program, kernel, job->launch, room, first, size_min(first + job->piece_size, job->launch->count),
-                partials);
+    size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
+    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end) {
+        size_t stop = job->native ? size_min(size_round_up(first + 1, TILE), end) : end;
+        run_program(job, room, first, stop, partials);
+        first = stop;
+    }
+}
+
+/* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
+static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Kernel *kernel, const Launch *launch) {
+    if (launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
+    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++) {
+        if ((uintptr_t)launch->arrays[i] % 64) return false;
+        for (size_t j = 0; j < kernel->inputs.count; j++)
+            if (launch->arrays[i] == launch->arrays[j]) return false;
+    }
+    return true;
+}
+
+/* A reduction's order depends on its tile, and the native code knows only whole ones. */
+static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Kernel *kernel, const Launch *launch) {
+    if (!cpu->generates_code || compiled->program.tile != TILE) return NULL;
+    bool beyond_cache = goes_beyond_cache(cpu, compiled, kernel, launch);
+    Native *native = &compiled->natives[beyond_cache];
+    if (!native->tried) native_compile(native, kernel, cpu->routines, beyond_cache);
+    return native->entry ? native : NULL;
 }
 
 static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
@@ -53,33 +100,39 @@ static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
 /* The pieces do not depend on the number of threads, and are merged in order, so neither does a reduction. */
 static bool launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Cpu *cpu = (Cpu *)device;
-    const Program *program = compiled;
-    size_t count = launch->count, folds = kernel->folds.count;
-    size_t least = size_max(LEAST_PIECE_WORK / program->cost, size_divide_up(count, MOST_PIECES));
-    Job job = {program, kernel, launch, .room_size = program_room(program, kernel),
-               .piece_size = size_round_up(least, TILE)};
-    size_t pieces = size_divide_up(count, job.piece_size);
-    size_t worthwhile = count / size_max(LEAST_THREAD_WORK / program->cost, 1);
+    Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch};
+    size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;
+    job.room_size = sizeof(Room) + job.compiled->program_room + (job.native ? native_room(job.native, kernel) : 0);
+    job.piece_size = size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), TILE);
+    size_t pieces = size_divide_up(count, job.piece_size),
+           worthwhile = size_min(count, UINT32_MAX) * cost / LEAST_THREAD_WORK;
     size_t threads = size_max(1, size_min(size_min(device->context->threads, pieces), worthwhile));
     if (!reserve_rooms(cpu, threads * job.room_size + pieces * folds * sizeof(Accumulator), status)) return false;
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);
+    for (size_t i = 0; i < threads; i++) *(Room *)(job.rooms + i * job.room_size) = (Room){0};
     workers_run(run_piece, &job, pieces, (unsigned)threads);
-    for (size_t i = 0; i < pieces * folds; i++)
-        fold_merge(kernel->folds.items[i % folds], &launch->totals[i % folds], &job.partials[i]);
+    for (const Accumulator *partial = job.partials; folds && pieces--;)
+        for (size_t i = 0; i < folds; i++) fold_merge(kernel->folds.items[i], &launch->totals[i], partial++);
     return true;
 }
 
-static void discard(Device *device, void *compiled) {
+static void discard(Device *device, void *handle) {
+    Compiled *compiled = handle;
     (void)device;
-    program_free(compiled);
+    program_free(&compiled->program);
+    for (size_t i = 0; i < COUNT_OF(compiled->natives); i++) native_free(&compiled->natives[i]);
     free(compiled);
 }
 
-static bool compile(Device *device, const Kernel *kernel, void **compiled, Status *status) {
-    if (!(*compiled = NEW(Program, 1, status))) return false;
-    if (!program_compile(*compiled, kernel, ((Cpu *)device)->routines, status))
-        return discard(device, *compiled), false;
+static bool compile(Device *device, const Kernel *kernel, void **handle, Status *status) {
+    Compiled *compiled = *handle = NEW(Compiled, 1, status);
+    if (!compiled) return false;
+    if (!program_compile(&compiled->program, kernel, ((Cpu *)device)->routines, status))
+        return discard(device, compiled), false;
+    compiled->program_room = program_room(&compiled->program, kernel);
+    for (size_t i = 0; i < kernel_array_count(kernel); i++)
+        compiled->element_bytes += type_size(kernel_array_type(kernel, i));
     device->context->compiles++;
     return true;
 }
@@ -108,13 +161,14 @@ static void close(Device *device) {
     workers_release();
 }
 
-static const Routines *choose_routines(void) {
+static void choose_engine(Cpu *cpu) {
+    cpu->routines = &portable_routines;
 #ifdef __x86_64__
-    const char *simd = getenv("DEW_SIMD");
-    bool allowed = !simd || strcmp(simd, "0") != 0;
-    if (allowed && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &avx2_routines;
+    const char *simd = getenv("DEW_SIMD"), *jit = getenv("DEW_JIT");
+    if ((simd && !strcmp(simd, "0")) || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+    cpu->routines = &avx2_routines;
+    cpu->generates_code = !jit || strcmp(jit, "0") != 0;
 #endif
-    return &portable_routines;
 }
 
 Device *cpu_open(Context *context, Status *status) {
@@ -122,7 +176,8 @@ Device *cpu_open(Context *context, Status *status) {
                                           zero,  sync,     compile, discard, launch};
     Cpu *cpu = NEW(Cpu, 1, status);
     if (!cpu) return NULL;
-    cpu->routines = choose_routines();
+    choose_engine(cpu);
+    cpu->cache_bytes = host_cache();
     cpu->device = (Device){&methods,        context,
                            "cpu",           "cpu",
                            .warp_size = 1,  .memory = host_memory(),

@@ -15,6 +15,7 @@
 
 /* First touching a large array costs several times less in huge pages. */
 enum { HUGE_PAGE = 2 << 20 };
+enum { USUAL_CACHE = 16 << 20 };
 
 void *host_allocate(size_t bytes) {
     if (bytes < HUGE_PAGE) return aligned_alloc(64, size_round_up(bytes, 64));
@@ -36,6 +37,15 @@ void host_release(void *memory, size_t bytes) {
 }
 
 size_t host_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE); }
+
+/* The C library adds up the caches of cores that do not share one, so the kernel's figure is taken. */
+size_t host_cache(void) {
+    char text[32] = "";
+    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re");
+    size_t kibibytes = file && fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
+    if (file) fclose(file);
+    return kibibytes ? kibibytes << 10 : USUAL_CACHE;
+}
 
 unsigned cpu_count(void) {
     cpu_set_t allowed;

@@ -9,6 +9,8 @@ void *host_allocate(size_t bytes);
 void host_release(void *memory, size_t bytes);
 
 size_t host_memory(void);
+/* The size of the last cache. */
+size_t host_cache(void);
 void host_model(char *name, size_t size);
 
 #endif

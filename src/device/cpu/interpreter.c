@@ -22,21 +22,14 @@ size_t program_room(const Program *program, const Kernel *kernel) {
     return size_round_up(bytes, 64);
 }
 
-static void broadcast(void *block, Component component, Scalar value) {
-    uint32_t word = (uint32_t)value.whole;
-    if (component == F32) scalar_pack(value, F32, &word);
-    if (lane_size(component) == 8)
-        for (int i = 0; i < BLOCK; i++) ((int64_t *)block)[i] = value.whole;
-    else
-        for (int i = 0; i < BLOCK; i++) ((uint32_t *)block)[i] = word;
-}
-
 void program_prepare(const Program *program, const Kernel *kernel, const Launch *launch, void *room) {
     Lanes *lanes = (Lanes *)room + program->array_count;
     char *next = (char *)room + table_bytes(program);
     for (uint32_t i = 0; i < program->broadcasts.count; i++, next += BROADCAST_BYTES) {
         const Instruction *leaf = &kernel->code.instructions.items[program->broadcasts.items[i]];
-        broadcast(next, leaf->component, leaf->op == OP_CONSTANT ? leaf->value : launch->uniforms[leaf->slot]);
+        uint64_t bits =
+            lane_bits(leaf->component, leaf->op == OP_CONSTANT ? leaf->value : launch->uniforms[leaf->slot]);
+        for (size_t j = 0; j < BLOCK * lane_size(leaf->component) / sizeof bits; j++) ((uint64_t *)next)[j] = bits;
         *lanes++ = (Lanes){next, 0};
     }
     for (uint32_t i = 0; i < program->register_count; i++, next += program->register_bytes)

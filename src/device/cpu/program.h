@@ -30,7 +30,7 @@ void program_free(Program *program);
 /* How much room a worker needs, aligned to 64 bytes. */
 size_t program_room(const Program *program, const Kernel *kernel);
 void program_prepare(const Program *program, const Kernel *kernel, const Launch *launch, void *room);
-/* Runs the elements from `first`, a multiple of BLOCK, up to `end`. A reduction merges into `totals`. */
+/* Runs the elements from `first` up to `end`. A reduction merges into `totals`. */
 void program_run(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
                  size_t end, Accumulator *totals);
 

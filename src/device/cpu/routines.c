@@ -42,8 +42,8 @@ static Routine *find_operation(const Instruction *instruction) {
     static Routine *const conversions[COMPONENT_COUNT][COMPONENT_COUNT] = {CONVERSIONS(CONVERSION_ENTRY)};
     if (instruction->op == OP_SELECT) return lane_size(instruction->component) == 8 ? select_64 : select_32;
     if (instruction->op == OP_CONVERT) return conversions[instruction->source][instruction->component];
-    Routine *routine = operations[instruction->op][instruction->source];
-    return routine ? routine : OF_VARIANT(math)(instruction->op, instruction->component);
+    Routine *routine = is_float(instruction->source) ? OF_VARIANT(math)(instruction->op, instruction->source) : NULL;
+    return routine ? routine : operations[instruction->op][instruction->source];
 }
 
 /* With the width known, the compiler turns these into shuffles. */

@@ -19,6 +19,16 @@ typedef struct {
 
 static inline size_t lane_size(Component component) { return component_size(component) == 8 ? 8 : 4; }
 
+/* 64 bits of lanes that all hold a value. */
+static inline uint64_t lane_bits(Component component, Scalar value) {
+    union {
+        float real;
+        uint32_t bits;
+    } word = {.bits = (uint32_t)value.whole};
+    if (component == F32) word.real = (float)value.real;
+    return lane_size(component) == 8 ? (uint64_t)value.whole : word.bits * 0x100000001ULL;
+}
+
 /* `operands` are positions in `lanes`. An operation's result comes first, and may be an operand too if it
  * is of the same size. A split or a join has the packed array first, and then each component. */
 typedef void Routine(const Lanes *lanes, const uint32_t *operands, size_t blocks);

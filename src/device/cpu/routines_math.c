@@ -1,5 +1,6 @@
 /* The math functions: our own polynomials for the commonest, SLEEF for the rest where it is built in, and
  * otherwise C's library, which also takes the lanes that the other two cannot. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,19 +43,21 @@ REINTERPRET(from_bits_32, uint32_t, float)
 REINTERPRET(from_bits_64, uint64_t, double)
 
 #define FUNCTION static inline __attribute__((always_inline))
-#define CONTEXT
-#define PASS
+#define CONTEXT __attribute__((unused)) Truth *rare,
+#define PASS rare,
 #define SINGLE(value) ((float)(value))
 #define DOUBLE(value) ((double)(value))
 #define WORD(value) ((uint32_t)(value))
 #define LONG(value) ((uint64_t)(value))
-#define NEVER 0
+#define RARE(truth) (*rare |= (truth))
 #define ADD(a, b) ((a) + (b))
 #define SUBTRACT(a, b) ((a) - (b))
 #define MULTIPLY(a, b) ((a) * (b))
 #define DIVIDE(a, b) ((a) / (b))
 #define FMA(a, b, c) _Generic(b, float : fmaf, double : fma)(a, b, c)
 #define FMA_SUBTRACT(a, b, c) FMA(a, b, -(c))
+#define FMA_NEGATED(a, b, c) FMA(-(a), b, c)
+#define TRUNC(a) _Generic(a, float : truncf, double : trunc)(a)
 #define ABS(a) _Generic(a, float : fabsf, double : fabs)(a)
 #define AT_LEAST(bound, a) ((bound) > (a) ? (bound) : (a))
 #define AT_MOST(bound, a) ((bound) < (a) ? (bound) : (a))
@@ -62,13 +65,14 @@ REINTERPRET(from_bits_64, uint64_t, double)
 #define FROM_BITS(a) _Generic(a, uint32_t : from_bits_32, uint64_t : from_bits_64)(a)
 #define WIDEN(a) ((double)(a))
 #define NARROW(a) ((float)(a))
+#define PLUS(a, b) ((a) + (b))
 #define NOT(a) ((a) ^ 1)
 #define AND(a, b) ((a) & (b))
 #define OR(a, b) ((a) | (b))
 #define XOR(a, b) ((a) ^ (b))
 #define SHIFT_LEFT(a, b) ((a) << (b))
 #define SHIFT_RIGHT(a, b) ((a) >> (b))
-#define EQUAL(a, b) ((a) == (b))
+#define SAME_BITS(a, b) ((a) == (b))
 #define LESS(a, b) ((a) < (b))
 #define SIGNED_LESS(a, b) (sizeof(a) == 4 ? (int32_t)(a) < (int32_t)(b) : (int64_t)(a) < (int64_t)(b))
 #define SELECT(truth, a, b) ((truth) ? (a) : (b))
@@ -81,14 +85,10 @@ REINTERPRET(from_bits_64, uint64_t, double)
         EACH_BLOCK { \
             Lane_##C results[BLOCK]; \
             Truth any = 0; \
-            EACH_LANE (i) { \
-                Truth rare; \
-                results[i] = function(x[i], y[i], &rare); \
-                any |= rare; \
-            } \
+            EACH_LANE (i) results[i] = function(&any, x[i], y[i]); \
             for (int i = 0; any && i < BLOCK; i++) { \
-                Truth rare; \
-                function(x[i], y[i], &rare); \
+                Truth rare = 0; \
+                function(&rare, x[i], y[i]); \
                 if (rare) results[i] = (Lane_##C)library_apply(OP_##OP, x[i], y[i]); \
             } \
             EACH_LANE (i) out[i] = results[i]; \
@@ -101,16 +101,20 @@ ELEMENTARY_FUNCTIONS(ELEMENTARY_ROUTINE)
 #include <sleef.h>
 
 /* X(OP, name, SLEEF's accuracy, the largest f32 and f64 magnitudes that it is trusted with, operands) */
+/* clang-format off */
 #define SLEEF_FUNCTIONS(X) \
-    X(TAN, tan, u10, 125, 1e14, a) \
-    X(ASIN, asin, u10, 1, 1, a) X(ACOS, acos, u10, 1, 1, a) X(ATAN, atan, u10, 1e30, 1e300, a) \
-        X(SINH, sinh, u10, 88, 709, a) X(COSH, cosh, u10, 88, 709, a) X(ASINH, asinh, u10, 1e18, 1e150, a) \
-            X(ACOSH, acosh, u10, 1e18, 1e150, a) X(ATANH, atanh, u10, 1, 1, a) X(EXP2, exp2, u10, 1e30, 1e300, a) \
-                X(EXPM1, expm1, u10, 88, 709, a) X(LOG2, log2, u10, 1e38, 1e308, a) \
-                    X(LOG10, log10, u10, 1e38, 1e308, a) X(LOG1P, log1p, u10, 1e37, 1e306, a) \
-                        X(CBRT, cbrt, u10, 1e38, 1e308, a) X(ERF, erf, u10, 1e30, 1e300, a) \
-                            X(ERFC, erfc, u15, 9, 26, a) X(ATAN2, atan2, u10, 1e30, 1e300, a, b) \
-                                X(HYPOT, hypot, u05, 1e37, 1e307, a, b) X(POW, pow, u10, 1e30, 1e300, a, b)
+    X(TAN, tan, u35, 125, 1e14, a) X(ASIN, asin, u35, 1, 1, a) X(ACOS, acos, u35, 1, 1, a) \
+    X(ATAN, atan, u35, 1e30, 1e300, a) X(SINH, sinh, u35, 88, 709, a) X(COSH, cosh, u35, 88, 709, a) \
+    X(ASINH, asinh, u10, 1e18, 1e150, a) X(ACOSH, acosh, u10, 1e18, 1e150, a) X(ATANH, atanh, u10, 1, 1, a) \
+    X(EXP2, exp2, u35, 1e30, 1e300, a) X(EXPM1, expm1, u10, 88, 709, a) X(LOG2, log2, u35, 1e38, 1e308, a) \
+    X(LOG10, log10, u10, 1e38, 1e308, a) X(LOG1P, log1p, u10, 1e37, 1e306, a) X(CBRT, cbrt, u35, 1e38, 1e308, a) \
+    X(ERF, erf, u10, 1e30, 1e300, a) X(ERFC, erfc, u15, 9, 26, a) X(ATAN2, atan2, u35, 1e30, 1e300, a, b) \
+    X(HYPOT, hypot, u35, 1e37, 1e307, a, b) X(POW, pow, u10, 1e30, 1e300, a, b)
+/* clang-format on */
+
+/* Some of them lose the sign of a denormal. */
+#define IS_UNTRUSTED(C, value, largest) \
+    ((ABS(value) > (Lane_##C)(largest)) | ((ABS(value) < (Lane_##C)((C) == F32 ? FLT_MIN : DBL_MIN)) & ((value) != 0)))
 
 /* The `finz` forms give a lane the same bits whatever its neighbours hold. */
 #define SLEEF_ROUTINE(OP, C, Vector, call, largest) \
@@ -125,9 +129,9 @@ ELEMENTARY_FUNCTIONS(ELEMENTARY_ROUTINE)
                 memcpy(results + i, &a, sizeof a); \
             } \
             Truth any = 0; \
-            EACH_LANE (i) any |= (ABS(x[i]) > (Lane_##C)(largest)) | (ABS(y[i]) > (Lane_##C)(largest)); \
+            EACH_LANE (i) any |= IS_UNTRUSTED(C, x[i], largest) | IS_UNTRUSTED(C, y[i], largest); \
             for (int i = 0; any && i < BLOCK; i++) \
-                if (ABS(x[i]) > (Lane_##C)(largest) || ABS(y[i]) > (Lane_##C)(largest)) \
+                if (IS_UNTRUSTED(C, x[i], largest) | IS_UNTRUSTED(C, y[i], largest)) \
                     results[i] = (Lane_##C)library_apply(OP_##OP, x[i], y[i]); \
             memcpy(out, results, sizeof results); \
         } \

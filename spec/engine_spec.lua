@@ -1,0 +1,39 @@
+local dew = require "dew"
+
+local function lines_of(environment, script, arguments)
+   local child = assert(io.popen(("%s lua5.4 spec/support/%s.lua %s"):format(environment, script, arguments)))
+   local lines = {}
+   for line in child:lines() do lines[#lines + 1] = line end
+   assert(child:close())
+   return lines
+end
+
+describe("the CPU's engines", function()
+   it("run on Lua 5.4", function() assert.equal("Lua 5.4", _VERSION) end)
+
+   it("agree bit for bit on random programs", function()
+      if dew.device("cpu").arch ~= "avx2" then return pending("this processor gets no native code") end
+      local seeds = os.getenv("DEW_SPEC_SEEDS") or "1 400"
+      local native, interpreted = lines_of("DEW_JIT=1", "engine", seeds), lines_of("DEW_JIT=0", "engine", seeds)
+      assert.equal("generated\tno writable code", table.remove(native))
+      assert.equal("interpreted\tno writable code", table.remove(interpreted))
+      local ran = 0
+      for i, line in ipairs(interpreted) do
+         assert.equal(line, native[i])
+         if line:find("^%d+\ttrue") then ran = ran + 1 end
+      end
+      assert.is_true(ran > 0.95 * #native)
+   end)
+
+   for engine, environment in pairs { best = "", portable = "DEW_SIMD=0" } do
+      it(("keep each math function within 4 ULP of MPFR (%s)"):format(engine), function()
+         if not pcall(require, "spec.accuracy") then
+            assert(not os.getenv("DEW_SPEC_REQUIRE_COMPILERS"), "MPFR is missing")
+            return pending("MPFR is missing")
+         end
+         local lines = lines_of(environment, "errors", "6000")
+         assert.equal(54, #lines)
+         for _, line in ipairs(lines) do assert((tonumber(line:match("(%S+) ULP")) or math.huge) <= 4, line) end
+      end)
+   end
+end)

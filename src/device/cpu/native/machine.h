@@ -1,0 +1,67 @@
+/* Machine code before registers are chosen: one loop of instructions on numbered vectors. A target selects these,
+ * allocate.c gives them registers knowing nothing of the target, and the target encodes the result. */
+#ifndef DEW_DEVICE_CPU_NATIVE_MACHINE_H
+#define DEW_DEVICE_CPU_NATIVE_MACHINE_H
+
+#include "base/buffer.h"
+
+typedef enum {
+    NOWHERE,
+    IN_REGISTER,
+    IN_CONSTANTS, /* which follow the code */
+    IN_FRAME,     /* a worker's own memory */
+    IN_STREAM,    /* an array, from the elements of this round of the loop */
+} Region;
+
+typedef struct {
+    uint8_t region;
+    uint16_t number; /* of the register or the stream */
+    int32_t offset;
+} Location;
+
+/* 0 is no vector. */
+typedef uint32_t Vector;
+
+typedef struct {
+    Location home; /* where it is to be had without computing it; a register here is its alone, in every round */
+    bool address;  /* it stands for the memory at its home, and is never loaded */
+} VectorFacts;
+
+typedef enum {
+    OVERWRITES = 1, /* the result takes the register of one source */
+    HAS_EFFECT = 2, /* it is kept even if nothing uses a result */
+    CLOBBERS = 4,   /* no register keeps its value across it */
+} Trait;
+
+typedef struct {
+    uint16_t opcode;
+    uint8_t immediate, traits;
+    uint8_t in_memory; /* a bit for each source that may be in memory, as at most one can */
+    Vector result, sources[3];
+} Operation;
+
+typedef struct {
+    uint16_t opcode;
+    uint8_t immediate;
+    Location result, sources[3];
+} Placed;
+
+typedef struct {
+    Status *status;
+    LIST(VectorFacts) vectors;
+    LIST(Operation) operations;
+    LIST(Placed) placed;
+    Buffer constants;
+    uint32_t frame_bytes;
+
+    unsigned register_count; /* that the allocator may use, from 0 */
+    unsigned vector_bytes;
+    uint16_t load, store; /* opcodes: of a result from a source, and of the second source into the first */
+    size_t spills;
+} Machine;
+
+/* Fills in `placed`, and grows the frame by the spilled vectors. */
+bool machine_allocate(Machine *machine);
+void machine_free(Machine *machine);
+
+#endif

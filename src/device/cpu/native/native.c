@@ -1,0 +1,124 @@
+#include "device/cpu/native/native.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "device/cpu/native/x86.h"
+
+/* Code much longer than this falls out of the instruction cache, and the interpreter is as fast. */
+enum { LONGEST_KERNEL = 2000 };
+/* Interleaving fewer elements is better once more than one instruction in so many is a spill. */
+enum { OPERATIONS_PER_SPILL = 6, FEWEST_TOGETHER = 8 };
+
+/* Four vectors at a time hide the latency of a chain of dependent instructions. */
+static unsigned most_together(const Kernel *kernel) {
+    size_t wide = 0, narrow = 0;
+    for (uint32_t i = 0; i < kernel->code.instructions.count; i++) {
+        const Instruction *instruction = &kernel->code.instructions.items[i];
+        if (instruction->op != OP_CONSTANT)
+            ++*(lane_size(instruction->count ? instruction->source : instruction->component) == 8 ? &wide : &narrow);
+    }
+    return wide > narrow ? BLOCK / 2 : BLOCK;
+}
+
+static bool select_best(Machine *machine, Request *request, Status *status) {
+    bool whole_blocks = x86_needs_calls(request->kernel);
+    request->together = whole_blocks ? BLOCK : most_together(request->kernel);
+    if (getenv("T")) request->together = atoi(getenv("T"));
+    while (x86_select(machine, request, status) && machine_allocate(machine)) {
+        if (getenv("V"))
+            fprintf(stderr, "together %u ops %u placed %u spills %zu\n", request->together, machine->operations.count,
+                    machine->placed.count, machine->spills);
+        if (getenv("T") || whole_blocks || request->together == FEWEST_TOGETHER ||
+            machine->spills * OPERATIONS_PER_SPILL <= machine->operations.count)
+            return true;
+        machine_free(machine);
+        request->together /= 2;
+    }
+    return false;
+}
+
+/* The pages are writable, and then executable, but never both. */
+static void install(Native *native, const Buffer *code, size_t entry) {
+    size_t size = buffer_size(code);
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (pages == MAP_FAILED) return;
+    memcpy(pages, buffer_text(code), size);
+    if (mprotect(pages, size, PROT_READ | PROT_EXEC)) {
+        munmap(pages, size);
+        return;
+    }
+    native->pages = pages;
+    native->size = size;
+    memcpy(&native->entry, &(char *){pages + entry}, sizeof native->entry);
+}
+
+void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache) {
+    native->tried = true;
+    if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
+    Status status;
+    status_clear(&status);
+    Machine machine;
+    Request request = {kernel, routines, .beyond_cache = beyond_cache};
+    Buffer code = buffer_new(&status);
+    size_t entry = select_best(&machine, &request, &status) ? x86_encode(&machine, &request, &code) : 0;
+    if (status_ok(&status)) install(native, &code, entry);
+    native->frame_bytes = size_round_up(machine.frame_bytes, 64);
+    native->round = round_size(&request);
+    machine_free(&machine);
+    buffer_free(&code);
+}
+
+void native_free(Native *native) {
+    if (native->pages) munmap(native->pages, native->size);
+}
+
+static size_t fold_buffer_bytes(Fold fold) { return (fold_is_inline(fold) ? BLOCK : TILE) * lane_size(fold.component); }
+
+size_t native_room(const Native *native, const Kernel *kernel) {
+    size_t bytes = native->frame_bytes;
+    for (uint32_t i = 0; i < kernel->folds.count; i++) bytes += fold_buffer_bytes(kernel->folds.items[i]);
+    return bytes;
+}
+
+void native_prepare(const Kernel *kernel, const Launch *launch, void *room) {
+    Frame *frame = room;
+    for (uint32_t i = 0; i < COUNT_OF(frame->lanes); i++)
+        frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK}, frame->operands[i] = i;
+    for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
+        Component component = kernel->uniforms.items[i];
+        uint64_t *vector = (uint64_t *)((char *)room + frame_uniform_offset(kernel, i, X86_VECTOR_BYTES));
+        uint64_t bits =
+            component == BOOL ? (uint64_t)-launch->uniforms[i].whole : lane_bits(component, launch->uniforms[i]);
+        for (size_t j = 0; j < X86_VECTOR_BYTES / sizeof bits; j++) vector[j] = bits;
+    }
+}
+
+static bool fold_tile(const Native *native, const Routines *routines, const Kernel *kernel, Frame *frame, size_t first,
+                      size_t count, Accumulator *totals) {
+    char *buffer = (char *)frame + native->frame_bytes;
+    for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++]))
+        frame->streams[kernel->inputs.count + i] = buffer;
+    if (native->entry(frame, count)) return false;
+    buffer = (char *)frame + native->frame_bytes;
+    for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++])) {
+        Fold fold = kernel->folds.items[i];
+        routines->fold(fold)((Lanes){buffer, BLOCK}, fold_is_inline(fold) ? 1 : count / BLOCK, (int64_t)first + 1,
+                             &totals[i]);
+    }
+    return true;
+}
+
+size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
+                  void *room, size_t first, size_t end, Accumulator *totals) {
+    Frame *frame = room;
+    for (size_t count; (count = (end - first) & -(size_t)native->round); first += count) {
+        for (size_t i = 0; i < kernel_array_count(kernel); i++)
+            frame->streams[i] = (char *)launch->arrays[i] + first * stream_element_size(kernel, i);
+        if (!kernel->folds.count) return first + count - native->entry(frame, count);
+        count = size_min(count, TILE);
+        if (!fold_tile(native, routines, kernel, frame, first, count, totals)) break;
+    }
+    return first;
+}

@@ -1,0 +1,31 @@
+/* A kernel as machine code. It gives the same bits as the interpreter, which does whatever it leaves undone. */
+#ifndef DEW_DEVICE_CPU_NATIVE_NATIVE_H
+#define DEW_DEVICE_CPU_NATIVE_NATIVE_H
+
+#include "device/cpu/native/target.h"
+#include "device/device.h"
+
+/* It starts zeroed. */
+typedef struct {
+    bool tried;
+    Entry *entry; /* NULL where there is no code */
+    void *pages;
+    size_t size;
+    size_t frame_bytes;
+    unsigned round; /* the code takes a multiple of so many elements */
+} Native;
+
+/* There is no code if the kernel is very long, or memory or executable pages are not to be had. */
+void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache);
+void native_free(Native *native);
+
+/* How much room a worker needs, aligned to 64 bytes. */
+size_t native_room(const Native *native, const Kernel *kernel);
+void native_prepare(const Kernel *kernel, const Launch *launch, void *room);
+
+/* Runs elements from `first`, a multiple of BLOCK, and gives where it stopped. That is short of `end` by less than a
+ * round, or else at a rare case; a reduction then stops at the start of its tile. */
+size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
+                  void *room, size_t first, size_t end, Accumulator *totals);
+
+#endif

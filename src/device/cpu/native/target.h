@@ -1,0 +1,58 @@
+/* What native.c asks of a processor's instruction selector and encoder, and the frame that they agree on.
+ *
+ * The code is a function of a frame and a count of elements. It walks its streams, which are the kernel's arrays
+ * and then a buffer for each fold, and gives how many elements it has left undone. It stops early at a round in
+ * which a math function meets a rare case; the interpreter takes over there. */
+#ifndef DEW_DEVICE_CPU_NATIVE_TARGET_H
+#define DEW_DEVICE_CPU_NATIVE_TARGET_H
+
+#include "device/cpu/native/machine.h"
+#include "device/cpu/routines.h"
+#include "ir/kernel.h"
+
+typedef size_t Entry(void *frame, size_t count);
+
+/* The frame begins with this, and then has each stream's address, each uniform as a vector, and the spills. */
+typedef struct {
+    /* For calling one of the interpreter's routines on a block: its result, and then its operands. */
+    _Alignas(64) char blocks[4][BLOCK * 8];
+    Lanes lanes[4];
+    uint32_t operands[4];
+    _Alignas(64) char *streams[];
+} Frame;
+
+static inline size_t stream_count(const Kernel *kernel) { return kernel_array_count(kernel) + kernel->folds.count; }
+
+static inline size_t stream_element_size(const Kernel *kernel, size_t i) {
+    size_t arrays = kernel_array_count(kernel);
+    return i < arrays ? type_size(kernel_array_type(kernel, i)) : lane_size(kernel->folds.items[i - arrays].component);
+}
+
+static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i, size_t vector_bytes) {
+    return sizeof(Frame) + size_round_up(stream_count(kernel) * sizeof(char *), 64) + i * vector_bytes;
+}
+
+/* These folds are done lane by lane in the code, which leaves one block in their buffer. Any other gets all its
+ * values there. */
+static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX; }
+
+typedef struct {
+    const Kernel *kernel;
+    const Routines *routines;
+    unsigned together; /* elements whose instructions are interleaved, which hides their latency: 8, 16 or BLOCK */
+    bool beyond_cache; /* outputs are aligned, and are written past the cache; inputs come from memory */
+} Request;
+
+/* A reduction's round is a whole block, since its lanes must fold as the interpreter's do. */
+static inline unsigned round_size(const Request *request) {
+    return request->kernel->folds.count ? BLOCK : request->together;
+}
+
+/* Whether the code must call one of the interpreter's routines, and so work on a whole block together. */
+bool x86_needs_calls(const Kernel *kernel);
+/* The caller frees the machine, whatever happens. */
+bool x86_select(Machine *machine, const Request *request, Status *status);
+/* Gives where in the code the function begins. */
+size_t x86_encode(const Machine *machine, const Request *request, Buffer *code);
+
+#endif

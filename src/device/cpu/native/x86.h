@@ -1,0 +1,105 @@
+/* The AVX2 and FMA instructions that dew uses, and their encodings. */
+#ifndef DEW_DEVICE_CPU_NATIVE_X86_H
+#define DEW_DEVICE_CPU_NATIVE_X86_H
+
+#include "device/cpu/native/target.h"
+
+/* Where an instruction's result and its sources a, b and c go in its encoding. */
+typedef enum {
+    UNARY,       /* reg = f(r/m) */
+    BINARY,      /* reg = f(vvvv, r/m) */
+    COMMUTATIVE, /* the same, either way round */
+    BLEND,       /* reg = f(vvvv, r/m, the register in the immediate) */
+    FUSED,       /* a*b and c; the opcode is that of the 132 order, and 213 and 231 follow by 0x10 */
+    EXTRACT,     /* r/m = f(reg) */
+    STORE,       /* the address a, in r/m, gets reg */
+    TEST,        /* flags = f(reg, r/m) */
+    TOUCH,       /* of the address a */
+    CONTROL,
+} Layout;
+
+enum { NO_PREFIX, P66, PF3 };
+enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
+enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
+
+/* X(name, layout, prefix, map, opcode, flags). Each _32 is directly followed by its _64, for the other lane size. */
+/* clang-format off */
+#define FLOAT_PAIR(X, name, layout, opcode, flags) \
+    X(name##_32, layout, NO_PREFIX, MAP_0F, opcode, flags) X(name##_64, layout, P66, MAP_0F, opcode, flags)
+#define WIDTH_PAIR(X, name, layout, opcode) \
+    X(name##_32, layout, P66, MAP_0F38, opcode, 0) X(name##_64, layout, P66, MAP_0F38, opcode, W1)
+
+#define X86_INSTRUCTIONS(X) \
+    FLOAT_PAIR(X, ADD, COMMUTATIVE, 0x58, 0) \
+    FLOAT_PAIR(X, MULTIPLY, COMMUTATIVE, 0x59, 0) \
+    FLOAT_PAIR(X, SUBTRACT, BINARY, 0x5C, 0) \
+    FLOAT_PAIR(X, DIVIDE, BINARY, 0x5E, 0) \
+    FLOAT_PAIR(X, LESSER, BINARY, 0x5D, 0)  /* a < b ? a : b */ \
+    FLOAT_PAIR(X, GREATER, BINARY, 0x5F, 0) /* a > b ? a : b */ \
+    FLOAT_PAIR(X, SQRT, UNARY, 0x51, 0) \
+    FLOAT_PAIR(X, COMPARE, BINARY, 0xC2, IMMEDIATE) \
+    FLOAT_PAIR(X, UNPACK_LOW, BINARY, 0x14, 0) \
+    FLOAT_PAIR(X, UNPACK_HIGH, BINARY, 0x15, 0) \
+    X(ROUND_32, UNARY, P66, MAP_0F3A, 0x08, IMMEDIATE) X(ROUND_64, UNARY, P66, MAP_0F3A, 0x09, IMMEDIATE) \
+    WIDTH_PAIR(X, FMA, FUSED, 0x98) \
+    WIDTH_PAIR(X, FMA_SUBTRACT, FUSED, 0x9A) \
+    WIDTH_PAIR(X, FMA_NEGATED, FUSED, 0x9C) \
+    \
+    X(PLUS_32, COMMUTATIVE, P66, MAP_0F, 0xFE, 0) X(PLUS_64, COMMUTATIVE, P66, MAP_0F, 0xD4, 0) \
+    X(MINUS_32, BINARY, P66, MAP_0F, 0xFA, 0) X(MINUS_64, BINARY, P66, MAP_0F, 0xFB, 0) \
+    X(SAME_32, COMMUTATIVE, P66, MAP_0F, 0x76, 0) X(SAME_64, COMMUTATIVE, P66, MAP_0F38, 0x29, 0) \
+    X(ABOVE_32, BINARY, P66, MAP_0F, 0x66, 0) X(ABOVE_64, BINARY, P66, MAP_0F38, 0x37, 0) /* signed */ \
+    WIDTH_PAIR(X, SHIFT_LEFT, BINARY, 0x47) \
+    WIDTH_PAIR(X, SHIFT_RIGHT, BINARY, 0x45) \
+    X(SHIFT_SIGNED, BINARY, P66, MAP_0F38, 0x46, 0) \
+    X(TIMES, COMMUTATIVE, P66, MAP_0F38, 0x40, 0) \
+    X(TIMES_HALVES, COMMUTATIVE, P66, MAP_0F, 0xF4, 0) /* the low 32 bits of each 64, unsigned */ \
+    X(MIN_SIGNED, COMMUTATIVE, P66, MAP_0F38, 0x39, 0) X(MAX_SIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3D, 0) \
+    X(MIN_UNSIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3B, 0) X(MAX_UNSIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3F, 0) \
+    X(ABS_SIGNED, UNARY, P66, MAP_0F38, 0x1E, 0) \
+    X(AND, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x54, 0) X(AND_NOT, BINARY, NO_PREFIX, MAP_0F, 0x55, 0) /* ~a & b */ \
+    X(OR, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x56, 0) X(XOR, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x57, 0) \
+    X(CHOOSE, BLEND, P66, MAP_0F3A, 0x4A, 0) /* c ? b : a */ \
+    \
+    /* Those that widen take the low half of a vector, and those that narrow give one. */ \
+    X(F32_FROM_I32, UNARY, NO_PREFIX, MAP_0F, 0x5B, 0) X(I32_FROM_F32, UNARY, PF3, MAP_0F, 0x5B, 0) \
+    X(F64_FROM_F32, UNARY, NO_PREFIX, MAP_0F, 0x5A, 0) X(F32_FROM_F64, UNARY, P66, MAP_0F, 0x5A, 0) \
+    X(F64_FROM_I32, UNARY, PF3, MAP_0F, 0xE6, 0) X(I32_FROM_F64, UNARY, P66, MAP_0F, 0xE6, 0) \
+    X(I64_FROM_I32, UNARY, P66, MAP_0F38, 0x25, 0) X(I64_FROM_U32, UNARY, P66, MAP_0F38, 0x35, 0) \
+    X(I32_FROM_U8, UNARY, P66, MAP_0F38, 0x31, 0) \
+    \
+    X(SHUFFLE, BINARY, NO_PREFIX, MAP_0F, 0xC6, IMMEDIATE) \
+    X(SHUFFLE_BYTES, BINARY, P66, MAP_0F38, 0x00, 0) \
+    X(PERMUTE_WORDS, BINARY, P66, MAP_0F38, 0x36, 0) /* b by the indices a */ \
+    X(PERMUTE_LONGS, UNARY, P66, MAP_0F3A, 0x01, W1 | IMMEDIATE) \
+    X(INSERT_HALF, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE) \
+    X(EXTRACT_HALF, EXTRACT, P66, MAP_0F3A, 0x19, IMMEDIATE) \
+    \
+    X(MOVE, UNARY, NO_PREFIX, MAP_0F, 0x10, 0) X(LOAD_HALF, UNARY, NO_PREFIX, MAP_0F, 0x10, XMM) \
+    X(STORE, STORE, NO_PREFIX, MAP_0F, 0x11, 0) X(STORE_HALF, STORE, NO_PREFIX, MAP_0F, 0x11, XMM) \
+    X(STREAM, STORE, NO_PREFIX, MAP_0F, 0x2B, 0) X(STREAM_HALF, STORE, NO_PREFIX, MAP_0F, 0x2B, XMM) \
+    X(STORE_HIGH_HALF, STORE, P66, MAP_0F3A, 0x19, IMMEDIATE) X(STORE_QUARTER, STORE, P66, MAP_0F, 0xD6, XMM) \
+    X(PREFETCH, TOUCH, NO_PREFIX, MAP_0F, 0x18, 0) \
+    \
+    X(STOP_IF_ANY, TEST, P66, MAP_0F38, 0x0E, 0) /* returns, if any mask is set, before this round's elements */ \
+    X(CALL, CONTROL, 0, 0, 0, 0)                 /* the routine whose address is the constant a */ \
+    X(BEGIN_LOOP, CONTROL, 0, 0, 0, 0) X(END_LOOP, CONTROL, 0, 0, 0, 0)
+/* clang-format on */
+
+#define X86_ENUMERATOR(name, ...) X86_##name,
+typedef enum { X86_INSTRUCTIONS(X86_ENUMERATOR) X86_COUNT } X86;
+
+typedef struct {
+    uint8_t layout, prefix, map, opcode, flags;
+} Encoding;
+
+extern const Encoding x86_encodings[X86_COUNT];
+
+/* The immediates of X86_COMPARE and X86_ROUND. */
+enum { IS_EQUAL = 0, IS_LESS = 1, IS_LESS_EQUAL = 2, IS_UNORDERED = 3, IS_NOT_EQUAL = 4, IS_ORDERED = 7 };
+enum { IS_GREATER_EQUAL = 13, IS_GREATER = 14 };
+enum { DOWNWARD = 9, UPWARD = 10, TOWARD_ZERO = 11 };
+
+enum { X86_REGISTERS = 16, X86_VECTOR_BYTES = 32 };
+
+#endif

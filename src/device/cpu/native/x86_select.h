@@ -1,0 +1,76 @@
+/* What the parts of the x86 instruction selector share. x86_select.c walks the kernel, x86_bundle.c has the
+ * basic steps, and the others select arithmetic, math functions and the transfers to and from arrays. */
+#ifndef DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
+#define DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
+
+#include "device/cpu/native/x86.h"
+
+enum { MOST_IN_BUNDLE = BLOCK * 8 / X86_VECTOR_BYTES };
+
+/* One value for all the elements that are worked on together. A bool is a mask, in lanes of either size. */
+typedef struct {
+    uint8_t size; /* of a lane: 4 or 8 */
+    Vector at[MOST_IN_BUNDLE];
+} Bundle;
+
+typedef struct {
+    Machine *machine;
+    const Request *request;
+    Table constants;
+    unsigned first; /* element of the round at which the bundles begin */
+    Vector rare;    /* the masks of the round's rare cases, all in one */
+} Selector;
+
+static inline unsigned bundle_count(const Selector *selector, unsigned size) {
+    return selector->request->together * size / X86_VECTOR_BYTES;
+}
+
+/* The _32 or _64 form of an instruction. */
+#define SIZED(name, size) ((X86)(X86_##name##_32 + ((size) == 8)))
+
+Vector vector_at(Selector *selector, Location home, bool address);
+Vector vector_constant(Selector *selector, const void *bytes);
+Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c);
+/* For an instruction without a result, or with one in a register of its own. */
+void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
+
+Bundle bundle_repeat(unsigned size, Vector vector);
+Bundle bundle_bits(Selector *selector, unsigned size, uint64_t bits);
+Bundle bundle_real(Selector *selector, unsigned size, double value);
+Bundle bundle_constant(Selector *selector, Component component, Scalar value);
+/* The sign bit of each lane. */
+Bundle bundle_signs(Selector *selector, unsigned size);
+
+Bundle bundle_op1(Selector *selector, X86 opcode, unsigned immediate, Bundle a);
+Bundle bundle_op2(Selector *selector, X86 opcode, Bundle a, Bundle b);
+Bundle bundle_op3(Selector *selector, X86 opcode, Bundle a, Bundle b, Bundle c);
+Bundle bundle_compare(Selector *selector, unsigned predicate, Bundle a, Bundle b);
+Bundle bundle_not(Selector *selector, Bundle a);
+Bundle bundle_abs(Selector *selector, Bundle a);
+Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no);
+Bundle bundle_widen(Selector *selector, X86 opcode, Bundle a);
+Bundle bundle_narrow(Selector *selector, X86 opcode, Bundle a);
+/* The low or the high 32 bits of each 64. */
+Bundle bundle_words(Selector *selector, Bundle a, bool high);
+Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size);
+
+/* Whether an instruction is selected here, and not left to a routine. */
+bool arithmetic_is_inline(const Instruction *instruction);
+/* `plain` has a bit for each operand that is a constant, and not NaN. */
+Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain);
+Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to);
+
+bool math_is_inline(const Instruction *instruction);
+Bundle select_math(Selector *selector, const Instruction *instruction, const Bundle *operands);
+
+/* A store that waits until every input has been read, since an output may be an input. */
+typedef struct {
+    X86 opcode;
+    Vector address, value;
+} Store;
+typedef LIST(Store) Stores;
+
+void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
+void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts, Stores *stores);
+
+#endif
