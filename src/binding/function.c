@@ -65,7 +65,7 @@ static int apply(lua_State *L, const char *name) {
     invocation_begin(L, &invocation, push_function_expression(L, name, count));
     /* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
     const Expr *root = invocation.call.formula->root;
-    bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST;
+    bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST && !strcmp(root->builtin->name, name);
     for (int i = 0; i < count; i++) {
         invocation_set_argument(L, &invocation, (size_t)i, i + 1);
         const Argument *argument = &invocation.call.arguments[i];

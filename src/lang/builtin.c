@@ -31,7 +31,7 @@ const Operator *operator_of(const Builtin *row) {
 }
 
 const char *builtin_title(const Builtin *row) {
-    return row->form == FORM_SELECT ? "if" : row->name[0] == '.' ? operator_of(row)->symbol : row->name;
+    return row->name[0] == '.' ? operator_of(row)->symbol : row->name;
 }
 
 const Builtin *builtin_find(const char *name, size_t size) {

@@ -148,7 +148,7 @@ const Builtin builtin_table[] = {
     {"saturate", "each x", FLOATS, .body = "clamp(x, 0, 1)", .inlined = true},
     {"fract", "each x", FLOATS, .body = "x - floor(x)"},
     {"lerp", "each a, each b, each t", FLOATS, .body = "a + (b - a)*t"},
-    {"lerp", "complex a, complex b, t", FLOATS, .helper = "complex_lerp"},
+    {"lerp", "number a, number b, t", FLOATS, .helper = "complex_lerp"},
     {"lerp", "quat a, quat b, t", FLOATS, .helper = "quat_lerp"},
     ALIAS("mix", "lerp"),
     {"step", "each edge, each x", FLOATS, .body = "if x >= edge then 1.0 else 0.0"},

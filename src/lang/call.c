@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "lang/checker.h"
+#include "lang/lexer.h"
 #include "lang/parser.h"
 
 static bool is_kind(Parameter parameter, const char *kind) {
@@ -36,8 +37,12 @@ NodeId checker_refuse(Checker *checker, const Builtin *row, const NodeId *argume
     Buffer types = buffer_new(checker->status);
     for (size_t i = 0; i < size_min(count, 20); i++)
         buffer_format(&types, "%s%s", i ? ", " : "", type_name(checker_type(checker, arguments[i])).text);
-    place_fail(checker_place(checker), checker->status, "'%s' cannot take (%s): %s", builtin_title(row),
-               buffer_text(&types), reason);
+    /* A built-in may have several spellings, and the text shows which was used. */
+    Place place = checker_place(checker);
+    Token title = {.text = builtin_title(row), .size = (uint32_t)strlen(builtin_title(row))};
+    if (place.source) title = lexer_next(place, checker->status);
+    place_fail(place, checker->status, "'%.*s' cannot take (%s): %s", (int)title.size, title.text, buffer_text(&types),
+               reason);
     buffer_free(&types);
     return 0;
 }

@@ -31,15 +31,19 @@ bool expr_fail_size(Place place, Status *status) {
     return place_fail(place, status, "the expression expands past the limit of %d operations", LIMIT_OPERATIONS);
 }
 
-static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_t count, const char *name,
-                   size_t name_size) {
-    Status *status = builder->status;
-    if (builder->made.count >= LIMIT_OPERATIONS) expr_fail_size(builder->place, status);
+static bool refuse_tuples(Expr *const *operands, size_t count, Status *status) {
     for (size_t i = 0; i < count && status_ok(status); i++)
         if (operands[i]->kind == EXPR_TUPLE)
             place_fail(operands[i]->place, status,
                        "a tuple cannot stand here (name its parts with 'let (a, b) = ...')");
-    if (!status_ok(status) || !LIST_RESERVE(builder->made, 1, status)) return NULL;
+    return status_ok(status);
+}
+
+static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_t count, const char *name,
+                   size_t name_size) {
+    Status *status = builder->status;
+    if (builder->made.count >= LIMIT_OPERATIONS) expr_fail_size(builder->place, status);
+    if (!refuse_tuples(operands, count, status) || !LIST_RESERVE(builder->made, 1, status)) return NULL;
     Expr *expr = memory_new(1, sizeof(Expr) + count * sizeof(Expr *) + name_size + 1, status);
     if (!expr) return NULL;
     *expr = (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place};
@@ -142,7 +146,8 @@ Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr 
     Status *status = builder->status;
     Place place = builder->place;
     ExprList list = {0}, operands = {0};
-    Expr **replacements = status_ok(status) && expr_list(root, &list, status) ? NEW(Expr *, list.count, status) : NULL;
+    bool listed = refuse_tuples(values, names->entries.count, status) && expr_list(root, &list, status);
+    Expr **replacements = listed ? NEW(Expr *, list.count, status) : NULL;
     Expr *result = NULL;
     for (uint32_t i = 0; replacements && i < list.count && status_ok(status); i++) {
         Expr *expr = list.items[i];

@@ -112,6 +112,19 @@ static const char *read_number(Token *token, Status *status) {
     return end;
 }
 
+/* The code point of a UTF-8 character of several bytes, or 0. It tells of what cannot be seen, or looks like ASCII. */
+static uint32_t read_wide_character(const char *text, int *size) {
+    const unsigned char *at = (const unsigned char *)text;
+    if (*at < 0xC2 || *at > 0xF4) return 0;
+    *size = *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4;
+    uint32_t point = *at & (0x7FU >> *size);
+    for (int i = 1; i < *size; i++) {
+        if ((at[i] & 0xC0) != 0x80) return 0;
+        point = point << 6 | (at[i] & 0x3FU);
+    }
+    return point;
+}
+
 static const char *read_symbol(Token *token, Status *status) {
     const char *at = token->text;
     token->kind = TOKEN_SYMBOL;
@@ -120,7 +133,11 @@ static const char *read_symbol(Token *token, Status *status) {
     for (size_t i = 0; i < COUNT_OF(mistakes); i++)
         if (starts(at, mistakes[i].text))
             place_fail(token->place, status, "unexpected '%s' (write '%s')", mistakes[i].text, mistakes[i].instead);
-    if (*at < '!' || *at > '~')
+    int size = 1;
+    uint32_t point = read_wide_character(at, &size);
+    if (point)
+        place_fail(token->place, status, "unexpected character '%.*s' (U+%04X)", size, at, point);
+    else if (*at < '!' || *at > '~')
         place_fail(token->place, status, "unexpected character (byte 0x%02X)", (unsigned char)*at);
     else if (!strchr("+-*/%^&|~<>=(),;.[]", *at))
         place_fail(token->place, status, "unexpected character '%c'", *at);

@@ -3,6 +3,7 @@
  * the end of the text, and unwinds. */
 #include "lang/parser.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/limits.h"
@@ -126,6 +127,20 @@ static Expr **parse_list(Parser *parser, bool may_be_empty, size_t *count) {
     return pop_operands(parser, base, count);
 }
 
+/* A variable may have a module's name all the same, so its components are let through. */
+static void refuse_module(Parser *parser, Token module, Token member) {
+    char name[48];
+    snprintf(name, sizeof name, "%.*s", shown_size(member), member.text);
+    if (member.kind != TOKEN_NAME || swizzle_is_valid(name)) return;
+    const char *meant = strcmp(name, "huge") ? name : "inf";
+    const Builtin *builtin = builtin_named(meant);
+    if (builtin)
+        place_fail(module.place, parser->status, "functions need no '%.*s.' (write '%s(%s)')", shown_size(module),
+                   module.text, meant, *builtin->parameters ? "..." : "");
+    place_fail(module.place, parser->status, "functions need no '%.*s.', and none is called '%s'", shown_size(module),
+               module.text, name);
+}
+
 static Expr *parse_variable(Parser *parser, Token name) {
     uint32_t number = table_find(&parser->names, name.text, name.size);
     uint32_t position = number == NOT_FOUND ? 0 : parser->names.entries.items[number].value;
@@ -134,13 +149,7 @@ static Expr *parse_variable(Parser *parser, Token name) {
         return parser->locals.items[position - 1].named;
     }
     bool module = token_is(name, "math") || token_is(name, "Math") || token_is(name, "np") || token_is(name, "numpy");
-    if (module && at(parser, ".")) {
-        Token member = peek(parser);
-        const Builtin *builtin = member.kind == TOKEN_NAME ? builtin_find(member.text, member.size) : NULL;
-        if (builtin && builtin->form != FORM_PICK)
-            place_fail(name.place, parser->status, "functions need no '%.*s.' (write '%s(%s)')", shown_size(name),
-                       name.text, builtin->name, *builtin->parameters ? "..." : "");
-    }
+    if (module && at(parser, ".")) refuse_module(parser, name, peek(parser));
     return build_variable(building_at(parser, name), name.text, name.size);
 }
 

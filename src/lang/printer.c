@@ -135,7 +135,8 @@ static void print_let(Printer *printer, const Expr *expr, const char *wanted) {
     buffer_format(printer->out, "let %s = ", table_key(&printer->names, number));
     print_definition(printer, expr);
     buffer_put(printer->out, "; ");
-    printer->notes[expr->index] = (Note){.name = number + 1};
+    /* An unused leaf stays itself elsewhere: `column` takes only a literal. */
+    if (expr->count) printer->notes[expr->index] = (Note){.name = number + 1};
 }
 
 static void print_lets(Printer *printer, const ExprList *list) {
