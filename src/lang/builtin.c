@@ -30,9 +30,7 @@ const Operator *operator_of(const Builtin *row) {
     return NULL;
 }
 
-const char *builtin_title(const Builtin *row) {
-    return row->name[0] == '.' ? operator_of(row)->symbol : row->name;
-}
+const char *builtin_title(const Builtin *row) { return row->name[0] == '.' ? operator_of(row)->symbol : row->name; }
 
 const Builtin *builtin_find(const char *name, size_t size) {
     for (const Builtin *row = builtin_table; row < builtin_table + builtin_count; row++)

@@ -265,7 +265,7 @@ static void declare(Parser *parser, Token name, Expr *value) {
 
 /* (NAME | "(" NAME {"," NAME} ")") "=" branch ";" */
 static void parse_let(Parser *parser) {
-    uint32_t base = parser->tokens.count;
+    uint32_t base = parser->tokens.count, outer = parser->locals.count;
     bool several = accept(parser, "(");
     while (LIST_PUSH(parser->tokens, expect_name(parser), parser->status) && several && accept(parser, ",")) continue;
     if (several) expect(parser, ")", "')'");
@@ -278,8 +278,13 @@ static void parse_let(Parser *parser) {
         place_fail(equals.place, parser->status,
                    "'let' names %zu value%s, but is given %zu (a tuple needs 'let (a, b) =')", count,
                    count == 1 ? "" : "s", expr_result_count(value));
-    for (size_t i = 0; i < count && status_ok(parser->status); i++)
-        declare(parser, parser->tokens.items[base + i], expr_result(value, i));
+    for (size_t i = 0; i < count && status_ok(parser->status); i++) {
+        Token name = parser->tokens.items[base + i];
+        declare(parser, name, expr_result(value, i));
+        bool repeated = status_ok(parser->status) && parser->locals.items[parser->locals.count - 1].shadowed > outer;
+        if (repeated && !token_is(name, "_"))
+            place_fail(name.place, parser->status, "'let' names '%.*s' twice", shown_size(name), name.text);
+    }
     parser->tokens.count = base;
 }
 
