@@ -54,8 +54,22 @@ static void add_group_helpers(Unit *unit) {
                   "// N values that move together, in accesses of A bytes; or the first `count` of them, one by one.\n"
                   "template <typename T, int N, int A> struct alignas(A) %s {\n"
                   "    T at[N];\n"
+                  "#ifdef __HIP__\n"
+                  "    // Clang would split a struct's copy, and merge a part of it with the accesses below.\n"
+                  "    typedef T Access __attribute__((vector_size(A)));\n"
+                  "    enum { M = A / sizeof(T) };\n"
+                  "    __device__ void load(const T *from) {\n"
+                  "#pragma unroll\n"
+                  "        for (int i = 0; i < N / M; i++) ((Access *)at)[i] = ((const Access *)from)[i];\n"
+                  "    }\n"
+                  "    __device__ void store(T *to) const {\n"
+                  "#pragma unroll\n"
+                  "        for (int i = 0; i < N / M; i++) ((Access *)to)[i] = ((const Access *)at)[i];\n"
+                  "    }\n"
+                  "#else\n"
                   "    __device__ void load(const T *from) { *this = *(const %s *)from; }\n"
                   "    __device__ void store(T *to) const { *(%s *)to = *this; }\n"
+                  "#endif\n"
                   "    __device__ void load(const T *from, int count) {\n"
                   "#pragma unroll\n"
                   "        for (int i = 0; i < N; i++) at[i] = i < count ? from[i] : 0;\n"
@@ -157,9 +171,12 @@ static void write_instructions(Frame *frame) {
         if (instruction->op == OP_CONSTANT || instruction->op == OP_UNIFORM) continue;
         buffer_format(frame->out, "            const %s t%u = ", scalar_name(frame, instruction->component), ref);
         frame->operands = instruction->operands;
+        Name own;
         if (instruction->op == OP_LOAD)
             buffer_format(frame->out, "g%u.at[k * %u + %u]", instruction->slot,
                           shape_count(kernel->inputs.items[instruction->slot].shape), instruction->part);
+        else if (angle_spelling(frame->unit, instruction, &own))
+            unit_expand(frame->unit, frame->out, own.text, F32, F32, write_operand, frame);
         else
             unit_expand(
                 frame->unit, frame->out,

@@ -24,5 +24,7 @@ void frame_describe(Unit *unit, const Kernel *kernel, const Scope *scope, Kernel
 Name fold_add_helpers(Unit *unit, Fold fold);
 /* The fields, as a Spelling's text, of the accumulator of one value $0 at position $1. */
 const char *fold_of_one(Fold fold);
+/* Whether the instruction is one of the kernels' own sin, cos and tan. If so, adds its helper and gives its text. */
+bool angle_spelling(Unit *unit, const Instruction *instruction, Name *text);
 
 #endif

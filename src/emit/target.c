@@ -89,10 +89,14 @@ static const char cxx_words[] =
     " typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
     " threadIdx blockIdx blockDim gridDim warpSize dim3 size_t uint uchar ushort ulong std assert errno linux unix"
     " stdin stdout stderr NULL EOF NAN INFINITY HUGE_VAL HUGE_VALF MAXFLOAT BUFSIZ RAND_MAX CHAR_BIT EDOM ERANGE"
-    " M_E M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_LN2 M_LN10 M_LOG2E M_LOG10E M_SQRT2 M_SQRT1_2 M_2_SQRTPI"
-    " INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN SIZE_MAX ";
-/* Each also with the suffix f: those that emitted code calls, which no variable may hide, and then the rest. */
+    " SNAN FP_NAN FP_ZERO FP_NORMAL FP_INFINITE EIO EINVAL ETIME BYTE_ORDER MASK1 MASK2 HW_ID MAX_INPUT ";
+/* Each with _MIN, _MAX or _WIDTH after it. */
+static const char cxx_ranges[] =
+    " BOOL CHAR SCHAR UCHAR WCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG SIZE SSIZE INT8 INT16 INT32 INT64"
+    " UINT8 UINT16 UINT32 UINT64 INTMAX UINTMAX PATH NAME LINE TMP ";
+/* Each also with the suffix f: the constants and functions that no variable may hide, and then the other functions. */
 static const char cxx_called[] =
+    " M_E M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_LN2 M_LN10 M_LOG2E M_LOG10E M_SQRT2 M_SQRT1_2 M_2_SQRTPI"
     " fma fmod fmin fmax copysign fabs floor ceil trunc round sqrt rsqrt " LIBRARY_OPS_1(LISTED) LIBRARY_OPS_2(LISTED);
 static const char cxx_declared[] =
     " abs labs llabs min max umin umax llmin llmax div exp10 logb ilogb ldexp frexp modf scalbn scalbln nextafter fdim"
@@ -118,12 +122,25 @@ static bool is_vector_type(const char *name) {
     return names_listed(" char uchar short ushort int uint long ulong longlong ulonglong float double ", stem);
 }
 
+static bool is_range_macro(const char *name) {
+    char stem[16] = "";
+    const char *last = strrchr(name, '_');
+    if (last && (size_t)(last - name) < sizeof stem) memcpy(stem, name, (size_t)(last - name));
+    return names_listed(cxx_ranges, stem) && names_listed(" _MIN _MAX _WIDTH ", last);
+}
+
+static bool capital_follows(const char *name, const char *prefix) {
+    return starts(name, prefix) && name[strlen(prefix)] >= 'A' && name[strlen(prefix)] <= 'Z';
+}
+
 static bool cxx_reserves(const char *name, bool of_function) {
     static const char *const prefixes[] = {"__", "FLT_", "DBL_", "CUDA_", "CUDART_", "HIP_", "DEW_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (starts(name, prefixes[i])) return true;
-    return names_listed(cxx_words, name) || is_vector_type(starts(name, "make_") && name[5] ? name + 5 : name) ||
-           listed_with_suffix(cxx_called, name) || (of_function && listed_with_suffix(cxx_declared, name));
+    if (capital_follows(name, "_") || capital_follows(name, "hip") || capital_follows(name, "cuda")) return true;
+    return names_listed(cxx_words, name) || is_range_macro(name) ||
+           is_vector_type(starts(name, "make_") && name[5] ? name + 5 : name) || listed_with_suffix(cxx_called, name) ||
+           (of_function && listed_with_suffix(cxx_declared, name));
 }
 
 #define GPU_CXX \
@@ -131,8 +148,8 @@ static bool cxx_reserves(const char *name, bool of_function) {
         "#if defined(__HIPCC__) && !defined(__HIPCC_RTC__)\n#include <hip/hip_runtime.h>\n#endif\n"
 
 static const Target targets[] = {
-    {"hip", GPU_CXX, "__shfl_down(value, lanes)", cxx_reserves},
-    {"cuda", GPU_CXX, "__shfl_down_sync(~0u, value, lanes)", cxx_reserves},
+    {"hip", GPU_CXX, "__shfl_down(value, lanes)", cxx_reserves, .own_angles = false},
+    {"cuda", GPU_CXX, "__shfl_down_sync(~0u, value, lanes)", cxx_reserves, .own_angles = true},
 };
 
 const Target *target_find(const char *name, Status *status) {

@@ -27,6 +27,7 @@ typedef struct {
     const char *runtime;           /* makes vector types and thread indices known */
     const char *shuffle_down;      /* of `value` by `lanes` */
     bool (*reserves)(const char *name, bool of_function);
+    bool own_angles; /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
 } Target;
 
 const Target *target_find(const char *name, Status *status);
