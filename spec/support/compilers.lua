@@ -34,4 +34,20 @@ function compilers.require(target)
    if not ok then missing(("no compiler for %s: %s"):format(target, message)) end
 end
 
+-- The same for a program on the path.
+function compilers.require_program(name)
+   if not os.execute(("command -v %s >/dev/null"):format(name)) then missing(name .. " is not installed") end
+end
+
+-- What a command prints, given `input` as the file that FILE stands for. The command must succeed.
+function compilers.run(command, input)
+   local path = os.tmpname()
+   assert(assert(io.open(path, "wb")):write(input)):close()
+   local pipe = assert(io.popen("exec 2>&1; " .. command:gsub("FILE", path)))
+   local output, ok = pipe:read("a"), pipe:close()
+   os.remove(path)
+   assert(ok, ("%s failed: %s"):format(command, output))
+   return output
+end
+
 return compilers

@@ -1,0 +1,164 @@
+-- Emitted source through the vendors' real compilers, and what their output shows about the kernels.
+local common = require "spec.support.common"
+local compilers = require "spec.support.compilers"
+local dew = require "dew"
+local edges = require "spec.support.edges"
+local runners = require "spec.support.runners"
+
+local function whole(source) return source.helpers .. source.code .. "\n" end
+
+local function count(text, pattern) return select(2, text:gsub(pattern, "")) end
+
+local AWKWARD_NAMES = [[double i n threadIdx sinf float3 make_float3 dot3 mat2 M_PI M_PIf NAN INT32_MAX _Complex errno
+   hipThreadIdx_x cudaStreamDefault __global__ norm y1 min lerp main first aligned in0 uint]]
+
+-- A function for every built-in at every type, and then functions, expressions and kernels of every sort.
+local function everything(target, prefix)
+   local parts, options = {}, { prefix = prefix }
+   for _, cases in ipairs { runners.recorded("f32"), runners.recorded("f64"), edges.integers, edges.casts, edges.floats,
+      edges.functions } do
+      for _, case in ipairs(cases) do
+         local source = dew.emit_fn(target, "case" .. #parts, case.expr, runners.parameters(case), options)
+         parts[#parts + 1] = whole(source)
+      end
+   end
+   for name in AWKWARD_NAMES:gmatch("%S+") do
+      local text = ("(sin(%s) * pi() + nan(), length(vec3(%s)), mat2(%s, 0, 0, 1))"):format(name, name, name)
+      parts[#parts + 1] = whole(dew.emit_fn(target, "named" .. #parts, text, { name }, options))
+   end
+   local deep = dew.emit(target, "x" .. (" + x"):rep(1000), nil, options)
+   parts[#parts + 1] = ("%s__device__ float deep(float x) { return %s; }\n"):format(deep.helpers, deep.code)
+   for _, name in ipairs { "norm", "y1", "main", "min" } do
+      parts[#parts + 1] = whole(dew.emit_kernel(target, name, "cos(x)", { "x: f32[]" }, options))
+   end
+   parts[#parts + 1] = whole(dew.emit_kernel(target, "mixed", "(u8(c * k), b, i // j, f64(z))",
+      { "c: vec3<u8>[]", "b: bool[]", "i: i64[]", "z: complex[]", "k: vec3", "j: u32" }, options))
+   options.reduce = { "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax", "any", "all", "count" }
+   for _, name in ipairs { "f32", "u32" } do
+      parts[#parts + 1] = whole(dew.emit_kernel(target, "fold_" .. name, "x", { ("x: %s[]"):format(name) }, options))
+   end
+   return table.concat(parts)
+end
+
+-- f32 maps: the expression, its parameters, and the 16-byte loads and stores that a thread's group comes to.
+local MAPS = {
+   { "a * x + y", { "x: f32[]", "y: f32[]", "a" }, 2, 1 },
+   { "p + v * dt", { "p: vec3[]", "v: vec3[]", "dt" }, 6, 3 },
+   { "m * v", { "m: mat3[]", "v: vec3[]" }, 12, 3 },
+   { "inverse(m)", { "m: mat4[]" }, 4, 4 },
+   { "sin(x) + cos(x) * pi() + tan(0.1 * x)", { "x: f32[]" }, 1, 1 },
+   { "asin(v.x) + acos(v.x) + atan(v.x) + atan2(v.x, v.y) + sinh(v.x) + cosh(v.x) + tanh(v.x) + asinh(v.x) + acosh(v.x)"
+      .. "+ atanh(v.x) + exp(v.x) + exp2(v.x) + expm1(v.x) + log(v.x) + log2(v.x) + log10(v.x) + log1p(v.x) + v.x ^ v.y"
+      .. "+ sqrt(v.z) + rsqrt(v.z) + cbrt(v.z) + hypot(v.x, v.y) + erf(v.x) + erfc(v.x) + v.x % v.w + v.x // v.y"
+      .. "+ round(v.x) + i32(v.x) + u32(v.x) + u8(v.x) + v / inf()", { "v: vec4[]" }, 1, 1 },
+}
+
+local function compiled_map(target, arch, map)
+   return dew.compile(target, whole(dew.emit_kernel(target, "k", map[1], map[2])), { arch = arch })
+end
+
+for _, compiler in ipairs(compilers.targets) do
+   local target, arch = compiler.target, compiler.arch
+   describe("dew.compile for " .. arch, function()
+      it("takes all that dew emits, in one file", function()
+         compilers.require(target)
+         local object = dew.compile(target, everything(target, arch == "gfx1030" and "my_" or nil), { arch = arch })
+         assert.equal("\127ELF", object:sub(1, 4))
+         assert.truthy(object:find("fold_u32", 1, true))
+      end)
+
+      it("reports the compiler's log", function()
+         compilers.require(target)
+         common.fails(function() dew.compile(target, "__global__ void k() { missing_name; }", { arch = arch }) end,
+            arch, "missing_name")
+      end)
+   end)
+end
+
+describe("dew.compile", function()
+   for target, names in pairs {
+      hip = { "", "gfx", "gfx9999", "gfx90", "GFX90A", "sm_90", "gfx90a:", "gfx90a:bogus+", "gfx90a:xnack",
+         "gfx90a:xnack+:xnack-", "gfx1030:xnack+", "gfx90a,gfx908", "gfx90a ", ("gfx"):rep(100) },
+      cuda = { "", "sm_", "sm_1", "sm_9999", "gfx90a", "compute_", "sm_90 -G", ("sm_"):rep(100) },
+   } do
+      it("survives architectures that " .. target .. " lacks", function()
+         compilers.require(target)
+         for _, arch in ipairs(names) do
+            common.fails(function() dew.compile(target, "__global__ void k() {}", { arch = arch }) end, "arch")
+         end
+         common.fails(function() dew.compile(target, "") end, "'arch' is needed")
+      end)
+   end
+end)
+
+describe("the offline compiler", function()
+   -- Functions that come first must bring their own header.
+   local function source(target) return whole(dew.emit_fn(target, "top", "x + inf()", { "x" })) .. everything(target) end
+
+   it("nvcc takes all that dew emits", function()
+      compilers.require_program("nvcc")
+      assert.matches(".entry fold_u32", compilers.run(
+         "nvcc -w -x cu -arch=sm_90 -ptx -o FILE.ptx FILE && cat FILE.ptx && rm FILE.ptx", source("cuda")))
+   end)
+
+   it("hipcc takes all that dew emits", function()
+      compilers.require_program("hipcc")
+      assert.matches("fold_u32:", compilers.run(
+         "HIP_PLATFORM=amd hipcc -w -x hip --offload-arch=gfx90a --cuda-device-only -S -o - FILE", source("hip")))
+   end)
+end)
+
+describe("an f32 map", function()
+   for _, map in ipairs(MAPS) do
+      local title = map[1]:sub(1, 24)
+
+      it("for cuda has wide accesses, and no f64 or local memory: " .. title, function()
+         compilers.require("cuda")
+         compilers.require_program("ptxas")
+         local ptx = compiled_map("cuda", "compute_90", map):gsub("\0", "")
+         assert.same({ map[3], map[4] }, { count(ptx, "ld%.global%.v4%.[fb]32"), count(ptx, "st%.global%.v4%.[fb]32") })
+         assert.not_matches("%.f64", ptx)
+         assert.not_matches("%.local", ptx)
+         assert.matches(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads",
+            compilers.run("ptxas -v -arch=sm_90 -o /dev/null FILE", ptx))
+      end)
+
+      it("for hip has wide accesses, and no f64 or scratch: " .. title, function()
+         compilers.require("hip")
+         compilers.require_program("llvm-objdump")
+         local object = compiled_map("hip", "gfx90a", map)
+         local listing = compilers.run("llvm-objdump -d --mcpu=gfx90a FILE", object)
+         -- Clang may widen the accesses of the unaligned path too.
+         assert.is_true(count(listing, "global_load_dwordx4") >= map[3])
+         assert.is_true(count(listing, "global_store_dwordx4") >= map[4])
+         assert.not_matches("_f64", listing)
+         -- The notes are in MessagePack, where a small number is one byte after its key.
+         assert.equal("\0", object:match("%.private_segment_fixed_size(.)"))
+      end)
+   end
+end)
+
+common.on_each_device("sin, cos and tan in f32", function()
+   it("are within 4 ULP at every magnitude, and beside the multiples of pi/2", function()
+      local angles = { 16367173 * 2.0 ^ 72, 65535.996, 65536 }
+      math.randomseed(3)
+      for exponent = -30, 126 do
+         for _ = 1, 8 do angles[#angles + 1] = (math.random() * 4 - 2) * 2.0 ^ exponent end
+      end
+      for quarters = 1, 60000, 37 do angles[#angles + 1] = quarters * math.pi / 2 end
+      local x = dew.array(angles)
+      local results = { dew.map("(sin(x), cos(x), tan(x))", { x = x }) }
+      for which, reference in ipairs { math.sin, math.cos, math.tan } do
+         local got = results[which]:totable()
+         for i, angle in ipairs(x:totable()) do
+            local want = reference(angle)
+            local ulp = 2.0 ^ (math.floor(math.log(math.abs(want), 2)) - 23)
+            if math.abs(got[i] - want) > 4 * ulp or got[i] ~= got[i] then
+               error(("function %d of %a gave %a, not %a"):format(which, angle, got[i], want))
+            end
+         end
+      end
+      assert.same({ true, true, true, true }, dew.map("if x == 0 then 1 / sin(x) == 1 / x and 1 / tan(x) == 1 / x"
+         .. " else isnan(sin(x)) and isnan(cos(x))", { x = dew.array { 0.0, -0.0, math.huge, 0 / 0 } }):totable())
+   end)
+end)

@@ -1,0 +1,100 @@
+-- Each limit of the language, at it and past it, and expressions that are large but within them.
+local common = require "spec.support.common"
+local dew = require "dew"
+
+local fails = common.fails
+local x = dew.var("x")
+
+local function sum_of_arrays(count)
+   local names, vars = {}, {}
+   for i = 1, count do names[i], vars["a" .. i] = "a" .. i, dew.array { i } end
+   return table.concat(names, " + "), vars
+end
+
+local function tuple(count)
+   local parts = {}
+   for i = 1, count do parts[i] = "x + " .. i end
+   return "(" .. table.concat(parts, ", ") .. ")"
+end
+
+describe("the limit", function()
+   it("on nesting is 256 levels of any kind", function()
+      for _, form in ipairs { { "(", ")" }, { "abs(", ")" }, { "+", "" }, { "1^", "" }, { "if 1 then ", " else 0" },
+         { "(let a = ", "; a)" }, { "1 or 1 and 1 | 1 & 1 << 0 + 0 * (", ")" } } do
+         local function nested(depth) return form[1]:rep(depth) .. "1" .. form[2]:rep(depth) end
+         local result = dew.parse(nested(256)):eval()
+         assert.is_true(result == 1 or result == true, form[1])
+         fails(function() dew.parse(nested(257)) end, "limit of 256")
+         fails(function() dew.parse(nested(5000)) end, "limit of 256")
+      end
+   end)
+
+   it("on nesting leaves chains alone", function()
+      assert.equal(5000, dew.parse(("let x = x + 1; "):rep(5000) .. "x"):eval { x = 0 })
+      assert.equal(7, dew.parse(("if x then 1 else "):rep(5000) .. "7"):eval { x = 0 })
+      assert.equal(2.0, dew.parse("x" .. (".yx"):rep(5001) .. ".x"):eval { x = { 1, 2 } })
+   end)
+
+   it("on text is 16 MiB", function()
+      local text = "1 -- " .. ("."):rep((16 << 20) - 5)
+      assert.equal(1, dew.parse(text):eval())
+      fails(function() dew.parse(text .. ".") end, "limit of 16777216")
+      assert.matches("limit of 16777216", (select(2, dew.check(text .. "."))))
+   end)
+
+   it("on operations is a million", function()
+      local text = "-x" .. ("+x"):rep(499999)
+      assert.equal(499998, dew.parse(text):eval { x = 1 })
+      fails(function() dew.parse("-" .. text) end, "limit of 1000000")
+   end)
+
+   it("on operations counts what matrices and defined functions expand to", function()
+      fails(function() dew.parse("m" .. (" * m"):rep(10000)):type { m = "mat4" } end, "limit of 1000000")
+      dew.define("doubling", { "a" }, "sin(a)")
+      fails(function()
+         for _ = 1, 40 do dew.define("doubling", { "a" }, "doubling(doubling(a))") end
+      end, "limit of 1000000")
+   end)
+end)
+
+describe("an Expr built step by step", function()
+   it("may be 100,000 deep", function()
+      local e = x
+      for _ = 1, 100000 do e = e + x end
+      local text = tostring(e)
+      assert.equal(100001, dew.parse(text):eval { x = 1 })
+      assert.equal(200002, e:subs { x = 2 }:eval())
+      assert.equal(100001, dew.map(e, { x = dew.array { 1 } })[1])
+      assert.is_true(#text < 1e6 and #dew.emit_hip(e).helpers < 1e6)
+      local held = setmetatable({ e }, { __mode = "v" })
+      e = nil -- luacheck: no unused
+      collectgarbage()
+      assert.is_nil(held[1])
+   end)
+
+   it("may square itself 100 times", function()
+      local e = x
+      for _ = 1, 100 do e = e * e end
+      assert.equal(1, dew.parse(tostring(e)):eval { x = -1 })
+      for _, source in ipairs { dew.emit_cuda(e), dew.emit_cuda_fn("f", e, { "x" }),
+         dew.emit_kernel("cuda", "k", e, { "x: f32[]" }) } do
+         assert.is_true(#source.helpers + #source.code < 10000)
+      end
+      assert.is_true(#tostring(e) < 3000)
+   end)
+end)
+
+common.on_each_device("a kernel", function()
+   it("takes 256 arrays and gives 128 results", function()
+      local sum, vars = sum_of_arrays(256)
+      local results = { dew.map(("let x = %s; %s"):format(sum, tuple(128)), vars) }
+      assert.equal(128, #results)
+      for i, result in ipairs(results) do assert.equal(256 * 257 / 2 + i, result[1]) end
+      fails(function() dew.map(sum_of_arrays(257)) end, "limit of 256")
+      fails(function() dew.map(tuple(129), { x = vars.a1 }) end, "limit of 128")
+   end)
+
+   it("sums 20,000 terms", function()
+      assert.same({ 20000, -40000 }, dew.map("x" .. (" + x"):rep(19999), { x = dew.array { 1, -2 } }):totable())
+   end)
+end)
