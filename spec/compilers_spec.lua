@@ -28,9 +28,10 @@ local function everything(target, prefix)
    end
    local deep = dew.emit(target, "x" .. (" + x"):rep(1000), nil, options)
    parts[#parts + 1] = ("%s__device__ float deep(float x) { return %s; }\n"):format(deep.helpers, deep.code)
-   for _, name in ipairs { "norm", "y1", "main", "min" } do
-      parts[#parts + 1] = whole(dew.emit_kernel(target, name, "cos(x)", { "x: f32[]" }, options))
+   for _, name in ipairs { "norm", "y1", "dew_angle" } do
+      parts[#parts + 1] = whole(dew.emit_kernel(target, name, "cos(x)", { "x" }, options))
    end
+   parts[#parts + 1] = whole(dew.emit_fn(target, "narrow", "(if a then a else 200, pi())", { "a: u8" }, options))
    parts[#parts + 1] = whole(dew.emit_kernel(target, "mixed", "(u8(c * k), b, i // j, f64(z))",
       { "c: vec3<u8>[]", "b: bool[]", "i: i64[]", "z: complex[]", "k: vec3", "j: u32" }, options))
    options.reduce = { "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax", "any", "all", "count" }

@@ -5,8 +5,8 @@
 
 #include "binding/binding.h"
 
-static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count) {
-    Expr **variables = lua_newuserdatauv(L, (size_t)count * sizeof(Expr *), 0);
+static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count, int literal) {
+    Expr **variables = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof(Expr *), 0);
     const Library *library = &state_of(L)->runtime.library;
     STATUS(status);
     Builder builder = {.status = &status};
@@ -16,24 +16,39 @@ static void build_function_formula(lua_State *L, Expression *expression, const c
         table_add(&expression->formula.names, number, size, &status);
         variables[i] = build_variable(&builder, number, size);
     }
+    if (literal) variables[count++] = build_literal(&builder, I64, (Scalar){.whole = literal});
     expression->has_names = true;
     Expr *result = *name ? library_call(library, &builder, name, strlen(name), variables, (size_t)count) : variables[0];
     lua_pop(L, 1);
     expression_finish(L, &builder, result);
 }
 
-Expression *push_function_expression(lua_State *L, const char *name, int count) {
+/* A `literal` other than 0 is a further argument, after a single variable. */
+static Expression *push_function(lua_State *L, const char *name, int count, int literal) {
+    int key = literal ? -literal : count;
     push_slot(L, SLOT_FUNCTIONS);
     luaL_getsubtable(L, -1, name);
-    if (lua_rawgeti(L, -1, count) == LUA_TNIL) {
+    if (lua_rawgeti(L, -1, key) == LUA_TNIL) {
         lua_pop(L, 1);
-        build_function_formula(L, expression_new(L), name, count);
+        build_function_formula(L, expression_new(L), name, count, literal);
         lua_pushvalue(L, -1);
-        lua_rawseti(L, -3, count);
+        lua_rawseti(L, -3, key);
     }
     lua_replace(L, -3);
     lua_pop(L, 1);
     return lua_touserdata(L, -1);
+}
+
+Expression *push_function_expression(lua_State *L, const char *name, int count) {
+    return push_function(L, name, count, 0);
+}
+
+/* Numbers are a kernel's arguments, but `column` needs a literal, and a square is worth multiplying out. */
+static int pop_literal(lua_State *L, const char *name) {
+    lua_Integer whole = lua_gettop(L) == 2 && lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
+    bool column = whole >= 1 && whole <= 4 && !strcmp(name, "column");
+    bool square = whole == 2 && lua_isinteger(L, 2) && !strcmp(name, "pow");
+    return column || square ? (lua_pop(L, 1), (int)whole) : 0;
 }
 
 static int apply_to_expressions(lua_State *L, const char *name) {
@@ -61,8 +76,10 @@ static int apply(lua_State *L, const char *name) {
         raise_error(
             L, "operand %d is a plain list, which beside an array could mean two things: use dew.array or dew.vec3",
             list);
+    int literal = pop_literal(L, name);
+    count = lua_gettop(L);
     Invocation invocation;
-    invocation_begin(L, &invocation, push_function_expression(L, name, count));
+    invocation_begin(L, &invocation, push_function(L, name, count, literal));
     /* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
     const Expr *root = invocation.call.formula->root;
     bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST && !strcmp(root->builtin->name, name);

@@ -126,6 +126,9 @@ void unit_write_literal(Unit *unit, Buffer *out, Component component, Scalar val
         buffer_put(out, negative ? ")" : "");
     } else if (component == BOOL) {
         buffer_put(out, value.whole ? "true" : "false");
+    } else if (component == U8) {
+        /* As an int it would widen the choice that it stands in, which a struct's braces then refuse to narrow. */
+        buffer_format(out, "((%s)%" PRId64 ")", unit->target->types[U8].scalar, value.whole);
     } else if (value.whole == (component == I32 ? INT32_MIN : INT64_MIN)) {
         buffer_format(out, "(%" PRId64 "%s - 1)", value.whole + 1, suffix); /* its magnitude does not fit the type */
     } else {
