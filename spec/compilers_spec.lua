@@ -94,7 +94,9 @@ end)
 
 describe("the offline compiler", function()
    -- Functions that come first must bring their own header.
-   local function source(target) return whole(dew.emit_fn(target, "top", "x + inf()", { "x" })) .. everything(target) end
+   local function source(target)
+      return whole(dew.emit_fn(target, "top", "x + inf()", { "x" })) .. everything(target)
+   end
 
    it("nvcc takes all that dew emits", function()
       compilers.require_program("nvcc")

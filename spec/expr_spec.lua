@@ -92,7 +92,8 @@ describe("tostring of an Expr", function()
          "let (b, t) = (@, @); @", "i64(vec2(@, @).y)" }
       local function random(depth)
          if depth == 0 then return ({ "a", "b", "t", "1", "3", "0x7" })[math.random(6)] end
-         return "(" .. forms[math.random(#forms)]:gsub("@", function() return random(math.random(0, depth - 1)) end) .. ")"
+         local form = forms[math.random(#forms)]
+         return "(" .. form:gsub("@", function() return random(math.random(0, depth - 1)) end) .. ")"
       end
       math.randomseed(2)
       for _ = 1, 1000 do

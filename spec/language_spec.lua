@@ -196,9 +196,8 @@ describe("an error", function()
 
    it("is all that comes of any text", function()
       local words, accepted = {}, 0
-      for word in ("( ) , ; = let if then else f32 v3 i32 z 1 .5 . x + - * ^ & << < not vec2( min( \xE2"):gmatch("%S+") do
-         words[#words + 1] = word
-      end
+      local listed = "( ) , ; = let if then else f32 v3 i32 z 1 .5 . x + - * ^ & << < not vec2( min( \xE2"
+      for word in listed:gmatch("%S+") do words[#words + 1] = word end
       math.randomseed(1)
       for _ = 1, 20000 do
          local parts = {}

@@ -90,7 +90,8 @@ for _, target in ipairs { "hip", "cuda" } do
             "advance(const float *in0, const float *in1, float *out0, float value0, unsigned long long n)" } do
             assert.matches(part, code, 1, true)
          end
-         assert.matches("A reduction by max", dew.emit_kernel(target, "k", "x", { "x: f32[]" }, { reduce = "max" }).code)
+         code = dew.emit_kernel(target, "k", "x", { "x: f32[]" }, { reduce = "max" }).code
+         assert.matches("A reduction by max", code)
       end)
 
       it("refuses mistakes", function()

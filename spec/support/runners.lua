@@ -107,42 +107,47 @@ function runners.eval(cases, typed)
    end
 end
 
-local function map_batch(batch)
-   local length, parts, vars = 5, {}, {}
-   for _, case in ipairs(batch) do length = math.max(length, #case.rows) end
-   local function row_at(case, position) return case.rows[(position - 1) % #case.rows + 1] end
-   for i, case in ipairs(batch) do
-      local expr, renamed = dew.parse(case.expr), {}
-      for _, name in ipairs(expr:vars()) do renamed[name] = dew.var(name .. "_" .. i) end
-      parts[i] = expr:subs(renamed)
-      for j, name in ipairs(case.names) do
-         local elements = {}
-         for position = 1, length do elements[position] = pack(case.types[j], row_at(case, position)[j]) end
-         vars[name .. "_" .. i] = dew.frombytes(table.concat(elements), case.types[j])
-      end
-   end
+local function row_at(case, position) return case.rows[(position - 1) % #case.rows + 1] end
+
+local function map_batch(batch, vars, length)
+   local parts = {}
+   for i, entry in ipairs(batch) do parts[i] = entry.expr end
    local results = { dew.map(dew.tuple(table.unpack(parts)), vars, { shape = length }) }
    assert.equal(#batch, #results)
    for i, result in ipairs(results) do
-      local bytes = result:bytes()
+      local case, bytes = batch[i].case, result:bytes()
       for position = 1, length do
          local got = unpack(result.type, bytes, (position - 1) * #bytes // length + 1)
-         check(batch[i], row_at(batch[i], position), result.type, got)
+         check(case, row_at(case, position), result.type, got)
       end
    end
 end
 
--- On the current device, many cases to a kernel.
+-- On the current device. Many cases go to a kernel and share their equal inputs, since compiling is the slow part.
 function runners.map(cases)
-   local batch, inputs = {}, 0
+   local length, batch, vars, known, inputs = 5, {}, {}, {}, 0
+   for _, case in ipairs(cases) do length = math.max(length, #case.rows) end
    for _, case in ipairs(cases) do
       if #batch == 128 or inputs + #case.names > 256 then
-         map_batch(batch)
-         batch, inputs = {}, 0
+         map_batch(batch, vars, length)
+         batch, vars, known, inputs = {}, {}, {}, 0
       end
-      batch[#batch + 1], inputs = case, inputs + #case.names
+      local expr, arrays, renamed = dew.parse(case.expr), {}, {}
+      for j, name in ipairs(case.names) do
+         local elements = {}
+         for position = 1, length do elements[position] = pack(case.types[j], row_at(case, position)[j]) end
+         local bytes = table.concat(elements)
+         local key = case.types[j] .. " " .. j .. bytes
+         if not known[key] then
+            inputs = inputs + 1
+            known[key], vars["a" .. inputs] = dew.var("a" .. inputs), dew.frombytes(bytes, case.types[j])
+         end
+         arrays[name] = known[key]
+      end
+      for _, name in ipairs(expr:vars()) do renamed[name] = arrays[name] end
+      batch[#batch + 1] = { case = case, expr = expr:subs(renamed) }
    end
-   map_batch(batch)
+   map_batch(batch, vars, length)
 end
 
 local SCALARS = { f32 = "float", f64 = "double", i32 = "int", i64 = "long long", u32 = "unsigned",
