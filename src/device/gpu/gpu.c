@@ -105,7 +105,7 @@ static int count_with(const Driver *driver, Vendor vendor, Status *status) {
 int gpu_count(Vendor vendor, Status *status) {
     const Driver *driver = driver_load(vendor, false, status);
     int count = driver ? count_with(driver, vendor, status) : 0;
-    return count && compiler_load(vendor, false, status) ? count : 0;
+    return count && compiler_identity(vendor, false, status) ? count : 0;
 }
 
 static bool describe(Gpu *gpu, int number, Status *status) {

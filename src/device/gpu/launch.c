@@ -1,7 +1,5 @@
 /* Compiles kernels for a GPU, through the disk cache, and launches them as emit/frame.h lays down. */
-#include <dlfcn.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/limits.h"
 #include "device/gpu/disk_cache.h"
@@ -20,71 +18,64 @@ typedef struct {
     size_t block_span; /* elements that a block covers at a time */
 } GpuKernel;
 
-/* The compilers' version numbers miss upgrades, so the library's own file stands for it. */
-static void write_compiler_identity(const Compiler *compiler, Buffer *key) {
-    Dl_info place;
-    struct stat facts = {0};
-    bool known = dladdr(dlsym(compiler->library, compiler->create.name), &place) && !stat(place.dli_fname, &facts);
-    buffer_format(key, "%s %lld %lld.%ld %llu\n", known ? place.dli_fname : "", (long long)facts.st_size,
-                  (long long)facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec, (unsigned long long)facts.st_ino);
-}
-
-static bool load(Gpu *gpu, const Buffer *code, GpuKernel *kernel, Status *status) {
+/* `refusal` takes the driver's objections to the code, and `status` any other failure. */
+static bool load(Gpu *gpu, const Buffer *code, GpuKernel *kernel, Status *refusal, Status *status) {
     void *module = NULL;
     if (!gpu_enter(gpu, status)) return false;
-    if (GPU_CALL(gpu, status, load, &module, buffer_text(code))) {
-        if (GPU_CALL(gpu, status, function, &kernel->function, module, kernel_name))
+    if (GPU_CALL(gpu, refusal, load, &module, buffer_text(code))) {
+        if (GPU_CALL(gpu, refusal, function, &kernel->function, module, kernel_name))
             kernel->module = module;
         else
-            GPU_CALL(gpu, status, unload, module);
+            GPU_CALL(gpu, refusal, unload, module);
     }
-    return gpu_leave(gpu, status);
+    return gpu_leave(gpu, status) && kernel->module;
 }
 
-static bool load_cached(Gpu *gpu, const Buffer *key, GpuKernel *kernel) {
+static bool load_cached(Gpu *gpu, const Buffer *key, GpuKernel *kernel, Status *status) {
     Status miss;
     status_clear(&miss);
     Buffer code = buffer_new(&miss);
-    if (disk_cache_read(gpu->device.context->cache_folder, key, &code)) load(gpu, &code, kernel, &miss);
+    bool found =
+        disk_cache_read(gpu->device.context->cache_folder, key, &code) && load(gpu, &code, kernel, &miss, status);
     buffer_free(&code);
-    return kernel->module != NULL;
+    return found;
 }
 
-static void build(Gpu *gpu, const Compiler *compiler, const Buffer *key, const char *source, GpuKernel *kernel,
-                  Status *status) {
+static void build(Gpu *gpu, const Buffer *key, const char *source, GpuKernel *kernel, Status *status) {
     Device *device = &gpu->device;
+    const Compiler *compiler = compiler_load(gpu->vendor, gpu->simulated, status);
     Buffer code = buffer_new(status);
     char arch[sizeof device->arch];
     memcpy(arch, device->arch, sizeof arch);
-    if (!gpu->methods->settle_arch(compiler, arch, sizeof arch, true, status)) {
+    if (!compiler || !gpu->methods->settle_arch(compiler, arch, sizeof arch, true, status)) {
         status_append(status, " (on %s)", device->name);
     } else if (compiler_run(compiler, gpu->vendor, source, arch, true, device->name, &code, status)) {
         device->context->compiles++;
-        if (load(gpu, &code, kernel, status)) disk_cache_write(device->context->cache_folder, key, &code);
+        if (load(gpu, &code, kernel, status, status)) disk_cache_write(device->context->cache_folder, key, &code);
     }
     buffer_free(&code);
 }
 
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status) {
     Gpu *gpu = (Gpu *)device;
-    const Compiler *compiler =
-        driver_load(gpu->vendor, gpu->simulated, status) ? compiler_load(gpu->vendor, gpu->simulated, status) : NULL;
+    const char *compiler = driver_load(gpu->vendor, gpu->simulated, status)
+                               ? compiler_identity(gpu->vendor, gpu->simulated, status)
+                               : NULL;
     GpuKernel *loaded = compiler ? NEW(GpuKernel, 1, status) : NULL;
     if (!loaded) return false;
     loaded->block_span = (size_t)FRAME_THREADS * frame_group_size(kernel);
     Unit unit = unit_new(target_find(device->backend, status), "", status);
     frame_write(&unit, kernel, kernel_name);
     Buffer key = buffer_new(status);
-    write_compiler_identity(compiler, &key);
-    buffer_format(&key, "dew %s %s %s\n", DEW_VERSION, device->arch, gpu->methods->no_contraction_option);
+    buffer_format(&key, "%s\ndew %s %s %s\n", compiler, DEW_VERSION, device->arch, gpu->methods->no_contraction_option);
     size_t source = buffer_size(&key);
     buffer_put(&key, buffer_text(&unit.helpers));
     buffer_put(&key, buffer_text(&unit.code));
     unit_free(&unit);
-    if (status_ok(status) && load_cached(gpu, &key, loaded))
+    if (status_ok(status) && load_cached(gpu, &key, loaded, status))
         device->context->cache_hits++;
     else if (status_ok(status))
-        build(gpu, compiler, &key, buffer_text(&key) + source, loaded, status);
+        build(gpu, &key, buffer_text(&key) + source, loaded, status);
     buffer_free(&key);
     if (!status_ok(status)) return gpu_discard_kernel(device, loaded), false;
     *compiled = loaded;

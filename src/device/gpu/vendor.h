@@ -71,6 +71,8 @@ static inline const VendorMethods *vendor_methods(Vendor vendor) {
 /* NULL, with the reason in the status, if it is not to be had. A driver comes initialised. */
 const Driver *driver_load(Vendor vendor, bool simulated, Status *status);
 const Compiler *compiler_load(Vendor vendor, bool simulated, Status *status);
+/* A text that changes when the compiler does; or NULL if there is none. The compiler is large, and is not loaded. */
+const char *compiler_identity(Vendor vendor, bool simulated, Status *status);
 
 /* Opens `file` from the folder of the library that holds `symbol`; or gives NULL. */
 void *library_open_beside(const void *symbol, const char *file);
