@@ -120,23 +120,32 @@ Plan *call_prepare(Call *call, Status *status) {
     return status_ok(status) ? plan : NULL;
 }
 
+static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {
+    for (uint32_t i = 0; i < plan->kernel.folds.count; i++)
+        plan->totals[i] = fold_identity(plan->kernel.folds.items[i]);
+    if (!work->count) return true;
+    void *compiled = cache_get(&engine->cache, engine->device, &plan->kernel, &plan->ticket, status);
+    if (!compiled || !engine->device->methods->launch(engine->device, &plan->kernel, compiled, work, status))
+        return false;
+    engine->runtime->context.launches++;
+    return true;
+}
+
 static bool launch(const Call *call, Plan *plan, const Array *const *outputs, Status *status) {
     Engine *engine = call->engine;
     void *arrays[LIMIT_INPUTS + LIMIT_RESULTS], **next = arrays;
     const Scalar *uniforms = run_prologue(call, plan, status);
-    if (!uniforms || !call->count) return status_ok(status);
+    if (!uniforms) return false;
     for (size_t i = 0; i < variable_count(call); i++)
         if (call->bindings[i].kind == BINDING_ARRAY) *next++ = array_memory(call->arguments[i].array);
     for (size_t i = 0; i < call->output_count; i++) {
         *next++ = array_memory(outputs[i]);
         array_note_change(outputs[i]);
     }
-    void *compiled = cache_get(&engine->cache, engine->device, &plan->kernel, &plan->ticket, status);
     Launch work = {arrays, uniforms, call->count, plan->totals};
-    if (!compiled || !engine->device->methods->launch(engine->device, &plan->kernel, compiled, &work, status))
-        return false;
-    call->runtime->context.launches++;
-    return true;
+    /* A kernel's code and scratch space need device memory too, which the pool may be holding. */
+    return run(engine, plan, &work, status) ||
+           (pool_make_room(&engine->pool, engine->device, status) && run(engine, plan, &work, status));
 }
 
 static bool overlap(const Array *a, const Array *b) {
@@ -173,8 +182,4 @@ bool call_map(Call *call, Plan *plan, Status *status) {
     return status_ok(status);
 }
 
-bool call_reduce(Call *call, Plan *plan, Status *status) {
-    for (uint32_t i = 0; i < plan->kernel.folds.count; i++)
-        plan->totals[i] = fold_identity(plan->kernel.folds.items[i]);
-    return launch(call, plan, call->outputs, status);
-}
+bool call_reduce(Call *call, Plan *plan, Status *status) { return launch(call, plan, call->outputs, status); }

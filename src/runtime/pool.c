@@ -12,6 +12,21 @@ static unsigned bin_of(size_t bytes) {
     return 8 * shift + (unsigned)(below >> shift) - 7;
 }
 
+static size_t most_spare(const Device *device) { return device->memory / 8; }
+
+/* A block that is too large to keep is not rounded up, which might be more than the device has. */
+static size_t block_size(const Device *device, size_t bytes) {
+    size_t rounded = bin_size(bin_of(bytes));
+    return rounded > most_spare(device) ? bytes : rounded;
+}
+
+bool pool_make_room(Pool *pool, Device *device, Status *status) {
+    if (status->code != STATUS_NO_MEMORY || !pool->spare_bytes) return false;
+    status_clear(status);
+    pool_trim(pool, device, 0);
+    return true;
+}
+
 void pool_trim(Pool *pool, Device *device, size_t kept) {
     for (unsigned bin = POOL_BINS; bin-- && pool->spare_bytes > kept;)
         while (pool->spare[bin].count && pool->spare_bytes > kept) {
@@ -25,10 +40,8 @@ static void *allocate(Pool *pool, Device *device, size_t size, Status *status) {
     void *memory = NULL;
     pool_trim(pool, device, size_max(ALWAYS_KEPT, pool->spare_bytes - size_min(size, pool->spare_bytes)));
     if (device->methods->allocate(device, size, &memory, status)) return memory;
-    if (status->code != STATUS_NO_MEMORY || !pool->spare_bytes) return NULL;
-    status_clear(status);
-    pool_trim(pool, device, 0);
-    return device->methods->allocate(device, size, &memory, status) ? memory : NULL;
+    return pool_make_room(pool, device, status) && device->methods->allocate(device, size, &memory, status) ? memory
+                                                                                                            : NULL;
 }
 
 void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
@@ -43,7 +56,7 @@ void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
                        "not enough memory on %s for %zu bytes (it has %zu, and arrays hold %zu)", device->name, bytes,
                        device->memory, pool->taken_bytes);
     } else {
-        memory = allocate(pool, device, bin_size(bin), status);
+        memory = allocate(pool, device, block_size(device, bytes), status);
     }
     if (memory) pool->taken_bytes += bytes;
     return memory;
@@ -54,10 +67,10 @@ void pool_give(Pool *pool, Device *device, void *memory, size_t bytes) {
     Status ignored;
     status_clear(&ignored);
     pool->taken_bytes -= bytes;
-    if (pool->spare_bytes + bin_size(bin) <= device->memory / 8 && LIST_PUSH(pool->spare[bin], memory, &ignored))
+    if (pool->spare_bytes + bin_size(bin) <= most_spare(device) && LIST_PUSH(pool->spare[bin], memory, &ignored))
         pool->spare_bytes += bin_size(bin);
     else
-        device->methods->release(device, memory, bin_size(bin));
+        device->methods->release(device, memory, block_size(device, bytes));
 }
 
 void pool_free(Pool *pool, Device *device) {

@@ -17,6 +17,8 @@ void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status);
 void pool_give(Pool *pool, Device *device, void *memory, size_t bytes);
 /* Returns spare memory to the device, until no more than `kept` bytes of it remain. */
 void pool_trim(Pool *pool, Device *device, size_t kept);
+/* After a failure for lack of memory: returns any spare memory, clears the status, and says to try again. */
+bool pool_make_room(Pool *pool, Device *device, Status *status);
 void pool_free(Pool *pool, Device *device);
 
 #endif
