@@ -81,10 +81,14 @@ static bool settle_arch(const Compiler *compiler, char *arch, size_t size, bool 
     size_t count = 0, length = strcspn(arch, ":");
     (void)size, (void)of_device;
     if (!comgr || !library_find(comgr, "amd_comgr_get_isa_count", &get_count) ||
-        !library_find(comgr, "amd_comgr_get_isa_name", &get_name) || get_count(&count))
+        !library_find(comgr, "amd_comgr_get_isa_name", &get_name))
         return status_fail(status, "hipRTC's code object manager, libamd_comgr, was not found");
+    int code = get_count(&count);
+    if (code) return status_fail(status, "amd_comgr_get_isa_count failed (code %d)", code);
     for (size_t i = 0; i < count; i++) {
-        const char *isa, *processor = get_name(i, &isa) ? NULL : strstr(isa, "--");
+        const char *isa;
+        if ((code = get_name(i, &isa))) return status_fail(status, "amd_comgr_get_isa_name failed (code %d)", code);
+        const char *processor = strstr(isa, "--");
         if (processor && strlen(processor + 2) == length && !strncmp(processor + 2, arch, length) &&
             has_features(comgr, isa, arch + length))
             return true;
