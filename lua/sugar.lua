@@ -4,7 +4,7 @@
 ---@class dew.Tools
 ---@field guard fun(f: function): function  wraps `f`, so that its errors point at its caller's line
 ---@field fail fun(message: string)  raises at the user's line
----@field check_array fun(value: any)
+---@field check_method fun(name: string, array: any, ...: any)  `...` are the arguments that it has no use for
 ---@field parse_type fun(name: any): string, string  a type's shape and component
 ---@field array_methods table<string, function>
 ---@field reductions dew.Op[]
@@ -39,8 +39,8 @@ local identity = dew.kernel("array", { "array" })
 each(tools.reductions, function(op)
    ---@param array dew.Array
    ---@param options? dew.ReduceOptions
-   methods[op] = guard(function(array, options)
-      tools.check_array(array)
+   methods[op] = guard(function(array, options, ...)
+      tools.check_method(op, array, ...)
       return (options == nil and identity or identity:with(options)):reduce(op, array)
    end)
 end)
@@ -52,8 +52,8 @@ end)
 
 ---@param array dew.Array
 ---@param name string  a whole type, or a scalar one for the components
-methods.astype = guard(function(array, name)
-   tools.check_array(array)
+methods.astype = guard(function(array, name, ...)
+   tools.check_method("astype", array, ...)
    local shape, component = tools.parse_type(name)
    if shape ~= "scalar" and shape ~= tools.parse_type(array.type) then
       tools.fail("astype changes the components' type, and cannot make " .. name .. " of " .. array.type)

@@ -53,6 +53,13 @@ Array *check_array(lua_State *L, int index) {
     return array;
 }
 
+/* The array of a method that takes `count` arguments after it. */
+static Array *check_method(lua_State *L, const char *name, int count) {
+    check_self(L, 1);
+    check_no_more(L, 1 + count, name);
+    return check_array(L, 1);
+}
+
 static int array_release(lua_State *L) {
     Array *array = check_self(L, 1);
     if (((const State *)lua_touserdata(L, STATE_INDEX))->open) array_free(array);
@@ -133,7 +140,7 @@ static int array_tostring(lua_State *L) {
 }
 
 static int array_totable(lua_State *L) {
-    const Array *array = check_array(L, 1);
+    const Array *array = check_method(L, "totable", 0);
     size_t size = type_size(array->type);
     if (array->count > INT32_MAX)
         raise_error(L, "%I elements are past the limit of %d for a table", (lua_Integer)array->count, INT32_MAX);
@@ -155,7 +162,7 @@ static int array_totable(lua_State *L) {
 }
 
 static int array_to_bytes(lua_State *L) {
-    const Array *array = check_array(L, 1);
+    const Array *array = check_method(L, "bytes", 0);
     luaL_Buffer bytes;
     STATUS(status);
     array_read(array, 0, array->count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
@@ -171,14 +178,17 @@ static int push_copy(lua_State *L, const Array *array, Engine *engine) {
 }
 
 static int array_to(lua_State *L) {
-    const Array *array = check_array(L, 1);
+    const Array *array = check_method(L, "to", 1);
     return push_copy(L, array, check_engine(L, 2));
 }
 
-static int array_duplicate(lua_State *L) { return push_copy(L, check_array(L, 1), array_engine(check_array(L, 1))); }
+static int array_duplicate(lua_State *L) {
+    const Array *array = check_method(L, "copy", 0);
+    return push_copy(L, array, array_engine(array));
+}
 
 static int array_cut(lua_State *L) {
-    lua_Integer count = (lua_Integer)check_array(L, 1)->count;
+    lua_Integer count = (lua_Integer)check_method(L, "view", 2)->count;
     lua_Integer first = check_integer(L, 2, "the first index"),
                 last = lua_isnoneornil(L, 3) ? count : check_integer(L, 3, "the last index");
     if (first < 1 || last > count || last < first - 1)
@@ -195,9 +205,11 @@ void fill_array(lua_State *L, int index, int value) {
     invocation_begin(L, &invocation, push_function_expression(L, "", 1));
     Argument *argument = invocation.call.arguments;
     *argument = (Argument){.given = true};
-    /* A number serves for every component of a vector, and as the real part of a complex number. */
-    bool spreads = lua_type(L, value) == LUA_TNUMBER &&
-                   (is_vector(type.shape) || type.shape == COMPLEX || lua_tonumber(L, value) == 0);
+    /* A scalar serves for every component of a vector and as the real part of a complex number, and 0 for anything. */
+    Value number;
+    bool spreads = test_value(L, value, false, &number) && number.type.shape == SCALAR &&
+                   (is_vector(type.shape) || type.shape == COMPLEX ||
+                    (is_float(number.type.component) ? number.at[0].real == 0 : number.at[0].whole == 0));
     const char *reason = read_element(L, value, spreads ? type_of(SCALAR, type.component) : type, &argument->value);
     if (reason) raise_error(L, "cannot fill the array: %s", reason);
     for (unsigned i = 1; spreads && type.shape != COMPLEX && i < shape_count(type.shape); i++)
@@ -208,13 +220,12 @@ void fill_array(lua_State *L, int index, int value) {
 }
 
 static int array_fill(lua_State *L) {
-    check_array(L, 1);
-    check_no_more(L, 2, "fill");
+    check_method(L, "fill", 1);
     return fill_array(L, 1, 2), 1;
 }
 
 static int array_pointer(lua_State *L) {
-    const Array *array = check_array(L, 1);
+    const Array *array = check_method(L, "pointer", 0);
     Device *device = array_engine(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);

@@ -217,19 +217,21 @@ static int dew_reduce(lua_State *L) {
 int array_map(lua_State *L) {
     check_array(L, 1);
     check_no_more(L, 3, "map");
-    Invocation invocation;
-    invocation_begin(L, &invocation, lua_isfunction(L, 2) ? trace_function(L, 2, false) : check_expression(L, 2));
-    const Table *names = &invocation.call.formula->names;
+    Expression *expression = lua_isfunction(L, 2) ? trace_function(L, 2, false) : check_expression(L, 2);
+    const Table *names = &expression_formula(L, expression)->names;
     if (names->entries.count > 1)
         raise_error(L, "a:map takes an expression of one variable, but this has '%s' and '%s' (use dew.map)",
                     table_key(names, 0), table_key(names, 1));
-    if (names->entries.count) {
-        invocation_set_argument(L, &invocation, 0, 1);
-    } else {
-        const Array *array = check_array(L, 1);
-        invocation.call.has_count = true, invocation.call.count = array->count,
-        invocation.call.engine = array_engine(array);
+    /* A constant gets a parameter too, so that the array decides the length and the device as it always does. */
+    if (!names->entries.count) {
+        lua_createtable(L, 1, 0);
+        lua_pushliteral(L, "array");
+        lua_rawseti(L, -2, 1);
+        expression = push_with_parameters(L, expression, lua_gettop(L), ALLOW_NAMES);
     }
+    Invocation invocation;
+    invocation_begin(L, &invocation, expression);
+    invocation_set_argument(L, &invocation, 0, 1);
     invocation_set_options(L, &invocation, 3);
     return invocation_map(L, &invocation);
 }

@@ -69,7 +69,7 @@ static int dew_device(lua_State *L) {
 }
 
 static int dew_devices(lua_State *L) {
-    lua_settop(L, 0);
+    check_no_more(L, 0, "devices");
     lua_newtable(L);
     lua_newtable(L);
     lua_Integer listed = 0;
@@ -97,6 +97,7 @@ static int dew_use(lua_State *L) {
 }
 
 static int dew_sync(lua_State *L) {
+    check_no_more(L, 0, "sync");
     STATUS(status);
     runtime_sync(&state_of(L)->runtime, &status);
     raise_if_failed(L, &status);
@@ -139,6 +140,7 @@ static int dew_config(lua_State *L) {
 }
 
 static int dew_stats(lua_State *L) {
+    check_no_more(L, 0, "stats");
     const Runtime *runtime = &state_of(L)->runtime;
     lua_createtable(L, 0, 5);
     set_integer(L, "compiles", runtime->context.compiles);

@@ -42,7 +42,8 @@ static void fix_type(lua_State *L, Argument *argument, Declaration declaration, 
     else if (!argument->array)
         reason = declaration.array ? "it is not an array" : convert_value(L, &argument->value, declaration.type);
     if (reason)
-        raise_error(L, "the argument '%s' is declared %s, but %s", name, type_name(declaration.type).text, reason);
+        raise_error(L, "the argument '%s' is declared %s%s, but %s", name, type_name(declaration.type).text,
+                    declaration.array ? "[]" : "", reason);
 }
 
 /* The arguments are from `first` to the top. */

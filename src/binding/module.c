@@ -33,7 +33,12 @@ static int guard(lua_State *L) {
 
 static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
 
-static int check_is_array(lua_State *L) { return check_array(L, 1), 0; }
+/* Takes a method's name, its array, and the arguments that it has no use for. */
+static int check_method(lua_State *L) {
+    check_array(L, 2);
+    check_no_more(L, 2, lua_tostring(L, 1));
+    return 0;
+}
 
 static int parse_type(lua_State *L) {
     Type type = check_type(L, 1);
@@ -44,7 +49,7 @@ static int parse_type(lua_State *L) {
 
 static void run_sugar(lua_State *L) {
     static const luaL_Reg tools[] = {
-        {"guard", guard}, {"fail", fail}, {"check_array", check_is_array}, {"parse_type", parse_type}, {NULL, NULL}};
+        {"guard", guard}, {"fail", fail}, {"check_method", check_method}, {"parse_type", parse_type}, {NULL, NULL}};
     if (luaL_loadbufferx(L, embedded_sugar, strlen(embedded_sugar), "=dew", "t") != LUA_OK) lua_error(L);
     lua_pushvalue(L, -2);
     lua_newtable(L);
