@@ -15,6 +15,7 @@ Declaration declaration_of(const Formula *formula, size_t i) {
 }
 
 static uint32_t read_declaration(lua_State *L, const char *parameter, const char *text, Allowed allowed) {
+    text += strspn(text, " ");
     size_t size = strlen(text);
     while (size && text[size - 1] == ' ') size--;
     bool array = size >= 2 && !memcmp(text + size - 2, "[]", 2);
