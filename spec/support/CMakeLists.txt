@@ -16,3 +16,8 @@ if(MPFR_INCLUDE_DIR AND MPFR_LIBRARY)
   target_include_directories(spec-accuracy PRIVATE ${LUA_INCLUDE_DIR} ${MPFR_INCLUDE_DIR} ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(spec-accuracy PRIVATE ${MPFR_LIBRARY} m)
 endif()
+
+add_library(spec-host MODULE host.c)
+set_target_properties(spec-host PROPERTIES PREFIX "" OUTPUT_NAME host)
+target_include_directories(spec-host SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_link_libraries(spec-host PRIVATE Threads::Threads)
