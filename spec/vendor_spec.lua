@@ -153,8 +153,10 @@ describe("dew's declarations", function()
       CUDA = { header = "nvrtc.h", roots = { "CUDA_PATH", "CUDA_HOME" }, usual = "/usr/local/cuda" },
    } do
       local root = os.getenv(facts.roots[1]) or os.getenv(facts.roots[2]) or facts.usual
-      local compiler = ("%s -x c++ -std=c++17 -fsyntax-only -D__HIP_PLATFORM_AMD__ -isystem %s/include"):format(
-         os.getenv("DEW_SIM_CXX") or "c++", process.quote(root))
+      -- conda keeps CUDA's headers under targets/.
+      local compiler = ("for folder in %s/include %s/targets/*/include; do set -- \"$@\" -isystem \"$folder\"; done; ")
+         :format(process.quote(root), process.quote(root))
+         .. '"${DEW_SIM_CXX:-c++}" "$@" -x c++ -std=c++17 -fsyntax-only -D__HIP_PLATFORM_AMD__'
       local _, present = process.start(("%s -include %s /dev/null"):format(compiler, facts.header))()
       local wanted = present or os.getenv("DEW_SPEC_REQUIRE_COMPILERS") == "1"
       ;(wanted and it or pending)("agree with the headers of " .. vendor, function()
