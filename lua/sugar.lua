@@ -41,7 +41,8 @@ each(tools.reductions, function(op)
    ---@param options? dew.ReduceOptions
    methods[op] = guard(function(array, options, ...)
       tools.check_method(op, array, ...)
-      return (options == nil and identity or identity:with(options)):reduce(op, array)
+      if options == nil then return identity:reduce(op, array) end
+      return identity:with(options):reduce(op, array)
    end)
 end)
 

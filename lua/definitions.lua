@@ -1,0 +1,382 @@
+---@meta dew
+-- dew's interface, for lua-language-server. Add this folder to `workspace.library`. It is never run.
+-- luacheck: no unused, no max comment line length
+
+---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
+---@alias dew.Target "hip"|"cuda"
+---@alias dew.Shape number|number[]  a whole count, or a list of one
+---@alias dew.Element number|boolean|dew.Value
+---@alias dew.Argument dew.Array|dew.Element|number[]  a list of 2 to 4 numbers is a vector
+---@alias dew.Variables table<string, dew.Argument>
+---@alias dew.Types table<string, string>  type names by variable
+---@alias dew.Expression string|dew.Expr|dew.Element|function  a function is called once, with an Expr for each parameter
+
+---@class dew.ArrayOptions
+---@field type? string
+---@field device? dew.Device|string
+---@field shape? dew.Shape
+
+---@class dew.ReduceOptions
+---@field shape? dew.Shape  needed when no variable is an array
+---@field device? dew.Device|string
+
+---@class dew.MapOptions: dew.ReduceOptions
+---@field out? dew.Array|dew.Array[]  one for each result
+
+---@class dew.EmitOptions
+---@field prefix? string  renames the helpers, and puts named functions in place of operators
+
+---@class dew.EmitKernelOptions: dew.EmitOptions
+---@field reduce? dew.Op|dew.Op[]
+
+---@class dew.Source
+---@field code string
+---@field helpers string  what `code` needs before it
+---@field type string
+
+---@class dew.Device
+---@field name string
+---@field backend "cpu"|"hip"|"cuda"
+---@field model string
+---@field arch string
+---@field warp_size integer
+---@field memory integer  in bytes
+
+---@class dew.Config
+---@field threads? integer
+---@field memory_limit? number|false  on the bytes of all arrays; math.huge, 0 or false for none
+---@field cache_dir? string|false
+
+---@class dew.Stats
+---@field compiles integer
+---@field cache_hits integer
+---@field launches integer
+---@field bytes integer
+---@field peak_bytes integer
+
+---A vector, matrix, complex number, quaternion or typed scalar. It cannot be changed.
+---@class dew.Value
+---@field [integer] number  the flat components
+---@field x number
+---@field y number
+---@field z number
+---@field w number
+---@field [string] number|dew.Value  any other swizzle
+---@operator len: integer
+---@operator unm: dew.Value
+---@operator bnot: dew.Value
+---@operator add(any): any
+---@operator sub(any): any
+---@operator mul(any): any
+---@operator div(any): any
+---@operator idiv(any): any
+---@operator mod(any): any
+---@operator pow(any): any
+---@operator band(any): any
+---@operator bor(any): any
+---@operator bxor(any): any
+---@operator shl(any): any
+---@operator shr(any): any
+
+---An expression. It cannot be changed, and operators and swizzles build others.
+---@class dew.Expr
+---@field [string] dew.Expr
+---@operator unm: dew.Expr
+---@operator bnot: dew.Expr
+---@operator add(any): dew.Expr
+---@operator sub(any): dew.Expr
+---@operator mul(any): dew.Expr
+---@operator div(any): dew.Expr
+---@operator idiv(any): dew.Expr
+---@operator mod(any): dew.Expr
+---@operator pow(any): dew.Expr
+---@operator band(any): dew.Expr
+---@operator bor(any): dew.Expr
+---@operator bxor(any): dew.Expr
+---@operator shl(any): dew.Expr
+---@operator shr(any): dew.Expr
+local Expr = {}
+
+---@return string[] names  of the free variables, sorted
+function Expr:vars() end
+
+---@param types? dew.Types
+---@return string
+function Expr:type(types) end
+
+---@param vars? table<string, dew.Element|number[]>
+---@return any ...
+function Expr:eval(vars) end
+
+---@param replacements table<string, dew.Expression>
+---@return dew.Expr
+function Expr:subs(replacements) end
+
+---@return dew.Expr ... a tuple's parts
+function Expr:unpack() end
+
+---Packed elements in a device's memory. Operators give new arrays.
+---@class dew.Array
+---@field type string
+---@field shape integer[]
+---@field device dew.Device
+---@field [integer] any  from 1; nil outside
+---@field sum fun(self: dew.Array, options?: dew.ReduceOptions): any
+---@field prod fun(self: dew.Array, options?: dew.ReduceOptions): number
+---@field min fun(self: dew.Array, options?: dew.ReduceOptions): any
+---@field max fun(self: dew.Array, options?: dew.ReduceOptions): any
+---@field mean fun(self: dew.Array, options?: dew.ReduceOptions): any
+---@field variance fun(self: dew.Array, options?: dew.ReduceOptions): number?
+---@field argmin fun(self: dew.Array, options?: dew.ReduceOptions): integer?
+---@field argmax fun(self: dew.Array, options?: dew.ReduceOptions): integer?
+---@field any fun(self: dew.Array, options?: dew.ReduceOptions): boolean
+---@field all fun(self: dew.Array, options?: dew.ReduceOptions): boolean
+---@field count fun(self: dew.Array, options?: dew.ReduceOptions): integer
+---@operator len: integer
+---@operator unm: dew.Array
+---@operator bnot: dew.Array
+---@operator add(any): dew.Array
+---@operator sub(any): dew.Array
+---@operator mul(any): dew.Array
+---@operator div(any): dew.Array
+---@operator idiv(any): dew.Array
+---@operator mod(any): dew.Array
+---@operator pow(any): dew.Array
+---@operator band(any): dew.Array
+---@operator bor(any): dew.Array
+---@operator bxor(any): dew.Array
+---@operator shl(any): dew.Array
+---@operator shr(any): dew.Array
+local Array = {}
+
+---@param index integer
+---@return any
+function Array:get(index) end
+
+---@param index integer
+---@param value dew.Element|table
+function Array:set(index, value) end
+
+---@return any[]
+function Array:totable() end
+
+---@return string packed
+function Array:bytes() end
+
+---@param device dew.Device|string
+---@return dew.Array copy
+function Array:to(device) end
+
+---@param type string  a whole type, or a scalar one for the components
+---@return dew.Array copy
+function Array:astype(type) end
+
+---@return dew.Array
+function Array:copy() end
+
+---@param value dew.Element|table
+---@return dew.Array self
+function Array:fill(value) end
+
+---Shares this array's memory. Both ends are included.
+---@param first integer
+---@param last? integer
+---@return dew.Array
+function Array:view(first, last) end
+
+---@param expr dew.Expression  of one variable
+---@param options? dew.MapOptions
+---@return dew.Array ...
+function Array:map(expr, options) end
+
+---The address on its device, once queued work is done.
+---@return lightuserdata
+function Array:pointer() end
+
+---Releases it now, as `<close>` does.
+function Array:free() end
+
+---An expression with positional parameters. Calling it maps.
+---@class dew.Kernel
+---@overload fun(...: dew.Argument): dew.Array, dew.Array ...
+local Kernel = {}
+
+---Maps into existing arrays, making no garbage.
+---@param out dew.Array|dew.Array[]
+---@param ... dew.Argument
+---@return dew.Array ...
+function Kernel:into(out, ...) end
+
+---@param op dew.Op|dew.Op[]
+---@param ... dew.Argument
+---@return any ...
+function Kernel:reduce(op, ...) end
+
+---@param options dew.MapOptions|dew.ReduceOptions
+---@return dew.Kernel
+function Kernel:with(options) end
+
+---Gives an Expr if an argument is one, else an array if one is an array, else a value.
+---@alias dew.Function fun(...: any): any
+
+---@class dew
+---@field version string
+---@field fn table<string, dew.Function>  the language's functions, and those of dew.define
+---@field vec2 dew.Function
+---@field vec3 dew.Function
+---@field vec4 dew.Function
+---@field mat2 dew.Function
+---@field mat3 dew.Function
+---@field mat4 dew.Function
+---@field complex dew.Function
+---@field quat dew.Function
+---@field emit_hip fun(expr: dew.Expression, types?: dew.Types, options?: dew.EmitOptions): dew.Source
+---@field emit_cuda fun(expr: dew.Expression, types?: dew.Types, options?: dew.EmitOptions): dew.Source
+---@field emit_hip_fn fun(name: string, expr: dew.Expression, params: string[], options?: dew.EmitOptions): dew.Source
+---@field emit_cuda_fn fun(name: string, expr: dew.Expression, params: string[], options?: dew.EmitOptions): dew.Source
+local dew = {}
+
+---@param text string
+---@return dew.Expr
+function dew.parse(text) end
+
+---@param text string
+---@param types? dew.Types
+---@return string? type
+---@return string? message
+---@return {line: integer, column: integer}? position
+function dew.check(text, types) end
+
+---@param name string
+---@return dew.Expr
+function dew.var(name) end
+
+---@param ... string
+---@return dew.Expr ...
+function dew.vars(...) end
+
+---@param ... dew.Expression
+---@return dew.Expr
+function dew.tuple(...) end
+
+---Adds a function to the language, for this Lua state.
+---@param name string
+---@param params string[]
+---@param expr dew.Expression
+---@return dew.Function
+function dew.define(name, params, expr) end
+
+---@param value dew.Argument
+---@return string type  of the value, or of an array's elements
+function dew.type(value) end
+
+---@param target dew.Target
+---@param expr dew.Expression
+---@param types? dew.Types
+---@param options? dew.EmitOptions
+---@return dew.Source
+function dew.emit(target, expr, types, options) end
+
+---@param target dew.Target
+---@param name string
+---@param expr dew.Expression
+---@param params string[]  each "name" or "name: type"
+---@param options? dew.EmitOptions
+---@return dew.Source
+function dew.emit_fn(target, name, expr, params, options) end
+
+---@param target dew.Target
+---@param name string
+---@param expr dew.Expression
+---@param params string[]  an array is written "name: type[]"
+---@param options? dew.EmitKernelOptions
+---@return dew.Source
+function dew.emit_kernel(target, name, expr, params, options) end
+
+---Runs hipRTC or NVRTC, which need no GPU.
+---@param target dew.Target
+---@param source string|dew.Source
+---@param options {arch: string}
+---@return string code
+function dew.compile(target, source, options) end
+
+---@param list any[]
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.array(list, options) end
+
+---@param shape dew.Shape
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.zeros(shape, options) end
+
+---@param shape dew.Shape
+---@param value dew.Element|table
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.full(shape, value, options) end
+
+---Both ends are included.
+---@param first number|dew.Value|number[]
+---@param last number|dew.Value|number[]
+---@param count number
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.linspace(first, last, count, options) end
+
+---Both ends are included, and the type is i32 unless told.
+---@param first number
+---@param last number
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.range(first, last, options) end
+
+---@param bytes string
+---@param options? string|dew.ArrayOptions
+---@return dew.Array
+function dew.frombytes(bytes, options) end
+
+---@param expr dew.Expression
+---@param vars? dew.Variables
+---@param options? dew.MapOptions
+---@return dew.Array ... one for each result
+function dew.map(expr, vars, options) end
+
+---@param op dew.Op|dew.Op[]  one for all results, one for each, or several for the one
+---@param expr dew.Expression
+---@param vars? dew.Variables
+---@param options? dew.ReduceOptions
+---@return any ...
+function dew.reduce(op, expr, vars, options) end
+
+---@param expr dew.Expression
+---@param params? string[]  each "name", "name: type" or "name: type[]"; a function has its own
+---@return dew.Kernel
+function dew.kernel(expr, params) end
+
+---@return dew.Device[] devices  GPUs first
+---@return table<string, string> absent  the reason, by backend
+function dew.devices() end
+
+---@param name string|dew.Device
+---@return dew.Device? device
+---@return string? reason
+---@overload fun(): dew.Device
+function dew.device(name) end
+
+---Sets where new arrays go.
+---@param device dew.Device|string
+---@return dew.Device
+function dew.use(device) end
+
+---Waits for queued work.
+function dew.sync() end
+
+---@param settings? dew.Config
+---@return dew.Config
+function dew.config(settings) end
+
+---@return dew.Stats
+function dew.stats() end
+
+return dew
