@@ -60,7 +60,7 @@ end
 
 for _, compiler in ipairs(compilers.targets) do
    local target, arch = compiler.target, compiler.arch
-   describe("dew.compile for " .. arch, function()
+   describe("dew.compile for " .. arch .. " #compilers", function()
       it("takes all that dew emits, in one file", function()
          compilers.require(target)
          local object = dew.compile(target, everything(target, arch == "gfx1030" and "my_" or nil), { arch = arch })
@@ -76,7 +76,7 @@ for _, compiler in ipairs(compilers.targets) do
    end)
 end
 
-describe("dew.compile", function()
+describe("dew.compile #compilers", function()
    for target, names in pairs {
       hip = { "", "gfx", "gfx9999", "gfx90", "GFX90A", "sm_90", "gfx90a:", "gfx90a:bogus+", "gfx90a:xnack",
          "gfx90a:xnack+:xnack-", "gfx1030:xnack+", "gfx90a,gfx908", "gfx90a ", ("gfx"):rep(100) },
@@ -92,7 +92,7 @@ describe("dew.compile", function()
    end
 end)
 
-describe("the offline compiler", function()
+describe("the offline compiler #compilers", function()
    -- Functions that come first must bring their own header.
    local function source(target)
       return whole(dew.emit_fn(target, "top", "x + inf()", { "x" })) .. everything(target)
@@ -111,7 +111,7 @@ describe("the offline compiler", function()
    end)
 end)
 
-describe("an f32 map", function()
+describe("an f32 map #compilers", function()
    for _, map in ipairs(MAPS) do
       local title = map[1]:sub(1, 24)
 
