@@ -63,7 +63,7 @@ static const Spelling cxx_spellings[] = {
     {OP_SHIFT_RIGHT, OF_UNSIGNED, 0, "$1 < 8 * sizeof($T) ? $0 >> $1 : 0", "shr"},
     INFIX(LESS, "<") INFIX(LESS_EQUAL, "<=") INFIX(GREATER, ">") INFIX(GREATER_EQUAL, ">=")
     INFIX(EQUAL, "==") INFIX(NOT_EQUAL, "!=")
-    {OP_NONE},
+    {.op = OP_NONE},
 };
 /* clang-format on */
 

@@ -92,7 +92,7 @@ static void instance_per_component(Checker *checker, Instance *instance) {
         if (node.type.shape != SCALAR) type = node.type;
     }
     for (unsigned part = 0; part < shape_count(type.shape); part++) {
-        NodeId arguments[MOST_PARAMETERS];
+        NodeId arguments[MOST_PARAMETERS] = {0};
         for (size_t i = 0; i < instance->count; i++) arguments[i] = checker_component(checker, variables[i], part);
         parts[part] = call_check(checker, builtin_named(instance->row->name), arguments, instance->count);
     }
