@@ -40,10 +40,11 @@ function compilers.require_program(name)
 end
 
 -- What a command prints, given `input` as the file that FILE stands for. The command must succeed.
+-- It is spared the sanitizer that this process may have preloaded.
 function compilers.run(command, input)
    local path = os.tmpname()
    assert(assert(io.open(path, "wb")):write(input)):close()
-   local pipe = assert(io.popen("exec 2>&1; " .. command:gsub("FILE", path)))
+   local pipe = assert(io.popen("unset LD_PRELOAD; exec 2>&1; " .. command:gsub("FILE", path)))
    local output, ok = pipe:read("a"), pipe:close()
    os.remove(path)
    assert(ok, ("%s failed: %s"):format(command, output))
