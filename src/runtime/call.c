@@ -65,7 +65,7 @@ static bool settle_count(Call *call, Status *status) {
     return any;
 }
 
-static bool bind(Call *call, Status *status) {
+static bool settle_bindings(Call *call, Status *status) {
     for (size_t i = 0; i < variable_count(call); i++) {
         Argument *argument = &call->arguments[i];
         if (!argument->given)
@@ -99,7 +99,7 @@ const Plan *call_evaluate(Call *call, const Scalar **components, Status *status)
             return status_fail(status, "%s is an array, which eval does not take (use dew.map)",
                                title_of(call, i).text),
                    NULL;
-    bind(call, status);
+    settle_bindings(call, status);
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &(Signature){.bindings = call->bindings},
                               call->offered, status);
     return plan && (*components = run_prologue(call, plan, status)) ? plan : NULL;
@@ -108,7 +108,7 @@ const Plan *call_evaluate(Call *call, const Scalar **components, Status *status)
 Plan *call_prepare(Call *call, Status *status) {
     if (!settle_engine(call, status)) return NULL;
     bool sized = settle_count(call, status);
-    if (!status_ok(status) || !bind(call, status)) return NULL;
+    if (!status_ok(status) || !settle_bindings(call, status)) return NULL;
     Type outputs[LIMIT_RESULTS];
     for (size_t i = 0; i < call->output_count; i++) outputs[i] = call->outputs[i]->type;
     Signature signature = {call->bindings, outputs, call->output_count, call->ops, call->op_count, call->engine};
