@@ -151,6 +151,8 @@ describe("a host", function()
             os.exit(true, true)
          end
          print(status, (x + 2):sum(), on_gpu:sum())]]
+      -- In the child, LeakSanitizer remarks on the parent's threads.
+      output = output:gsub("==%d+==Running thread %d+ was not suspended[^\n]*\n", "")
       assert.matches("^4000000.0\n" .. ("false\t[^\n]*after a fork[^\n]*\n"):rep(4) .. "0\t6000000.0\t3.0$", output)
    end)
 
