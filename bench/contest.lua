@@ -15,6 +15,7 @@ local HOPELESS, PATIENCE = 3, 0.3
 ---@field type string
 ---@field count integer
 ---@field folder string where the inputs' patterns are put
+---@field batch? integer how many calls a form queues on a GPU before it waits
 ---@field forms? table<string, table<string, boolean>> for a contestant named here, the only forms to run
 
 ---@class Entry
@@ -43,6 +44,7 @@ function contest.enter(peers, job)
       "load", "name=" .. workload.name, "type=" .. job.type, "count=" .. job.count, "folder=" .. job.folder,
       "inputs=" .. table.concat(expected.names, " "), "width=" .. (workload.width or 1),
       "reduce=" .. (workload.reduce and 1 or 0), "formula=" .. workload.formula, "text=" .. (workload.text or ""),
+      "batch=" .. (job.batch or 1),
    }
    local function check(output, size) return reference.check(expected, output, tonumber(size)) end
    for _, peer in ipairs(peers) do

@@ -9,6 +9,15 @@ function formula.split(text, declaration)
    return (statements or ""):gsub("([%w_]+) =", declaration .. " %1 ="), result or text
 end
 
+---The formula of each component of a result, between which a vector's formula has bars.
+---@param text string
+---@return string[]
+function formula.parts(text)
+   local parts = {}
+   for part in text:gmatch("[^|]+") do parts[#parts + 1] = part end
+   return parts
+end
+
 ---Statements that give the formula's variables their values for element `i`, from arrays named `NAME_array`.
 ---@param names string[] the inputs
 ---@param width integer

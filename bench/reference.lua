@@ -41,13 +41,22 @@ function reference.new(workload, type, count)
       end
       self.names[index], self.patterns[index], arrays[index] = input[1], table.concat(packed), array
    end
-   local run = assert(load(formula.lua(workload.formula, self.names, width, workload.reduce)))
-   local total = run(copysign, self.expected, period, table.unpack(arrays))
-   self.period, self.results = period, count
-   if workload.reduce then
-      self.expected[0] = total * (count // period) + run(copysign, nil, count % period, table.unpack(arrays))
-      self.period, self.results = 1, 1
+   local function run(text, out, length)
+      return assert(load(formula.lua(text, self.names, width, not out)))(copysign, out, length, table.unpack(arrays))
    end
+   if workload.reduce then
+      self.expected[0] = run(workload.formula, nil, period) * (count // period)
+         + run(workload.formula, nil, count % period)
+      self.period, self.results = 1, 1
+      return self
+   end
+   local parts = formula.parts(workload.formula)
+   for part, text in ipairs(parts) do
+      local results = {}
+      run(text, results, period)
+      for i = 0, period - 1 do self.expected[i * #parts + part - 1] = results[i] end
+   end
+   self.period, self.results = period * #parts, count * #parts
    return self
 end
 

@@ -38,6 +38,11 @@ function shell.write(path, contents)
    assert(file:close())
 end
 
+---The file of the first library in this process whose name starts with the pattern.
+---@param pattern string
+---@return string?
+function shell.loaded(pattern) return shell.read("/proc/self/maps"):match(" (/[^\n]*/" .. pattern .. "[^/\n]*)\n") end
+
 ---A temporary folder, which closing the value removes.
 ---@return {path: string}
 function shell.scratch()

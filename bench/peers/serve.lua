@@ -5,6 +5,7 @@
 ---@field type string
 ---@field count integer
 ---@field width integer
+---@field batch integer
 ---@field reduce boolean
 ---@field formula string
 ---@field text string
@@ -32,7 +33,7 @@ local function read_job(fields)
       job[key] = value
    end
    job.count, job.width, job.reduce = tonumber(job.count), tonumber(job.width), job.reduce == "1"
-   job.inputs = split(job.inputs, "%S+")
+   job.batch, job.inputs = tonumber(job.batch), split(job.inputs, "%S+")
    for index, name in ipairs(job.inputs) do
       local file = assert(io.open(job.folder .. "/" .. name, "rb"))
       job.patterns[index] = file:read("*a")
