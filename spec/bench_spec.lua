@@ -1,0 +1,113 @@
+-- The benchmarks run, and check what they time. Nothing here depends on how long anything takes.
+local dew = require "dew"
+local shell = require "bench.shell"
+local toolkit = require "bench.gpu.toolkit"
+
+-- Run first in each of a benchmark's processes, it makes dew's kernels wrong by a thousandth.
+local SKEW = [[
+   local dew = require "dew"
+   local kernel = dew.kernel
+   dew.kernel = function(text, names) return kernel("(" .. text .. ")*1.001", names) end
+]]
+
+local function bench(arguments, prelude)
+   local pipe = assert(io.popen(("LUA_INIT_5_4=%s LUA_PATH_5_4='./?.lua' lua5.4 bench/%s --rounds 1 --slice 1e-6 2>&1")
+      :format(shell.quote(prelude or ""), arguments)))
+   local output = pipe:read("a")
+   return output, select(3, pipe:close())
+end
+
+local function missing(pending, reason)
+   if os.getenv("DEW_SPEC_REQUIRE_COMPILERS") == "1" then error(reason, 0) end
+   pending(reason)
+end
+
+describe("the CPU benchmark", function()
+   local tiny = "cpu.lua --sizes 1003 --types f32 --threads 1 "
+
+   it("checks dew on every workload", function()
+      local output, status = bench(tiny .. "--sections speed --peers ''")
+      assert.equal(0, status, output)
+      assert.matches("Results checked and right: 8. Failures of dew: 0.", output, 1, true)
+   end)
+
+   it("compares dew with a peer, and runs the other sections", function()
+      local output, status = bench(tiny .. "--workloads sum --peers c --sections speed,first,call,eval,memory")
+      assert.equal(0, status, output)
+      assert.matches("\nsum +[%d.]+x +[%d.]+x\n", output)
+      assert.matches("\nreduce +[%d.]+ MiB +[%d.]+ MiB\n", output)
+      assert.not_matches("Not run", output)
+   end)
+
+   it("fails on a wrong map or sum, and gives it no time", function()
+      local output, status = bench(tiny .. "--sections speed --workloads axpy,sum --peers ''", SKEW)
+      assert.equal(1, status, output)
+      for _, name in ipairs { "axpy", "sum" } do
+         assert.matches("\n%- dew %(kernel%) on " .. name .. ", f32, 1003 elements: element %d+ is", output)
+         assert.matches("\n" .. name .. " +%- +%-\n", output)
+      end
+   end)
+end)
+
+describe("the GPU benchmark", function()
+   it("reports every table on the simulator, and meets no timed target there", function()
+      local output, status = bench("gpu.lua --devices sim-cuda")
+      assert.equal(0, status, output)
+      assert.matches("the timings mean nothing", output)
+      assert.matches("\nempty +[%d.]+ %S+ +1 +libnvrtc.so\nwarm +[%d.]+ %S+ +0 ", output)
+      assert.matches("\ndew +[%d.]+ %S+ +[%d.]+x\nC +[%d.]+ %S+ +1.00x\n", output)
+      assert.matches("\nenergy, vec3 +[%d.]+ GB/s +%- +%-\n", output)
+      assert.matches("\ncross, vec3 +[%d.]+ GB/s +[%d.]+ GB/s +%- +%- +[%d.]+%% ", output)
+      assert.matches("cross, share of a copy's bandwidth +>= 95.0%% +%- +not measured", output)
+      for _, peer in ipairs { "CUB", "CuPy", "torch.compile" } do
+         assert.matches("\n- " .. peer .. " cannot run on the simulator", output, 1, true)
+      end
+      assert.matches("Results checked and right: 11. Failures of dew: 0.", output, 1, true)
+   end)
+
+   it("fails on a wrong result, while C's launches through HIP are right", function()
+      local output, status = bench("gpu.lua --devices sim-hip64 --sections launch", SKEW)
+      assert.equal(1, status, output)
+      assert.matches("\n%- dew %(into%) on axpy, f32, 1000 elements: element %d+ is", output)
+      assert.matches("Results checked and right: 1. Failures of dew: 1.", output, 1, true)
+   end)
+
+   it("names what it had no time for", function()
+      local output, status = bench("gpu.lua --devices sim-cuda --seconds 1e-12")
+      assert.equal(0, status, output)
+      assert.matches("\n%- cross of %d+ floats on sim%-cuda: no time was left", output)
+   end)
+
+   it("refuses a device that is no GPU", function()
+      local output, status = bench("gpu.lua --devices cpu")
+      assert.equal(2, status, output)
+      assert.matches("cpu is not a GPU", output)
+   end)
+
+   for backend, arch in pairs { cuda = "sm_90", hip = "gfx90a" } do
+      it("has a bare kernel that the real compiler for " .. backend .. " accepts", function()
+         local present, reason = pcall(dew.compile, backend, "__global__ void probe() {}", { arch = arch })
+         if not present then missing(pending, reason) end
+         assert.matches("axpy", dew.compile(backend, shell.read("bench/gpu/axpy.cu"), { arch = arch }))
+      end)
+   end
+
+   it("has reductions that nvcc compiles with CUB", function()
+      local command, reason = toolkit("cuda", "sm_90", 0)
+      if not command then missing(pending, reason) end
+      local scratch <close> = shell.scratch()
+      local path = scratch.path .. "/cub.ptx"
+      assert(shell.run(command .. " -ptx -o " .. shell.quote(path)))
+      assert.truthy(shell.read(path):find("%.entry %S*DeviceReduce%S*Distance"))
+   end)
+
+   it("has reductions that hipcc compiles with hipCUB", function()
+      local command, reason = toolkit("hip", "gfx90a", 0)
+      if not command then missing(pending, reason) end
+      local compiled, failure = shell.run(command .. " -fsyntax-only")
+      if failure and failure:find("'hipcub/hipcub.hpp' file not found", 1, true) then
+         pending("hipCUB, which not every ROCm has, is not installed")
+      end
+      assert.truthy(compiled, failure)
+   end)
+end)
