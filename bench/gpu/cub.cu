@@ -17,11 +17,12 @@ using Indices = rocprim::counting_iterator<long>;
 using Indices = thrust::counting_iterator<long>;
 #endif
 
-namespace {
-
+// Outside the unnamed namespace, or a function that takes it would not be exported.
 struct Vec3 {
     float x, y, z;
 };
+
+namespace {
 
 struct Square {
     __host__ __device__ float operator()(float x) const { return x * x; }
