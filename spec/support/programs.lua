@@ -57,7 +57,7 @@ function programs.make(seed, count)
    for i = 1, math.random(2, 5) do
       local name, type = "v" .. i, any(types)
       names[i], typed[name] = name, type
-      vars[name] = i > 1 and math.random(5) == 1 and array(type, 1, rarity) or array(type, count, rarity)
+      vars[name] = i > 1 and math.random(5) == 1 and array(type, 1, rarity)[1] or array(type, count, rarity)
    end
    local wanted = #names + any { 1, 3, 8, 20, 40 }
    while #names < wanted do

@@ -14,6 +14,10 @@ enum {
     LIMIT_INPUTS = 256,
     LIMIT_RESULTS = 128,
     LIMIT_THREADS = 256,
+    /* Loops inside loops. Printing recurses on them, and two rounds of each already make 65,536. */
+    LIMIT_LOOP_DEPTH = 16,
+    /* A set of axes is a byte's bits. */
+    LIMIT_AXES = 8,
 };
 
 /* No machine holds more, and below it no size arithmetic overflows. */

@@ -16,6 +16,7 @@ typedef enum {
     STATUS_OK,
     STATUS_ERROR,
     STATUS_NO_MEMORY, /* worth another try once garbage has been collected */
+    STATUS_STOPPED,   /* a poll said so */
 } StatusCode;
 
 typedef struct {

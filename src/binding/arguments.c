@@ -43,14 +43,21 @@ size_t check_count(lua_State *L, int index, const char *what) {
     return (size_t)count;
 }
 
-size_t check_shape(lua_State *L, int index) {
-    if (!lua_istable(L, index)) return check_count(L, index, "the shape");
-    size_t dimensions = check_list(L, index, "the shape");
-    if (dimensions != 1) raise_error(L, "arrays have one dimension, but the shape has %d", (int)dimensions);
-    lua_geti(L, index, 1);
-    size_t count = check_count(L, -1, "the shape");
-    lua_pop(L, 1);
-    return count;
+Axes check_shape(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    if (!lua_istable(L, index)) return axes_flat(check_count(L, index, "the shape"));
+    size_t rank = check_list(L, index, "the shape");
+    if (rank > LIMIT_AXES) raise_error(L, "the shape has %I axes, past the limit of %d", (lua_Integer)rank, LIMIT_AXES);
+    Axes axes = {.rank = (unsigned)rank};
+    for (size_t i = 0; i < rank; i++) {
+        lua_geti(L, index, (lua_Integer)i + 1);
+        axes.at[i] = check_count(L, -1, "the shape");
+        lua_pop(L, 1);
+    }
+    STATUS(status);
+    axes_settle(&axes, &status);
+    raise_if_failed(L, &status);
+    return axes;
 }
 
 size_t check_list(lua_State *L, int index, const char *what) {

@@ -1,4 +1,4 @@
-/* Arrays as Lua objects: their lifetime, their elements, and their methods. */
+/* Arrays as Lua objects: their lifetime, their fields, and their methods. */
 #include <string.h>
 
 #include "binding/binding.h"
@@ -6,7 +6,6 @@
 /* Lua's collector sees only an array's small userdata, so it is run whenever the arrays have doubled, but
  * never for less than an allowance. That grows with Lua's heap, since a collection's cost does. */
 enum { LEAST_ALLOWANCE = 8 << 20, MOST_ALLOWANCE = 256 << 20, ALLOWANCE_PER_HEAP_BYTE = 128 };
-enum { SHOWN_AT_EACH_END = 3, CHUNK_BYTES = 16 << 10 };
 
 static bool collect(lua_State *L) {
     if (lua_gc(L, LUA_GCISRUNNING) != 1) return false;
@@ -30,12 +29,12 @@ static void collect_if_due(lua_State *L) {
     if (bytes >= MOST_ALLOWANCE || bytes / ALLOWANCE_PER_HEAP_BYTE >= heap) collect(L);
 }
 
-Array *push_array(lua_State *L, Engine *engine, Type type, size_t count) {
+Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
     STATUS(status);
     collect_if_due(L);
-    if (!array_create(array, engine, type, count, &status) && collect_for_retry(L, &status))
-        array_create(array, engine, type, count, &status);
+    if (!array_create(array, engine, type, axes, &status) && collect_for_retry(L, &status))
+        array_create(array, engine, type, axes, &status);
     raise_if_failed(L, &status);
     return array;
 }
@@ -53,8 +52,7 @@ Array *check_array(lua_State *L, int index) {
     return array;
 }
 
-/* The array of a method that takes `count` arguments after it. */
-static Array *check_method(lua_State *L, const char *name, int count) {
+Array *check_array_method(lua_State *L, const char *name, int count) {
     check_self(L, 1);
     check_no_more(L, 1 + count, name);
     return check_array(L, 1);
@@ -62,41 +60,7 @@ static Array *check_method(lua_State *L, const char *name, int count) {
 
 static int array_release(lua_State *L) {
     Array *array = check_self(L, 1);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) array_free(array);
-    return 0;
-}
-
-static Value element_at(lua_State *L, const Array *array, size_t index) {
-    STATUS(status);
-    Value value;
-    array_get(array, index, &value, &status);
-    raise_if_failed(L, &status);
-    return value;
-}
-
-static int array_get_element(lua_State *L) {
-    const Array *array = check_array(L, 1);
-    if (lua_gettop(L) > 2) raise_error(L, "the array has one dimension, but %d indices are given", lua_gettop(L) - 1);
-    lua_Integer index = check_integer(L, 2, "an index");
-    if (index < 1 || (size_t)index > array->count) return lua_pushnil(L), 1;
-    Value value = element_at(L, array, (size_t)index - 1);
-    return push_value(L, &value), 1;
-}
-
-static int array_set_element(lua_State *L) {
-    const Array *array = check_array(L, 1);
-    if (lua_gettop(L) > 3) raise_error(L, "the array has one dimension, but %d indices are given", lua_gettop(L) - 2);
-    lua_Integer index = check_integer(L, 2, "an index");
-    if (index < 1 || (size_t)index > array->count)
-        raise_error(L, "index %I is outside the array, which has %I elements", index, (lua_Integer)array->count);
-    Value value;
-    const char *reason = read_element(L, 3, array->type, &value);
-    if (reason) raise_error(L, "cannot set element %I: %s", index, reason);
-    char bytes[sizeof value.at];
-    value_pack(&value, bytes);
-    STATUS(status);
-    array_write(array, (size_t)index - 1, 1, bytes, &status);
-    raise_if_failed(L, &status);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_of(L), array_free(array);
     return 0;
 }
 
@@ -111,91 +75,70 @@ static int array_index(lua_State *L) {
     } else if (!strcmp(field, "device")) {
         push_device(L, array_engine(check_array(L, 1)));
     } else if (!strcmp(field, "shape")) {
-        lua_createtable(L, 1, 0);
-        lua_pushinteger(L, (lua_Integer)check_array(L, 1)->count);
-        lua_rawseti(L, -2, 1);
+        const Axes *axes = &check_array(L, 1)->axes;
+        lua_createtable(L, (int)axes->rank, 0);
+        for (unsigned i = 0; i < axes->rank; i++)
+            lua_pushinteger(L, (lua_Integer)axes->at[i]), lua_rawseti(L, -2, i + 1);
     }
     return 1;
 }
 
-static int array_length(lua_State *L) { return lua_pushinteger(L, (lua_Integer)check_array(L, 1)->count), 1; }
-
-static int array_tostring(lua_State *L) {
-    if (!check_self(L, 1)->storage) return lua_pushliteral(L, "freed array"), 1;
-    const Array *array = check_array(L, 1);
-    size_t shown = shape_count(array->type.shape) > 4 ? 1 : SHOWN_AT_EACH_END;
-    luaL_Buffer text;
-    luaL_buffinit(L, &text);
-    lua_pushfstring(L, "%s[%I] on %s {", type_name(array->type).text, (lua_Integer)array->count,
-                    array_engine(array)->device->name);
-    luaL_addvalue(&text);
-    for (size_t i = 0; i < array->count; i++) {
-        if (i == shown && array->count > 2 * shown + 1) i = array->count - shown, luaL_addstring(&text, ", ...");
-        Value value = element_at(L, array, i);
-        luaL_addstring(&text, i ? ", " : "");
-        add_value_text(&text, &value, false);
-    }
-    luaL_addstring(&text, "}");
-    return luaL_pushresult(&text), 1;
-}
-
-static int array_totable(lua_State *L) {
-    const Array *array = check_method(L, "totable", 0);
-    size_t size = type_size(array->type);
-    if (array->count > INT32_MAX)
-        raise_error(L, "%I elements are past the limit of %d for a table", (lua_Integer)array->count, INT32_MAX);
-    lua_createtable(L, (int)array->count, 0);
-    for (size_t first = 0, count; first < array->count; first += count) {
-        char chunk[CHUNK_BYTES];
-        STATUS(status);
-        count = size_min(array->count - first, sizeof chunk / size);
-        array_read(array, first, count, chunk, &status);
-        raise_if_failed(L, &status);
-        for (size_t i = 0; i < count; i++) {
-            Value value;
-            value_unpack(&value, array->type, chunk + i * size);
-            push_value(L, &value);
-            lua_rawseti(L, -2, (lua_Integer)(first + i) + 1);
-        }
-    }
-    return 1;
-}
+static int array_length(lua_State *L) { return lua_pushinteger(L, (lua_Integer)check_array(L, 1)->axes.count), 1; }
 
 static int array_to_bytes(lua_State *L) {
-    const Array *array = check_method(L, "bytes", 0);
+    const Array *array = check_array_method(L, "bytes", 0);
     luaL_Buffer bytes;
     STATUS(status);
-    array_read(array, 0, array->count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
+    array_read(array, 0, array->axes.count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
     raise_if_failed(L, &status);
     return luaL_pushresultsize(&bytes, array_bytes(array)), 1;
 }
 
 static int push_copy(lua_State *L, const Array *array, Engine *engine) {
     STATUS(status);
-    array_copy(push_array(L, engine, array->type, array->count), array, &status);
+    array_copy(push_array(L, engine, array->type, &array->axes), array, &status);
     raise_if_failed(L, &status);
     return 1;
 }
 
 static int array_to(lua_State *L) {
-    const Array *array = check_method(L, "to", 1);
+    const Array *array = check_array_method(L, "to", 1);
     return push_copy(L, array, check_engine(L, 2));
 }
 
 static int array_duplicate(lua_State *L) {
-    const Array *array = check_method(L, "copy", 0);
+    const Array *array = check_array_method(L, "copy", 0);
     return push_copy(L, array, array_engine(array));
 }
 
+static int push_view(lua_State *L, size_t first, const Axes *axes) {
+    Array *view = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
+    *view = array_view(check_array(L, 1), first, axes);
+    return 1;
+}
+
 static int array_cut(lua_State *L) {
-    lua_Integer count = (lua_Integer)check_method(L, "view", 2)->count;
+    Axes axes = check_array_method(L, "view", 2)->axes;
+    if (!axes.rank) raise_error(L, "the array has no axis to cut");
+    lua_Integer count = (lua_Integer)axes.at[0];
     lua_Integer first = check_integer(L, 2, "the first index"),
                 last = lua_isnoneornil(L, 3) ? count : check_integer(L, 3, "the last index");
     if (first < 1 || last > count || last < first - 1)
-        raise_error(L, "the view from %I to %I is outside the array, which has %I elements", first, last, count);
-    Array *view = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
-    *view = array_view(check_array(L, 1), (size_t)first - 1, (size_t)(last - first + 1));
-    return 1;
+        raise_error(L, "the view from %I to %I is outside the array, which has %I %s", first, last, count,
+                    axes.rank == 1 ? "elements" : "rows");
+    size_t row = count ? axes.count / (size_t)count : 0;
+    axes.at[0] = (size_t)(last - first + 1);
+    axes.count = axes.at[0] * row;
+    return push_view(L, (size_t)(first - 1) * row, &axes);
+}
+
+static int array_reshape(lua_State *L) {
+    const Array *array = check_array_method(L, "reshape", 1);
+    Axes axes = check_shape(L, 2);
+    if (axes.count != array->axes.count)
+        raise_error(L, "the shape %s has %I elements, but the array, of shape %s, has %I", axes_text(&axes).text,
+                    (lua_Integer)axes.count, axes_text(&array->axes).text, (lua_Integer)array->axes.count);
+    return push_view(L, 0, &axes);
 }
 
 void fill_array(lua_State *L, int index, int value) {
@@ -220,12 +163,12 @@ void fill_array(lua_State *L, int index, int value) {
 }
 
 static int array_fill(lua_State *L) {
-    check_method(L, "fill", 1);
+    check_array_method(L, "fill", 1);
     return fill_array(L, 1, 2), 1;
 }
 
 static int array_pointer(lua_State *L) {
-    const Array *array = check_method(L, "pointer", 0);
+    const Array *array = check_array_method(L, "pointer", 0);
     Device *device = array_engine(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);
@@ -242,9 +185,18 @@ void open_arrays(lua_State *L) {
                                            {"__gc", array_release},
                                            {"__close", array_release},
                                            {NULL, NULL}};
-    static const luaL_Reg methods[] = {
-        {"get", array_get_element}, {"set", array_set_element}, {"totable", array_totable}, {"bytes", array_to_bytes},
-        {"to", array_to},           {"copy", array_duplicate},  {"view", array_cut},        {"fill", array_fill},
-        {"pointer", array_pointer}, {"map", array_map},         {"free", array_release},    {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"get", array_get_element},
+                                       {"set", array_set_element},
+                                       {"totable", array_totable},
+                                       {"bytes", array_to_bytes},
+                                       {"to", array_to},
+                                       {"copy", array_duplicate},
+                                       {"view", array_cut},
+                                       {"fill", array_fill},
+                                       {"pointer", array_pointer},
+                                       {"map", array_map},
+                                       {"free", array_release},
+                                       {"reshape", array_reshape},
+                                       {NULL, NULL}};
     add_class(L, CLASS_ARRAY, "dew.Array", metamethods, methods);
 }

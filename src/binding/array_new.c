@@ -4,9 +4,9 @@
 #include "binding/binding.h"
 
 typedef struct {
-    bool has_type, has_count;
+    bool has_type, has_shape;
     Type type;
-    size_t count;
+    Axes axes;
     Engine *engine;
 } Options;
 
@@ -16,18 +16,19 @@ static Options check_array_options(lua_State *L, int index) {
         options.has_type = true, options.type = check_type(L, index);
     } else if (check_options(L, index, " type device shape ")) {
         if ((options.has_type = lua_getfield(L, index, "type") != LUA_TNIL)) options.type = check_type(L, -1);
-        if ((options.has_count = lua_getfield(L, index, "shape") != LUA_TNIL)) options.count = check_shape(L, -1);
+        if ((options.has_shape = lua_getfield(L, index, "shape") != LUA_TNIL)) options.axes = check_shape(L, -1);
         if (lua_getfield(L, index, "device") != LUA_TNIL) options.engine = check_engine(L, -1);
         lua_pop(L, 3);
     }
     return options;
 }
 
-static Array *create(lua_State *L, Options options, size_t count) {
-    if (options.has_count && options.count != count)
-        raise_error(L, "the shape asks for %I elements, but there are %I", (lua_Integer)options.count,
-                    (lua_Integer)count);
-    return push_array(L, options.engine ? options.engine : current_engine(L), options.type, count);
+static Array *create(lua_State *L, Options options, Axes axes) {
+    if (options.has_shape && options.axes.count != axes.count)
+        raise_error(L, "the shape asks for %I elements, but there are %I", (lua_Integer)options.axes.count,
+                    (lua_Integer)axes.count);
+    return push_array(L, options.engine ? options.engine : current_engine(L), options.type,
+                      options.has_shape ? &options.axes : &axes);
 }
 
 /* Unless the options give a type, a value does: its own, or its shape of f32 if it is untyped. */
@@ -41,9 +42,9 @@ static void take_type_from(lua_State *L, int index, bool lists, Options *options
 /* Gives element `i`, of the array's type, or the reason that it cannot. */
 typedef const char *Generator(lua_State *L, const void *source, size_t i, Type type, Value *value);
 
-static int generate(lua_State *L, Options options, size_t count, Generator *generator, const void *source) {
-    Array *array = create(L, options, count);
-    size_t size = type_size(array->type);
+static int generate(lua_State *L, Options options, Axes axes, Generator *generator, const void *source) {
+    Array *array = create(L, options, axes);
+    size_t size = type_size(array->type), count = axes.count;
     STATUS(status);
     for (size_t first = 0, filled; first < count; first += filled) {
         char chunk[32 << 10];
@@ -60,12 +61,40 @@ static int generate(lua_State *L, Options options, size_t count, Generator *gene
     return 1;
 }
 
-/* The list is argument 1. `source` points to how many of its entries make an element. */
+/* Nested lists, of which the outermost is argument 1. */
+typedef struct {
+    Axes axes;    /* of their entries */
+    size_t width; /* how many of the innermost entries make an element */
+} Lists;
+
+/* Checks the list on top of the stack, and those inside it, and takes it off. */
+static void check_rows(lua_State *L, const Axes *axes, unsigned axis) {
+    if (check_list(L, -1, "a row") != axes->at[axis])
+        raise_error(L, "the lists are ragged: one has %I entries, where the first has %I", luaL_len(L, -1),
+                    (lua_Integer)axes->at[axis]);
+    for (size_t i = 1; axis + 1 < axes->rank && i <= axes->at[axis]; i++)
+        lua_geti(L, -1, (lua_Integer)i), check_rows(L, axes, axis + 1);
+    lua_pop(L, 1);
+}
+
+/* Leaves the innermost list that holds entry `i` at stack index 3. */
+static void find_row(lua_State *L, const Axes *axes, size_t i) {
+    lua_pushvalue(L, 1);
+    for (size_t axis = 0, below = axes->count; axis + 1 < axes->rank; axis++) {
+        below /= axes->at[axis];
+        lua_geti(L, -1, (lua_Integer)(i / below % axes->at[axis]) + 1);
+        lua_remove(L, -2);
+    }
+    lua_replace(L, 3);
+}
+
 static const char *from_list(lua_State *L, const void *source, size_t i, Type type, Value *value) {
-    size_t width = *(const size_t *)source;
+    const Lists *lists = source;
+    size_t width = lists->width, first = i * width % lists->axes.at[lists->axes.rank - 1];
+    if (!first) find_row(L, &lists->axes, i * width);
     for (size_t part = 0; part < width; part++) {
         Value scalar;
-        lua_geti(L, 1, (lua_Integer)(i * width + part) + 1);
+        lua_geti(L, 3, (lua_Integer)(first + part) + 1);
         const char *reason = width > 1 ? read_element(L, -1, type_of(SCALAR, type.component), &scalar)
                                        : read_element(L, -1, type, value);
         if (reason) return reason;
@@ -76,36 +105,57 @@ static const char *from_list(lua_State *L, const void *source, size_t i, Type ty
     return NULL;
 }
 
+/* Follows the first entries down, and leaves the innermost on the stack. Gives how many lists there are. */
+static unsigned measure_lists(lua_State *L, size_t lengths[LIMIT_AXES + 2]) {
+    unsigned depth = 0;
+    for (lua_pushvalue(L, 1); !depth || lua_istable(L, -1); lua_remove(L, -2)) {
+        if (depth == LIMIT_AXES + 2) return depth + 1;
+        lengths[depth] = check_list(L, -1, depth ? "a row" : "the elements");
+        depth++;
+        lua_geti(L, -1, 1);
+    }
+    return depth;
+}
+
 static int dew_array(lua_State *L) {
     check_no_more(L, 2, "array");
-    size_t length = check_list(L, 1, "the elements");
+    size_t lengths[LIMIT_AXES + 2];
+    unsigned rank = measure_lists(L, lengths);
     Options options = check_array_options(L, 2);
-    int first = lua_geti(L, 1, 1);
-    take_type_from(L, -1, false, &options);
-    if (first == LUA_TTABLE && options.type.shape == SCALAR)
-        raise_error(L, "arrays have one dimension: nested lists need an element type, such as 'vec3'");
-    size_t width = first == LUA_TNUMBER ? shape_count(options.type.shape) : 1;
-    if (length % width)
-        raise_error(L, "%I numbers do not divide into elements of %s", (lua_Integer)length,
+    take_type_from(L, 3, false, &options);
+    /* The innermost lists of numbers are the elements of a type that has several, unless one flat list holds all. */
+    bool numbers = lua_type(L, 3) == LUA_TNUMBER && options.type.shape != SCALAR;
+    Lists lists = {.width = numbers && rank == 1 ? shape_count(options.type.shape) : 1};
+    unsigned side = is_matrix(options.type.shape) ? shape_side(options.type.shape) : 0;
+    if (numbers && rank > 1 && rank <= LIMIT_AXES + 2) rank -= rank > 2 && lengths[rank - 1] == side ? 2 : 1;
+    if (rank > LIMIT_AXES) raise_error(L, "the lists nest past the limit of %d axes", LIMIT_AXES);
+    for (lists.axes.rank = rank; rank--;) lists.axes.at[rank] = lengths[rank];
+    STATUS(status);
+    axes_settle(&lists.axes, &status);
+    raise_if_failed(L, &status);
+    if (lists.axes.count % lists.width)
+        raise_error(L, "%I numbers do not divide into elements of %s", (lua_Integer)lists.axes.count,
                     type_name(options.type).text);
-    return generate(L, options, length / width, from_list, &width);
+    if (lists.axes.rank > 1) lua_pushvalue(L, 1), check_rows(L, &lists.axes, 0);
+    return generate(L, options, lists.width > 1 ? axes_flat(lists.axes.count / lists.width) : lists.axes, from_list,
+                    &lists);
 }
 
 static int dew_zeros(lua_State *L) {
     check_no_more(L, 2, "zeros");
-    size_t count = check_shape(L, 1);
+    Axes axes = check_shape(L, 1);
     STATUS(status);
-    array_zero(create(L, check_array_options(L, 2), count), &status);
+    array_zero(create(L, check_array_options(L, 2), axes), &status);
     raise_if_failed(L, &status);
     return 1;
 }
 
 static int dew_full(lua_State *L) {
     check_no_more(L, 3, "full");
-    size_t count = check_shape(L, 1);
+    Axes axes = check_shape(L, 1);
     Options options = check_array_options(L, 3);
     take_type_from(L, 2, true, &options);
-    create(L, options, count);
+    create(L, options, axes);
     return fill_array(L, -1, 2), 1;
 }
 
@@ -138,7 +188,7 @@ static int dew_linspace(lua_State *L) {
     line.count = check_count(L, 3, "the count");
     Options options = check_array_options(L, 4);
     take_type_from(L, 1, true, &options);
-    return generate(L, options, line.count, from_line, &line);
+    return generate(L, options, axes_flat(line.count), from_line, &line);
 }
 
 static const char *from_range(lua_State *L, const void *source, size_t i, Type type, Value *value) {
@@ -156,7 +206,7 @@ static int dew_range(lua_State *L) {
     Value end;
     const char *reason = count && count <= LIMIT_ARRAY_BYTES ? from_range(L, &last, 0, options.type, &end) : NULL;
     if (reason) raise_error(L, "the last value: %s", reason);
-    return generate(L, options, count, from_range, &first);
+    return generate(L, options, axes_flat(count), from_range, &first);
 }
 
 static int dew_frombytes(lua_State *L) {
@@ -168,7 +218,7 @@ static int dew_frombytes(lua_State *L) {
         raise_error(L, "%I bytes do not divide into elements of %s, which have %d", (lua_Integer)size,
                     type_name(options.type).text, (int)each);
     STATUS(status);
-    array_write(create(L, options, size / each), 0, size / each, lua_tostring(L, 1), &status);
+    array_write(create(L, options, axes_flat(size / each)), 0, size / each, lua_tostring(L, 1), &status);
     raise_if_failed(L, &status);
     return 1;
 }

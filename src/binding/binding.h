@@ -19,6 +19,7 @@ typedef enum {
     SLOT_TEXTS = CLASS_COUNT + 1, /* Exprs by their text */
     SLOT_FUNCTIONS,               /* the formulas of functions and operators, by name and then by count */
     SLOT_DEVICES,                 /* devices by name */
+    SLOT_TICK,                    /* a Lua function that takes as many steps as it is told */
     SLOT_FN,                      /* dew.fn */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
@@ -28,6 +29,9 @@ typedef enum {
 typedef struct {
     Runtime runtime;
     bool open;
+    bool polling;      /* a hook is running in the middle of a call */
+    lua_State *caller; /* of the latest call */
+    int64_t last_tick; /* in that call, in nanoseconds; or 0 */
     const void *metatables[CLASS_COUNT];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
@@ -45,7 +49,10 @@ void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
 /* Raises an error at the line of the user's call. The format is lua_pushfstring's. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...);
-void raise_if_failed(lua_State *L, const Status *status);
+_Noreturn void raise_status(lua_State *L, const Status *status);
+static inline void raise_if_failed(lua_State *L, const Status *status) {
+    if (!status_ok(status)) raise_status(L, status);
+}
 /* "`what` must be `expected`, not" what the value is. */
 _Noreturn void raise_type(lua_State *L, int index, const char *what, const char *expected);
 
@@ -69,7 +76,7 @@ const char *check_name(lua_State *L, int index, const char *what);
 Type check_type(lua_State *L, int index);
 lua_Integer check_integer(lua_State *L, int index, const char *what);
 size_t check_count(lua_State *L, int index, const char *what);
-size_t check_shape(lua_State *L, int index);
+Axes check_shape(lua_State *L, int index);
 /* The length of a table that has no other keys. */
 size_t check_list(lua_State *L, int index, const char *what);
 /* Whether options are given. They must be a table with only the `known` names, each with a space on both sides. */
@@ -109,9 +116,15 @@ Expression *check_expression(lua_State *L, int index);
 Expression *test_expression(lua_State *L, int index, Status *status);
 Expression *check_expression_self(lua_State *L);
 void push_variable_expression(lua_State *L, const char *name);
+/* Pushes an array of the roots of the Exprs from `first` to the top, and then a new Expr. */
+Expr **gather_roots(lua_State *L, int first);
 /* Of the values from `first` to the top; and a call with the whole stack as its arguments. */
 void push_tuple_expression(lua_State *L, int first);
 void push_call_expression(lua_State *L, const char *name);
+/* Pushes each part of a tuple, and gives how many. */
+int push_parts(lua_State *L, const Expression *self);
+/* The values from `first` to the top must be able to stand beside an Expr. */
+void check_operands(lua_State *L, int first);
 void push_result_type(lua_State *L, const Type *types, size_t count);
 void open_expressions(lua_State *L);
 
@@ -123,11 +136,13 @@ typedef struct {
     Type type;
 } Declaration;
 
-typedef enum { ALLOW_NAMES, ALLOW_TYPES, ALLOW_ARRAYS } Allowed;
+typedef enum { ALLOW_NAMES, ALLOW_TYPES } Allowed;
 
 /* Pushes an Expr like `body`, whose names are those of the list at `index`. They must cover its variables. */
 Expression *push_with_parameters(lua_State *L, Expression *body, int index, Allowed allowed);
 Declaration declaration_of(const Formula *formula, size_t i);
+/* Pushes what a Lua function has returned, from `first` to the top, as one Expr. */
+void push_returned(lua_State *L, int first);
 /* Replaces the Lua function at `index` with an Expr of what it returns, whose names are its parameters. */
 Expression *trace_function(lua_State *L, int index, bool by_name);
 /* Pushes an Expr that holds the string keys of the table at `index` that are not the formula's names. */
@@ -158,6 +173,16 @@ int expression_eval(lua_State *L);
 int array_map(lua_State *L);
 void open_calls(lua_State *L);
 
+/* interrupt.c */
+
+/* A Poll of the State. When it stops a call, it leaves the error on the caller's stack for raise_status. */
+bool run_hook(void *state);
+
+/* loop.c */
+
+int expression_at(lua_State *L);
+void open_loops(lua_State *L);
+
 /* function.c */
 
 /* Pushes the Expr that calls a function on variables named 1, 2...; for no name, the variable 1 alone. */
@@ -166,15 +191,22 @@ Expression *push_function_expression(lua_State *L, const char *name, int count);
 void add_operators(lua_State *L);
 void open_functions(lua_State *L);
 
-/* array.c, array_new.c */
+/* array.c, array_element.c, array_new.c */
 
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
-Array *push_array(lua_State *L, Engine *engine, Type type, size_t count);
+Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
 /* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */
 bool collect_for_retry(lua_State *L, Status *status);
 /* Sets every element of the array at `index` to the value at `value`. */
 void fill_array(lua_State *L, int index, int value);
+/* The array of a method that takes `count` arguments after it. */
+Array *check_array_method(lua_State *L, const char *name, int count);
+/* The methods and metamethods that read and write elements. */
+int array_get_element(lua_State *L);
+int array_set_element(lua_State *L);
+int array_totable(lua_State *L);
+int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
 

@@ -62,11 +62,11 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
         const Array *array = object_test(L, -1, CLASS_ARRAY);
         if (!array || !array->storage) continue;
         if (!first.storage) first = *array;
-        agree &= array->count == first.count && array_engine(array) == array_engine(&first);
+        agree &= axes_equal(&array->axes, &first.axes) && array_engine(array) == array_engine(&first);
     }
     if (!first.storage || !agree) return;
-    call->has_count = true;
-    call->count = first.count;
+    call->has_shape = true;
+    call->axes = first.axes;
     if (!call->engine) call->engine = array_engine(&first);
 }
 
@@ -92,13 +92,21 @@ void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
 void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
     if (!check_options(L, index, call->op_count ? " shape device " : " out shape device ")) return;
-    if (lua_getfield(L, index, "shape") != LUA_TNIL) call->has_count = true, call->count = check_shape(L, -1);
+    if (lua_getfield(L, index, "shape") != LUA_TNIL) call->has_shape = true, call->axes = check_shape(L, -1);
     if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
     if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
 }
 
-static Plan *prepare(lua_State *L, Call *call, Status *status) {
+/* A finalizer may have run since the call began, and made calls of its own. */
+static void resume(lua_State *L, const Call *call) {
+    State *state = state_of(L);
     if (!call->formula->root) raise_error(L, "the Expr has been collected");
+    state->caller = L;
+    state->last_tick = 0;
+}
+
+static Plan *prepare(lua_State *L, Call *call, Status *status) {
+    resume(L, call);
     return call_prepare(call, status);
 }
 
@@ -112,7 +120,7 @@ static void push_outputs(lua_State *L, Invocation *invocation) {
     memcpy(types, plan->types, count * sizeof(Type));
     luaL_checkstack(L, (int)count + LUA_MINSTACK, NULL);
     invocation->outputs = lua_gettop(L) + 1;
-    for (size_t i = 0; i < count; i++) call->outputs[i] = push_array(L, call->engine, types[i], call->count);
+    for (size_t i = 0; i < count; i++) call->outputs[i] = push_array(L, call->engine, types[i], &call->axes);
 }
 
 int invocation_map(lua_State *L, Invocation *invocation) {
@@ -139,7 +147,7 @@ int invocation_reduce(lua_State *L, Invocation *invocation) {
         if (((plan = prepare(L, call, &status)) && call_reduce(call, plan, &status)) || !again ||
             !collect_for_retry(L, &status))
             break;
-    if (!plan || !status_ok(&status)) raise_error(L, "%s", status.message);
+    if (!plan || !status_ok(&status)) raise_status(L, &status);
     Value values[LIMIT_RESULTS];
     bool defined[LIMIT_RESULTS];
     size_t results = expr_result_count(call->formula->root), count = reduced_count(call->op_count, results);
@@ -147,7 +155,7 @@ int invocation_reduce(lua_State *L, Invocation *invocation) {
     for (size_t i = 0; i < count; i++) {
         Type type = plan->types[reduced_index(results, i)];
         defined[i] =
-            reduction_finish(call->ops[reduced_index(call->op_count, i)], type, totals, call->count, &values[i]);
+            reduction_finish(call->ops[reduced_index(call->op_count, i)], type, totals, call->axes.count, &values[i]);
         totals += shape_count(type.shape);
     }
     luaL_checkstack(L, (int)count + 2, NULL);
@@ -159,9 +167,9 @@ int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
     Call *call = &invocation->call;
     STATUS(status);
     const Scalar *components;
-    if (!call->formula->root) raise_error(L, "the Expr has been collected");
+    resume(L, call);
     const Plan *plan = call_evaluate(call, &components, &status);
-    if (!plan) raise_error(L, "%s", status.message);
+    if (!plan) raise_status(L, &status);
     Value values[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
     for (size_t i = 0; i < count; i++) {
@@ -190,7 +198,7 @@ int expression_eval(lua_State *L) {
 static void gather(lua_State *L, Invocation *invocation, int index) {
     bool arrays = set_variables(L, invocation, index + 1);
     invocation_set_options(L, invocation, index + 2);
-    if (!arrays && !invocation->call.has_count && !invocation->call.output_count && lua_istable(L, index + 1))
+    if (!arrays && !invocation->call.has_shape && !invocation->call.output_count && lua_istable(L, index + 1))
         take_shape_of_unused(L, &invocation->call, index + 1);
 }
 

@@ -97,8 +97,13 @@ Expression *check_expression(lua_State *L, int index) {
     return expression;
 }
 
-/* Pushes an array of the roots of the Exprs from `first` to the top, and then a new Expr. */
-static Expr **gather_roots(lua_State *L, int first) {
+void check_operands(lua_State *L, int first) {
+    for (int i = first; i <= lua_gettop(L); i++)
+        if (lua_type(L, i) == LUA_TSTRING || lua_isfunction(L, i) || lua_isnil(L, i))
+            raise_type(L, i, lua_pushfstring(L, "operand %d", i - first + 1), "an Expr or a value");
+}
+
+Expr **gather_roots(lua_State *L, int first) {
     int count = lua_gettop(L) - first + 1;
     luaL_checkstack(L, 8, NULL);
     for (int i = 0; i < count; i++) check_expression(L, first + i);
@@ -185,8 +190,7 @@ static int expression_vars(lua_State *L) {
     return 1;
 }
 
-static int expression_unpack(lua_State *L) {
-    const Expression *self = check_expression_self(L);
+int push_parts(lua_State *L, const Expression *self) {
     int count = (int)expr_result_count(expression_root(L, self));
     luaL_checkstack(L, count + 2, NULL);
     for (int i = 0; i < count; i++) {
@@ -195,6 +199,8 @@ static int expression_unpack(lua_State *L) {
     }
     return count;
 }
+
+static int expression_unpack(lua_State *L) { return push_parts(L, check_expression_self(L)); }
 
 static int expression_subs(lua_State *L) {
     Expression *self = check_expression_self(L);
@@ -223,6 +229,7 @@ static int expression_subs(lua_State *L) {
 
 static int expression_index(lua_State *L) {
     const Expression *self = check_expression_self(L);
+    if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
     if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 1;
     const char *letters = lua_tostring(L, 2);
     expression_new(L);
@@ -255,9 +262,13 @@ void open_expressions(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", expression_index},       {"__newindex", expression_assign},
                                            {"__tostring", expression_tostring}, {"__eq", expression_equal},
                                            {"__gc", expression_collect},        {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"vars", expression_vars},     {"type", expression_type},
-                                       {"eval", expression_eval},     {"subs", expression_subs},
-                                       {"unpack", expression_unpack}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"vars", expression_vars},
+                                       {"type", expression_type},
+                                       {"eval", expression_eval},
+                                       {"subs", expression_subs},
+                                       {"unpack", expression_unpack},
+                                       {"at", expression_at},
+                                       {NULL, NULL}};
     static const luaL_Reg functions[] = {
         {"parse", dew_parse}, {"var", dew_var}, {"vars", dew_vars}, {"tuple", dew_tuple}, {NULL, NULL}};
     add_class(L, CLASS_EXPR, "dew.Expr", metamethods, methods);

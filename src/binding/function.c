@@ -53,12 +53,10 @@ static int pop_literal(lua_State *L, const char *name) {
 
 static int apply_to_expressions(lua_State *L, const char *name) {
     int conditions = !strcmp(name, "select") ? 1 : !strcmp(name, "both") || !strcmp(name, "either") ? 2 : 0;
-    for (int i = 1; i <= lua_gettop(L); i++) {
-        if (i <= conditions && lua_isboolean(L, i))
+    for (int i = 1; i <= conditions; i++)
+        if (lua_isboolean(L, i))
             raise_error(L, "the condition of '%s' is a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne", name);
-        if (lua_type(L, i) == LUA_TSTRING || lua_isfunction(L, i) || lua_isnil(L, i))
-            raise_type(L, i, lua_pushfstring(L, "operand %d", i), "an Expr or a value");
-    }
+    check_operands(L, 1);
     push_call_expression(L, name);
     return 1;
 }
@@ -92,6 +90,8 @@ static int apply(lua_State *L, const char *name) {
 }
 
 static int call_function(lua_State *L) { return apply(L, lua_tostring(L, lua_upvalueindex(2))); }
+
+static int call_positional(lua_State *L) { return apply_to_expressions(L, lua_tostring(L, lua_upvalueindex(2))); }
 
 /* Lua passes a unary operator its operand twice. */
 static int call_unary(lua_State *L) { return lua_settop(L, 1), call_function(L); }
@@ -145,7 +145,8 @@ static int dew_define(lua_State *L) {
 void open_functions(lua_State *L) {
     push_slot(L, SLOT_FN);
     for (const Builtin *row = builtin_table; row < builtin_table + builtin_count; row++)
-        if (row->name[0] != '.' && !builtin_next(row)) set_function(L, row->name, row->name, call_function);
+        if (row->name[0] != '.' && !builtin_next(row))
+            set_function(L, row->name, row->name, row->form >= FORM_SIZE ? call_positional : call_function);
     lua_setfield(L, -2, "fn");
     add_functions(L, (const luaL_Reg[]){{"define", dew_define}, {NULL, NULL}});
 }

@@ -30,7 +30,7 @@ static int dew_kernel(lua_State *L) {
         trace_function(L, 1, false);
         lua_settop(L, 1);
     } else {
-        push_with_parameters(L, check_expression(L, 1), 2, ALLOW_ARRAYS);
+        push_with_parameters(L, check_expression(L, 1), 2, ALLOW_TYPES);
     }
     return make_kernel(L), 1;
 }

@@ -64,7 +64,8 @@ static void run_sugar(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "reductions");
-    lua_call(L, 2, 0);
+    lua_call(L, 2, 1);
+    lua_setiuservalue(L, STATE_INDEX, SLOT_TICK);
 }
 
 static int build_module(lua_State *L) {
@@ -72,11 +73,13 @@ static int build_module(lua_State *L) {
     STATUS(status);
     state->open = runtime_open(&state->runtime, &status);
     raise_if_failed(L, &status);
+    state->runtime.context.poll = (Poll){run_hook, state};
     for (int slot = SLOT_TEXTS; slot <= SLOT_COUNT; slot++) renew_slot(L, slot);
     push_slot(L, SLOT_MODULE);
     lua_pushliteral(L, DEW_VERSION);
     lua_setfield(L, -2, "version");
     open_expressions(L);
+    open_loops(L);
     open_values(L);
     open_functions(L);
     open_arrays(L);

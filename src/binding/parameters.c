@@ -19,8 +19,7 @@ static uint32_t read_declaration(lua_State *L, const char *parameter, const char
     size_t size = strlen(text);
     while (size && text[size - 1] == ' ') size--;
     bool array = size >= 2 && !memcmp(text + size - 2, "[]", 2);
-    if (allowed == ALLOW_NAMES || (array && allowed != ALLOW_ARRAYS))
-        raise_error(L, "the parameter '%s' cannot have %s here", parameter, allowed == ALLOW_NAMES ? "a type" : "'[]'");
+    if (allowed == ALLOW_NAMES) raise_error(L, "the parameter '%s' cannot have a type here", parameter);
     lua_pushlstring(L, text, array ? size - 2 : size);
     Type type = check_type(L, -1);
     lua_pop(L, 1);
@@ -83,20 +82,24 @@ static void push_parameter_variables(lua_State *L, int index, Table *names, bool
     for (uint32_t i = 0; i < names->entries.count; i++) names->entries.items[i].value = 0;
 }
 
+void push_returned(lua_State *L, int first) {
+    if (lua_gettop(L) < first) raise_error(L, "the function returned nothing");
+    for (int i = first; i <= lua_gettop(L); i++) {
+        if (lua_isboolean(L, i))
+            raise_error(L, "the function returned a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne");
+        if (lua_isfunction(L, i) || lua_isnil(L, i))
+            raise_type(L, i, "what the function returns", "an Expr or a value");
+    }
+    push_tuple_expression(L, first);
+}
+
 Expression *trace_function(lua_State *L, int index, bool by_name) {
     Expression *expression = expression_new(L);
     int own = lua_gettop(L);
     lua_pushvalue(L, index);
     push_parameter_variables(L, index, &expression->formula.names, by_name);
     lua_call(L, lua_gettop(L) - own - 1, LUA_MULTRET);
-    if (lua_gettop(L) == own) raise_error(L, "the function returned nothing");
-    for (int i = own + 1; i <= lua_gettop(L); i++) {
-        if (lua_isboolean(L, i))
-            raise_error(L, "the function returned a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne");
-        if (lua_isfunction(L, i) || lua_isnil(L, i))
-            raise_type(L, i, "what the function returns", "an Expr or a value");
-    }
-    push_tuple_expression(L, own + 1);
+    push_returned(L, own + 1);
     Expression *body = lua_touserdata(L, -1);
     expression->formula.root = expr_retain(expression_root(L, body));
     expression->has_names = true;

@@ -19,37 +19,57 @@ static int unit_release(lua_State *L) {
     return 0;
 }
 
-static Binding *push_bindings(lua_State *L, const Formula *formula) {
-    return lua_newuserdatauv(L, formula->names.entries.count * sizeof(Binding), 0);
+/* Each is an f32 that varies, and an array to index if the expression uses it so. */
+static Binding *push_bindings(lua_State *L, Formula *formula) {
+    Binding *bindings = lua_newuserdatauv(L, formula->names.entries.count * sizeof(Binding), 0);
+    STATUS(status);
+    if (!formula->root) raise_error(L, "the Expr has been collected");
+    const uint8_t *roles = formula_roles(formula, &status);
+    if (!roles) raise_status(L, &status);
+    for (uint32_t i = 0; i < formula->names.entries.count; i++)
+        bindings[i] = (Binding){roles[i] == ROLE_TABLE ? BINDING_TABLE : BINDING_ARRAY, type_of(SCALAR, F32),
+                                .indexed = roles[i] & ROLE_TABLE};
+    return bindings;
+}
+
+/* An indexed array's type is that of its elements, with or without "[]" after it. */
+static Type check_variable_type(lua_State *L) {
+    const char *name = check_text(L, -1, "a type");
+    size_t size = strlen(name);
+    lua_pushlstring(L, name, size > 2 && !strcmp(name + size - 2, "[]") ? size - 2 : size);
+    Type type = check_type(L, -1);
+    return lua_pop(L, 1), type;
 }
 
 /* Every variable may vary. With no table of types at `index`, all are f32. */
-static Scope push_typed_scope(lua_State *L, const Formula *formula, int index) {
+static Scope push_typed_scope(lua_State *L, Formula *formula, int index) {
     bool given = !lua_isnil(L, index);
     if (given && !lua_istable(L, index)) raise_type(L, index, "the types", "a table from names to type names");
     for (lua_pushnil(L); given && lua_next(L, index); lua_pop(L, 1)) {
         check_text(L, -2, "a name among the types");
-        check_type(L, -1);
+        check_variable_type(L);
     }
     Binding *bindings = push_bindings(L, formula);
-    for (uint32_t i = 0; i < formula->names.entries.count; i++) {
-        bindings[i] = (Binding){BINDING_ARRAY, type_of(SCALAR, F32)};
-        if (!given) continue;
+    for (uint32_t i = 0; given && i < formula->names.entries.count; i++) {
         if (lua_getfield(L, index, table_key(&formula->names, i)) == LUA_TNIL)
             bindings[i].kind = BINDING_NONE;
         else
-            bindings[i].type = check_type(L, -1);
+            bindings[i].type = check_variable_type(L);
         lua_pop(L, 1);
     }
     return (Scope){&formula->names, bindings, given ? push_offered_names(L, index, formula) : NULL,
                    .unbound = "has no type"};
 }
 
-static Scope push_declared_scope(lua_State *L, const Formula *formula, bool all_vary) {
+static Scope push_declared_scope(lua_State *L, Formula *formula, bool all_vary) {
     Binding *bindings = push_bindings(L, formula);
     for (uint32_t i = 0; i < formula->names.entries.count; i++) {
         Declaration declaration = declaration_of(formula, i);
-        bindings[i] = (Binding){all_vary || declaration.array ? BINDING_ARRAY : BINDING_VALUE, declaration.type};
+        bindings[i].type = declaration.type;
+        if (all_vary && declaration.array && !bindings[i].indexed)
+            raise_error(L, "the parameter '%s' cannot have '[]' here, since it is not indexed",
+                        table_key(&formula->names, i));
+        if (!all_vary && !declaration.array && !bindings[i].indexed) bindings[i].kind = BINDING_VALUE;
     }
     return (Scope){&formula->names, .bindings = bindings};
 }
@@ -154,7 +174,7 @@ static int emit_named(lua_State *L, bool kernel) {
     check_no_more(L, 5, kernel ? "emit_kernel" : "emit_fn");
     const Target *target = check_target(L);
     const char *name = check_name(L, 2, "a function's name");
-    Expression *expression = push_with_parameters(L, check_expression(L, 3), 4, kernel ? ALLOW_ARRAYS : ALLOW_TYPES);
+    Expression *expression = push_with_parameters(L, check_expression(L, 3), 4, ALLOW_TYPES);
     Scope scope = push_declared_scope(L, &expression->formula, !kernel);
     const char *prefix = check_prefix(L, 5, kernel ? " reduce prefix " : " prefix ");
     Reduction ops[LIMIT_RESULTS];

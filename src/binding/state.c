@@ -6,6 +6,7 @@
 State *state_of(lua_State *L) {
     State *state = lua_touserdata(L, STATE_INDEX);
     if (!state->open) raise_error(L, "dew has been closed, along with its Lua state");
+    if (state->polling) raise_error(L, "a hook cannot use dew while it interrupts one of dew's calls");
     return state;
 }
 
@@ -41,8 +42,9 @@ void raise_error(lua_State *L, const char *format, ...) {
     __builtin_unreachable();
 }
 
-void raise_if_failed(lua_State *L, const Status *status) {
-    if (!status_ok(status)) raise_error(L, "%s", status->message);
+void raise_status(lua_State *L, const Status *status) {
+    if (status->code == STATUS_STOPPED) lua_error(L);
+    raise_error(L, "%s", status->message);
 }
 
 static const char *describe(lua_State *L, int index) {

@@ -9,13 +9,15 @@
 typedef struct {
     unsigned threads;
     char *cache_folder; /* of compiled GPU kernels; empty for none */
+    Poll poll;          /* asked on the calling thread alone */
     uint64_t compiles, cache_hits, launches;
 } Context;
 
 typedef struct {
-    void *const *arrays; /* the inputs, then the outputs. An output is an input exactly, or apart from all */
+    void *const *arrays; /* the inputs, outputs and tables. An output is an input exactly, or apart from all */
     const Scalar *uniforms;
     size_t count;        /* at least 1 */
+    size_t row;          /* the length of the last axis */
     Accumulator *totals; /* what a reduction merges into, one for each fold */
 } Launch;
 

@@ -92,9 +92,10 @@ static NodeId copy_conversion(Settler *settler, const Node *node) {
 
 static void copy_graph(Settler *settler) {
     const Graph *graph = settler->graph;
+    NodeId operands[2 * LIMIT_RESULTS + 1] = {0};
     for (NodeId id = 1; id < graph->nodes.count && status_ok(settler->status); id++) {
         const Node *node = &graph->nodes.items[id];
-        NodeId *copy = &settler->copies[id][node->type.component], operands[MOST_COMPONENTS] = {0};
+        NodeId *copy = &settler->copies[id][node->type.component];
         if (is_constant(node)) continue;
         if (is_conversion(node)) {
             *copy = copy_conversion(settler, node);
@@ -109,11 +110,11 @@ static void copy_graph(Settler *settler) {
     }
 }
 
-bool settle_constants(const Graph *graph, const Binding *bindings, size_t count, Graph *out, Status *status) {
+bool settle_constants(const Graph *graph, const Scope *scope, Graph *out, Status *status) {
     Settler settler = {.graph = graph, .out = out, .status = status};
     Writer writer = {0};
     if (graph_open(out, status) && writer_open(&writer, &settler.code, status) &&
-        lower_graph(&writer, graph, bindings, count, &settler.lowered) &&
+        lower_graph(&writer, graph, scope, &settler.lowered) &&
         (settler.copies = memory_new(graph->nodes.count, sizeof *settler.copies, status)))
         copy_graph(&settler);
     free(settler.copies);

@@ -6,6 +6,6 @@
 #include "lang/check.h"
 
 /* `out` also converts vectors a component at a time. The caller frees it, whatever happens. */
-bool settle_constants(const Graph *graph, const Binding *bindings, size_t count, Graph *out, Status *status);
+bool settle_constants(const Graph *graph, const Scope *scope, Graph *out, Status *status);
 
 #endif

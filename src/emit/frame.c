@@ -3,6 +3,8 @@
  * same code, so alignment changes neither a result nor the order of a reduction. */
 #include "emit/frame.h"
 
+#include "ir/passes.h"
+
 /* Past these, a group would cost more in compile time and registers than its wide accesses save. */
 enum { MOST_GROUPED_INSTRUCTIONS = 1000, MOST_GROUP_BYTES = 512 };
 
@@ -11,7 +13,6 @@ typedef struct {
     const Kernel *kernel;
     Buffer *out;
     unsigned group;
-    const Ref *operands; /* of the text being expanded */
 } Frame;
 
 /* The widest access, of at most 16 bytes, that divides `bytes`. */
@@ -28,7 +29,8 @@ unsigned frame_group_size(const Kernel *kernel) {
     /* Sixteen elements for the sake of a u8 array would spread a warp's accesses to the others too thinly. */
     size_t group = of_words ? size_max(of_words, size_min(of_bytes, 4)) : of_bytes;
     bool heavy = kernel->code.instructions.count > MOST_GROUPED_INSTRUCTIONS || group * element > MOST_GROUP_BYTES;
-    return heavy ? 1 : (unsigned)group;
+    /* The last group computes elements that do not exist, and a loop might never end for those. */
+    return heavy || code_has(&kernel->code, OP_LOOP) ? 1 : (unsigned)group;
 }
 
 static const char *scalar_name(const Frame *frame, Component component) {
@@ -96,6 +98,9 @@ static void write_signature(const Frame *frame, const char *name) {
         write_array_name(frame, i);
         buffer_put(out, ", ");
     }
+    for (uint32_t i = 0; i < kernel->tables.count; i++)
+        buffer_format(out, "const %s *__restrict__ table%u, ", stored_name(frame, kernel->tables.items[i].component),
+                      i);
     if (kernel->folds.count) buffer_put(out, "char *partials, ");
     for (size_t i = 0; i < size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS); i++)
         buffer_format(out, "%s value%zu, ", scalar_name(frame, kernel->uniforms.items[i]), i);
@@ -139,68 +144,17 @@ static void write_transfers(const Frame *frame, const char *verb, size_t first, 
     buffer_put(frame->out, "        }\n");
 }
 
-static void write_ref(const Frame *frame, Ref ref) {
-    const Instruction *instruction = &frame->kernel->code.instructions.items[ref];
-    if (instruction->op == OP_CONSTANT)
-        unit_write_literal(frame->unit, frame->out, instruction->component, instruction->value, false);
-    else if (instruction->op != OP_UNIFORM)
-        buffer_format(frame->out, "t%u", ref);
-    else if (instruction->slot < FRAME_DIRECT_UNIFORMS)
-        buffer_format(frame->out, "value%u", instruction->slot);
-    else
-        buffer_format(frame->out, "(*(const %s *)(values + %u))", scalar_name(frame, instruction->component),
-                      8 * (instruction->slot - FRAME_DIRECT_UNIFORMS));
-}
-
-static void write_operand(void *context, Buffer *out, unsigned index) {
-    (void)out;
-    write_ref(context, ((const Frame *)context)->operands[index]);
-}
-
-static void write_folded_operand(void *context, Buffer *out, unsigned index) {
-    if (index)
-        buffer_put(out, "(long long)(first + k + 1)");
-    else
-        write_operand(context, out, 0);
-}
-
-static void write_instructions(Frame *frame) {
+static void write_results(const Frame *frame) {
     const Kernel *kernel = frame->kernel;
-    for (Ref ref = 0; ref < kernel->code.instructions.count; ref++) {
-        const Instruction *instruction = &kernel->code.instructions.items[ref];
-        if (instruction->op == OP_CONSTANT || instruction->op == OP_UNIFORM) continue;
-        buffer_format(frame->out, "            const %s t%u = ", scalar_name(frame, instruction->component), ref);
-        frame->operands = instruction->operands;
-        Name own;
-        if (instruction->op == OP_LOAD)
-            buffer_format(frame->out, "g%u.at[k * %u + %u]", instruction->slot,
-                          shape_count(kernel->inputs.items[instruction->slot].shape), instruction->part);
-        else if (angle_spelling(frame->unit, instruction, &own))
-            unit_expand(frame->unit, frame->out, own.text, F32, F32, write_operand, frame);
-        else
-            unit_expand(
-                frame->unit, frame->out,
-                target_spelling(frame->unit->target, instruction->op, instruction->source, instruction->component)
-                    ->text,
-                instruction->source, instruction->component, write_operand, frame);
-        buffer_put(frame->out, ";\n");
-    }
-}
-
-static void write_results(Frame *frame) {
-    const Kernel *kernel = frame->kernel;
-    frame->operands = kernel->code.results.items;
+    const Ref *result = kernel->code.results.items;
     for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
         for (unsigned part = 0, width = shape_count(kernel_array_type(kernel, i).shape); part < width; part++) {
             buffer_format(frame->out, "            g%zu.at[k * %u + %u] = ", i, width, part);
-            write_ref(frame, *frame->operands++);
-            buffer_put(frame->out, ";\n");
+            element_expand(frame->unit, kernel, "$0;\n", result++);
         }
-    for (uint32_t i = 0; i < kernel->folds.count; i++, frame->operands++) {
-        Fold fold = kernel->folds.items[i];
+    for (uint32_t i = 0; i < kernel->folds.count; i++) {
         buffer_format(frame->out, "            if (k < count) fold%u.merge({", i);
-        unit_expand(frame->unit, frame->out, fold_of_one(fold), fold.component, fold.component, write_folded_operand,
-                    frame);
+        element_expand(frame->unit, kernel, fold_of_one(kernel->folds.items[i]), result++);
         buffer_put(frame->out, "});\n");
     }
 }
@@ -230,11 +184,9 @@ static void write_block_folds(const Frame *frame) {
 }
 
 void frame_write(Unit *unit, const Kernel *kernel, const char *name) {
-    Frame frame = {unit, kernel, &unit->code, frame_group_size(kernel), NULL};
+    Frame frame = {unit, kernel, &unit->code, frame_group_size(kernel)};
     add_group_helpers(unit);
     for (uint32_t i = 0; i < kernel->folds.count; i++) fold_add_helpers(unit, kernel->folds.items[i]);
-    for (Ref ref = 0; ref < kernel->code.instructions.count; ref++)
-        angle_spelling(unit, &kernel->code.instructions.items[ref], &(Name){0});
     write_signature(&frame, name);
     write_accumulators(&frame);
     write_alignment_test(&frame);
@@ -248,7 +200,7 @@ void frame_write(Unit *unit, const Kernel *kernel, const char *name) {
     write_groups(&frame);
     write_transfers(&frame, "load", 0, kernel->inputs.count);
     buffer_format(frame.out, "#pragma unroll\n        for (int k = 0; k < %u; k++) {\n", frame.group);
-    write_instructions(&frame);
+    element_write(unit, kernel);
     write_results(&frame);
     buffer_put(frame.out, "        }\n");
     write_transfers(&frame, "store", kernel->inputs.count, kernel_array_count(kernel));

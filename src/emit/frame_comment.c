@@ -1,19 +1,36 @@
 /* The comment above an emitted kernel, for those who launch it themselves. */
 #include "emit/frame.h"
+#include "ir/passes.h"
 
-static void describe_variables(Buffer *out, const Scope *scope) {
+static const char *table_name(const Scope *scope, uint32_t table) {
+    uint32_t i = 0;
+    while (!scope->bindings[i].indexed || table--) i++;
+    return table_key(scope->names, i);
+}
+
+static void describe_variables(Buffer *out, const Kernel *kernel, const Scope *scope) {
     unsigned arrays = 0, uniforms = 0;
     for (uint32_t i = 0; i < scope->names->entries.count; i++)
         if (scope->bindings[i].kind == BINDING_ARRAY)
             buffer_format(out, "//   in%u: %s, n packed elements of %s\n", arrays++, table_key(scope->names, i),
                           type_name(scope->bindings[i].type).text);
+    for (uint32_t i = 0; i < kernel->tables.count; i++)
+        buffer_format(
+            out, "//   table%u: %s, packed elements of %s, at least one and fewer than 2^31, apart from every output\n",
+            i, table_name(scope, i), type_name(kernel->tables.items[i]).text);
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
-        if (scope->bindings[i].kind == BINDING_ARRAY) continue;
+        if (scope->bindings[i].kind >= BINDING_ARRAY) continue;
         unsigned count = shape_count(scope->bindings[i].type.shape);
         buffer_format(out, "//   value%u", uniforms);
         uniforms += count;
         if (count > 1) buffer_format(out, " to value%u", uniforms - 1);
         buffer_format(out, ": %s, one %s\n", table_key(scope->names, i), type_name(scope->bindings[i].type).text);
+    }
+    for (uint32_t i = 0; i < kernel->extents.count; i++) {
+        const Instruction *extent = &kernel->extents.items[i];
+        buffer_format(out, "//   value%u: %s%s", uniforms++, extent->slot ? "len(" : "size(",
+                      extent->slot ? table_name(scope, extent->slot - 1) : "");
+        buffer_format(out, extent->part ? "%s%u)\n" : ")\n", extent->slot ? ", " : "", extent->part);
     }
     if (uniforms > FRAME_DIRECT_UNIFORMS)
         buffer_format(out, "//   values: those from value%d on, in device memory, 8 bytes apart\n",
@@ -25,8 +42,9 @@ void frame_describe(Unit *unit, const Kernel *kernel, const Scope *scope, Kernel
     buffer_put(out, options.ops ? "// A reduction by" : "// A map");
     for (size_t i = 0; options.ops && i < options.op_count; i++)
         buffer_format(out, "%s %s", i ? "," : "", reduction_names[options.ops[i]]);
-    buffer_put(out, " over n elements. Its arguments:\n");
-    describe_variables(out, scope);
+    buffer_format(out, " over n elements%s. Its arguments:\n",
+                  code_has(&kernel->code, OP_POSITION) ? ", fewer than 2^31" : "");
+    describe_variables(out, kernel, scope);
     for (uint32_t i = 0; i < kernel->outputs.count; i++)
         buffer_format(out, "//   out%u: result %u, n packed elements of %s\n", i, i + 1,
                       type_name(kernel->outputs.items[i]).text);

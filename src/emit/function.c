@@ -4,17 +4,7 @@
 #include "emit/helper.h"
 #include "lang/printer.h"
 
-struct Note {
-    uint32_t uses, depth;
-    uint32_t form; /* of a primitive or a call */
-    uint32_t name; /* 1 + its number among the names, once its local is written */
-    bool local;
-    bool trivial; /* short enough to repeat */
-};
-
 static const Node *node_at(const Function *function, NodeId id) { return &function->graph.nodes.items[id]; }
-
-static void write_node(Function *function, Buffer *out, NodeId id);
 
 static void count_uses(Function *function) {
     const Graph *graph = &function->graph;
@@ -54,17 +44,70 @@ static void name_variables(Function *function) {
         }
 }
 
+static uint32_t *fact_name(const Function *function, NodeKind kind, uint32_t variable, unsigned axis) {
+    return &function->facts[kind == NODE_LENGTH ? variable : function->variables->entries.count + (kind == NODE_EXTENT)]
+                           [axis];
+}
+
+/* An indexed array that is also used bare is read at the position. */
+static void name_facts(Function *function) {
+    Buffer wanted = buffer_new(function->unit->status);
+    for (NodeId id = 1; id < function->graph.nodes.count; id++) {
+        const Node *node = node_at(function, id);
+        NodeKind kind =
+            node->kind == NODE_VARIABLE && function->bindings[node->index].indexed ? NODE_POSITION : node->kind;
+        if (!function->notes[id].uses || kind < NODE_POSITION || kind > NODE_LENGTH) continue;
+        uint32_t *name = fact_name(function, kind, node->index, node->axis);
+        if (*name) continue;
+        buffer_clear(&wanted);
+        if (kind == NODE_LENGTH)
+            buffer_format(&wanted, "%s_len", table_key(function->variables, node->index));
+        else
+            buffer_put(&wanted, kind == NODE_EXTENT ? "size" : "index");
+        if (node->axis) buffer_format(&wanted, "%d", node->axis);
+        *name = unit_claim(function->unit, &function->names, buffer_text(&wanted), false) + 1;
+    }
+    buffer_free(&wanted);
+}
+
+static void nest_loops(Function *function) {
+    const Graph *graph = &function->graph;
+    Nest *nest = &function->nest;
+    for (NodeId id = 1; id < graph->nodes.count; id++) {
+        const Node *node = node_at(function, id);
+        if (node->kind == NODE_END)
+            nest_pair(nest, graph_operands(graph, node_at(function, graph_operands(graph, node)[0]))[0], id);
+    }
+    for (NodeId id = 1; id < graph->nodes.count; id++)
+        for (uint32_t i = 0; i < node_at(function, id)->count; i++)
+            nest_use(nest, id, graph_operands(graph, node_at(function, id))[i]);
+    nest_arrange(nest);
+    for (NodeId id = 1; id < graph->nodes.count; id++) {
+        const Node *node = node_at(function, id);
+        /* A first value is needed only once. */
+        for (uint32_t i = node->kind == NODE_HEAD;
+             function->notes[id].uses && node->kind != NODE_STATE && i < node->count; i++) {
+            NodeId operand = graph_operands(graph, node)[i];
+            function->notes[operand].hoisted |= nest_home(nest, operand) != nest->nodes[id].loop;
+        }
+    }
+}
+
 bool function_open(Function *function, Unit *unit, const Graph *graph, const Table *variables,
                    const Binding *bindings) {
     Status *status = unit->status;
     *function = (Function){.unit = unit, .variables = variables, .bindings = bindings};
-    if (!settle_constants(graph, bindings, variables->entries.count, &function->graph, status) ||
+    if (!settle_constants(graph, &(Scope){variables, .bindings = bindings}, &function->graph, status) ||
+        !nest_open(&function->nest, function->graph.nodes.count, status) ||
+        !(function->facts = NEW(FactNames, variables->entries.count + 2, status)) ||
         !(function->notes = NEW(Note, function->graph.nodes.count, status)) ||
         !(function->variable_names = NEW(uint32_t, variables->entries.count, status)))
         return false;
     count_uses(function);
     add_helpers(function);
     name_variables(function);
+    name_facts(function);
+    nest_loops(function);
     return status_ok(status);
 }
 
@@ -73,6 +116,8 @@ void function_close(Function *function) {
     table_free(&function->names);
     table_free(&function->forms);
     free(function->notes);
+    free(function->nest.nodes);
+    free(function->facts);
     free(function->variable_names);
 }
 
@@ -82,8 +127,8 @@ void function_use_placeholders(Function *function) {
             table_add(&function->names, (char[]){'$', (char)('0' + i)}, 2, function->unit->status);
 }
 
-/* Marks what is shared or nests too deeply, and with `keep_lets` what was named. Gives whether there is any. */
-static bool choose_locals(Function *function, bool keep_lets) {
+/* Marks loops, what is shared or nests too deeply, and with `keep_lets` what was named. Gives whether there is any. */
+bool function_choose_locals(Function *function, bool keep_lets) {
     bool any = false;
     for (NodeId id = 1; id < function->graph.nodes.count; id++) {
         const Node *node = node_at(function, id);
@@ -95,7 +140,8 @@ static bool choose_locals(Function *function, bool keep_lets) {
         bool transparent = node->kind == NODE_NAMED || node->kind == NODE_COMPONENT;
         note->trivial = !node->count || (transparent && function->notes[operands[0]].trivial);
         bool inner = note->uses > 1 || function->graph.results.items[0] != id;
-        note->local = note->uses && ((keep_lets && node->kind == NODE_NAMED) || (note->uses > 1 && !note->trivial) ||
+        note->local = note->uses && ((keep_lets && node->kind == NODE_NAMED) || node->kind >= NODE_HEAD ||
+                                     ((note->uses > 1 || note->hoisted) && !note->trivial) ||
                                      (note->depth >= DEEPEST_PRINTED && inner));
         if (note->local) note->depth = 0, note->trivial = any = true;
     }
@@ -109,31 +155,47 @@ typedef struct {
 
 static void write_operand(void *context, Buffer *out, unsigned index) {
     const Operands *operands = context;
-    write_node(operands->function, out, operands->operands[index]);
+    function_write_node(operands->function, out, operands->operands[index]);
 }
 
 static void write_list(Function *function, Buffer *out, const NodeId *ids, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (i) buffer_put(out, ", ");
-        write_node(function, out, ids[i]);
+        function_write_node(function, out, ids[i]);
     }
 }
 
-static void write_value(Function *function, Buffer *out, NodeId id) {
+static const char *name_of(const Function *function, uint32_t number) { return table_key(&function->names, number); }
+
+void function_write_value(Function *function, Buffer *out, NodeId id) {
     const Node *node = node_at(function, id);
     const NodeId *operands = graph_operands(&function->graph, node);
     Unit *unit = function->unit;
     switch ((NodeKind)node->kind) {
     case NODE_LITERAL: unit_write_literal(unit, out, node->type.component, node->value, false); break;
-    case NODE_VARIABLE: buffer_put(out, table_key(&function->names, function->variable_names[node->index])); break;
-    case NODE_NAMED: write_node(function, out, operands[0]); break;
+    case NODE_VARIABLE:
+        buffer_put(out, name_of(function, function->variable_names[node->index]));
+        if (function->bindings[node->index].indexed)
+            buffer_format(out, "[%s - 1]", name_of(function, *fact_name(function, NODE_POSITION, 0, 0) - 1));
+        break;
+    case NODE_POSITION:
+    case NODE_EXTENT:
+    case NODE_LENGTH:
+        buffer_put(out, name_of(function, *fact_name(function, node->kind, node->index, node->axis) - 1));
+        break;
+    case NODE_ELEMENT:
+        buffer_format(out, "%s[", name_of(function, function->variable_names[node->index]));
+        function_write_node(function, out, operands[0]);
+        buffer_put(out, "]");
+        break;
+    case NODE_NAMED: function_write_node(function, out, operands[0]); break;
     case NODE_CONSTRUCT:
         buffer_format(out, "%s(", unit_constructor(unit, node->type).text);
         write_list(function, out, operands, node->count);
         buffer_put(out, ")");
         break;
     case NODE_COMPONENT:
-        write_node(function, out, operands[0]);
+        function_write_node(function, out, operands[0]);
         if (is_matrix(node_at(function, operands[0])->type.shape))
             buffer_format(out, ".m[%u]", node->index);
         else
@@ -145,18 +207,19 @@ static void write_value(Function *function, Buffer *out, NodeId id) {
                     node_at(function, operands[node->count - 1])->type.component, node->type.component, write_operand,
                     &(Operands){function, operands});
         break;
+    default: break; /* the parts of a loop are statements */
     }
 }
 
-static void write_node(Function *function, Buffer *out, NodeId id) {
+void function_write_node(Function *function, Buffer *out, NodeId id) {
     if (!status_ok(out->status)) return;
     if (function->notes[id].name)
-        buffer_put(out, table_key(&function->names, function->notes[id].name - 1));
+        buffer_put(out, name_of(function, function->notes[id].name - 1));
     else
-        write_value(function, out, id);
+        function_write_value(function, out, id);
 }
 
-static void write_results(Function *function, Buffer *out) {
+void function_write_results(Function *function, Buffer *out) {
     const Graph *graph = &function->graph;
     const Node *first = node_at(function, graph->results.items[0]);
     if (graph->results.count == 1 && first->kind == NODE_LITERAL) {
@@ -169,64 +232,7 @@ static void write_results(Function *function, Buffer *out) {
 }
 
 bool function_write_expression(Function *function, Buffer *out) {
-    if (function->graph.results.count > 1 || choose_locals(function, false)) return false;
-    write_results(function, out);
+    if (function->graph.results.count > 1 || function_choose_locals(function, false)) return false;
+    function_write_results(function, out);
     return true;
-}
-
-static void write_parameters(Function *function, Buffer *out, Buffer *arguments) {
-    bool *used = NEW(bool, function->variables->entries.count, out->status);
-    if (!used) return;
-    for (NodeId id = 1; id < function->graph.nodes.count; id++)
-        if (node_at(function, id)->kind == NODE_VARIABLE && function->notes[id].uses)
-            used[node_at(function, id)->index] = true;
-    const char *separator = "";
-    for (uint32_t i = 0; i < function->variables->entries.count; i++) {
-        if (arguments && !used[i]) continue;
-        const char *name = table_key(&function->names, function->variable_names[i]);
-        buffer_format(out, "%s%s %s", separator, unit_type(function->unit, function->bindings[i].type).text, name);
-        if (arguments) buffer_format(arguments, "%s%s", separator, name);
-        separator = ", ";
-    }
-    free(used);
-}
-
-void function_write_definition(Function *function, Buffer *out, Buffer *arguments) {
-    Unit *unit = function->unit;
-    choose_locals(function, true);
-    buffer_put(out, "(");
-    write_parameters(function, out, arguments);
-    buffer_put(out, ") {\n");
-    for (NodeId id = 1; id < function->graph.nodes.count && status_ok(out->status); id++) {
-        const Node *node = node_at(function, id);
-        if (!function->notes[id].local) continue;
-        uint32_t name = unit_claim(unit, &function->names, node->kind == NODE_NAMED ? node->origin->name : "t", false);
-        if (name == NOT_FOUND) return;
-        buffer_format(out, "    %s %s = ", unit_type(unit, node->type).text, table_key(&function->names, name));
-        write_value(function, out, id);
-        buffer_put(out, ";\n");
-        function->notes[id].name = name + 1;
-    }
-    buffer_put(out, "    return ");
-    write_results(function, out);
-    buffer_put(out, ";\n}");
-}
-
-void function_write_result_type(Function *function, Buffer *out, const char *name) {
-    const Graph *graph = &function->graph;
-    Unit *unit = function->unit;
-    if (graph->results.count == 1) {
-        buffer_put(out, unit_type(unit, graph_result_type(graph, 0)).text);
-        return;
-    }
-    Buffer type = buffer_new(unit->status), text = buffer_new(unit->status);
-    buffer_format(&type, "%s_result", name);
-    buffer_format(&text, "struct %s {\n", buffer_text(&type));
-    for (uint32_t i = 0; i < graph->results.count; i++)
-        buffer_format(&text, "    %s r%u;\n", unit_type(unit, graph_result_type(graph, i)).text, i);
-    buffer_put(&text, "};\n");
-    unit_add_helper(unit, buffer_text(&type), buffer_text(&text));
-    buffer_put(out, buffer_text(&type));
-    buffer_free(&type);
-    buffer_free(&text);
 }

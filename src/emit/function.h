@@ -2,19 +2,33 @@
 #ifndef DEW_EMIT_FUNCTION_H
 #define DEW_EMIT_FUNCTION_H
 
+#include "base/limits.h"
 #include "emit/unit.h"
 #include "lang/check.h"
+#include "lang/nest.h"
 
-typedef struct Note Note;
+typedef struct {
+    uint32_t uses, depth;
+    uint32_t form; /* of a primitive or a call */
+    uint32_t name; /* 1 + its number among the names, once its local is written */
+    bool local;
+    bool trivial; /* short enough to repeat */
+    bool hoisted; /* a loop uses it, and does not change it */
+} Note;
+
+/* The parameters that stand for a length or a position, by axis: 1 + the number of each one's name, or 0. */
+typedef uint32_t FactNames[1 + LIMIT_AXES];
 
 typedef struct {
     Unit *unit;
     Graph graph;
     Note *notes;
+    Nest nest;
     const Table *variables;
     const Binding *bindings;
     Table names;              /* of the variables and locals, as printed */
     uint32_t *variable_names; /* each variable's number among them */
+    FactNames *facts;         /* of each variable's lengths, then of the position, then of the call's size */
     Table forms;              /* how each call is written, as a Spelling's text */
 } Function;
 
@@ -27,6 +41,13 @@ void function_use_placeholders(Function *function);
 
 /* False, with nothing written, if it would need statements. */
 bool function_write_expression(Function *function, Buffer *out);
+
+/* The rest is in definition.c, which writes statements by these. */
+bool function_choose_locals(Function *function, bool keep_lets);
+void function_write_node(Function *function, Buffer *out, NodeId id);
+/* Even if it has a name. */
+void function_write_value(Function *function, Buffer *out, NodeId id);
+void function_write_results(Function *function, Buffer *out);
 
 /* Writes the parameter list and the body. With `arguments`, unused variables are left out, and it gets
  * the list that a call would pass. */

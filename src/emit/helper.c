@@ -91,7 +91,7 @@ void helper_for_call(Unit *unit, const Instance *instance, Buffer *form) {
     builtin_parameters(instance->row, parameters);
     for (size_t i = 0; i < instance->count; i++) {
         table_add(&names, parameters[i].name, parameters[i].name_size, unit->status);
-        bindings[i] = (Binding){BINDING_ARRAY, instance->parameters[i]};
+        bindings[i] = (Binding){BINDING_ARRAY, .type = instance->parameters[i]};
     }
     Function function;
     if (function_open(&function, unit, &instance->graph, &names, bindings) && !inlined) {

@@ -58,6 +58,8 @@
 
 #define SIGNED_ARITHMETIC(X, C, T, U) \
     INTEGER_ARITHMETIC(X, C, T, U) \
+    X(OFFSET, C, T, SAME, a + ((b < 1 ? 1 : b < c ? b : c) - 1)) \
+    X(COORDINATE, C, T, SAME, (U)(a - 1) / (U)b % (U)c + 1) \
     X(ABS, C, T, SAME, a < 0 ? -(U)a : (U)a) \
     X(FLOOR_DIVIDE, C, T, SAME, b == 0 ? 0 : b == -1 ? (T)-(U)a : a / b - (a % b != 0 && (a < 0) != (b < 0))) \
     X(REMAINDER, C, T, SAME, b == 0 || b == -1 ? 0 : a % b) \
@@ -69,6 +71,7 @@
     SIGNED_ARITHMETIC(X, I32, int32_t, uint32_t) \
     SIGNED_ARITHMETIC(X, I64, int64_t, uint64_t) \
     INTEGER_ARITHMETIC(X, U32, uint32_t, uint32_t) \
+    X(MULTIPLY_HIGH, U32, uint32_t, SAME, (uint64_t)a * b >> 32) \
     X(ABS, U32, uint32_t, SAME, a) \
     X(FLOOR_DIVIDE, U32, uint32_t, SAME, b ? a / b : 0) \
     X(REMAINDER, U32, uint32_t, SAME, b ? a % b : 0) \

@@ -1,7 +1,9 @@
-/* The scalar IR: a flat list of instructions, each naming earlier ones as its operands. */
+/* The scalar IR: a flat list of instructions, each naming earlier ones as its operands. Once it has been pruned, a
+ * loop's instructions stand together, its states directly after its head, and all else outside it. */
 #ifndef DEW_IR_CODE_H
 #define DEW_IR_CODE_H
 
+#include "base/axes.h"
 #include "base/table.h"
 #include "lang/op.h"
 #include "lang/type.h"
@@ -19,8 +21,10 @@ typedef struct {
     union {
         Scalar value; /* of a constant */
         struct {
-            uint32_t slot; /* which uniform, or which array */
-            uint32_t part; /* which component of the array's element */
+            /* Which uniform, or which input or table; of an extent, 0 for the call or 1 + a table. It keeps one
+             * loop, and one state, from being taken for another. Of a final value, which state. */
+            uint32_t slot;
+            uint32_t part; /* which component of an element; or which axis, from 1 */
         };
     };
 } Instruction;
@@ -52,7 +56,22 @@ Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Sca
 /* One of the LIBRARY_OPS, or a remainder, by C's library. Through f64, an f32 one is all but correctly rounded. */
 double library_apply(Op op, double a, double b);
 
-/* Runs code that has no loads. `values` has room for one value per instruction. */
-bool code_evaluate(const Code *code, const Scalar *uniforms, Scalar *values, Status *status);
+/* Asks, now and then during long work, whether to give it up. */
+typedef struct {
+    bool (*stops)(void *argument);
+    void *argument;
+} Poll;
+
+bool poll_fail(Status *status);
+
+/* What evaluation takes from a call. */
+typedef struct {
+    const Scalar *uniforms;
+    const Axes *const *shapes; /* the call's, and then each table's */
+    const Poll *poll;
+} Facts;
+
+/* Runs code that reads no array, as the one element of a call. `values` has room for one value per instruction. */
+bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status *status);
 
 #endif

@@ -1,6 +1,7 @@
 /* Runs instructions one scalar at a time: for constants, for e:eval, and for what a call computes only once. */
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "ir/arithmetic.h"
 #include "ir/code.h"
 
@@ -25,6 +26,11 @@ static Scalar convert(Component from, Component to, Scalar x) {
 
 static Scalar fit(const Instruction *instruction, Scalar x, Status *status) {
     Component to = instruction->component;
+    if (is_float(instruction->source)) {
+        if (x.real != floor(x.real) || x.real < -0x1p63 || x.real >= 0x1p63)
+            status_fail(status, "%s stands where an integer is needed", number_write(x.real, false).text);
+        return convert(instruction->source, to, x);
+    }
     int bits = 8 * (int)component_size(to);
     bool as_bits = instruction->op == OP_FIT_BITS && (x.whole >> bits == 0 || x.whole >> bits == -1);
     if (!as_bits && !component_holds(to, x.whole))
@@ -43,7 +49,8 @@ double library_apply(Op op, double a, double b) {
     return library[op].of_one ? library[op].of_one(a) : library[op].of_two(a, b);
 }
 
-static inline Scalar apply(const Instruction *instruction, Scalar x, Scalar y, Scalar z, Status *status) {
+static inline __attribute__((always_inline)) Scalar apply(const Instruction *instruction, Scalar x, Scalar y, Scalar z,
+                                                          Status *status) {
     switch (PAIR(instruction->op, instruction->source)) {
 #define CASE(OP, C, T, RESULT, expression) \
     case PAIR(OP_##OP, C): { \
@@ -67,16 +74,52 @@ Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Sca
     return apply(instruction, a, b, c, status);
 }
 
-bool code_evaluate(const Code *code, const Scalar *uniforms, Scalar *values, Status *status) {
-    for (uint32_t i = 0; i < code->instructions.count; i++) {
-        const Instruction *instruction = &code->instructions.items[i];
+bool poll_fail(Status *status) { return status_fail_as(status, STATUS_STOPPED, "the call was interrupted"); }
+
+enum { STEPS_PER_POLL = 1 << 16 };
+
+/* Does one of a loop's own instructions, and gives the one that was done last. */
+static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
+    const Instruction *instruction = &instructions[at];
+    const Ref *refs = instruction->operands;
+    Ref head = refs[0];
+    switch (instruction->op) {
+    case OP_FINAL: values[at] = values[instructions[refs[0]].operands[0] + 1 + instruction->slot]; return at;
+    case OP_WHILE:
+        if (values[refs[1]].whole && values[head].whole <= values[instructions[head].operands[1]].whole) return at;
+        while (instructions[at].op != OP_END || instructions[at].operands[0] != head) at++;
+        return at;
+    case OP_END:
+        values[head].whole++;
+        for (at = refs[1]; instructions[at].op == OP_NEXT; at = instructions[at].operands[0], head++)
+            values[instructions[at].operands[1]] = values[at];
+        return head;
+    default: values[at] = values[refs[instruction->op == OP_LOOP ? 0 : instruction->count - 1]]; return at;
+    }
+}
+
+bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status *status) {
+    const Instruction *instructions = code->instructions.items;
+    for (Ref at = 0, count = code->instructions.count, steps = 0; at < count; at++) {
+        const Instruction *instruction = &instructions[at];
         const Ref *refs = instruction->operands;
-        if (instruction->op == OP_CONSTANT)
-            values[i] = instruction->value;
-        else if (instruction->op == OP_UNIFORM)
-            values[i] = uniforms[instruction->slot];
-        else
-            values[i] = apply(instruction, values[refs[0]], values[refs[1]], values[refs[2]], status);
+        if (instruction->op > OP_FINAL) {
+            values[at] = apply(instruction, values[refs[0]], values[refs[1]], values[refs[2]], status);
+        } else if (instruction->op == OP_UNIFORM) {
+            values[at] = facts->uniforms[instruction->slot];
+        } else if (instruction->op == OP_CONSTANT) {
+            values[at] = instruction->value;
+        } else if (instruction->op < OP_LOOP) {
+            values[at].whole = instruction->op == OP_POSITION
+                                   ? 1
+                                   : (int64_t)axes_extent(facts->shapes[instruction->slot], instruction->part);
+        } else {
+            if (instruction->op == OP_END && (steps += at - refs[0]) > STEPS_PER_POLL) {
+                if (facts->poll->stops(facts->poll->argument)) return poll_fail(status);
+                steps = 0;
+            }
+            at = steer(instructions, at, values);
+        }
     }
     return status_ok(status);
 }

@@ -7,6 +7,8 @@
 void kernel_free(Kernel *kernel) {
     code_free(&kernel->code);
     free(kernel->inputs.items);
+    free(kernel->tables.items);
+    free(kernel->extents.items);
     free(kernel->uniforms.items);
     free(kernel->outputs.items);
     free(kernel->folds.items);
@@ -45,17 +47,23 @@ static bool add_folds(Kernel *kernel, const Type *types, size_t count, KernelOpt
 static bool add_inputs(Kernel *kernel, const Scope *scope, const Code *prologue, Status *status) {
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
         Type type = type_of(scope->bindings[i].type.shape, scope->bindings[i].type.component);
+        if (binding_is_table(&scope->bindings[i])) (void)LIST_PUSH(kernel->tables, type, status);
         if (scope->bindings[i].kind == BINDING_ARRAY)
             (void)LIST_PUSH(kernel->inputs, type, status);
-        else if (!prologue)
+        else if (!prologue && scope->bindings[i].kind < BINDING_ARRAY)
             for (unsigned part = 0; part < shape_count(type.shape); part++)
                 (void)LIST_PUSH(kernel->uniforms, type.component, status);
     }
     for (uint32_t i = 0; prologue && i < prologue->results.count; i++)
         (void)LIST_PUSH(kernel->uniforms, prologue->instructions.items[prologue->results.items[i]].component, status);
-    if (kernel->inputs.count > LIMIT_INPUTS)
-        status_fail(status, "%u input arrays are past the limit of %d for one kernel", kernel->inputs.count,
-                    LIMIT_INPUTS);
+    for (Instruction *leaf = kernel->code.instructions.items, *end = leaf + kernel->code.instructions.count; leaf < end;
+         leaf++)
+        if (leaf->op == OP_EXTENT && LIST_PUSH(kernel->extents, *leaf, status) &&
+            LIST_PUSH(kernel->uniforms, leaf->component, status))
+            *leaf = (Instruction){.op = OP_UNIFORM, .component = leaf->component, .slot = kernel->uniforms.count - 1};
+    if (kernel->inputs.count + kernel->tables.count > LIMIT_INPUTS)
+        status_fail(status, "%u input arrays are past the limit of %d for one kernel",
+                    kernel->inputs.count + kernel->tables.count, LIMIT_INPUTS);
     return status_ok(status);
 }
 
@@ -80,6 +88,7 @@ void kernel_identity(const Kernel *kernel, Buffer *out) {
     ADD_LIST(kernel->code.instructions);
     ADD_LIST(kernel->code.results);
     ADD_LIST(kernel->inputs);
+    ADD_LIST(kernel->tables);
     ADD_LIST(kernel->uniforms);
     ADD_LIST(kernel->outputs);
     ADD_LIST(kernel->folds);

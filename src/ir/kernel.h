@@ -9,10 +9,12 @@
 
 typedef struct {
     Code code;
-    LIST(Type) inputs;
+    LIST(Type) inputs;      /* the arrays that have an element for each of the call's */
+    LIST(Type) tables;      /* those that it gathers from */
     LIST(uint8_t) uniforms; /* their components */
     LIST(Type) outputs;     /* of a map, whose results are their components in order */
     LIST(Fold) folds;       /* of a reduction, one for each result */
+    LIST(Instruction) extents;
 } Kernel;
 
 /* Its arrays are its inputs and then its outputs. */
@@ -33,7 +35,8 @@ static inline size_t reduced_index(size_t count, size_t i) { return count == 1 ?
 
 /* Makes the kernel for an expression; `types` is as for lower_expr. With `prologue`, whatever is the same
  * for every element moves there, and its results are the kernel's uniforms. Without, the uniforms are the
- * components of the bound values. The caller frees both, whatever happens. */
+ * components of the bound values, and then the extents that it uses, each of which is left in `extents`. The caller
+ * frees both, whatever happens. */
 bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions options, Kernel *kernel,
                  Code *prologue, Type *types, Status *status);
 void kernel_free(Kernel *kernel);

@@ -15,9 +15,9 @@ static inline const Ref *lowered_refs(const Lowered *lowered, NodeId id) {
     return lowered->refs.items + lowered->starts.items[id];
 }
 
-/* Arrays and the components of values are numbered in the order of their bindings. The caller frees
+/* Inputs, tables and the components of values are each numbered in the order of their bindings. The caller frees
  * `lowered`, whatever happens. */
-bool lower_graph(Writer *writer, const Graph *graph, const Binding *bindings, size_t count, Lowered *lowered);
+bool lower_graph(Writer *writer, const Graph *graph, const Scope *scope, Lowered *lowered);
 void lowered_free(Lowered *lowered);
 
 /* Checks and lowers an expression. The code's results are all the components of its results, in order;

@@ -1,5 +1,7 @@
 #include "ir/passes.h"
 
+#include "lang/nest.h"
+
 uint32_t *code_count_uses(const Code *code, Status *status) {
     uint32_t *uses = NEW(uint32_t, code->instructions.count, status);
     if (!uses) return NULL;
@@ -14,6 +16,39 @@ static void renumber(Instruction *instruction, const Ref *moved) {
     for (unsigned i = 0; i < instruction->count; i++) instruction->operands[i] = moved[instruction->operands[i]];
 }
 
+static void move_instructions(Code *code, const Nest *nest) {
+    Instruction *instructions = code->instructions.items;
+    Instruction *before = memory_copy(instructions, nest->count * sizeof(Instruction), nest->status);
+    if (!before) return;
+    for (uint32_t i = 0; i < nest->count; i++) {
+        for (unsigned j = 0; j < before[i].count; j++)
+            before[i].operands[j] = nest->nodes[before[i].operands[j]].position;
+        instructions[nest->nodes[i].position] = before[i];
+    }
+    for (uint32_t i = 0; i < code->results.count; i++)
+        code->results.items[i] = nest->nodes[code->results.items[i]].position;
+    free(before);
+}
+
+static bool nest_loops(Code *code, Status *status) {
+    const Instruction *instructions = code->instructions.items;
+    Nest nest;
+    if (!nest_open(&nest, code->instructions.count, status)) return false;
+    for (uint32_t i = 0; i < nest.count; i++)
+        if (instructions[i].op == OP_END) nest_pair(&nest, instructions[i].operands[0], i);
+    for (uint32_t i = 0; i < nest.count; i++)
+        for (unsigned j = 0; j < instructions[i].count; j++) nest_use(&nest, i, instructions[i].operands[j]);
+    if (nest_arrange(&nest)) move_instructions(code, &nest);
+    free(nest.nodes);
+    return status_ok(status);
+}
+
+bool code_has(const Code *code, Op op) {
+    for (uint32_t i = 0; i < code->instructions.count; i++)
+        if (code->instructions.items[i].op == op) return true;
+    return false;
+}
+
 bool code_prune(Code *code, Status *status) {
     uint32_t *moved = code_count_uses(code, status), kept = 0;
     if (!moved) return false;
@@ -26,24 +61,28 @@ bool code_prune(Code *code, Status *status) {
     code->instructions.count = kept;
     for (uint32_t i = 0; i < code->results.count; i++) code->results.items[i] = moved[code->results.items[i]];
     free(moved);
-    return true;
+    return !code_has(code, OP_LOOP) || nest_loops(code, status);
 }
 
-/* Which operand of a float sum is a product to fuse with it, or -1. */
-static int fusable_side(const Code *code, const uint32_t *uses, const Instruction *sum) {
+/* Which operand of a float sum is a product to fuse with it, or -1. One from before `loop` is computed only once. */
+static int fusable_side(const Code *code, const uint32_t *uses, const Instruction *sum, Ref loop) {
     if ((sum->op != OP_ADD && sum->op != OP_SUBTRACT) || !is_float(sum->component)) return -1;
-    for (int side = 1; side >= 0; side--)
-        if (code->instructions.items[sum->operands[side]].op == OP_MULTIPLY && uses[sum->operands[side]] == 1)
-            return side;
+    for (int side = 1; side >= 0; side--) {
+        Ref product = sum->operands[side];
+        if (code->instructions.items[product].op == OP_MULTIPLY && uses[product] == 1 && product >= loop) return side;
+    }
     return -1;
 }
 
 bool code_fuse(Code *code, Status *status) {
     uint32_t *uses = code_count_uses(code, status);
     if (!uses) return false;
+    Ref loops[1 + LIMIT_LOOP_DEPTH] = {0}, *loop = loops;
     for (uint32_t i = 0; i < code->instructions.count; i++) {
         Instruction *sum = &code->instructions.items[i];
-        int side = uses[i] ? fusable_side(code, uses, sum) : -1;
+        if (sum->op == OP_LOOP) *++loop = i;
+        if (sum->op == OP_END && loop > loops) loop--;
+        int side = fusable_side(code, uses, sum, *loop);
         if (side < 0) continue;
         const Ref *factors = code->instructions.items[sum->operands[side]].operands;
         sum->op = sum->op == OP_ADD ? OP_FMA : side ? OP_FMA_NEGATED : OP_FMA_SUBTRACT;
@@ -64,7 +103,8 @@ bool code_hoist(Code *code, Code *prologue, Status *status) {
     if (!marks || !LIST_RESERVE(prologue->instructions, count, status)) return free(marks), false;
     for (uint32_t i = 0; i < count; i++) {
         prologue->instructions.items[prologue->instructions.count++] = instructions[i];
-        if (instructions[i].op == OP_LOAD) marks[i] = VARIES;
+        Op op = instructions[i].op;
+        if (op == OP_LOAD || op == OP_POSITION || op == OP_LOOP || op == OP_GATHER) marks[i] = VARIES;
         for (unsigned j = 0; j < instructions[i].count; j++) marks[i] |= marks[instructions[i].operands[j]] & VARIES;
         for (unsigned j = 0; marks[i] && j < instructions[i].count; j++) marks[instructions[i].operands[j]] |= CROSSES;
     }

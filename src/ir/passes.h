@@ -7,7 +7,9 @@
 /* How often each instruction is used by the results, and by the instructions that they need. NULL on failure. */
 uint32_t *code_count_uses(const Code *code, Status *status);
 
-/* Drops what the results do not need. */
+bool code_has(const Code *code, Op op);
+
+/* Drops what the results do not need, and moves out of each loop what it does not change. */
 bool code_prune(Code *code, Status *status);
 
 /* Fuses each float sum with a product that nothing else uses. */

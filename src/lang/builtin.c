@@ -30,7 +30,9 @@ const Operator *operator_of(const Builtin *row) {
     return NULL;
 }
 
-const char *builtin_title(const Builtin *row) { return row->name[0] == '.' ? operator_of(row)->symbol : row->name; }
+const char *builtin_title(const Builtin *row) {
+    return operator_of(row) && row->name[0] == '.' ? operator_of(row)->symbol : row->name;
+}
 
 const Builtin *builtin_find(const char *name, size_t size) {
     for (const Builtin *row = builtin_table; row < builtin_table + builtin_count; row++)
@@ -60,8 +62,11 @@ size_t builtin_parameters(const Builtin *row, Parameter parameters[MOST_PARAMETE
 bool builtin_check_count(const Builtin *row, size_t count, Place place, Status *status) {
     Parameter parameters[MOST_PARAMETERS];
     size_t wanted = builtin_parameters(row, parameters);
-    bool open = row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT;
-    if (open ? count >= wanted : count == wanted) return true;
+    bool open = row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT || row->form == FORM_ELEMENT;
+    if (open ? count >= wanted : count == wanted || (row->optional && count + 1 == wanted)) return true;
+    if (row->optional)
+        return place_fail(place, status, "'%s' takes %zu or %zu arguments, not %zu", row->name, wanted - 1, wanted,
+                          count);
     return place_fail(place, status, "'%s' takes %s%zu argument%s, not %zu", row->name, open ? "at least " : "", wanted,
                       wanted == 1 ? "" : "s", count);
 }

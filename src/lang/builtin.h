@@ -25,6 +25,12 @@ typedef enum {
     FORM_PICK,      /* the component of its name */
     FORM_COLUMN,
     FORM_SELECT,
+    FORM_ELEMENT, /* a[i, ...] */
+    FORM_LENGTH,
+    /* These differ from element to element, or from call to call, whatever their arguments. */
+    FORM_SIZE,
+    FORM_INDEX,
+    FORM_RANDOM, /* `body` names what makes four floats of four random words */
 } Form;
 
 typedef struct {
@@ -38,6 +44,7 @@ typedef struct {
     Op op;
     const char *body;
     Form form;
+    bool optional;      /* its last parameter may be left out */
     bool inlined;       /* emitted source shows the body, which uses each parameter once, in place of a call */
     const char *helper; /* its helper's name in emitted source, with # for the size, if not the usual one */
 } Builtin;

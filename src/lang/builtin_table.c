@@ -13,6 +13,8 @@
     { name, "parts", .form = FORM_CONSTRUCT }
 #define PICK(name) \
     { name, "v", .form = FORM_PICK }
+#define RANDOM(name, floats) \
+    { name, "seed, k", .form = FORM_RANDOM, .optional = true, .body = floats }
 
 /* clang-format off */
 const Builtin builtin_table[] = {
@@ -234,6 +236,30 @@ const Builtin builtin_table[] = {
      .body = "let d = dot(a, b); let near = if d < 0 then -b else b; let angle = acos(abs(d));"
              "if abs(d) > 0.9995 then normalize(lerp(a, near, t))"
              " else (a*sin((1 - t)*angle) + near*sin(t*angle)) / sin(angle)"},
+
+    /* Position and indexing. */
+    {".at", "a, i", .form = FORM_ELEMENT},
+    {"len", "a, axis", .form = FORM_LENGTH, .optional = true},
+    {"size", "axis", .form = FORM_SIZE, .optional = true},
+    {"index", "axis", .form = FORM_INDEX, .optional = true},
+
+    /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). A body writes `_name` for the row ".name". */
+    RANDOM("random", ".uniform"), RANDOM("random2", ".uniform"), RANDOM("random3", ".uniform"),
+    RANDOM("random4", ".uniform"), RANDOM("normal", ".normal"), RANDOM("normal2", ".normal"),
+    RANDOM("normal3", ".normal"), RANDOM("normal4", ".normal"),
+    {".high", "a, b", INTEGERS, .op = OP_MULTIPLY_HIGH},
+    {".philox_round", "vec4 c, a, b", INTEGERS, .helper = "philox_round",
+     .body = "vec4(xor(xor(_high(0xCD9E8D57, c.z), c.y), a), 0xCD9E8D57*c.z,"
+             "     xor(xor(_high(0xD2511F53, c.x), c.w), b), 0xD2511F53*c.x)"},
+#define PHILOX_ROUND "let c = _philox_round(c, a, b); let (a, b) = (a + 0x9E3779B9, b + 0xBB67AE85);"
+#define THRICE(text) text text text
+    {".philox", "vec4 c, a, b", INTEGERS, .helper = "philox",
+     .body = THRICE(THRICE(PHILOX_ROUND)) "_philox_round(c, a, b)"},
+    /* These take the upper 24 bits of each word. */
+    {".uniform", "vec4 bits", FLOATS, .helper = "uniform_from_bits", .body = "bits * (1 / 16777216)"},
+    {".normal", "vec4 bits", FLOATS, .helper = "normal_from_bits",
+     .body = "let u = _uniform(bits); let (r, s) = (sqrt(-2*log(1 - u.x)), sqrt(-2*log(1 - u.z)));"
+             "let (a, b) = (tau()*u.y, tau()*u.w); vec4(r*cos(a), r*sin(a), s*cos(b), s*sin(b))"},
 };
 /* clang-format on */
 

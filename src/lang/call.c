@@ -107,9 +107,9 @@ static void instance_from_body(Checker *checker, Instance *instance, Component c
     builtin_parameters(instance->row, parameters);
     for (size_t i = 0; i < instance->count; i++) {
         table_add(&names, parameters[i].name, parameters[i].name_size, checker->status);
-        bindings[i] = (Binding){BINDING_ARRAY, instance->parameters[i]};
+        bindings[i] = (Binding){BINDING_ARRAY, .type = instance->parameters[i]};
     }
-    instance->body = parse_text(checker->library, instance->row->body, strlen(instance->row->body), checker->status);
+    instance->body = parse_text(NULL, instance->row->body, strlen(instance->row->body), checker->status);
     /* A body without parameters is a constant, and so is evaluated in 64 bits. */
     Scope scope = {.names = &names, .bindings = bindings, .evaluating = !instance->count};
     if (instance->body) checker_walk(checker, instance->body, &scope);
@@ -122,7 +122,7 @@ static void instance_from_body(Checker *checker, Instance *instance, Component c
 static Instance *instance_new(Checker *outer, const Instance *wanted, Component component) {
     Instance *instance = memory_copy(wanted, sizeof *wanted, outer->status);
     if (!instance || !graph_open(&instance->graph, outer->status)) return instance;
-    Checker checker = {outer->library, &instance->graph, outer->status, NULL, F32, I32};
+    Checker checker = {outer->library, &instance->graph, outer->status, .default_float = F32, .default_integer = I32};
     if (instance->per_component)
         instance_per_component(&checker, instance);
     else

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "lang/checker.h"
 
@@ -8,10 +9,27 @@
 enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2, DEFAULT_SETS = 4 };
 
 typedef struct {
-    uint8_t depends;   /* WIDE_ flags */
-    uint8_t needed_in; /* a bit for each set of defaults */
-    NodeId node;
+    uint8_t depends;       /* WIDE_ flags */
+    uint8_t needed_in;     /* a bit for each set of defaults */
+    NodeId node;           /* or 0 if it has a fault, or depends on one */
+    uint32_t end;          /* of a loop's head: where the loop ends */
+    uint32_t nodes_before; /* and how large the graph was before it */
+    Given given;           /* of a state */
 } Note;
+
+/* A fault inside a loop may be due to a state whose type is not yet known, as `z` in
+ * `with z = 0 while abs2(z) < 4`. So many are passed over; if any remains, the loop is checked once more to report it.
+ */
+enum { MOST_PASSED_FAULTS = 256, MOST_STEPS = 8 * LIMIT_OPERATIONS };
+
+typedef struct {
+    ExprList list;
+    Note *notes;
+    LIST(NodeId) operands;
+    unsigned loops, faults;
+    bool strict;
+    size_t steps;
+} Walk;
 
 NodeId checker_add(Checker *checker, Node node, const NodeId *operands, size_t count) {
     node.origin = checker->origin;
@@ -68,19 +86,19 @@ bool check_parameters_cover(Expr *root, const Table *parameters, Status *status)
 static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *variable) {
     const Binding *binding = binding_of(scope, variable);
     if (!binding) return fail_unbound(variable, scope->unbound, scope->offered, checker->status), 0;
-    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind == BINDING_ARRAY};
+    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind >= BINDING_ARRAY};
     node.index = (uint32_t)(binding - scope->bindings);
     return checker_add(checker, node, NULL, 0);
 }
 
-static NodeId check_node(Checker *checker, const Scope *scope, const Expr *expr, const NodeId *operands) {
+static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, NodeId *operands) {
     switch ((ExprKind)expr->kind) {
     case EXPR_LITERAL: {
         NodeId id = checker_literal(checker, expr->component, expr->value);
         checker->graph->nodes.items[id].bits = expr->hex;
         return id;
     }
-    case EXPR_VARIABLE: return check_variable(checker, scope, expr);
+    case EXPR_VARIABLE: return check_variable(checker, checker->scope, expr);
     case EXPR_NAMED: {
         Node value = checker_node(checker, operands[0]);
         return checker_add(checker, (Node){.kind = NODE_NAMED, .type = value.type, .bits = value.bits}, operands, 1);
@@ -89,6 +107,19 @@ static NodeId check_node(Checker *checker, const Scope *scope, const Expr *expr,
     case EXPR_SWIZZLE: return form_swizzle(checker, operands[0], expr->name);
     case EXPR_CALL: return form_check(checker, expr->builtin, operands, expr->count);
     case EXPR_TUPLE: break;
+    case EXPR_HEAD:
+        if (!notes[expr->index].end)
+            status_fail(checker->status, "a loop's counter or state is used outside that loop");
+        return loop_check_head(checker, operands[0], operands[1]);
+    case EXPR_STATE:
+        return loop_check_state(checker, operands[0], notes[expr->operands[0]->operands[2 + expr->part]->index].node,
+                                notes[expr->index].given);
+    case EXPR_WHILE: return loop_check_while(checker, operands[0], operands[1]);
+    case EXPR_END: return loop_check_end(checker, operands, expr->count);
+    case EXPR_FINAL: {
+        Type type = checker_type(checker, notes[expr->operands[0]->operands[expr->part]->index].node);
+        return checker_add(checker, (Node){.kind = NODE_FINAL, .type = type, .index = expr->part}, operands, 1);
+    }
     }
     return 0;
 }
@@ -111,6 +142,7 @@ static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, 
     unsigned everywhere = scope->evaluating && scope_is_untyped(scope) ? WIDE_FLOAT | WIDE_INTEGER : 0;
     for (uint32_t i = 0; i < list->count; i++) {
         const Expr *expr = list->items[i];
+        if (expr->kind == EXPR_END) notes[loop_head(expr)->index].end = i;
         notes[i].depends = everywhere | own_width(scope, expr);
         for (uint32_t j = expr->kind == EXPR_UNUSED; j < expr->count; j++)
             notes[i].depends |= notes[expr->operands[j]->index].depends;
@@ -124,17 +156,56 @@ static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, 
             notes[list->items[i]->operands[j]->index].needed_in |= notes[i].needed_in;
 }
 
-static void check_with_defaults(Checker *checker, const Scope *scope, const ExprList *list, Note *notes, unsigned set) {
-    LIST(NodeId) operands = {0};
+static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
+    Status *status = checker->status;
+    Note *note = &walk->notes[expr->index];
+    note->node = 0;
+    if (++walk->steps > MOST_STEPS) expr_fail_size((Place){0}, status);
+    if (!status_ok(status) || !LIST_RESERVE(walk->operands, expr->count + 2, status)) return;
+    for (uint32_t j = 0; j < expr->count; j++)
+        if (!(walk->operands.items[j] = walk->notes[expr->operands[j]->index].node)) return;
+    note->node = check_node(checker, walk->notes, expr, walk->operands.items);
+    if (status->code != STATUS_ERROR || !walk->loops || walk->strict || ++walk->faults > MOST_PASSED_FAULTS) return;
+    note->node = 0;
+    status_clear(status);
+}
+
+static bool needs_another_pass(Checker *checker, Walk *walk, const Expr *end) {
+    Note *notes = walk->notes;
+    bool widened = false;
+    for (uint32_t i = 0; i < loop_state_count(end); i++) {
+        Note *state = &notes[end->operands[i]->index];
+        NodeId initial = notes[loop_head(end)->operands[2 + i]->index].node,
+               next = notes[loop_nexts(end)[i]->index].node;
+        if (state->node && next)
+            widened |= loop_widens(checker, state->node, checker_type(checker, initial), next, &state->given);
+    }
+    notes[end->index].node = 0;
+    if (widened) return true;
+    check_listed(checker, walk, end);
+    return walk->loops == 1 && !notes[end->index].node && (walk->strict = true);
+}
+
+static void check_with_defaults(Checker *checker, Walk *walk, unsigned set) {
+    Graph *graph = checker->graph;
     checker->default_float = set & WIDE_FLOAT ? F64 : F32;
     checker->default_integer = set & WIDE_INTEGER ? I64 : I32;
-    for (uint32_t i = 0; i < list->count && status_ok(checker->status); i++) {
-        const Expr *expr = checker->origin = list->items[i];
-        if (!(notes[i].needed_in >> set & 1) || !LIST_RESERVE(operands, expr->count + 2, checker->status)) continue;
-        for (uint32_t j = 0; j < expr->count; j++) operands.items[j] = notes[expr->operands[j]->index].node;
-        notes[i].node = check_node(checker, scope, expr, operands.items);
+    for (uint32_t i = 0; i < walk->list.count; i++) walk->notes[i].given.given = false;
+    for (uint32_t i = 0; i < walk->list.count && status_ok(checker->status); i++) {
+        const Expr *expr = checker->origin = walk->list.items[i];
+        Note *note = &walk->notes[i];
+        if (!(note->needed_in >> set & 1)) continue;
+        if (note->end) walk->loops++, note->nodes_before = graph->nodes.count;
+        if (expr->kind != EXPR_END) {
+            check_listed(checker, walk, expr);
+            continue;
+        }
+        if (needs_another_pass(checker, walk, expr)) {
+            i = loop_head(expr)->index;
+            graph_truncate(graph, walk->notes[i--].nodes_before);
+        }
+        if (!--walk->loops && note->node) walk->faults = 0;
     }
-    free(operands.items);
 }
 
 /* Whether a result goes into an array of `to` without a cast. */
@@ -165,22 +236,26 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
 void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
     Graph *graph = checker->graph;
     size_t count = expr_result_count(root);
-    ExprList list = {0};
-    Note *notes = expr_list(root, &list, checker->status) ? NEW(Note, list.count, checker->status) : NULL;
-    if (notes && LIST_RESERVE(graph->results, count, checker->status)) {
-        note_defaults(scope, root, &list, notes);
+    Walk walk = {0};
+    checker->scope = scope;
+    if (expr_list_nested(root, &walk.list, checker->status) &&
+        (walk.notes = NEW(Note, walk.list.count, checker->status)) &&
+        LIST_RESERVE(graph->results, count, checker->status)) {
+        note_defaults(scope, root, &walk.list, walk.notes);
         /* Checking a built-in's body lists that body alone, so the indices here stay valid. */
         for (unsigned set = 0; set < DEFAULT_SETS; set++) {
-            check_with_defaults(checker, scope, &list, notes, set);
+            check_with_defaults(checker, &walk, set);
             for (size_t i = 0; i < count; i++) {
-                const Note *note = &notes[(checker->origin = expr_result(root, i))->index];
+                const Note *note = &walk.notes[(checker->origin = expr_result(root, i))->index];
                 if (note->depends == set) graph->results.items[i] = settle_result(checker, scope, note->node, i);
             }
         }
         graph->results.count = (uint32_t)count;
     }
-    free(notes);
-    free(list.items);
+    free(walk.notes);
+    free(walk.list.items);
+    free(walk.operands.items);
+    free(checker->ranks);
 }
 
 bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status) {

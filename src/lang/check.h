@@ -6,13 +6,26 @@
 
 typedef enum {
     BINDING_NONE,
-    BINDING_VALUE, /* the same for every element */
-    BINDING_ARRAY,
+    BINDING_VALUE,     /* the same for every element */
+    BINDING_ARRAY,     /* with an element for each of the call's */
+    BINDING_BROADCAST, /* an array that is repeated along some of the call's axes */
+    BINDING_TABLE,     /* an array that is only indexed */
 } BindingKind;
+
+/* What the checker needs to know of a shape. For source text, which serves any, nothing is known. */
+typedef struct {
+    bool known;
+    uint8_t rank;
+    bool long_count;   /* it does not fit an i32 */
+    uint8_t long_axes; /* a bit for each of which the same is true */
+} Outline;
 
 typedef struct {
     uint8_t kind;
     Type type; /* an untyped one is I64, F64 or BOOL */
+    bool indexed;
+    Outline outline; /* if it is indexed */
+    uint8_t spans;   /* if it is broadcast, a bit for each of the call's axes along which it is not repeated */
 } Binding;
 
 typedef struct {
@@ -23,7 +36,13 @@ typedef struct {
     const Type *outputs;     /* what each result must be converted to, or NULL */
     size_t output_count;
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
+    Outline outline; /* of the call */
 } Scope;
+
+/* Whether a kernel takes it as an array to gather from. */
+static inline bool binding_is_table(const Binding *binding) {
+    return binding->indexed || binding->kind == BINDING_BROADCAST;
+}
 
 bool scope_is_untyped(const Scope *scope);
 

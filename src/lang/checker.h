@@ -1,6 +1,6 @@
 /* What the checker's parts share. check.c walks the expression, coerce.c decides the types in which
- * operands meet, call.c resolves plain built-ins, and form.c has those with rules of their own.
- * After a failure they all go on harmlessly with node 0. */
+ * operands meet, call.c resolves plain built-ins, form.c and position.c have those with
+ * rules of their own, and loop.c types loops. After a failure they all go on harmlessly with node 0. */
 #ifndef DEW_LANG_CHECKER_H
 #define DEW_LANG_CHECKER_H
 
@@ -12,6 +12,8 @@ typedef struct {
     Status *status;
     const Expr *origin; /* being checked, or NULL */
     Component default_float, default_integer;
+    const Scope *scope;
+    uint8_t *ranks; /* for each variable of unknown shape, how many indices it has been seen with */
 } Checker;
 
 static inline Node checker_node(const Checker *checker, NodeId id) { return checker->graph->nodes.items[id]; }
@@ -45,5 +47,28 @@ NodeId coerce_cast(Checker *checker, NodeId operand, Component to);
 NodeId call_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters);
+/* Whether a node is a literal, whole and within the bounds. */
+bool form_whole_literal(Node node, int64_t lowest, int64_t highest, int64_t *whole);
+
+NodeId position_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+NodeId position_random(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+
+/* `what` is an integer, or an untyped float that must turn out whole. Gives it as an integer. */
+NodeId coerce_whole(Checker *checker, NodeId operand, const char *what);
+/* The same as an i32, of which the nearest stands for one that does not fit. */
+NodeId coerce_nearest_i32(Checker *checker, NodeId operand, const char *what);
+
+/* The type that an untyped state has been given by its next value. It starts zeroed. */
+typedef struct {
+    bool given;
+    Type type;
+} Given;
+
+NodeId loop_check_head(Checker *checker, NodeId first, NodeId last);
+NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given);
+NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition);
+/* Whether the next value changes the state's type, so that the loop must be checked again. */
+bool loop_widens(const Checker *checker, NodeId state, Type initial, NodeId next, Given *given);
+NodeId loop_check_end(Checker *checker, NodeId *operands, size_t count);
 
 #endif

@@ -38,3 +38,25 @@ NodeId coerce_cast(Checker *checker, NodeId operand, Component to) {
     Type type = checker_type(checker, operand);
     return type.component == to && !type.untyped ? operand : convert(checker, OP_CONVERT, operand, type_of(SCALAR, to));
 }
+
+NodeId coerce_whole(Checker *checker, NodeId operand, const char *what) {
+    Node node = checker_node(checker, operand);
+    if (node.type.shape == SCALAR && !is_float(node.type.component)) return operand;
+    if (node.type.shape == SCALAR && node.type.untyped && !node.varies)
+        return convert(checker, OP_FIT, operand, (Type){SCALAR, I64, true});
+    place_fail(node.origin ? node.origin->place : checker_place(checker), checker->status,
+               "%s must be an integer, not %s%s", what, type_name(node.type).text,
+               node.type.shape == SCALAR ? " (cast it with 'i32(...)'; '//' divides integers)" : "");
+    return 0;
+}
+
+NodeId coerce_nearest_i32(Checker *checker, NodeId operand, const char *what) {
+    operand = coerce_whole(checker, operand, what);
+    if (checker_type(checker, operand).component > I32) {
+        NodeId arguments[] = {coerce_to(checker, operand, type_of(SCALAR, I64)),
+                              checker_literal(checker, I64, (Scalar){.whole = INT32_MIN}),
+                              checker_literal(checker, I64, (Scalar){.whole = INT32_MAX})};
+        operand = call_check(checker, builtin_named("clamp"), arguments, 3);
+    }
+    return coerce_cast(checker, operand, I32);
+}

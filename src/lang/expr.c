@@ -125,21 +125,58 @@ Expr *build_value(Builder *builder, const Value *value) {
     return build_call(builder, builtin_named(shape_name(type.shape)), parts, shape_count(type.shape));
 }
 
-/* A copy of `expr` over the replacements of its operands, or `expr` itself if they are unchanged. */
+Expr *build_loop_head(Builder *builder, const char *name, size_t size, Expr *const *operands, size_t count) {
+    if (count > 2 + LIMIT_RESULTS)
+        place_fail(builder->place, builder->status, "%zu states are past the limit of %d for a loop", count - 2,
+                   LIMIT_RESULTS);
+    return build(builder, EXPR_HEAD, operands, count, name, size);
+}
+
+Expr *build_loop_state(Builder *builder, const char *name, size_t size, Expr *head, size_t part) {
+    Expr *state = build(builder, EXPR_STATE, &head, 1, name, size);
+    if (state) state->part = (uint8_t)part;
+    return state;
+}
+
+Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Expr *next) {
+    if (!status_ok(builder->status)) return NULL;
+    Expr *head = states[0]->operands[0], *parts[2 * LIMIT_RESULTS + 1];
+    size_t count = head->count - 2;
+    if (expr_result_count(next) != count)
+        return place_fail(builder->place, builder->status, "the loop has %zu state%s, but its body gives %zu value%s",
+                          count, count == 1 ? "" : "s", expr_result_count(next),
+                          expr_result_count(next) == 1 ? "" : "s"),
+               NULL;
+    if (!condition) condition = build_literal(builder, BOOL, (Scalar){.whole = 1});
+    for (size_t i = 0; i < count; i++) parts[i] = states[i], parts[count + 1 + i] = expr_result(next, i);
+    parts[count] = build(builder, EXPR_WHILE, (Expr *[]){head, condition}, 2, NULL, 0);
+    Expr *end = build(builder, EXPR_END, parts, 2 * count + 1, NULL, 0);
+    for (size_t i = 0; i < count; i++)
+        if ((parts[i] = build(builder, EXPR_FINAL, &end, 1, NULL, 0))) parts[i]->part = (uint8_t)i;
+    return build_tuple(builder, parts, count);
+}
+
+Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands) {
+    const char *name = expr->kind == EXPR_CALL || expr->kind == EXPR_LITERAL ? NULL : expr->name;
+    builder->place = expr->place;
+    Expr *copy = build(builder, expr->kind, operands, expr->count, name, name ? strlen(name) : 0);
+    if (copy && !name) copy->value = expr->value;
+    if (copy) copy->component = expr->component, copy->hex = expr->hex, copy->part = expr->part;
+    return copy;
+}
+
+/* A copy of `expr` over the replacements of its operands, or `expr` itself if they are unchanged. The head of a
+ * finished loop is always copied, since its end may be. That of a loop still being built never is. */
 static Expr *rebuild(Builder *builder, Expr *expr, Expr *const *replacements, ExprList *operands) {
-    bool changed = false;
+    bool changed = expr->kind == EXPR_HEAD;
+    if (changed && !replacements[expr->index]) return expr;
     operands->count = 0;
     for (uint32_t i = 0; i < expr->count; i++) {
         Expr *operand = replacements[expr->operands[i]->index];
         changed |= operand != expr->operands[i];
         if (!LIST_PUSH(*operands, operand, builder->status)) return NULL;
     }
-    if (!changed) return expr;
-    const char *name = expr->kind == EXPR_NAMED || expr->kind == EXPR_SWIZZLE ? expr->name : NULL;
-    builder->place = expr->place;
-    Expr *copy = build(builder, expr->kind, operands->items, expr->count, name, name ? strlen(name) : 0);
-    if (copy && expr->kind == EXPR_CALL) copy->builtin = expr->builtin;
-    return copy;
+    return changed ? build_copy(builder, expr, operands->items) : expr;
 }
 
 Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values) {
@@ -149,6 +186,8 @@ Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr 
     bool listed = refuse_tuples(values, names->entries.count, status) && expr_list(root, &list, status);
     Expr **replacements = listed ? NEW(Expr *, list.count, status) : NULL;
     Expr *result = NULL;
+    for (uint32_t i = 0; replacements && i < list.count; i++)
+        if (list.items[i]->kind == EXPR_END) replacements[loop_head(list.items[i])->index] = list.items[i];
     for (uint32_t i = 0; replacements && i < list.count && status_ok(status); i++) {
         Expr *expr = list.items[i];
         uint32_t number = expr->kind == EXPR_VARIABLE ? table_find(names, expr->name, strlen(expr->name)) : NOT_FOUND;
@@ -160,47 +199,6 @@ Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr 
     free(operands.items);
     free(list.items);
     return status_ok(status) ? result : NULL;
-}
-
-bool expr_list(Expr *root, ExprList *list, Status *status) {
-    typedef struct {
-        Expr *expr;
-        uint32_t next;
-    } Visit;
-    LIST(Visit) path = {0};
-    bool ok = LIST_PUSH(path, ((Visit){root, 0}), status);
-    while (ok && path.count) {
-        Visit *visit = &path.items[path.count - 1];
-        if (visit->next < visit->expr->count) {
-            /* An index left by an earlier list fails this test, so none needs clearing. */
-            Expr *operand = visit->expr->operands[visit->next++];
-            bool listed = operand->index < list->count && list->items[operand->index] == operand;
-            ok = listed || LIST_PUSH(path, ((Visit){operand, 0}), status);
-        } else {
-            visit->expr->index = list->count;
-            ok = list->count < LIMIT_OPERATIONS ? LIST_PUSH(*list, visit->expr, status)
-                                                : expr_fail_size((Place){0}, status);
-            path.count--;
-        }
-    }
-    free(path.items);
-    return ok;
-}
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp((*(Expr *const *)a)->name, (*(Expr *const *)b)->name);
-}
-
-bool expr_variables(Expr *root, Table *names, Status *status) {
-    ExprList list = {0};
-    size_t count = 0;
-    if (expr_list(root, &list, status))
-        for (uint32_t i = 0; i < list.count; i++)
-            if (list.items[i]->kind == EXPR_VARIABLE) list.items[count++] = list.items[i];
-    if (count) qsort(list.items, count, sizeof(Expr *), compare_names);
-    for (size_t i = 0; i < count; i++) table_add(names, list.items[i]->name, strlen(list.items[i]->name), status);
-    free(list.items);
-    return status_ok(status);
 }
 
 size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]) {

@@ -1,8 +1,8 @@
 /* The expression graph: immutable, reference-counted nodes that share their parts.
  *
- * Nothing in it binds a name. A use of a `let` is an edge to its NAMED node, a defined function is
- * expanded where it is called, and a TUPLE is only ever a root. So every VARIABLE is free, and
- * substitution cannot capture. Nodes belong to one Lua state. */
+ * Nothing in it binds a name. A use of a `let` or of a loop's state is an edge to its node, a defined
+ * function is expanded where it is called, and a TUPLE is only ever a root. So every VARIABLE is free,
+ * and substitution cannot capture. Nodes belong to one Lua state. */
 #ifndef DEW_LANG_EXPR_H
 #define DEW_LANG_EXPR_H
 
@@ -18,6 +18,12 @@ typedef enum {
     EXPR_CALL,    /* of a built-in function or operator */
     EXPR_SWIZZLE, /* its name is what follows the dot */
     EXPR_TUPLE,
+    /* The parts of a loop. A head has one end, or none while the loop is being built. */
+    EXPR_HEAD,  /* (first, last, each state's initial value): the counter */
+    EXPR_STATE, /* (head) */
+    EXPR_WHILE, /* (head, condition) */
+    EXPR_END,   /* (each state, the WHILE, each state's next value) */
+    EXPR_FINAL, /* (end): a state's last value */
 } ExprKind;
 
 typedef struct Expr Expr;
@@ -29,6 +35,7 @@ struct Expr {
     uint8_t kind;
     uint8_t component; /* of a literal: BOOL, I64 or F64 */
     bool hex;
+    uint8_t part; /* which state, of a STATE or a FINAL */
     uint32_t count;
     uint32_t index; /* its position in the latest ExprList that holds it */
     Place place;
@@ -60,6 +67,13 @@ Expr *build_tuple(Builder *builder, Expr *const *parts, size_t count);
 /* An `if` between tuples becomes a tuple of `if`s. */
 Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count);
 Expr *build_value(Builder *builder, const Value *value);
+/* A loop is built in this order: its head, its states, what depends on them, and its end. That gives the final
+ * states as a tuple. `next` is a tuple of as many values, and `condition` may be NULL. */
+Expr *build_loop_head(Builder *builder, const char *name, size_t size, Expr *const *operands, size_t count);
+Expr *build_loop_state(Builder *builder, const char *name, size_t size, Expr *head, size_t part);
+Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Expr *next);
+/* A node like `expr`, over as many other operands. */
+Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands);
 /* `root` with each variable that is in `names` replaced by the value of the same number. */
 Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values);
 
@@ -72,6 +86,22 @@ static inline Expr *expr_result(Expr *expr, size_t i) { return expr->kind == EXP
 /* Every node under a root, once each, operands before their users. */
 typedef LIST(Expr *) ExprList;
 bool expr_list(Expr *root, ExprList *list, Status *status);
+
+/* The same, with each loop's nodes together: its head, its states, what changes from round to round, and its end. */
+bool expr_list_nested(Expr *root, ExprList *list, Status *status);
+
+static inline Expr *loop_head(const Expr *end) { return end->operands[0]->operands[0]; }
+static inline uint32_t loop_state_count(const Expr *end) { return end->count / 2; }
+static inline Expr *loop_condition(const Expr *end) { return end->operands[end->count / 2]->operands[1]; }
+static inline Expr *const *loop_nexts(const Expr *end) { return end->operands + end->count / 2 + 1; }
+
+/* What stands under any names that `let` has given it. */
+const Expr *expr_unnamed(const Expr *expr);
+
+/* How an expression uses a variable: for its own element's value, or as an array to index or measure. */
+typedef enum { ROLE_VALUE = 1, ROLE_TABLE = 2 } Role;
+/* Adds to `roles`, which has a byte for each of the names. */
+bool expr_roles(Expr *root, const Table *names, uint8_t *roles, Status *status);
 
 /* Adds the variables' names to an empty table, in sorted order. */
 bool expr_variables(Expr *root, Table *names, Status *status);

@@ -31,7 +31,7 @@ NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters) {
     return 0;
 }
 
-static bool whole_literal(Node node, int64_t lowest, int64_t highest, int64_t *whole) {
+bool form_whole_literal(Node node, int64_t lowest, int64_t highest, int64_t *whole) {
     if (node.kind != NODE_LITERAL || node.type.component == BOOL) return false;
     double value = is_float(node.type.component) ? node.value.real : (double)node.value.whole;
     if (!(value >= (double)lowest && value <= (double)highest)) return false;
@@ -43,7 +43,7 @@ static NodeId check_column(Checker *checker, const Builtin *row, const NodeId *a
     Shape shape = checker_type(checker, arguments[0]).shape;
     unsigned side = shape_side(shape), picks[4];
     int64_t column;
-    if (!is_matrix(shape) || !whole_literal(checker_node(checker, arguments[1]), 1, side, &column))
+    if (!is_matrix(shape) || !form_whole_literal(checker_node(checker, arguments[1]), 1, side, &column))
         return checker_refuse(checker, row, arguments, 2, "it takes a matrix, and a literal from 1 to its size");
     for (unsigned i = 0; i < side; i++) picks[i] = (unsigned)(column - 1) * side + i;
     return pick(checker, arguments[0], picks, side);
@@ -116,7 +116,7 @@ static NodeId check_chain(Checker *checker, const Builtin *row, const NodeId *ar
 static NodeId check_power(Checker *checker, const Builtin *row, const NodeId *arguments) {
     int64_t exponent;
     if (checker_type(checker, arguments[0]).shape != COMPLEX ||
-        !whole_literal(checker_node(checker, arguments[1]), 1, 8, &exponent))
+        !form_whole_literal(checker_node(checker, arguments[1]), 1, 8, &exponent))
         return call_check(checker, row, arguments, 2);
     NodeId result = arguments[0];
     while (--exponent) result = call_check(checker, builtin_named(".mul"), (NodeId[]){result, arguments[0]}, 2);
@@ -131,6 +131,11 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_PICK: return form_swizzle(checker, arguments[0], row->name);
     case FORM_COLUMN: return check_column(checker, row, arguments);
     case FORM_SELECT: return check_select(checker, row, arguments);
+    case FORM_ELEMENT:
+    case FORM_LENGTH:
+    case FORM_SIZE:
+    case FORM_INDEX: return position_check(checker, row, arguments, count);
+    case FORM_RANDOM: return position_random(checker, row, arguments, count);
     default:
         return row->op == OP_POW ? check_power(checker, row, arguments) : call_check(checker, row, arguments, count);
     }

@@ -23,6 +23,11 @@ NodeId graph_add(Graph *graph, Node node, const NodeId *operands, size_t count, 
     return LIST_PUSH(graph->nodes, node, status) ? graph->nodes.count - 1 : 0;
 }
 
+void graph_truncate(Graph *graph, uint32_t count) {
+    if (count < graph->nodes.count) graph->operands.count = graph->nodes.items[count].first;
+    graph->nodes.count = count;
+}
+
 void graph_free(Graph *graph) {
     free(graph->nodes.items);
     free(graph->operands.items);

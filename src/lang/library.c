@@ -35,9 +35,20 @@ static Expr *using_all_parameters(const Table *parameters, Expr *body, Status *s
     return builder_close(&builder, body);
 }
 
+static bool draws_once(Expr *body, Status *status) {
+    ExprList list = {0};
+    bool found = false;
+    if (body) expr_list(body, &list, status);
+    for (uint32_t i = 0; i < list.count; i++)
+        found |= list.items[i]->kind == EXPR_CALL && list.items[i]->builtin->form == FORM_RANDOM &&
+                 list.items[i]->count == 1;
+    free(list.items);
+    return found;
+}
+
 bool library_define(Library *library, const char *name, Table *parameters, Expr *body, Status *status) {
     if (builtin_named(name)) status_fail(status, "'%s' is a built-in function, and cannot be defined again", name);
-    Definition definition = {*parameters, using_all_parameters(parameters, body, status)};
+    Definition definition = {*parameters, draws_once(body, status), using_all_parameters(parameters, body, status)};
     *parameters = (Table){0};
     uint32_t number = NOT_FOUND;
     if (status_ok(status) && LIST_RESERVE(library->definitions, 1, status))
@@ -68,6 +79,14 @@ static void fail_unknown(const Library *library, Builder *builder, const char *n
 Expr *library_call(const Library *library, Builder *builder, const char *name, size_t size, Expr *const *arguments,
                    size_t count) {
     const Builtin *builtin = builtin_find(name, size);
+    char hidden[32];
+    if (!library && snprintf(hidden, sizeof hidden, ".%.*s", (int)size - 1, name + 1))
+        return build_call(builder, builtin ? builtin : builtin_named(hidden), arguments, count);
+    if (builtin && builtin->form == FORM_RANDOM && count == 1 && library->open_loops)
+        place_fail(
+            builder->place, builder->status,
+            "inside a loop '%s' needs a second argument, or every round would draw the same (write '%s(seed, i)')",
+            builtin->name, builtin->name);
     if (builtin) return build_call(builder, builtin, arguments, count);
     uint32_t number = table_find(&library->names, name, size);
     if (number == NOT_FOUND) return fail_unknown(library, builder, name, size), NULL;
@@ -76,5 +95,9 @@ Expr *library_call(const Library *library, Builder *builder, const char *name, s
     if (count != wanted)
         place_fail(builder->place, builder->status, "'%.40s' takes %u argument%s, not %zu",
                    table_key(&library->names, number), wanted, wanted == 1 ? "" : "s", count);
+    if (definition->draws_once && library->open_loops)
+        place_fail(builder->place, builder->status,
+                   "'%.40s' draws a random number without a second argument, which is needed inside a loop",
+                   table_key(&library->names, number));
     return build_substitution(builder, definition->body, &definition->parameters, arguments);
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     Table parameters;
-    Expr *body; /* uses every parameter, if only as EXPR_UNUSED */
+    bool draws_once; /* it has a random number without `k`, which could not stand in a loop */
+    Expr *body;      /* uses every parameter, if only as EXPR_UNUSED */
 } Definition;
 
 typedef struct Instance Instance;
@@ -18,6 +19,7 @@ typedef struct {
     LIST(Definition) definitions;
     Table signatures;
     LIST(Instance *) instances;
+    unsigned open_loops; /* whose conditions or bodies are being built */
 } Library;
 
 void library_free(Library *library);
@@ -25,7 +27,8 @@ void library_free(Library *library);
 /* Takes over `parameters`, whatever happens. They cover the body's variables. */
 bool library_define(Library *library, const char *name, Table *parameters, Expr *body, Status *status);
 
-/* A call of a built-in, or the expansion of a defined function. An unknown name fails with a guess. */
+/* A call of a built-in, or the expansion of a defined function. An unknown name fails with a guess.
+ * A built-in's own body has no library, and may call the hidden rows. */
 Expr *library_call(const Library *library, Builder *builder, const char *name, size_t size, Expr *const *arguments,
                    size_t count);
 

@@ -20,13 +20,28 @@ typedef enum {
     OP_CONSTANT,
     OP_UNIFORM, /* the same for every element of a call */
     OP_LOAD,    /* a component of an array's element */
+    OP_POSITION, /* the element's, from 1 */
+    OP_EXTENT,   /* the length of an axis, of the call or of an indexed array */
+
+    /* A loop is these, in this order, with what it computes before the test and before the first OP_NEXT. */
+    OP_LOOP,  /* (first, last): its counter */
+    OP_STATE, /* (loop, initial value), one for each state: its value in this round */
+    OP_WHILE, /* (loop, condition) */
+    OP_NEXT,  /* (the test or the OP_NEXT before, state, value), one for each state; all take effect together */
+    OP_END,   /* (loop, the last OP_NEXT) */
+    OP_FINAL, /* (end): a state's last value */
+
+    OP_GATHER,     /* (offset): a component of any element of an indexed array */
+    OP_OFFSET,     /* (base, index, length): base + clamp(index, 1, length) - 1 */
+    OP_COORDINATE, /* (position, stride, length): the position along one axis */
 
     OP_CONVERT,
-    OP_FIT,      /* converts an untyped integer, which must be in range */
+    OP_FIT,      /* converts an untyped number, which must be whole and in range */
     OP_FIT_BITS, /* the same, in either the signed or the unsigned range */
     OP_SELECT,
 
     OP_NEGATE, OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_FLOOR_DIVIDE, OP_REMAINDER,
+    OP_MULTIPLY_HIGH, /* the upper half of a product of u32 */
     OP_FMA, OP_FMA_SUBTRACT, OP_FMA_NEGATED, /* a*b + c, a*b - c and c - a*b, each rounded once */
     OP_ABS, OP_MIN, OP_MAX, OP_COPYSIGN, OP_FLOOR, OP_CEIL, OP_TRUNC, OP_ROUND, OP_SQRT, OP_RSQRT,
     OP_NOT, OP_AND, OP_OR, OP_XOR, OP_SHIFT_LEFT, OP_SHIFT_RIGHT, /* the first four on bools too */

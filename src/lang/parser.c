@@ -17,7 +17,7 @@ typedef struct {
 } Local;
 
 typedef struct {
-    const Library *library;
+    Library *library;
     Builder builder;
     Status *status;
     Token token, previous;
@@ -63,10 +63,11 @@ static const char *hint_for(const Parser *parser) {
     if (token_is(token, ",")) return " (several results stand in parentheses, as in '(a, b)')";
     if (token_is(token, "=")) return " (compare with '==', or name a value with 'let')";
     if (token_is(token, "~") && after_operand) return " (write 'xor(a, b)')";
-    if (token_is(token, "if") || token_is(token, "let")) return " (put it in parentheses)";
+    if (token_is(token, "if") || token_is(token, "let") || token_is(token, "for")) return " (put it in parentheses)";
     if (token_is(token, "elseif") || token_is(token, "elif")) return " (write 'else if')";
-    if (token_is(token, "end")) return " (an 'if' has no 'end')";
-    if (token_is(token, "for")) return " (it is reserved)";
+    if (token_is(token, "end")) return " ('if' and 'for' have no 'end')";
+    if (token_is(token, "[")) return " (only a name can be indexed, and only once, as in 'a[i, j]')";
+    if (token_is(token, "do")) return " (a loop is 'for i = 1, n with s = 0 while c do next')";
     if (after_operand && (is_number(token) || token.kind == TOKEN_NAME || token_is(token, "(")))
         return " (is an operator such as '*' missing?)";
     return "";
@@ -114,15 +115,16 @@ static Expr **pop_operands(Parser *parser, uint32_t base, size_t *count) {
     return *count ? parser->operands.items + base : NULL;
 }
 
+/* expr {"," expr} */
+static void push_list(Parser *parser) {
+    for (bool more = descend(parser); more; more = accept(parser, ",")) push_operand(parser, parse_expr(parser));
+    parser->depth--;
+}
+
 /* [expr {"," expr}] ")" */
 static Expr **parse_list(Parser *parser, bool may_be_empty, size_t *count) {
     uint32_t base = parser->operands.count;
-    if (!may_be_empty || !at(parser, ")")) {
-        if (descend(parser)) do {
-                push_operand(parser, parse_expr(parser));
-            } while (accept(parser, ","));
-        parser->depth--;
-    }
+    if (!may_be_empty || !at(parser, ")")) push_list(parser);
     expect(parser, ")", "')'");
     return pop_operands(parser, base, count);
 }
@@ -160,7 +162,20 @@ static Expr *parse_group(Parser *parser, Token opening) {
     return status_ok(parser->status) ? build_tuple(building_at(parser, opening), parts, count) : NULL;
 }
 
-/* NUMBER | "true" | "false" | NAME | NAME "(" [expr {"," expr}] ")" | "(" expr {"," expr} ")" */
+/* NAME ["[" expr {"," expr} "]"], from after the name */
+static Expr *parse_element(Parser *parser, Token name) {
+    Expr *variable = parse_variable(parser, name);
+    if (!accept(parser, "[")) return variable;
+    uint32_t base = parser->operands.count;
+    push_operand(parser, variable);
+    push_list(parser);
+    expect(parser, "]", "']'");
+    size_t count;
+    Expr **operands = pop_operands(parser, base, &count);
+    return build_call(building_at(parser, name), builtin_named(".at"), operands, count);
+}
+
+/* NUMBER | "true" | "false" | element | NAME "(" [expr {"," expr}] ")" | "(" expr {"," expr} ")" */
 static Expr *parse_atom(Parser *parser) {
     Token token = parser->token;
     if (accept(parser, "(")) return parse_group(parser, token);
@@ -173,7 +188,7 @@ static Expr *parse_atom(Parser *parser) {
         if (literal) literal->hex = token.kind == TOKEN_HEX;
         return literal;
     }
-    if (!accept(parser, "(")) return parse_variable(parser, token);
+    if (!accept(parser, "(")) return parse_element(parser, token);
     size_t count;
     Expr **arguments = parse_list(parser, true, &count);
     return library_call(parser->library, building_at(parser, token), token.text, token.size, arguments, count);
@@ -234,7 +249,81 @@ static Expr *parse_operators(Parser *parser, Precedence lowest) {
     return left;
 }
 
-/* "if" or "then" branch "else" branch | or */
+static void declare(Parser *parser, Token name, Expr *node, bool used) {
+    uint32_t number = node ? table_add(&parser->names, name.text, name.size, parser->status) : NOT_FOUND;
+    if (number == NOT_FOUND) return;
+    uint32_t *innermost = &parser->names.entries.items[number].value;
+    if (LIST_PUSH(parser->locals, ((Local){node, number, *innermost, used}), parser->status))
+        *innermost = parser->locals.count;
+}
+
+/* Of the name declared last, against those declared since there were `outer`. */
+static void refuse_repeat(Parser *parser, const char *keyword, Token name, uint32_t outer) {
+    if (status_ok(parser->status) && parser->locals.items[parser->locals.count - 1].shadowed > outer &&
+        !token_is(name, "_"))
+        place_fail(name.place, parser->status, "'%s' names '%.*s' twice", keyword, shown_size(name), name.text);
+}
+
+static Expr *close_scope(Parser *parser, uint32_t outer, Expr *result) {
+    while (parser->locals.count > outer) {
+        Local local = parser->locals.items[--parser->locals.count];
+        parser->names.entries.items[local.name].value = local.shadowed;
+        if (!local.used) result = build_unused(&parser->builder, local.named, result);
+    }
+    return result;
+}
+
+/* NAME "=" or */
+static void push_assignment(Parser *parser) {
+    (void)LIST_PUSH(parser->tokens, expect_name(parser), parser->status);
+    expect(parser, "=", "'='");
+    push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+}
+
+/* NAME "=" or "," or "with" NAME "=" or {"," NAME "=" or}. Declares the names, and leaves the states as operands. */
+static void parse_loop_head(Parser *parser, Token keyword) {
+    uint32_t operands = parser->operands.count, tokens = parser->tokens.count, outer = parser->locals.count;
+    push_assignment(parser);
+    expect(parser, ",", "','");
+    push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+    if (at(parser, ","))
+        place_fail(parser->token.place, parser->status, "a loop has no step: its counter goes up by 1");
+    expect(parser, "with", "'with'");
+    do push_assignment(parser);
+    while (accept(parser, ","));
+    size_t count;
+    Expr **parts = pop_operands(parser, operands, &count), *head = NULL;
+    for (uint32_t i = tokens; i < parser->tokens.count && status_ok(parser->status); i++) {
+        Token name = parser->tokens.items[i];
+        Expr *node = head ? build_loop_state(building_at(parser, name), name.text, name.size, head, i - tokens - 1)
+                          : build_loop_head(building_at(parser, keyword), name.text, name.size, parts, count);
+        declare(parser, name, node, true);
+        refuse_repeat(parser, "for", name, outer);
+        if (head)
+            push_operand(parser, node);
+        else
+            head = node;
+    }
+    parser->tokens.count = tokens;
+}
+
+/* "for" head ["while" or] "do" expr */
+static Expr *parse_loop(Parser *parser) {
+    uint32_t operands = parser->operands.count, outer = parser->locals.count;
+    Token keyword = advance(parser);
+    if (!descend(parser)) return ascend(parser, NULL);
+    parse_loop_head(parser, keyword);
+    parser->library->open_loops++;
+    Expr *condition = accept(parser, "while") ? parse_operators(parser, PRECEDENCE_OR) : NULL;
+    expect(parser, "do", condition ? "'do'" : "'while' or 'do'");
+    Expr *next = close_scope(parser, outer, parse_expr(parser));
+    parser->library->open_loops--;
+    size_t count;
+    return ascend(
+        parser, build_loop_end(building_at(parser, keyword), pop_operands(parser, operands, &count), condition, next));
+}
+
+/* "if" or "then" branch "else" branch | loop | or */
 static Expr *parse_branch(Parser *parser) {
     uint32_t operands = parser->operands.count, tokens = parser->tokens.count;
     while (at(parser, "if") && LIST_PUSH(parser->tokens, advance(parser), parser->status)) {
@@ -243,7 +332,7 @@ static Expr *parse_branch(Parser *parser) {
         push_operand(parser, ascend(parser, descend(parser) ? parse_branch(parser) : NULL));
         expect(parser, "else", "'else'");
     }
-    Expr *result = parse_operators(parser, PRECEDENCE_OR);
+    Expr *result = at(parser, "for") ? parse_loop(parser) : parse_operators(parser, PRECEDENCE_OR);
     while (status_ok(parser->status) && parser->tokens.count > tokens) {
         Expr **pair = parser->operands.items + (parser->operands.count -= 2);
         result = build_call(building_at(parser, parser->tokens.items[--parser->tokens.count]), builtin_named("select"),
@@ -252,15 +341,6 @@ static Expr *parse_branch(Parser *parser) {
     parser->operands.count = operands;
     parser->tokens.count = tokens;
     return result;
-}
-
-static void declare(Parser *parser, Token name, Expr *value) {
-    Expr *named = build_named(building_at(parser, name), name.text, name.size, value);
-    uint32_t number = named ? table_add(&parser->names, name.text, name.size, parser->status) : NOT_FOUND;
-    if (number == NOT_FOUND) return;
-    uint32_t *innermost = &parser->names.entries.items[number].value;
-    if (LIST_PUSH(parser->locals, ((Local){named, number, *innermost, false}), parser->status))
-        *innermost = parser->locals.count;
 }
 
 /* (NAME | "(" NAME {"," NAME} ")") "=" branch ";" */
@@ -280,10 +360,9 @@ static void parse_let(Parser *parser) {
                    count == 1 ? "" : "s", expr_result_count(value));
     for (size_t i = 0; i < count && status_ok(parser->status); i++) {
         Token name = parser->tokens.items[base + i];
-        declare(parser, name, expr_result(value, i));
-        bool repeated = status_ok(parser->status) && parser->locals.items[parser->locals.count - 1].shadowed > outer;
-        if (repeated && !token_is(name, "_"))
-            place_fail(name.place, parser->status, "'let' names '%.*s' twice", shown_size(name), name.text);
+        declare(parser, name, build_named(building_at(parser, name), name.text, name.size, expr_result(value, i)),
+                false);
+        refuse_repeat(parser, "let", name, outer);
     }
     parser->tokens.count = base;
 }
@@ -292,16 +371,10 @@ static void parse_let(Parser *parser) {
 static Expr *parse_expr(Parser *parser) {
     uint32_t base = parser->locals.count;
     while (accept(parser, "let")) parse_let(parser);
-    Expr *result = parse_branch(parser);
-    while (parser->locals.count > base) {
-        Local local = parser->locals.items[--parser->locals.count];
-        parser->names.entries.items[local.name].value = local.shadowed;
-        if (!local.used) result = build_unused(&parser->builder, local.named, result);
-    }
-    return result;
+    return close_scope(parser, base, parse_branch(parser));
 }
 
-Expr *parse_text(const Library *library, const char *text, size_t size, Status *status) {
+Expr *parse_text(Library *library, const char *text, size_t size, Status *status) {
     Source *source = source_new(text, size, status);
     if (!source) return NULL;
     Parser parser = {.library = library, .builder = {.status = status}, .status = status, .token.place = {source, 0}};

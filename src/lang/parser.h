@@ -5,6 +5,6 @@
 #include "lang/library.h"
 
 /* The caller owns the result, which is NULL after a failure. */
-Expr *parse_text(const Library *library, const char *text, size_t size, Status *status);
+Expr *parse_text(Library *library, const char *text, size_t size, Status *status);
 
 #endif

@@ -6,7 +6,8 @@
 
 enum { WINDOW_BYTES = 64 << 10, STAGING_BYTES = 8 << 20 };
 
-bool array_create(Array *array, Engine *engine, Type type, size_t count, Status *status) {
+bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status) {
+    size_t count = axes->count;
     Runtime *runtime = engine->runtime;
     if (count > LIMIT_ARRAY_BYTES / type_size(type))
         return status_fail(status, "%zu elements of %s are past the limit of %llu bytes for an array", count,
@@ -25,7 +26,7 @@ bool array_create(Array *array, Engine *engine, Type type, size_t count, Status 
     runtime->storages = storage;
     runtime->bytes += bytes;
     runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
-    *array = (Array){storage, 0, count, type_of(type.shape, type.component)};
+    *array = (Array){storage, 0, *axes, type_of(type.shape, type.component)};
     return true;
 }
 
@@ -39,9 +40,9 @@ void storage_destroy(Storage *storage) {
     free(storage);
 }
 
-Array array_view(const Array *array, size_t first, size_t count) {
+Array array_view(const Array *array, size_t first, const Axes *axes) {
     array->storage->references++;
-    return (Array){array->storage, array->offset + first * type_size(array->type), count, array->type};
+    return (Array){array->storage, array->offset + first * type_size(array->type), *axes, array->type};
 }
 
 void array_free(Array *array) {
@@ -106,17 +107,17 @@ bool array_get(const Array *array, size_t index, Value *value, Status *status) {
 }
 
 bool array_zero(const Array *array, Status *status) {
-    if (!array_check(array, status) || !array->count) return status_ok(status);
+    if (!array_check(array, status) || !array->axes.count) return status_ok(status);
     Device *device = array_engine(array)->device;
     array_note_change(array);
     return device->methods->zero(device, array_memory(array), array_bytes(array), status);
 }
 
 static bool copy_through_host(const Array *to, const Array *from, Status *status) {
-    size_t step = size_min(STAGING_BYTES / type_size(from->type), from->count);
+    size_t step = size_min(STAGING_BYTES / type_size(from->type), from->axes.count);
     void *staging = memory_new(step, type_size(from->type), status);
-    for (size_t first = 0; first < from->count && status_ok(status); first += step) {
-        size_t count = size_min(step, from->count - first);
+    for (size_t first = 0; first < from->axes.count && status_ok(status); first += step) {
+        size_t count = size_min(step, from->axes.count - first);
         (void)(array_read(from, first, count, staging, status) && array_write(to, first, count, staging, status));
     }
     free(staging);
@@ -124,12 +125,12 @@ static bool copy_through_host(const Array *to, const Array *from, Status *status
 }
 
 bool array_copy(const Array *to, const Array *from, Status *status) {
-    if (!array_check(to, status) || !array_check(from, status) || !from->count) return status_ok(status);
+    if (!array_check(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
     Device *target = array_engine(to)->device, *source = array_engine(from)->device;
     array_note_change(to);
     if (target == source)
         return target->methods->copy(target, array_memory(to), array_memory(from), array_bytes(from), status);
-    if (source->is_host) return array_write(to, 0, from->count, array_memory(from), status);
-    if (target->is_host) return array_read(from, 0, from->count, array_memory(to), status);
+    if (source->is_host) return array_write(to, 0, from->axes.count, array_memory(from), status);
+    if (target->is_host) return array_read(from, 0, from->axes.count, array_memory(to), status);
     return copy_through_host(to, from, status);
 }

@@ -19,18 +19,19 @@ struct Storage {
 typedef struct {
     Storage *storage; /* NULL once it is freed */
     size_t offset;    /* in bytes */
-    size_t count;
+    Axes axes;
     Type type;
 } Array;
 
 void storage_destroy(Storage *storage);
 
 /* Its elements are not yet set. */
-bool array_create(Array *array, Engine *engine, Type type, size_t count, Status *status);
-Array array_view(const Array *array, size_t first, size_t count);
+bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status);
+/* Of the elements from `first` on. */
+Array array_view(const Array *array, size_t first, const Axes *axes);
 void array_free(Array *array);
 
-static inline size_t array_bytes(const Array *array) { return array->count * type_size(array->type); }
+static inline size_t array_bytes(const Array *array) { return array->axes.count * type_size(array->type); }
 static inline Engine *array_engine(const Array *array) { return array->storage->engine; }
 static inline char *array_memory(const Array *array) {
     return array->storage->memory ? array->storage->memory + array->offset : NULL;

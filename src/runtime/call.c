@@ -6,8 +6,8 @@ void call_begin(Call *call, Runtime *runtime, Formula *formula) {
     call->runtime = runtime;
     call->formula = formula;
     call->offered = NULL;
-    call->output_count = call->op_count = call->count = 0;
-    call->has_count = false;
+    call->output_count = call->op_count = 0;
+    call->has_shape = false;
     call->engine = NULL;
 }
 
@@ -48,74 +48,132 @@ static bool settle_engine(Call *call, Status *status) {
     return call->engine || (call->engine = runtime_current(call->runtime, status));
 }
 
-/* An input of one element serves for any count. An output does not. */
-static bool settle_count(Call *call, Status *status) {
-    size_t first = SIZE_MAX;
-    bool any = call->has_count;
-    for (size_t i = 0; i < variable_count(call) + call->output_count; i++) {
-        const Array *array = array_at(call, i);
-        any |= array != NULL;
-        if (!array || (array->count == 1 && i < variable_count(call))) continue;
-        if (!call->has_count) call->has_count = true, call->count = array->count, first = i;
-        if (array->count != call->count)
-            return status_fail(status, "the lengths differ: %s has %zu elements, but %s has %zu",
-                               title_of(call, first).text, call->count, title_of(call, i).text, array->count);
-    }
-    if (!call->has_count) call->count = 1;
-    return any;
+static bool fail_shapes(const Call *call, size_t first, size_t second, const Axes *axes, Status *status) {
+    const Axes *earlier = first == SIZE_MAX ? &call->axes : &array_at(call, first)->axes;
+    if (earlier->rank == 1 && axes->rank == 1)
+        return status_fail(status, "the lengths differ: %s has %zu elements, but %s has %zu",
+                           title_of(call, first).text, earlier->count, title_of(call, second).text, axes->count);
+    return status_fail(status, "the shapes do not %s: %s is %s, but %s is %s",
+                       second < variable_count(call) ? "broadcast" : "agree", title_of(call, first).text,
+                       axes_text(earlier).text, title_of(call, second).text, axes_text(axes).text);
 }
 
-static bool settle_bindings(Call *call, Status *status) {
+/* With nothing else to go by, a call covers the arrays that it indexes, if they agree. */
+static bool take_shape_of_tables(Call *call) {
+    bool any = false, agree = true;
     for (size_t i = 0; i < variable_count(call); i++) {
-        Argument *argument = &call->arguments[i];
-        if (!argument->given)
-            call->bindings[i] = (Binding){BINDING_NONE, {SCALAR, BOOL, true}};
-        else if (!argument->array)
-            call->bindings[i] = (Binding){BINDING_VALUE, argument->value.type};
-        else if (argument->array->count == call->count)
-            call->bindings[i] = (Binding){BINDING_ARRAY, argument->array->type};
-        else if (array_get(argument->array, 0, &argument->value, status))
-            call->bindings[i] = (Binding){BINDING_VALUE, argument->array->type};
-        else
-            return false;
-        call->bindings[i].type.untyped |= call->bindings[i].type.component == BOOL;
+        const Array *array = call->arguments[i].array;
+        if (!array) continue;
+        if (!any) call->axes = array->axes, any = true;
+        agree &= axes_equal(&call->axes, &array->axes);
     }
-    return true;
+    if (!any || !agree) call->axes = axes_flat(1);
+    return any && agree;
 }
 
-static const Scalar *run_prologue(const Call *call, Plan *plan, Status *status) {
+/* An earlier input that cannot be broadcast with this one. */
+static size_t find_misfit(const Call *call, const uint8_t *roles, size_t input, size_t otherwise) {
+    for (size_t i = 0; i < input; i++) {
+        Axes both = call->arguments[input].array->axes;
+        if (call->arguments[i].array && roles[i] != ROLE_TABLE &&
+            !axes_broadcast(&both, &call->arguments[i].array->axes))
+            return i;
+    }
+    return otherwise;
+}
+
+/* The inputs broadcast to the shape of the outputs, or to the one that was given, or else together. Gives whether
+ * there is any shape. */
+static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
+    size_t count = variable_count(call), first = SIZE_MAX;
+    for (size_t i = 0; i < call->output_count; i++) {
+        const Axes *axes = &call->outputs[i]->axes;
+        if (!call->has_shape)
+            call->has_shape = true, call->axes = *axes, first = count + i;
+        else if (!axes_equal(axes, &call->axes))
+            return fail_shapes(call, first, count + i, axes, status);
+    }
+    bool any = call->has_shape;
+    for (size_t i = 0; i < count; i++) {
+        const Array *array = call->arguments[i].array;
+        if (!array || roles[i] == ROLE_TABLE) continue;
+        if (!any) call->axes = array->axes, any = true;
+        if (axes_equal(&array->axes, &call->axes)) continue;
+        Axes wide = call->axes;
+        if (!axes_broadcast(&wide, &array->axes) || (call->has_shape && !axes_equal(&wide, &call->axes)))
+            return fail_shapes(call, find_misfit(call, roles, i, first), i, &array->axes, status);
+        if (!axes_settle(&wide, status)) return false;
+        call->axes = wide;
+    }
+    return call->has_shape = any || take_shape_of_tables(call);
+}
+
+static Outline outline_of(const Axes *axes) {
+    Outline outline = {true, (uint8_t)axes->rank, axes->count > INT32_MAX, 0};
+    for (unsigned i = 0; i < axes->rank; i++) outline.long_axes |= (axes->at[i] > INT32_MAX) << i;
+    return outline;
+}
+
+static Binding bind_array(const Call *call, const Array *array, uint8_t role) {
+    Binding binding = {BINDING_ARRAY, array->type, .indexed = role & ROLE_TABLE};
+    if (binding.indexed) binding.outline = outline_of(&array->axes);
+    if (role == ROLE_TABLE) binding.kind = BINDING_TABLE;
+    if (role == ROLE_TABLE || array->axes.count == call->axes.count) return binding;
+    binding.kind = BINDING_BROADCAST;
+    for (unsigned i = 0; i < array->axes.rank; i++)
+        binding.spans |= (array->axes.at[i] != 1) << (i + call->axes.rank - array->axes.rank);
+    return binding;
+}
+
+static Binding bind_value(const Argument *argument) {
+    return argument->given ? (Binding){BINDING_VALUE, .type = argument->value.type}
+                           : (Binding){BINDING_NONE, .type = {SCALAR, BOOL, true}};
+}
+
+static const Scalar *run_prologue(const Call *call, Plan *plan, const Axes *own, Status *status) {
+    const Axes *shapes[1 + LIMIT_INPUTS], **shape = shapes;
     Scalar *next = plan_arguments(plan);
+    *shape++ = own;
     for (size_t i = 0; i < variable_count(call); i++) {
-        if (call->bindings[i].kind == BINDING_ARRAY) continue;
-        for (unsigned part = 0; part < shape_count(call->bindings[i].type.shape); part++)
-            *next++ = call->arguments[i].given ? call->arguments[i].value.at[part] : (Scalar){0};
+        const Argument *argument = &call->arguments[i];
+        if (binding_is_table(&call->bindings[i])) *shape++ = &argument->array->axes;
+        for (unsigned part = 0; !argument->array && part < shape_count(call->bindings[i].type.shape); part++)
+            *next++ = argument->given ? argument->value.at[part] : (Scalar){0};
     }
-    return plan_run_prologue(plan, status);
+    return plan_run_prologue(plan, shapes, &call->runtime->context.poll, status);
 }
 
 const Plan *call_evaluate(Call *call, const Scalar **components, Status *status) {
-    for (size_t i = 0; i < variable_count(call); i++)
+    static const Axes single = {1, LIMIT_AXES, {1, 1, 1, 1, 1, 1, 1, 1}};
+    for (size_t i = 0; i < variable_count(call); i++) {
         if (call->arguments[i].array)
             return status_fail(status, "%s is an array, which eval does not take (use dew.map)",
                                title_of(call, i).text),
                    NULL;
-    settle_bindings(call, status);
+        call->bindings[i] = bind_value(&call->arguments[i]);
+    }
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &(Signature){.bindings = call->bindings},
                               call->offered, status);
-    return plan && (*components = run_prologue(call, plan, status)) ? plan : NULL;
+    return plan && (*components = run_prologue(call, plan, &single, status)) ? plan : NULL;
 }
 
 Plan *call_prepare(Call *call, Status *status) {
-    if (!settle_engine(call, status)) return NULL;
-    bool sized = settle_count(call, status);
-    if (!status_ok(status) || !settle_bindings(call, status)) return NULL;
+    const uint8_t *roles = settle_engine(call, status) ? formula_roles(call->formula, status) : NULL;
+    bool sized = roles && settle_shape(call, roles, status);
+    if (!roles || !status_ok(status)) return NULL;
+    for (size_t i = 0; i < variable_count(call); i++) {
+        const Argument *argument = &call->arguments[i];
+        call->bindings[i] = argument->array ? bind_array(call, argument->array, roles[i]) : bind_value(argument);
+    }
     Type outputs[LIMIT_RESULTS];
     for (size_t i = 0; i < call->output_count; i++) outputs[i] = call->outputs[i]->type;
-    Signature signature = {call->bindings, outputs, call->output_count, call->ops, call->op_count, call->engine};
+    Signature signature = {call->bindings, outputs,        call->output_count,
+                           call->ops,      call->op_count, sized ? outline_of(&call->axes) : (Outline){0},
+                           call->engine};
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &signature, call->offered, status);
     /* This comes last, since a misspelt variable is the likelier reason that no array is bound. */
     if (plan && !sized)
-        status_fail(status, "no variable is an array, so the option 'shape'%s is needed",
+        status_fail(status, "no array gives the call its shape, so the option 'shape'%s is needed",
                     call->op_count ? "" : " or 'out'");
     return status_ok(status) ? plan : NULL;
 }
@@ -131,10 +189,20 @@ static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) 
     return true;
 }
 
+/* An index is clamped to its array, which therefore needs an element. */
+static bool check_table(const Call *call, const Plan *plan, size_t variable, uint32_t table, Status *status) {
+    const Code *code = &plan->kernel.code;
+    if (call->arguments[variable].array->axes.count || !call->axes.count) return true;
+    for (uint32_t i = 0; i < code->instructions.count; i++)
+        if (code->instructions.items[i].op == OP_GATHER && code->instructions.items[i].slot == table)
+            return status_fail(status, "%s is indexed, but has no elements", title_of(call, variable).text);
+    return true;
+}
+
 static bool launch(const Call *call, Plan *plan, const Array *const *outputs, Status *status) {
     Engine *engine = call->engine;
     void *arrays[LIMIT_INPUTS + LIMIT_RESULTS], **next = arrays;
-    const Scalar *uniforms = run_prologue(call, plan, status);
+    const Scalar *uniforms = run_prologue(call, plan, &call->axes, status);
     if (!uniforms) return false;
     for (size_t i = 0; i < variable_count(call); i++)
         if (call->bindings[i].kind == BINDING_ARRAY) *next++ = array_memory(call->arguments[i].array);
@@ -142,7 +210,12 @@ static bool launch(const Call *call, Plan *plan, const Array *const *outputs, St
         *next++ = array_memory(outputs[i]);
         array_note_change(outputs[i]);
     }
-    Launch work = {arrays, uniforms, call->count, plan->totals};
+    for (uint32_t i = 0, table = 0; table < plan->kernel.tables.count; i++) {
+        if (!binding_is_table(&call->bindings[i])) continue;
+        if (!check_table(call, plan, i, table++, status)) return false;
+        *next++ = array_memory(call->arguments[i].array);
+    }
+    Launch work = {arrays, uniforms, call->axes.count, axes_extent(&call->axes, call->axes.rank), plan->totals};
     /* A kernel's code and scratch space need device memory too, which the pool may be holding. */
     return run(engine, plan, &work, status) ||
            (pool_make_room(&engine->pool, engine->device, status) && run(engine, plan, &work, status));
@@ -152,11 +225,13 @@ static bool overlap(const Array *a, const Array *b) {
     return a->storage == b->storage && a->offset < b->offset + array_bytes(b) && b->offset < a->offset + array_bytes(a);
 }
 
-/* A kernel reads an element's inputs before it writes its results, so an output may be an input exactly. */
+/* A kernel reads an element's inputs before it writes its results, so an output may be an input exactly. A
+ * table is read anywhere. */
 static bool needs_detour(const Call *call, const Array *output) {
     for (size_t i = 0; i < variable_count(call); i++) {
         const Array *input = call->arguments[i].array;
-        if (call->bindings[i].kind == BINDING_ARRAY && overlap(input, output) && input->offset != output->offset)
+        if (input && overlap(input, output) &&
+            (input->offset != output->offset || binding_is_table(&call->bindings[i])))
             return true;
     }
     return false;
@@ -170,7 +245,7 @@ bool call_map(Call *call, Plan *plan, Status *status) {
         for (size_t j = 0; j < i; j++)
             if (overlap(output, call->outputs[j])) status_fail(status, "outputs %zu and %zu overlap", j + 1, i + 1);
         if (status_ok(status) && needs_detour(call, output) &&
-            array_create(&detours[i], call->engine, output->type, output->count, status))
+            array_create(&detours[i], call->engine, output->type, &output->axes, status))
             targets[i] = &detours[i];
     }
     if (status_ok(status)) launch(call, plan, targets, status);

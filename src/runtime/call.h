@@ -24,8 +24,8 @@ typedef struct {
     size_t output_count;
     Reduction ops[LIMIT_RESULTS];
     size_t op_count;
-    bool has_count; /* the user gave a shape */
-    size_t count;
+    bool has_shape; /* the user gave one, or it has been settled */
+    Axes axes;
     Engine *engine; /* that the user named, or NULL */
 } Call;
 

@@ -22,13 +22,22 @@ void formula_free(Formula *formula) {
     for (size_t i = 0; i < MOST_PLANS; i++) plan_free(formula->plans[i]);
     expr_release(formula->root);
     table_free(&formula->names);
+    free(formula->roles);
     *formula = (Formula){0};
+}
+
+const uint8_t *formula_roles(Formula *formula, Status *status) {
+    if (formula->roles) return formula->roles;
+    uint8_t *roles = NEW(uint8_t, formula->names.entries.count, status);
+    if (roles && expr_roles(formula->root, &formula->names, roles, status)) return formula->roles = roles;
+    return free(roles), NULL;
 }
 
 static bool same_bytes(const void *a, const void *b, size_t size) { return !size || !memcmp(a, b, size); }
 
 static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
     return a->engine == b->engine && a->output_count == b->output_count && a->op_count == b->op_count &&
+           same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
            same_bytes(a->bindings, b->bindings, count * sizeof(Binding)) &&
            same_bytes(a->outputs, b->outputs, a->output_count * sizeof(Type)) &&
            same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
@@ -46,8 +55,8 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     plan->types = NEW(Type, expr_result_count(formula->root), status);
     if (!status_ok(status)) return false;
 
-    Scope scope = {&formula->names, own->bindings,     offered,     "has no value",
-                   own->outputs,    own->output_count, !own->engine};
+    Scope scope = {&formula->names, own->bindings,     offered,      "has no value",
+                   own->outputs,    own->output_count, !own->engine, own->outline};
     KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses};
     if (own->engine
             ? !kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status)
@@ -55,7 +64,7 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
                   !code_prune(&plan->prologue, status))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (own->bindings[i].kind != BINDING_ARRAY) plan->argument_count += shape_count(own->bindings[i].type.shape);
+        if (own->bindings[i].kind < BINDING_ARRAY) plan->argument_count += shape_count(own->bindings[i].type.shape);
     plan->scratch =
         NEW(Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count, status);
     plan->totals = NEW(Accumulator, plan->kernel.folds.count, status);
@@ -79,10 +88,10 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
     return plans[0] = plan;
 }
 
-const Scalar *plan_run_prologue(Plan *plan, Status *status) {
+const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Poll *poll, Status *status) {
     const Code *code = &plan->prologue;
     Scalar *values = plan->scratch + plan->argument_count, *results = values + code->instructions.count;
-    if (!code_evaluate(code, plan->scratch, values, status)) return NULL;
+    if (!code_evaluate(code, &(Facts){plan->scratch, shapes, poll}, values, status)) return NULL;
     for (uint32_t i = 0; i < code->results.count; i++) results[i] = values[code->results.items[i]];
     return results;
 }

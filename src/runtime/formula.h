@@ -13,6 +13,7 @@ typedef struct {
     size_t output_count;
     const Reduction *ops; /* or NULL */
     size_t op_count;
+    Outline outline;
     Engine *engine; /* NULL to evaluate */
 } Signature;
 
@@ -32,10 +33,13 @@ enum { MOST_PLANS = 8 };
 typedef struct {
     Expr *root;
     Table names;
+    uint8_t *roles;          /* of each name, once they have been asked for */
     Plan *plans[MOST_PLANS]; /* the most recently used first */
 } Formula;
 
 void formula_free(Formula *formula);
+/* NULL on failure. */
+const uint8_t *formula_roles(Formula *formula, Status *status);
 
 /* Valid until the formula is next asked for one. `offered` is as in a Scope. */
 Plan *formula_plan(Formula *formula, Library *library, const Signature *signature, const Table *offered,
@@ -44,6 +48,6 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
 /* Where the components of the bound values go, in order, before the prologue is run. */
 static inline Scalar *plan_arguments(Plan *plan) { return plan->scratch; }
 /* Gives the prologue's results, or NULL. */
-const Scalar *plan_run_prologue(Plan *plan, Status *status);
+const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Poll *poll, Status *status);
 
 #endif

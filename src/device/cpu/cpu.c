@@ -1,4 +1,5 @@
 /* The CPU device: cuts a launch into pieces, and has the workers run them as native code or in the interpreter. */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "device/cpu/native/native.h"
 #include "device/cpu/program.h"
 #include "device/cpu/workers.h"
+#include "ir/passes.h"
 
 /* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */
 enum { LEAST_PIECE_WORK = 1 << 16, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
@@ -24,6 +26,7 @@ typedef struct {
     Program program;
     Native natives[2]; /* for data within the cache and beyond it, each made when first needed */
     size_t program_room, element_bytes;
+    size_t grain; /* a piece is a multiple of so many elements */
 } Compiled;
 
 /* A worker's room begins with this, and then has the interpreter's part and the native code's. */
@@ -39,7 +42,16 @@ typedef struct {
     char *rooms;
     size_t room_size, piece_size;
     Accumulator *partials; /* of each fold of each piece */
+    const Poll *poll;
+    atomic_bool stopped;
 } Job;
+
+static bool worker_stops(void *job) { return atomic_load_explicit(&((Job *)job)->stopped, memory_order_relaxed); }
+
+static bool caller_stops(void *argument) {
+    Job *job = argument;
+    return worker_stops(job) || (job->poll->stops(job->poll->argument) && (job->stopped = true));
+}
 
 static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials) {
     char *frame = (char *)(room + 1) + job->compiled->program_room;
@@ -49,22 +61,25 @@ static size_t run_native(const Job *job, Room *room, size_t first, size_t end, A
                       partials);
 }
 
-static void run_program(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials) {
+static void run_program(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials, const Poll *poll) {
     if (!room->program_ready) program_prepare(&job->compiled->program, job->kernel, job->launch, room + 1);
     room->program_ready = true;
-    program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials);
+    program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials, poll);
 }
 
 static void run_piece(void *argument, unsigned worker, size_t piece) {
     const Job *job = argument;
+    const Poll poll = {worker ? worker_stops : caller_stops, argument};
+    if (piece ? poll.stops(argument) : worker_stops(argument)) return;
     const Kernel *kernel = job->kernel;
     Room *room = (Room *)(job->rooms + worker * job->room_size);
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end) {
-        size_t stop = job->native ? size_min(size_round_up(first + 1, TILE), end) : end;
-        run_program(job, room, first, stop, partials);
+    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end &&
+           !worker_stops(argument)) {
+        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
+        run_program(job, room, first, stop, partials, &poll);
         first = stop;
     }
 }
@@ -100,10 +115,12 @@ static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
 /* The pieces do not depend on the number of threads, and are merged in order, so neither does a reduction. */
 static bool launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Cpu *cpu = (Cpu *)device;
-    Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch};
+    Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch,
+               .poll = &device->context->poll};
     size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;
     job.room_size = sizeof(Room) + job.compiled->program_room + (job.native ? native_room(job.native, kernel) : 0);
-    job.piece_size = size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), TILE);
+    job.piece_size =
+        size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), job.compiled->grain);
     size_t pieces = size_divide_up(count, job.piece_size),
            worthwhile = size_min(count, UINT32_MAX) * cost / LEAST_THREAD_WORK;
     size_t threads = size_max(1, size_min(size_min(device->context->threads, pieces), worthwhile));
@@ -111,7 +128,8 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);
     for (size_t i = 0; i < threads; i++) *(Room *)(job.rooms + i * job.room_size) = (Room){0};
-    workers_run(run_piece, &job, pieces, (unsigned)threads);
+    workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads);
+    if (job.stopped) return poll_fail(status);
     for (const Accumulator *partial = job.partials; folds && pieces--;)
         for (size_t i = 0; i < folds; i++) fold_merge(kernel->folds.items[i], &launch->totals[i], partial++);
     return true;
@@ -133,6 +151,7 @@ static bool compile(Device *device, const Kernel *kernel, void **handle, Status 
     compiled->program_room = program_room(&compiled->program, kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++)
         compiled->element_bytes += type_size(kernel_array_type(kernel, i));
+    compiled->grain = code_has(&kernel->code, OP_LOOP) ? BLOCK : TILE;
     device->context->compiles++;
     return true;
 }

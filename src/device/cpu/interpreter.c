@@ -4,11 +4,10 @@
 
 #include "device/cpu/program.h"
 
-enum { BROADCAST_BYTES = BLOCK * 8 };
+enum { BROADCAST_BYTES = BLOCK * 8, STEPS_PER_POLL = 1 << 12 };
 
 static size_t table_bytes(const Program *program) {
-    return size_round_up(
-        ((size_t)program->array_count + program->broadcasts.count + program->register_count) * sizeof(Lanes), 64);
+    return size_round_up(((size_t)program_first_register(program) + program->register_count) * sizeof(Lanes), 64);
 }
 
 static size_t tail_offset(const Program *program) {
@@ -25,6 +24,7 @@ size_t program_room(const Program *program, const Kernel *kernel) {
 void program_prepare(const Program *program, const Kernel *kernel, const Launch *launch, void *room) {
     Lanes *lanes = (Lanes *)room + program->array_count;
     char *next = (char *)room + table_bytes(program);
+    for (uint32_t i = 0; i < program->table_count; i++) *lanes++ = (Lanes){launch->arrays[program->array_count + i], 0};
     for (uint32_t i = 0; i < program->broadcasts.count; i++, next += BROADCAST_BYTES) {
         const Instruction *leaf = &kernel->code.instructions.items[program->broadcasts.items[i]];
         uint64_t bits =
@@ -36,9 +36,55 @@ void program_prepare(const Program *program, const Kernel *kernel, const Launch 
         *lanes++ = (Lanes){next, BLOCK};
 }
 
-static void run_steps(const Program *program, const Lanes *lanes, size_t blocks) {
-    for (const Step *step = program->steps.items, *end = step ? step + program->steps.count : step; step < end; step++)
-        step->routine(lanes, program->operands.items + step->operands, blocks);
+/* The elements being worked on. Where they do not fill their blocks, they are repeated. */
+typedef struct {
+    const Lanes *lanes;
+    size_t first, count, blocks;
+} Tile;
+
+static void fill_positions(const Tile *tile, void *out, size_t size) {
+    size_t lanes = tile->blocks * BLOCK;
+    for (size_t i = 0; size == 4 && i < tile->count; i++) ((uint32_t *)out)[i] = (uint32_t)(tile->first + i + 1);
+    for (size_t i = 0; size == 8 && i < tile->count; i++) ((uint64_t *)out)[i] = tile->first + i + 1;
+    for (size_t i = tile->count; i < lanes; i++)
+        memcpy((char *)out + i * size, (char *)out + (i - tile->count) * size, size);
+}
+
+/* Gives whether any lane is in the loop afterwards. */
+static bool steer(const Tile *tile, StepKind kind, const uint32_t *operands) {
+    int32_t any = 0;
+    for (size_t block = 0; block < tile->blocks; block++) {
+#define LANES(i) ((int32_t *)tile->lanes[operands[i]].at + block * tile->lanes[operands[i]].step)
+        int32_t *active = LANES(0), *counter = LANES(1);
+        const int32_t *last = kind == STEP_TEST ? counter : LANES(2);
+        const int32_t *condition = kind == STEP_TEST                               ? counter
+                                   : kind == STEP_ENTER && operands[3] != NO_LANES ? LANES(3)
+                                                                                   : active;
+        for (int i = 0; kind == STEP_ENTER && i < BLOCK; i++) active[i] = counter[i] <= last[i];
+        for (int i = 0; kind == STEP_REPEAT && i < BLOCK; i++) counter[i] += active[i] &= counter[i] < last[i];
+        for (int i = 0; i < BLOCK; i++) any |= active[i] &= condition[i];
+    }
+    return any;
+}
+
+/* False if the poll has stopped it. */
+static bool run_steps(const Program *program, const Tile *tile, const Poll *poll) {
+    for (uint32_t at = 0, repeated = 0; at < program->steps.count; at++) {
+        const Step *step = &program->steps.items[at];
+        const uint32_t *operands = program->operands.items + step->operands;
+        if (step->routine) {
+            step->routine(tile->lanes, operands, tile->blocks);
+        } else if (step->kind == STEP_POSITION) {
+            fill_positions(tile, tile->lanes[operands[0]].at, operands[1]);
+        } else if (steer(tile, step->kind, operands) == (step->kind == STEP_REPEAT)) {
+            if (step->kind == STEP_REPEAT && (repeated += at - step->target) > STEPS_PER_POLL) {
+                if (poll->stops(poll->argument)) return false;
+                repeated = 0;
+            }
+            at = step->target;
+        }
+    }
+    return true;
 }
 
 static void fold_one_by_one(Fold fold, const char *values, size_t count, size_t first, Accumulator *total) {
@@ -51,7 +97,7 @@ static void fold_one_by_one(Fold fold, const char *values, size_t count, size_t 
 
 /* The lanes past the end repeat the elements before it: a zero there could send a function down its slow path. */
 static void run_tail(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
-                     size_t count, Accumulator *totals) {
+                     size_t count, Accumulator *totals, const Poll *poll) {
     Lanes *lanes = room;
     char *block = (char *)room + tail_offset(program);
     for (size_t i = 0; i < program->array_count; i++) {
@@ -64,7 +110,7 @@ static void run_tail(const Program *program, const Kernel *kernel, const Launch 
         }
         block += BLOCK * size;
     }
-    run_steps(program, lanes, 1);
+    if (!run_steps(program, &(Tile){lanes, first, count, 1}, poll)) return;
     for (size_t i = kernel->inputs.count; i < program->array_count; i++) {
         size_t size = type_size(kernel_array_type(kernel, i));
         memcpy((char *)launch->arrays[i] + first * size, lanes[i].at, count * size);
@@ -74,17 +120,17 @@ static void run_tail(const Program *program, const Kernel *kernel, const Launch 
 }
 
 void program_run(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
-                 size_t end, Accumulator *totals) {
+                 size_t end, Accumulator *totals, const Poll *poll) {
     Lanes *lanes = room;
     while (end - first >= BLOCK) {
         size_t blocks = size_min(end - first, program->tile) / BLOCK;
         for (size_t i = 0; i < program->array_count; i++)
             lanes[i] = (Lanes){(char *)launch->arrays[i] + first * type_size(kernel_array_type(kernel, i)), BLOCK};
-        run_steps(program, lanes, blocks);
+        if (!run_steps(program, &(Tile){lanes, first, blocks * BLOCK, blocks}, poll)) return;
         for (uint32_t i = 0; i < kernel->folds.count; i++)
             program->routines->fold(kernel->folds.items[i])(lanes[program->folded.items[i]], blocks, (int64_t)first + 1,
                                                             &totals[i]);
         first += blocks * BLOCK;
     }
-    if (first < end) run_tail(program, kernel, launch, room, first, end - first, totals);
+    if (first < end) run_tail(program, kernel, launch, room, first, end - first, totals, poll);
 }

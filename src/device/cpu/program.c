@@ -4,7 +4,14 @@
 
 #include "ir/passes.h"
 
-enum { MOST_REGISTER_BYTES = 4 << 20, MATH_COST = 8 };
+enum { MOST_REGISTER_BYTES = 4 << 20, MATH_COST = 8, GATHER_COST = 4 };
+/* A loop's length is not known beforehand, and is guessed so as to choose how many threads to use. */
+enum { USUAL_ROUNDS = 256 };
+
+typedef struct {
+    Ref head;
+    uint32_t active, enter, test; /* its register, and its steps */
+} Loop;
 
 typedef struct {
     Program *program;
@@ -13,27 +20,47 @@ typedef struct {
     uint32_t *uses;      /* those still to come, of each instruction */
     uint32_t *positions; /* of each instruction's lanes */
     LIST(uint32_t) spare;
+    LIST(Ref) kept; /* uses in the open loops of values from before them, which later rounds need again */
+    Loop loops[LIMIT_LOOP_DEPTH];
+    unsigned depth;
 } Compiler;
 
-static uint32_t first_register(const Program *program) { return program->array_count + program->broadcasts.count; }
 static bool lies_as_lanes(Type type) { return type.shape == SCALAR && component_size(type.component) > 1; }
 
 static uint32_t take_register(Compiler *compiler) {
     if (compiler->spare.count) return compiler->spare.items[--compiler->spare.count];
-    return first_register(compiler->program) + compiler->program->register_count++;
+    return program_first_register(compiler->program) + compiler->program->register_count++;
 }
 
 static void drop_use(Compiler *compiler, Ref ref) {
     uint32_t position = compiler->positions[ref];
-    if (!--compiler->uses[ref] && position >= first_register(compiler->program))
+    if (compiler->depth && ref < compiler->loops[compiler->depth - 1].head)
+        (void)LIST_PUSH(compiler->kept, ref, compiler->status);
+    else if (!--compiler->uses[ref] && position >= program_first_register(compiler->program))
         (void)LIST_PUSH(compiler->spare, position, compiler->status);
 }
 
 static void add_step(Compiler *compiler, Routine *routine, const uint32_t *operands, size_t count, size_t cost) {
     Program *program = compiler->program;
-    (void)LIST_PUSH(program->steps, ((Step){routine, program->operands.count}), compiler->status);
+    (void)LIST_PUSH(program->steps, ((Step){routine, .operands = program->operands.count}), compiler->status);
     for (size_t i = 0; i < count; i++) (void)LIST_PUSH(program->operands, operands[i], compiler->status);
-    program->cost += cost;
+    program->cost += compiler->depth ? cost * USUAL_ROUNDS : cost;
+}
+
+static uint32_t add_own_step(Compiler *compiler, StepKind kind, const uint32_t *operands, size_t count) {
+    Program *program = compiler->program;
+    add_step(compiler, NULL, operands, count, 1);
+    if (!status_ok(compiler->status)) return 0;
+    program->steps.items[program->steps.count - 1].kind = kind;
+    return program->steps.count - 1;
+}
+
+/* Gives a new register that holds an instruction's value. */
+static uint32_t add_copy(Compiler *compiler, Ref ref) {
+    Component component = lane_size(compiler->kernel->code.instructions.items[ref].component) == 8 ? I64 : I32;
+    uint32_t operands[] = {take_register(compiler), compiler->positions[ref]};
+    add_step(compiler, compiler->program->routines->join(type_of(SCALAR, component)), operands, 2, 1);
+    return operands[0];
 }
 
 /* The loads of one array stand together, from `first` on. Gives the instruction after them. */
@@ -68,7 +95,7 @@ static bool goes_straight_out(const Kernel *kernel, Ref ref) {
 
 static void compile_operation(Compiler *compiler, Ref ref) {
     const Instruction *instructions = compiler->kernel->code.instructions.items, *instruction = &instructions[ref];
-    uint32_t operands[4];
+    uint32_t operands[5] = {0};
     bool in_place = true;
     for (unsigned i = 0; i < 3; i++) {
         Ref operand = instruction->operands[i < instruction->count ? i : 0];
@@ -80,8 +107,99 @@ static void compile_operation(Compiler *compiler, Ref ref) {
         goes_straight_out(compiler->kernel, ref) ? compiler->program->array_count - 1 : take_register(compiler);
     for (unsigned i = 0; !in_place && i < instruction->count; i++) drop_use(compiler, instruction->operands[i]);
     compiler->positions[ref] = operands[0];
-    add_step(compiler, compiler->program->routines->operation(instruction), operands, 4,
-             instruction->op > OP_NOT_EQUAL ? MATH_COST : 1);
+    size_t cost = instruction->op > OP_NOT_EQUAL ? MATH_COST : 1;
+    if (instruction->op == OP_GATHER) {
+        operands[2] = compiler->program->array_count + instruction->slot;
+        operands[3] = instruction->part;
+        operands[4] = shape_count(compiler->kernel->tables.items[instruction->slot].shape);
+        cost = GATHER_COST;
+    }
+    add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands), cost);
+}
+
+/* The counter and the states have registers of their own until the loop's end. Gives what follows the states. */
+static Ref compile_head(Compiler *compiler, Ref head) {
+    const Instruction *instructions = compiler->kernel->code.instructions.items;
+    uint32_t *positions = compiler->positions;
+    Ref ref = head;
+    do {
+        Ref start = instructions[ref].operands[ref != head];
+        positions[ref] = add_copy(compiler, start);
+        drop_use(compiler, start);
+        compiler->uses[ref]++;
+    } while (instructions[++ref].op == OP_STATE);
+    uint32_t operands[] = {take_register(compiler), positions[head], positions[instructions[head].operands[1]],
+                           compiler->depth ? compiler->loops[compiler->depth - 1].active : NO_LANES};
+    compiler->loops[compiler->depth] =
+        (Loop){head, operands[0], .enter = add_own_step(compiler, STEP_ENTER, operands, 4)};
+    compiler->depth++;
+    return ref;
+}
+
+/* A state that becomes another's is copied first, since they all change at once. Gives the loop's end. */
+static Ref compile_nexts(Compiler *compiler, Ref first) {
+    const Instruction *instructions = compiler->kernel->code.instructions.items;
+    uint32_t *positions = compiler->positions;
+    Ref ref;
+    for (ref = first; instructions[ref].op == OP_NEXT; ref++) {
+        Ref value = instructions[ref].operands[2];
+        positions[ref] = instructions[value].op == OP_STATE ? add_copy(compiler, value) : positions[value];
+    }
+    for (ref = first; instructions[ref].op == OP_NEXT; ref++) {
+        const Instruction *next = &instructions[ref], select = {.op = OP_SELECT, .component = next->component};
+        uint32_t state = positions[next->operands[1]], active = compiler->loops[compiler->depth - 1].active;
+        add_step(compiler, compiler->program->routines->operation(&select),
+                 (uint32_t[]){state, active, positions[ref], state}, 4, 1);
+        if (positions[ref] != positions[next->operands[2]])
+            (void)LIST_PUSH(compiler->spare, positions[ref], compiler->status);
+        drop_use(compiler, next->operands[2]);
+    }
+    return ref;
+}
+
+static void compile_end(Compiler *compiler) {
+    Loop loop = compiler->loops[--compiler->depth];
+    Ref last = compiler->kernel->code.instructions.items[loop.head].operands[1];
+    uint32_t operands[] = {loop.active, compiler->positions[loop.head], compiler->positions[last]};
+    uint32_t repeat = add_own_step(compiler, STEP_REPEAT, operands, 3), kept = compiler->kept.count;
+    if (!status_ok(compiler->status)) return;
+    Step *steps = compiler->program->steps.items;
+    steps[loop.enter].target = steps[loop.test].target = repeat;
+    steps[repeat].target = loop.enter;
+    (void)LIST_PUSH(compiler->spare, loop.active, compiler->status);
+    (void)LIST_PUSH(compiler->spare, operands[1], compiler->status);
+    compiler->kept.count = 0;
+    for (uint32_t i = 0; i < kept; i++) drop_use(compiler, compiler->kept.items[i]);
+    drop_use(compiler, last);
+}
+
+/* Gives the next instruction to compile. */
+static Ref compile_instruction(Compiler *compiler, Ref ref) {
+    const Instruction *instructions = compiler->kernel->code.instructions.items, *instruction = &instructions[ref];
+    const Ref *operands = instruction->operands;
+    uint32_t *positions = compiler->positions;
+    switch (instruction->op) {
+    case OP_CONSTANT:
+    case OP_UNIFORM: break;
+    case OP_LOAD: return compile_loads(compiler, ref);
+    case OP_LOOP: return compile_head(compiler, ref);
+    case OP_NEXT: return compile_nexts(compiler, ref);
+    case OP_END: compile_end(compiler); break;
+    case OP_FINAL: positions[ref] = positions[instructions[operands[0]].operands[0] + 1 + instruction->slot]; break;
+    case OP_POSITION:
+        positions[ref] = take_register(compiler);
+        add_own_step(compiler, STEP_POSITION, (uint32_t[]){positions[ref], (uint32_t)lane_size(instruction->component)},
+                     2);
+        break;
+    case OP_WHILE: {
+        Loop *loop = &compiler->loops[compiler->depth - 1];
+        loop->test = add_own_step(compiler, STEP_TEST, (uint32_t[]){loop->active, positions[operands[1]]}, 2);
+        drop_use(compiler, operands[1]);
+        break;
+    }
+    default: compile_operation(compiler, ref);
+    }
+    return ref + 1;
 }
 
 static void compile_results(Compiler *compiler) {
@@ -114,13 +232,10 @@ static void compile_steps(Compiler *compiler) {
         const Instruction *instruction = &code->instructions.items[ref];
         widest = size_max(widest, lane_size(instruction->component));
         if (instruction->op != OP_CONSTANT && instruction->op != OP_UNIFORM) continue;
-        compiler->positions[ref] = first_register(program);
+        compiler->positions[ref] = program_first_register(program);
         (void)LIST_PUSH(program->broadcasts, ref, compiler->status);
     }
-    for (Ref ref = 0; ref < code->instructions.count;) {
-        if (code->instructions.items[ref].count) compile_operation(compiler, ref);
-        ref = code->instructions.items[ref].op == OP_LOAD ? compile_loads(compiler, ref) : ref + 1;
-    }
+    for (Ref ref = 0; ref < code->instructions.count;) ref = compile_instruction(compiler, ref);
     compile_results(compiler);
     program->tile = TILE;
     while (program->tile > BLOCK && program->tile * widest * program->register_count > MOST_REGISTER_BYTES)
@@ -130,7 +245,9 @@ static void compile_steps(Compiler *compiler) {
 }
 
 bool program_compile(Program *program, const Kernel *kernel, const Routines *routines, Status *status) {
-    *program = (Program){.array_count = kernel->inputs.count + kernel->outputs.count, .routines = routines};
+    *program = (Program){.array_count = kernel->inputs.count + kernel->outputs.count,
+                         .table_count = kernel->tables.count,
+                         .routines = routines};
     program->cost = program->array_count;
     Compiler compiler = {.program = program, .kernel = kernel, .status = status};
     compiler.uses = code_count_uses(&kernel->code, status);
@@ -139,6 +256,7 @@ bool program_compile(Program *program, const Kernel *kernel, const Routines *rou
     free(compiler.uses);
     free(compiler.positions);
     free(compiler.spare.items);
+    free(compiler.kept.items);
     return status_ok(status);
 }
 

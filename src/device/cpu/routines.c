@@ -35,11 +35,36 @@ ROUTINE(select_64, int32_t, uint64_t, uint64_t, c ^ ((b ^ c) & -(uint64_t)a))
 #undef b
 #undef c
 
+#define GATHER(name, Offset, Stored, Lane, loaded) \
+    static void name(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Offset *offsets = lanes[operands[1]].at; \
+        const Stored *table = (const Stored *)lanes[operands[2]].at + operands[3]; \
+        const size_t width = operands[4], step = lanes[operands[1]].step; \
+        for (Lane *out = lanes[operands[0]].at; blocks--; out += BLOCK, offsets += step) \
+            for (int i = 0; i < BLOCK; i++) out[i] = table[offsets[i] * width] loaded; \
+    }
+#define GATHERS(name, ...) GATHER(gather_##name, uint32_t, __VA_ARGS__) GATHER(gather_far_##name, uint64_t, __VA_ARGS__)
+
+GATHERS(truths, uint8_t, uint32_t, != 0)
+GATHERS(bytes, uint8_t, uint32_t, )
+GATHERS(words, uint32_t, uint32_t, )
+GATHERS(longs, uint64_t, uint64_t, )
+
+static size_t stored_kind(Component component) { return component == BOOL ? 0 : component_size(component); }
+
+static Routine *find_gather(const Instruction *instruction) {
+#define BOTH(name) \
+    { gather_##name, gather_far_##name }
+    static Routine *const gathers[9][2] = {BOTH(truths), BOTH(bytes), [4] = BOTH(words), [8] = BOTH(longs)};
+    return gathers[stored_kind(instruction->component)][instruction->source == I64];
+}
+
 static Routine *find_operation(const Instruction *instruction) {
 #define OPERATION_ENTRY(OP, C, T, RESULT, expression) [OP_##OP][C] = do_##OP##_##C,
 #define CONVERSION_ENTRY(FROM, T, TO, R, expression) [FROM][TO] = convert_##FROM##_##TO,
     static Routine *const operations[OP_COUNT][COMPONENT_COUNT] = {ARITHMETIC(OPERATION_ENTRY)};
     static Routine *const conversions[COMPONENT_COUNT][COMPONENT_COUNT] = {CONVERSIONS(CONVERSION_ENTRY)};
+    if (instruction->op == OP_GATHER) return find_gather(instruction);
     if (instruction->op == OP_SELECT) return lane_size(instruction->component) == 8 ? select_64 : select_32;
     if (instruction->op == OP_CONVERT) return conversions[instruction->source][instruction->component];
     Routine *routine = is_float(instruction->source) ? OF_VARIANT(math)(instruction->op, instruction->source) : NULL;
@@ -79,7 +104,7 @@ static Routine *find_transfer(Type type, bool joins) {
 #define ENTRY(WIDTH, name, size) [size][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},
     static Routine *const transfers[9][MOST_COMPONENTS + 1][2] = {
         ENTRY(1, truths, 0) VECTOR_WIDTHS(ENTRY, bytes, 1) ALL_WIDTHS(ENTRY, words, 4) ALL_WIDTHS(ENTRY, longs, 8)};
-    return transfers[type.component == BOOL ? 0 : component_size(type.component)][shape_count(type.shape)][joins];
+    return transfers[stored_kind(type.component)][shape_count(type.shape)][joins];
 }
 
 static Routine *find_split(Type type) { return find_transfer(type, false); }

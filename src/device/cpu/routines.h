@@ -30,7 +30,8 @@ static inline uint64_t lane_bits(Component component, Scalar value) {
 }
 
 /* `operands` are positions in `lanes`. An operation's result comes first, and may be an operand too if it
- * is of the same size. A split or a join has the packed array first, and then each component. */
+ * is of the same size. A split or a join has the packed array first, and then each component. A gather has its
+ * result, the offsets and the table, and then two plain numbers: which component, and of how many. */
 typedef void Routine(const Lanes *lanes, const uint32_t *operands, size_t blocks);
 
 /* Merges blocks of values into an accumulator. `position` is that of the first, from 1. */

@@ -97,7 +97,7 @@ static void start_workers(unsigned count) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void workers_run(Work *work, void *job, size_t pieces, unsigned threads) {
+void workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, unsigned threads) {
     if (threads < 2 || pthread_mutex_trylock(&pool.owner)) {
         for (size_t piece = 0; piece < pieces; piece++) work(job, 0, piece);
         return;
@@ -112,7 +112,7 @@ void workers_run(Work *work, void *job, size_t pieces, unsigned threads) {
     announce_round();
     take_pieces(0);
     pool.gate -= OPEN;
-    for (int spins = 0; pool.gate;) spins < SPINS ? (spins++, relax()) : (void)sched_yield();
+    for (int spins = 0; pool.gate;) spins < SPINS ? (spins++, relax()) : (void)(idle(job), sched_yield());
     pthread_mutex_unlock(&pool.owner);
 }
 

@@ -128,7 +128,7 @@ static bool enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, con
     uint64_t slots[FRAME_DIRECT_UNIFORMS], count = launch->count;
     size_t direct = size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS);
     pack_uniforms(kernel, launch, 0, direct, slots);
-    for (size_t i = 0; i < kernel_array_count(kernel); i++) *next++ = (void *)&launch->arrays[i];
+    for (size_t i = 0; i < kernel_array_count(kernel) + kernel->tables.count; i++) *next++ = (void *)&launch->arrays[i];
     if (kernel->folds.count) *next++ = &gpu->partials.memory;
     for (size_t i = 0; i < direct; i++) *next++ = &slots[i];
     if (kernel->uniforms.count > direct) *next++ = &gpu->uniforms.memory;

@@ -1,10 +1,10 @@
 #include "device/cpu/native/native.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "device/cpu/native/x86.h"
+#include "ir/passes.h"
 
 /* Code much longer than this falls out of the instruction cache, and the interpreter is as fast. */
 enum { LONGEST_KERNEL = 2000 };
@@ -25,12 +25,8 @@ static unsigned most_together(const Kernel *kernel) {
 static bool select_best(Machine *machine, Request *request, Status *status) {
     bool whole_blocks = x86_needs_calls(request->kernel);
     request->together = whole_blocks ? BLOCK : most_together(request->kernel);
-    if (getenv("T")) request->together = atoi(getenv("T"));
     while (x86_select(machine, request, status) && machine_allocate(machine)) {
-        if (getenv("V"))
-            fprintf(stderr, "together %u ops %u placed %u spills %zu\n", request->together, machine->operations.count,
-                    machine->placed.count, machine->spills);
-        if (getenv("T") || whole_blocks || request->together == FEWEST_TOGETHER ||
+        if (whole_blocks || request->together == FEWEST_TOGETHER ||
             machine->spills * OPERATIONS_PER_SPILL <= machine->operations.count)
             return true;
         machine_free(machine);
@@ -57,6 +53,7 @@ static void install(Native *native, const Buffer *code, size_t entry) {
 void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache) {
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
+    if (kernel->tables.count || code_has(&kernel->code, OP_LOOP) || code_has(&kernel->code, OP_POSITION)) return;
     Status status;
     status_clear(&status);
     Machine machine;

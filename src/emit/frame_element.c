@@ -1,0 +1,114 @@
+/* The statements of a kernel that compute one element. Instruction N is the constant tN, and a loop's state is
+ * also the variable sN. */
+#include "emit/frame.h"
+
+typedef struct {
+    Unit *unit;
+    const Kernel *kernel;
+    const Ref *operands; /* of the text being expanded */
+    int depth;
+} Element;
+
+static const Instruction *instruction_at(const Element *element, Ref ref) {
+    return &element->kernel->code.instructions.items[ref];
+}
+static const char *type_of_ref(const Element *element, Ref ref) {
+    return element->unit->target->types[instruction_at(element, ref)->component].scalar;
+}
+
+static void write_operand(void *context, Buffer *out, unsigned index) {
+    const Element *element = context;
+    Ref ref = element->operands[index == 9 ? 0 : index];
+    const Instruction *instruction = instruction_at(element, ref);
+    if (index == 9)
+        buffer_put(out, "(long long)(first + k + 1)");
+    else if (instruction->op == OP_CONSTANT)
+        unit_write_literal(element->unit, out, instruction->component, instruction->value, false);
+    else if (instruction->op != OP_UNIFORM)
+        buffer_format(out, "t%u", ref);
+    else if (instruction->slot < FRAME_DIRECT_UNIFORMS)
+        buffer_format(out, "value%u", instruction->slot);
+    else
+        buffer_format(out, "(*(const %s *)(values + %u))", type_of_ref(element, ref),
+                      8 * (instruction->slot - FRAME_DIRECT_UNIFORMS));
+}
+
+void element_expand(Unit *unit, const Kernel *kernel, const char *text, const Ref *operands) {
+    Component component = kernel->code.instructions.items[operands[0]].component;
+    unit_expand(unit, &unit->code, text, component, component, write_operand, &(Element){unit, kernel, operands, 0});
+}
+
+static Buffer *line(const Element *element) {
+    return buffer_format(&element->unit->code, "%*s", 4 * element->depth, ""), &element->unit->code;
+}
+
+static void write_loop_part(Element *element, Ref ref) {
+    const Instruction *instruction = instruction_at(element, ref);
+    const Ref *operands = instruction->operands;
+    const char *text = "";
+    switch (instruction->op) {
+    case OP_LOOP:
+        for (Ref state = ref + 1; instruction_at(element, state)->op == OP_STATE; state++) {
+            buffer_format(line(element), "%s s%u = ", type_of_ref(element, state), state);
+            element_expand(element->unit, element->kernel, "$1;\n", instruction_at(element, state)->operands);
+        }
+        buffer_put(line(element), "for (int ");
+        element_expand(element->unit, element->kernel, "$2 = $0; $2 <= $1; $2++) {\n",
+                       (Ref[]){operands[0], operands[1], ref});
+        element->depth++;
+        break;
+    case OP_WHILE: line(element), text = "if (!$1) break;\n"; break;
+    case OP_NEXT: buffer_format(line(element), "s%u = ", operands[1]), text = "$2;\n"; break;
+    default:
+        buffer_format(line(element), "if (t%u == %d) break;\n", operands[0], INT32_MAX);
+        element->depth--;
+        buffer_put(line(element), "}\n");
+    }
+    element_expand(element->unit, element->kernel, text, operands);
+}
+
+static void write_value(Element *element, Ref ref) {
+    const Instruction *instruction = instruction_at(element, ref);
+    Unit *unit = element->unit;
+    Buffer *out = &unit->code;
+    Name own;
+    switch (instruction->op) {
+    case OP_LOAD:
+        buffer_format(out, "g%u.at[k * %u + %u]", instruction->slot,
+                      shape_count(element->kernel->inputs.items[instruction->slot].shape), instruction->part);
+        break;
+    case OP_POSITION: buffer_format(out, "(%s)(first + k + 1)", type_of_ref(element, ref)); break;
+    case OP_STATE: buffer_format(out, "s%u", ref); break;
+    case OP_FINAL:
+        buffer_format(out, "s%u",
+                      instruction_at(element, instruction->operands[0])->operands[0] + 1 + instruction->slot);
+        break;
+    case OP_GATHER:
+        buffer_format(out, "table%u[%u + %uLL * ", instruction->slot, instruction->part,
+                      shape_count(element->kernel->tables.items[instruction->slot].shape));
+        element_expand(unit, element->kernel, "$0]", instruction->operands);
+        break;
+    default:
+        element->operands = instruction->operands;
+        unit_expand(
+            unit, out,
+            angle_spelling(unit, instruction, &own)
+                ? own.text
+                : target_spelling(unit->target, instruction->op, instruction->source, instruction->component)->text,
+            instruction->source, instruction->component, write_operand, element);
+    }
+}
+
+void element_write(Unit *unit, const Kernel *kernel) {
+    Element element = {unit, kernel, .depth = 3};
+    for (Ref ref = 0; ref < kernel->code.instructions.count; ref++) {
+        Op op = instruction_at(&element, ref)->op;
+        if (op == OP_LOOP || (op >= OP_WHILE && op <= OP_END)) {
+            write_loop_part(&element, ref);
+        } else if (op != OP_CONSTANT && op != OP_UNIFORM) {
+            buffer_format(line(&element), "const %s t%u = ", type_of_ref(&element, ref), ref);
+            write_value(&element, ref);
+            buffer_put(&unit->code, ";\n");
+        }
+    }
+}
