@@ -19,10 +19,11 @@ local ops = { "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax
 
 dew.use("cpu")
 for seed = tonumber(arg[1]), tonumber(arg[2]) do
-   local count = ({ 7, 64, 203, 1111 })[seed % 4 + 1]
-   local text, vars = programs.make(seed, count)
-   -- A result that does not depend on an array still needs a length, and a constant may not fit its type.
-   local mapped, reduced = { pcall(dew.map, text, vars, { shape = count }) }, { pcall(dew.reduce, ops[seed % #ops + 1], text, vars, { shape = count }) }
+   local shape = ({ { 1, 7 }, { 2, 32 }, { 29, 7 }, { 11, 101 }, { 2, 700 } })[seed // #ops % 5 + 1]
+   local text, vars = programs.make(seed, shape)
+   -- A result that does not depend on an array still needs a shape, and a constant may not fit its type.
+   local mapped = { pcall(dew.map, text, vars, { shape = shape }) }
+   local reduced = { pcall(dew.reduce, ops[seed % #ops + 1], text, vars, { shape = shape }) }
    for i = 2, #mapped do mapped[i] = mapped[1] and programs.bytes(mapped[i]) or mapped[i] end
    for i = 2, #reduced do reduced[i] = show(reduced[i]) end
    print(seed, mapped[1], digest(table.concat(mapped, "", 2)), digest(table.concat(reduced, " ", 2)), text)

@@ -49,29 +49,81 @@ local function array(type, count, rarity)
    return dew.frombytes(table.concat(parts), type)
 end
 
--- Gives the text of a program, and its variables. Most are arrays of `count` elements.
-function programs.make(seed, count)
-   math.randomseed(seed)
-   local names, typed, vars, lets = {}, {}, {}, ""
-   local rarity = any { 4, 500, 1 << 40 }
-   for i = 1, math.random(2, 5) do
-      local name, type = "v" .. i, any(types)
-      names[i], typed[name] = name, type
-      vars[name] = i > 1 and math.random(5) == 1 and array(type, 1, rarity)[1] or array(type, count, rarity)
+-- Each @ is an index: one that is the same for all elements, rises with them, or is anything.
+local reads = words "@ index() index(1) index(2) size(2) len(grid) random(7,@) normal2(#,@) grid[@] grid[@,@] grid[@,@]"
+local indices = words "1 index() index()-40 index(1) index(1)+1 index(2) index(2)-1 index(2)+3 i32(#) index(2)%size(2)+1"
+local bounds = { "1, 4", "2, 1", "0, min(i32(#), 5)", "index(2), index(2) + 2", "index(1), 3", "i32(#) % 3, 3" }
+
+local function fill(form, scope)
+   form = form:gsub("@", function()
+      return scope.counter and math.random(2) == 1 and any { "", "index(2)+" } .. scope.counter or any(indices)
+   end)
+   local names = scope.names
+   return (form:gsub("#", function()
+      return math.random(8) == 1 and any(literals) or names[math.max(math.random(#names), math.random(#names))]
+   end))
+end
+
+local add_lets
+
+-- While a loop's body is made, its counter and states stand in as lets.
+local function loop(scope)
+   local inner = setmetatable({ names = { table.unpack(scope.names) }, depth = scope.depth + 1 }, { __index = scope })
+   local states, inits, nexts = {}, {}, {}
+   inner.counter, inner.lets = "i" .. inner.depth, ""
+   inner.before = ("%s%slet %s = index(); "):format(scope.before, scope.lets, inner.counter)
+   for i = 1, math.random(3) do
+      states[i] = ("s%d_%d"):format(inner.depth, i)
+      inits[i] = states[i] .. " = " .. any(scope.names)
+      inner.before = ("%slet %s; "):format(inner.before, inits[i])
+      table.insert(inner.names, states[i])
    end
-   local wanted = #names + any { 1, 3, 8, 20, 40 }
+   local condition = math.random(2) == 1 and fill(any { " while # < #", " while @ < 3" }, inner) or ""
+   add_lets(inner, math.random(5))
+   local function type_of(text) return dew.check(inner.before .. inner.lets .. text, scope.typed) end
+   for i, state in ipairs(states) do
+      repeat
+         nexts[i] = fill(any { "#", state .. " + #" }, inner)
+      until type_of(nexts[i]) == type_of(state)
+   end
+   return ("(let (%s) = for %s = %s with %s%s do %s(%s); %s)"):format(table.concat(states, ", "), inner.counter,
+      fill(any(bounds), scope), table.concat(inits, ", "), condition, inner.lets, table.concat(nexts, ", "), any(states))
+      :gsub("let %(([%w_]+)%) =", "let %1 =")
+end
+
+function add_lets(scope, count)
+   local names = scope.names
+   local wanted = #names + count
    while #names < wanted do
-      local text = any(forms):gsub("#", function()
-         return math.random(8) == 1 and any(literals) or names[math.max(math.random(#names), math.random(#names))]
-      end)
-      if text:find("[vt]%d") and dew.check(lets .. text, typed) then
+      local kind = scope.gridded and math.random(10) or 0
+      local text = kind == 1 and scope.depth < 2 and loop(scope) or fill(any(kind > 7 and reads or forms), scope)
+      if (kind > 7 or text:find("[vts]%d")) and dew.check(scope.before .. scope.lets .. text, scope.typed) then
          names[#names + 1] = "t" .. #names
-         lets = ("%slet %s = %s; "):format(lets, names[#names], text)
+         scope.lets = ("%slet %s = %s; "):format(scope.lets, names[#names], text)
       end
    end
+end
+
+-- Gives the text of a program, and its variables. Most are arrays of the shape, which has two axes. Half the programs
+-- have loops, positions, an array `grid` that they index, and arrays to broadcast.
+function programs.make(seed, shape)
+   math.randomseed(seed)
+   local scope = { names = {}, typed = {}, before = "", lets = "", depth = 0, gridded = math.random(2) == 1 }
+   local names, vars, rarity = scope.names, {}, any { 4, 500, 1 << 40 }
+   local function variable(name, own_shape)
+      scope.typed[name] = any(types)
+      vars[name] = array(scope.typed[name], own_shape[1] * own_shape[2], rarity):reshape(own_shape)
+   end
+   variable("grid", any { shape, { 3, 70 }, { 1, 1 } })
+   for i = 1, math.random(2, 5) do
+      names[i] = "v" .. i
+      variable(names[i], scope.gridded and any { shape, shape, { 1, shape[2] }, { shape[1], 1 } } or shape)
+      if i > 1 and math.random(5) == 1 then vars[names[i]] = vars[names[i]][1] end
+   end
+   add_lets(scope, any { 1, 3, 8, 20, 40 })
    local results = { names[#names] }
    for i = 2, math.random(4) do results[i] = any(names) end
-   return ("%s(%s)"):format(lets, table.concat(results, ", ")), vars
+   return ("%s(%s)"):format(scope.lets, table.concat(results, ", ")), vars
 end
 
 -- An array's bytes with all NaNs made alike, since their signs and payloads are unspecified.

@@ -21,6 +21,13 @@ typedef struct {
     Accumulator *totals; /* what a reduction merges into, one for each fold */
 } Launch;
 
+static inline bool launch_is_in_place(const Kernel *kernel, const Launch *launch) {
+    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
+        for (size_t j = 0; j < kernel->inputs.count; j++)
+            if (launch->arrays[i] == launch->arrays[j]) return true;
+    return false;
+}
+
 typedef struct Device Device;
 
 typedef struct {

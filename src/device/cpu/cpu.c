@@ -53,9 +53,10 @@ static bool caller_stops(void *argument) {
     return worker_stops(job) || (job->poll->stops(job->poll->argument) && (job->stopped = true));
 }
 
-static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials) {
+static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials,
+                         const Poll *poll) {
     char *frame = (char *)(room + 1) + job->compiled->program_room;
-    if (!room->native_ready) native_prepare(job->kernel, job->launch, frame);
+    if (!room->native_ready) native_prepare(job->kernel, job->launch, poll, frame);
     room->native_ready = true;
     return native_run(job->native, job->compiled->program.routines, job->kernel, job->launch, frame, first, end,
                       partials);
@@ -76,7 +77,7 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end &&
+    while ((first = job->native ? run_native(job, room, first, end, partials, &poll) : first) < end &&
            !worker_stops(argument)) {
         size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
         run_program(job, room, first, stop, partials, &poll);
@@ -87,12 +88,9 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
 static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Kernel *kernel, const Launch *launch) {
     if (launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
-    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++) {
+    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
         if ((uintptr_t)launch->arrays[i] % 64) return false;
-        for (size_t j = 0; j < kernel->inputs.count; j++)
-            if (launch->arrays[i] == launch->arrays[j]) return false;
-    }
-    return true;
+    return !launch_is_in_place(kernel, launch);
 }
 
 /* A reduction's order depends on its tile, and the native code knows only whole ones. */

@@ -150,25 +150,33 @@ FUNCTION Single split_exponent_f32(CONTEXT Single x, Single *n) {
     return FROM_BITS(PLUS(AND(shifted, WORD(0x007fffff)), WORD(root_half)));
 }
 
+/* A branch that is not taken often has the logarithm of zero or less, so that is no rare case. */
+#define LOG_OR_EDGE(CONSTANT, x, positive, logarithm) \
+    SELECT(positive, logarithm, SELECT(EQUAL(x, CONSTANT(0)), CONSTANT(-INFINITY), CONSTANT(NAN)))
+
 FUNCTION Single log_f32(OF_ONE(Single)) {
-    RARE(is_unusual_f32(PASS x));
+    Truth positive = LESS(SINGLE(0), x);
+    RARE(AND(positive, is_unusual_f32(PASS x)));
     Single n, r = SUBTRACT(split_exponent_f32(PASS x, &n), SINGLE(1));
     Single series = HORNER(f32, r, -0.499999911, 0.333339483, -0.250017881, 0.199621618, -0.165699363, 0.149165943,
                            -0.143105835, 0.0874203071);
-    return FMA(n, SINGLE(M_LN2), FMA(MULTIPLY(series, r), r, r));
+    Single logarithm = FMA(n, SINGLE(M_LN2), FMA(MULTIPLY(series, r), r, r));
+    return LOG_OR_EDGE(SINGLE, x, positive, logarithm);
 }
 
 /* log(m) = 2*atanh(s) for s = (m - 1) / (m + 1). Since 2s = f - s*f for f = m - 1, the leading term is exact. */
 FUNCTION Double log_f64(OF_ONE(Double)) {
     const uint64_t root_half = 0x3fe6a09e667f3bcd;
-    RARE(SIGNED_LESS(PLUS(BITS(x), LONG(1ULL << 52)), LONG(1ULL << 53)));
+    Truth positive = LESS(DOUBLE(0), x);
+    RARE(AND(positive, SIGNED_LESS(PLUS(BITS(x), LONG(1ULL << 52)), LONG(1ULL << 53))));
     Long shifted = PLUS(BITS(x), LONG(0x3ff0000000000000 - root_half));
     Double n = SUBTRACT(FROM_BITS(OR(SHIFT_RIGHT(shifted, LONG(52)), BITS(DOUBLE(0x1p52)))), DOUBLE(0x1p52 + 1023));
     Double f = SUBTRACT(FROM_BITS(PLUS(AND(shifted, LONG(0x000fffffffffffff)), LONG(root_half))), DOUBLE(1));
     Double s = DIVIDE(f, ADD(f, DOUBLE(2))), square = MULTIPLY(s, s);
     Double series = HORNER(f64, square, 0.6666666666666734, 0.39999999999416641, 0.285714287420331, 0.22222198603931112,
                            0.18183562942317055, 0.15314081705327598, 0.1479567241832731);
-    return FMA(n, DOUBLE(M_LN2), FMA(s, FMA_SUBTRACT(series, square, f), f));
+    Double logarithm = FMA(n, DOUBLE(M_LN2), FMA(s, FMA_SUBTRACT(series, square, f), f));
+    return LOG_OR_EDGE(DOUBLE, x, positive, logarithm);
 }
 
 /* 2^(y*log2(x)) in f64, since f32 would be off by dozens of ULP. A base of 0 is common after a clamp, and so is

@@ -1,5 +1,6 @@
-/* Register allocation for straight-line code. When registers run out, the vector whose next use is furthest
- * away gives up its own; it is stored first unless it has a home. */
+/* Register allocation as for straight-line code, since no register is in use where a loop begins or ends. When
+ * registers run out, the vector whose next use is furthest away gives up its own; it is stored first unless it has a
+ * home. */
 #include "device/cpu/native/machine.h"
 
 enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
@@ -146,7 +147,7 @@ static int overwritten_register(Allocator *allocator, const Operation *operation
 
 static void allocate_operation(Allocator *allocator, const Operation *operation, const NextUses *next, uint32_t now) {
     Placed placed = {operation->opcode, operation->immediate, .result = *home_of(allocator, operation->result)};
-    load_sources(allocator, operation, next, now);
+    if (!(operation->traits & IN_PLACE)) load_sources(allocator, operation, next, now);
     for (int i = 0; i < 3; i++) placed.sources[i] = location_of(allocator, operation->sources[i]);
     int reg =
         operation->traits & OVERWRITES ? overwritten_register(allocator, operation, next, now, &placed) : NO_REGISTER;
@@ -157,6 +158,8 @@ static void allocate_operation(Allocator *allocator, const Operation *operation,
     }
     for (int other = 0; operation->traits & CLOBBERS && other < (int)allocator->machine->register_count; other++)
         evict(allocator, other);
+    for (Vector vector = 0; operation->traits & BEGINS_LOOP && vector < allocator->machine->vectors.count; vector++)
+        allocator->lives[vector].spilled = false;
     if (operation->result && placed.result.region != IN_REGISTER) {
         if (reg == NO_REGISTER) reg = take_register(allocator, now, 0);
         hold(allocator, reg, operation->result);

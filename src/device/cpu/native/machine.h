@@ -1,5 +1,5 @@
-/* Machine code before registers are chosen: one loop of instructions on numbered vectors. A target selects these,
- * allocate.c gives them registers knowing nothing of the target, and the target encodes the result. */
+/* Machine code before registers are chosen: nested loops of instructions on numbered vectors. A target selects
+ * these, allocate.c gives them registers knowing nothing of the target, and the target encodes the result. */
 #ifndef DEW_DEVICE_CPU_NATIVE_MACHINE_H
 #define DEW_DEVICE_CPU_NATIVE_MACHINE_H
 
@@ -28,9 +28,11 @@ typedef struct {
 } VectorFacts;
 
 typedef enum {
-    OVERWRITES = 1, /* the result takes the register of one source */
-    HAS_EFFECT = 2, /* it is kept even if nothing uses a result */
-    CLOBBERS = 4,   /* no register keeps its value across it */
+    OVERWRITES = 1,  /* the result takes the register of one source */
+    HAS_EFFECT = 2,  /* it is kept even if nothing uses a result */
+    CLOBBERS = 4,    /* no register keeps its value across it */
+    BEGINS_LOOP = 8, /* what is alive here may be needed again in a later round, after its last use */
+    IN_PLACE = 16,   /* its sources are used wherever they are */
 } Trait;
 
 typedef struct {

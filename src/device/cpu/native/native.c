@@ -36,7 +36,7 @@ static bool select_best(Machine *machine, Request *request, Status *status) {
 }
 
 /* The pages are writable, and then executable, but never both. */
-static void install(Native *native, const Buffer *code, size_t entry) {
+static void install(Native *native, const Buffer *code, const size_t entries[2]) {
     size_t size = buffer_size(code);
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (pages == MAP_FAILED) return;
@@ -47,23 +47,27 @@ static void install(Native *native, const Buffer *code, size_t entry) {
     }
     native->pages = pages;
     native->size = size;
-    memcpy(&native->entry, &(char *){pages + entry}, sizeof native->entry);
+    memcpy(&native->entry, &(char *){pages + entries[0]}, sizeof native->entry);
+    if (entries[1]) memcpy(&native->in_row, &(char *){pages + entries[1]}, sizeof native->entry);
 }
 
 void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache) {
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
-    if (kernel->tables.count || code_has(&kernel->code, OP_LOOP) || code_has(&kernel->code, OP_POSITION)) return;
+    native->beyond_cache = beyond_cache;
     Status status;
     status_clear(&status);
-    Machine machine;
-    Request request = {kernel, routines, .beyond_cache = beyond_cache};
     Buffer code = buffer_new(&status);
-    size_t entry = select_best(&machine, &request, &status) ? x86_encode(&machine, &request, &code) : 0;
-    if (status_ok(&status)) install(native, &code, entry);
-    native->frame_bytes = size_round_up(machine.frame_bytes, 64);
-    native->round = round_size(&request);
-    machine_free(&machine);
+    size_t entries[2] = {0};
+    for (int in_row = 0; in_row <= code_has(&kernel->code, OP_COORDINATE); in_row++) {
+        Machine machine;
+        Request request = {kernel, routines, .beyond_cache = beyond_cache, .in_row = in_row};
+        if (select_best(&machine, &request, &status)) entries[in_row] = x86_encode(&machine, &request, &code);
+        native->frame_bytes = size_max(native->frame_bytes, size_round_up(machine.frame_bytes, 64));
+        native->round = (unsigned)size_max(native->round, round_size(&request));
+        machine_free(&machine);
+    }
+    if (status_ok(&status)) install(native, &code, entries);
     buffer_free(&code);
 }
 
@@ -79,8 +83,11 @@ size_t native_room(const Native *native, const Kernel *kernel) {
     return bytes;
 }
 
-void native_prepare(const Kernel *kernel, const Launch *launch, void *room) {
+void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll, void *room) {
     Frame *frame = room;
+    frame->kernel = kernel, frame->poll = *poll, frame->fuel = ROUNDS_PER_POLL;
+    for (uint32_t i = 0; i < kernel->tables.count; i++)
+        frame->streams[stream_count(kernel) + i] = launch->arrays[kernel_array_count(kernel) + i];
     for (uint32_t i = 0; i < COUNT_OF(frame->lanes); i++)
         frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK}, frame->operands[i] = i;
     for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
@@ -92,12 +99,23 @@ void native_prepare(const Kernel *kernel, const Launch *launch, void *room) {
     }
 }
 
-static bool fold_tile(const Native *native, const Routines *routines, const Kernel *kernel, Frame *frame, size_t first,
+/* Gives how many elements are left undone. */
+static size_t enter(const Native *native, const Launch *launch, Frame *frame, size_t first, size_t count) {
+    const Kernel *kernel = frame->kernel;
+    for (size_t i = 0; i < kernel_array_count(kernel); i++)
+        frame->streams[i] = (char *)launch->arrays[i] + first * stream_element_size(kernel, i);
+    frame->position = (int64_t)first + 1;
+    return (native->in_row && first % launch->row + count <= launch->row ? native->in_row : native->entry)(frame,
+                                                                                                           count);
+}
+
+static bool fold_tile(const Native *native, const Routines *routines, const Launch *launch, Frame *frame, size_t first,
                       size_t count, Accumulator *totals) {
+    const Kernel *kernel = frame->kernel;
     char *buffer = (char *)frame + native->frame_bytes;
     for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++]))
         frame->streams[kernel->inputs.count + i] = buffer;
-    if (native->entry(frame, count)) return false;
+    if (enter(native, launch, frame, first, count)) return false;
     buffer = (char *)frame + native->frame_bytes;
     for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++])) {
         Fold fold = kernel->folds.items[i];
@@ -107,15 +125,25 @@ static bool fold_tile(const Native *native, const Routines *routines, const Kern
     return true;
 }
 
+/* Long rows are taken one by one, and each round that straddles two by itself. */
+static size_t most_at_once(const Native *native, const Launch *launch, size_t first) {
+    if (!native->in_row || launch->row < 2 * (size_t)native->round) return SIZE_MAX;
+    return size_max(launch->row - first % launch->row, native->round);
+}
+
 size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
                   void *room, size_t first, size_t end, Accumulator *totals) {
-    Frame *frame = room;
-    for (size_t count; (count = (end - first) & -(size_t)native->round); first += count) {
-        for (size_t i = 0; i < kernel_array_count(kernel); i++)
-            frame->streams[i] = (char *)launch->arrays[i] + first * stream_element_size(kernel, i);
-        if (!kernel->folds.count) return first + count - native->entry(frame, count);
-        count = size_min(count, TILE);
-        if (!fold_tile(native, routines, kernel, frame, first, count, totals)) break;
+    const size_t start = first, round = native->round;
+    while (end - first >= round) {
+        size_t count = size_min(end - first, kernel->folds.count ? TILE : most_at_once(native, launch, first)) & -round;
+        size_t left = !kernel->folds.count ? enter(native, launch, room, first, count)
+                      : fold_tile(native, routines, launch, room, first, count, totals) ? 0
+                                                                                        : count;
+        first += count - left;
+        if (left) return first;
     }
-    return first;
+    /* The last few elements of a map are done by a round that ends with them, where doing others again is harmless. */
+    bool overlaps = first != start && first != end && !kernel->folds.count && !native->beyond_cache &&
+                    !launch_is_in_place(kernel, launch);
+    return overlaps && !enter(native, launch, room, end - round, round) ? end : first;
 }

@@ -8,7 +8,9 @@
 /* It starts zeroed. */
 typedef struct {
     bool tried;
-    Entry *entry; /* NULL where there is no code */
+    Entry *entry;  /* NULL where there is no code */
+    Entry *in_row; /* a faster one for the elements of one row, if the kernel asks for their coordinates */
+    bool beyond_cache;
     void *pages;
     size_t size;
     size_t frame_bytes;
@@ -21,10 +23,11 @@ void native_free(Native *native);
 
 /* How much room a worker needs, aligned to 64 bytes. */
 size_t native_room(const Native *native, const Kernel *kernel);
-void native_prepare(const Kernel *kernel, const Launch *launch, void *room);
+void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll, void *room);
 
-/* Runs elements from `first`, a multiple of BLOCK, and gives where it stopped. That is short of `end` by less than a
- * round, or else at a rare case; a reduction then stops at the start of its tile. */
+/* Runs elements from `first`, and gives where it stopped. That may be short of `end` by less than a round, or else
+ * is at a rare case or where the poll stopped it; a reduction then stops at the start of its tile. Beyond the cache,
+ * `first` is a multiple of BLOCK. */
 size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
                   void *room, size_t first, size_t end, Accumulator *totals);
 

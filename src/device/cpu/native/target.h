@@ -2,7 +2,7 @@
  *
  * The code is a function of a frame and a count of elements. It walks its streams, which are the kernel's arrays
  * and then a buffer for each fold, and gives how many elements it has left undone. It stops early at a round in
- * which a math function meets a rare case; the interpreter takes over there. */
+ * which a math function meets a rare case, where the interpreter takes over; or when the poll stops a loop. */
 #ifndef DEW_DEVICE_CPU_NATIVE_TARGET_H
 #define DEW_DEVICE_CPU_NATIVE_TARGET_H
 
@@ -12,14 +12,38 @@
 
 typedef size_t Entry(void *frame, size_t count);
 
-/* The frame begins with this, and then has each stream's address, each uniform as a vector, and the spills. */
+enum { ROUNDS_PER_POLL = 1 << 10 };
+
+/* The frame begins with this, and then has each stream's address and each table's, each uniform as a vector, and
+ * the loops' states and the spills. */
 typedef struct {
+    int64_t position; /* of the round's first element */
+    uint32_t fuel;    /* rounds of loops until the next poll */
+    Poll poll;
+    const Kernel *kernel;
     /* For calling one of the interpreter's routines on a block: its result, and then its operands. */
     _Alignas(64) char blocks[4][BLOCK * 8];
     Lanes lanes[4];
     uint32_t operands[4];
-    _Alignas(64) char *streams[];
+    _Alignas(64) char fetched[BLOCK * MOST_COMPONENTS * 8]; /* a table's elements, packed */
+    char saved[32 * 64];                                    /* the vector registers, during an errand */
+    char *streams[];
 } Frame;
+
+typedef enum {
+    POLL,       /* gives NULL to stop */
+    FETCH_NEAR, /* the elements at the 32-bit offsets in the first block */
+    FETCH_FAR,  /* the same with 64-bit ones */
+    FETCH_RUN,  /* those at `base` plus `index`, `index` + 1 and so on, each kept within the length */
+} Service;
+
+typedef struct {
+    uint8_t service, table;
+    uint16_t count;
+} Errand;
+
+/* The code calls this with all its registers saved. A fetch gives the frame's `fetched`. */
+const char *frame_serve(Frame *frame, uint32_t base, Errand errand, uint32_t index, int32_t length);
 
 static inline size_t stream_count(const Kernel *kernel) { return kernel_array_count(kernel) + kernel->folds.count; }
 
@@ -29,7 +53,8 @@ static inline size_t stream_element_size(const Kernel *kernel, size_t i) {
 }
 
 static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i, size_t vector_bytes) {
-    return sizeof(Frame) + size_round_up(stream_count(kernel) * sizeof(char *), 64) + i * vector_bytes;
+    return sizeof(Frame) + size_round_up((stream_count(kernel) + kernel->tables.count) * sizeof(char *), 64) +
+           i * vector_bytes;
 }
 
 /* These folds are done lane by lane in the code, which leaves one block in their buffer. Any other gets all its
@@ -39,8 +64,10 @@ static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX; }
 typedef struct {
     const Kernel *kernel;
     const Routines *routines;
-    unsigned together; /* elements whose instructions are interleaved, which hides their latency: 8, 16 or BLOCK */
+    unsigned
+        together; /* elements whose instructions are interleaved, which hides their latency: a power of two from 8 */
     bool beyond_cache; /* outputs are aligned, and are written past the cache; inputs come from memory */
+    bool in_row;       /* all the elements of a call of the code are in one row */
 } Request;
 
 /* A reduction's round is a whole block, since its lanes must fold as the interpreter's do. */
@@ -52,7 +79,7 @@ static inline unsigned round_size(const Request *request) {
 bool x86_needs_calls(const Kernel *kernel);
 /* The caller frees the machine, whatever happens. */
 bool x86_select(Machine *machine, const Request *request, Status *status);
-/* Gives where in the code the function begins. */
+/* Adds to the code, and gives where in it the function begins. */
 size_t x86_encode(const Machine *machine, const Request *request, Buffer *code);
 
 #endif

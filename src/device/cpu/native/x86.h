@@ -13,8 +13,9 @@ typedef enum {
     FUSED,       /* a*b and c; the opcode is that of the 132 order, and 213 and 231 follow by 0x10 */
     EXTRACT,     /* r/m = f(reg) */
     STORE,       /* the address a, in r/m, gets reg */
-    TEST,        /* flags = f(reg, r/m) */
+    TEST,        /* of a, in a register */
     TOUCH,       /* of the address a */
+    FETCH,       /* of lane 0 of each source, wherever it is */
     CONTROL,
 } Layout;
 
@@ -72,6 +73,8 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     X(SHUFFLE_BYTES, BINARY, P66, MAP_0F38, 0x00, 0) \
     X(PERMUTE_WORDS, BINARY, P66, MAP_0F38, 0x36, 0) /* b by the indices a */ \
     X(PERMUTE_LONGS, UNARY, P66, MAP_0F3A, 0x01, W1 | IMMEDIATE) \
+    X(BROADCAST_32, UNARY, P66, MAP_0F38, 0x58, 0) X(BROADCAST_64, UNARY, P66, MAP_0F38, 0x59, 0) \
+    X(BROADCAST_BYTE, UNARY, P66, MAP_0F38, 0x78, 0) \
     X(INSERT_HALF, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE) \
     X(EXTRACT_HALF, EXTRACT, P66, MAP_0F3A, 0x19, IMMEDIATE) \
     \
@@ -81,9 +84,20 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     X(STORE_HIGH_HALF, STORE, P66, MAP_0F3A, 0x19, IMMEDIATE) X(STORE_QUARTER, STORE, P66, MAP_0F, 0xD6, XMM) \
     X(PREFETCH, TOUCH, NO_PREFIX, MAP_0F, 0x18, 0) \
     \
-    X(STOP_IF_ANY, TEST, P66, MAP_0F38, 0x0E, 0) /* returns, if any mask is set, before this round's elements */ \
-    X(CALL, CONTROL, 0, 0, 0, 0)                 /* the routine whose address is the constant a */ \
-    X(BEGIN_LOOP, CONTROL, 0, 0, 0, 0) X(END_LOOP, CONTROL, 0, 0, 0, 0)
+    X(TEST, TEST, P66, MAP_0F38, 0x17, 0) \
+    X(LOW_32, EXTRACT, P66, MAP_0F, 0x7E, XMM) X(LOW_64, EXTRACT, P66, MAP_0F, 0x7E, XMM | W1) /* to an integer */ \
+    \
+    /* The rest are several instructions each. These point the stream FETCHED at elements of the table that the \
+     * immediate numbers: the one at the offset a; those at the offsets in the frame's first block, which rise from \
+     * a unless b has a bit set; and those of an OP_OFFSET of a, b and c, where b rises. */ \
+    X(FETCH_ONE_32, FETCH, 0, 0, 0, 0) X(FETCH_ONE_64, FETCH, 0, 0, 0, 0) \
+    X(FETCH_EACH_32, TEST, 0, 0, 0, 0) X(FETCH_EACH_64, TEST, 0, 0, 0, 0) \
+    X(FETCH_RUN, FETCH, 0, 0, 0, 0) \
+    X(STOP_IF_ANY, TEST, 0, 0, 0, 0) /* returns, if any mask is set, before this round's elements */ \
+    X(CALL, CONTROL, 0, 0, 0, 0)     /* the routine whose address is the constant a */ \
+    X(BEGIN_ROUND, CONTROL, 0, 0, 0, 0) X(END_ROUND, CONTROL, 0, 0, 0, 0) \
+    /* A loop of the language's, which goes on at each of these if any mask is set. */ \
+    X(ENTER, CONTROL, 0, 0, 0, 0) X(STAY, TEST, 0, 0, 0, 0) X(REPEAT, CONTROL, 0, 0, 0, 0)
 /* clang-format on */
 
 #define X86_ENUMERATOR(name, ...) X86_##name,
@@ -101,5 +115,8 @@ enum { IS_GREATER_EQUAL = 13, IS_GREATER = 14 };
 enum { DOWNWARD = 9, UPWARD = 10, TOWARD_ZERO = 11 };
 
 enum { X86_REGISTERS = 16, X86_VECTOR_BYTES = 32 };
+
+/* The number of the stream that a fetch has set. The next one moves it, so its elements are to be loaded at once. */
+enum { FETCHED = UINT16_MAX };
 
 #endif

@@ -9,7 +9,8 @@
 bool arithmetic_is_inline(const Instruction *instruction) {
     Component from = instruction->source, to = instruction->component;
     if (instruction->op == OP_CONVERT) return !(from == I64 && to == F32) && !(is_float(from) && to == I64);
-    if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER) return from == I32 || from == U32;
+    if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER || instruction->op == OP_COORDINATE)
+        return from == I32 || from == U32;
     return instruction->op <= OP_NOT_EQUAL;
 }
 
@@ -76,6 +77,21 @@ static Bundle divide_words(Selector *selector, Op op, Component component, Bundl
     return OP2(X86_AND_NOT, OP2(X86_SAME_32, b, BITS(0)), result);
 }
 
+/* The first axis needs no remainder, and the last no quotient. */
+Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands) {
+    Bundle one = bundle_bits(selector, 4, 1), a = OP2(X86_MINUS_32, operands[0], one);
+    if (!instruction->slot) a = divide_words(selector, OP_FLOOR_DIVIDE, I32, a, operands[1]);
+    if (instruction->part > 1) a = divide_words(selector, OP_REMAINDER, I32, a, operands[2]);
+    return OP2(X86_PLUS_32, a, one);
+}
+
+/* The even lanes' products and the odd lanes' are made apart. */
+static Bundle multiply_high(Selector *selector, Bundle a, Bundle b) {
+    Bundle half = bundle_bits(selector, 8, 32), even = OP2(X86_TIMES_HALVES, a, b);
+    Bundle odd = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, half), OP2(X86_SHIFT_RIGHT_64, b, half));
+    return OP2(X86_OR, OP2(X86_SHIFT_RIGHT_64, even, half), OP2(X86_AND, odd, bundle_bits(selector, 8, ~0ULL << 32)));
+}
+
 static Bundle select_long(Selector *selector, Op op, Bundle a, Bundle b) {
     if (op == OP_MULTIPLY) return multiply_longs(selector, a, b);
     if (op == OP_MIN || op == OP_MAX)
@@ -94,6 +110,7 @@ static Bundle select_integer(Selector *selector, Op op, Component component, Bun
     case OP_ADD: return OP2(SIZED(PLUS, size), a, b);
     case OP_SUBTRACT: return OP2(SIZED(MINUS, size), a, b);
     case OP_MULTIPLY: return OP2(X86_TIMES, a, b);
+    case OP_MULTIPLY_HIGH: return multiply_high(selector, a, b);
     case OP_FLOOR_DIVIDE:
     case OP_REMAINDER: return divide_words(selector, op, component, a, b);
     case OP_ABS: return component == U32 ? a : OP1(X86_ABS_SIGNED, 0, a);
@@ -118,6 +135,10 @@ Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bund
     Bundle a = operands[0], b = operands[1], c = operands[2];
     if (source == BOOL && op != OP_NOT) b = bundle_mask(selector, b, op == OP_SELECT ? c.size : a.size);
     if (op == OP_SELECT) return bundle_choose(selector, a, b, c);
+    if (op == OP_OFFSET) {
+        b = select_integer(selector, OP_MAX, source, select_integer(selector, OP_MIN, source, b, c), BITS(1));
+        return OP2(SIZED(PLUS, a.size), OP2(SIZED(MINUS, a.size), a, BITS(1)), b);
+    }
     return is_float(source) ? select_float(selector, op, a, b, c, plain) : select_integer(selector, op, source, a, b);
 }
 

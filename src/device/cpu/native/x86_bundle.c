@@ -24,7 +24,8 @@ static void add_operation(Selector *selector, Operation operation) {
         [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [FUSED] = 7};
     Layout layout = x86_encodings[operation.opcode].layout;
     operation.in_memory = in_memory[layout];
-    operation.traits |= layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : 0;
+    operation.traits |= layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : layout == FETCH ? IN_PLACE : 0;
+    if (operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER) operation.traits |= BEGINS_LOOP;
     (void)LIST_PUSH(selector->machine->operations, operation, selector->machine->status);
 }
 
@@ -36,6 +37,14 @@ Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, V
 
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b) {
     add_operation(selector, (Operation){opcode, (uint8_t)immediate, HAS_EFFECT, .result = result, .sources = {a, b}});
+}
+
+void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c) {
+    add_operation(selector, (Operation){opcode, (uint8_t)table, HAS_EFFECT, .sources = {a, b, c}});
+}
+
+Vector vector_in_frame(Selector *selector, size_t offset) {
+    return vector_at(selector, (Location){IN_FRAME, 0, (int32_t)offset}, true);
 }
 
 Bundle bundle_repeat(unsigned size, Vector vector) {
@@ -58,12 +67,38 @@ Bundle bundle_real(Selector *selector, unsigned size, double value) {
     return bundle_constant(selector, size == 8 ? F64 : F32, (Scalar){.real = value});
 }
 
+Bundle bundle_rising(Selector *selector, unsigned size, unsigned first) {
+    Bundle bundle = {.size = (uint8_t)size};
+    for (unsigned i = 0; i < bundle_count(selector, size); i++) {
+        uint32_t words[X86_VECTOR_BYTES / 4] = {0};
+        for (size_t j = 0; j < COUNT_OF(words); j += size / 4) words[j] = first++;
+        bundle.at[i] = vector_constant(selector, words);
+    }
+    return bundle;
+}
+
+Vector bundle_any(Selector *selector, Bundle a) {
+    for (size_t count = bundle_count(selector, a.size); count /= 2;)
+        for (size_t i = 0; i < count; i++)
+            if (a.at[i] != a.at[i + count]) a.at[i] = vector_op(selector, X86_OR, 0, a.at[i], a.at[i + count], 0);
+    return a.at[0];
+}
+
+void bundle_to_block(Selector *selector, size_t block, Bundle a) {
+    for (size_t i = 0; i < bundle_count(selector, a.size); i++)
+        vector_effect(selector, X86_STORE, 0, 0,
+                      vector_in_frame(selector, offsetof(Frame, blocks) + block * BLOCK * 8 + i * X86_VECTOR_BYTES),
+                      a.at[i]);
+}
+
 Bundle bundle_signs(Selector *selector, unsigned size) { return bundle_real(selector, size, -0.0); }
 
 static Bundle for_each_vector(Selector *selector, X86 opcode, unsigned immediate, Bundle a, Bundle b, Bundle c) {
     Bundle result = {.size = a.size};
-    for (unsigned i = 0; i < bundle_count(selector, a.size); i++)
-        result.at[i] = vector_op(selector, opcode, immediate, a.at[i], b.at[i], c.at[i]);
+    for (unsigned i = 0; i < bundle_count(selector, a.size); i++) {
+        bool again = i && a.at[i] == a.at[i - 1] && b.at[i] == b.at[i - 1] && c.at[i] == c.at[i - 1];
+        result.at[i] = again ? result.at[i - 1] : vector_op(selector, opcode, immediate, a.at[i], b.at[i], c.at[i]);
+    }
     return result;
 }
 

@@ -18,8 +18,15 @@ static Bundle truncated(Selector *selector, Bundle a) {
 }
 
 static void note_rare(Selector *selector, Truth rare) {
-    for (unsigned i = 0; i < bundle_count(selector, rare.size); i++)
-        selector->rare = selector->rare ? vector_op(selector, X86_OR, 0, selector->rare, rare.at[i], 0) : rare.at[i];
+    if (selector->active.size)
+        rare = bundle_op2(selector, X86_AND, rare, bundle_mask(selector, selector->active, rare.size));
+    Vector any = bundle_any(selector, rare);
+    selector->rare = selector->rare ? vector_op(selector, X86_OR, 0, selector->rare, any, 0) : any;
+}
+
+void select_rare_test(Selector *selector) {
+    if (selector->rare) vector_effect(selector, X86_STOP_IF_ANY, 0, 0, selector->rare, 0);
+    selector->rare = 0;
 }
 
 #define FUNCTION static
@@ -53,6 +60,7 @@ static void note_rare(Selector *selector, Truth rare) {
 #define SHIFT_LEFT(a, b) sized_op2(selector, X86_SHIFT_LEFT_32, a, b)
 #define SHIFT_RIGHT(a, b) sized_op2(selector, X86_SHIFT_RIGHT_32, a, b)
 #define SAME_BITS(a, b) sized_op2(selector, X86_SAME_32, a, b)
+#define EQUAL(a, b) bundle_compare(selector, IS_EQUAL, a, b)
 #define LESS(a, b) bundle_compare(selector, IS_LESS, a, b)
 #define SIGNED_LESS(a, b) sized_op2(selector, X86_ABOVE_32, b, a)
 #define SELECT(truth, a, b) bundle_choose(selector, truth, a, b)

@@ -11,7 +11,6 @@ typedef struct {
     int32_t start;
     int32_t size;    /* of an element */
     int32_t between; /* from the low half's elements to the high half's */
-    Stores *stores;
     bool streaming;
 } Span;
 
@@ -21,7 +20,8 @@ typedef struct {
 
 static Span span_of(Selector *selector, size_t stream, Type type, unsigned vector) {
     int32_t size = (int32_t)type_size(type), lanes = X86_VECTOR_BYTES / (int32_t)lane_size(type.component);
-    return (Span){selector, (uint16_t)stream, ((int32_t)selector->first + (int32_t)vector * lanes) * size, size,
+    int32_t first = stream == FETCHED ? 0 : (int32_t)selector->first;
+    return (Span){selector, (uint16_t)stream, (first + (int32_t)vector * lanes) * size, size,
                   .between = lanes / 2 * size};
 }
 
@@ -39,7 +39,7 @@ static Vector load_row(const Span *span, int32_t offset) { return load_halves(sp
 static void store(const Span *span, X86 opcode, int32_t offset, Vector value) {
     Machine *machine = span->selector->machine;
     if (value && machine->vectors.items[value].home.region == IN_STREAM) value = OP(X86_MOVE, 0, value, 0);
-    (void)LIST_PUSH(*span->stores, ((Store){opcode, at(span, offset, true), value}), machine->status);
+    (void)LIST_PUSH(span->selector->stores, ((Store){opcode, at(span, offset, true), value}), machine->status);
 }
 
 static void store_row(const Span *span, int32_t offset, Vector row) {
@@ -164,14 +164,13 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
     if (type.component == BOOL) parts[0] = bundle_op2(selector, X86_ABOVE_32, parts[0], bundle_bits(selector, 4, 0));
 }
 
-void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts, Stores *stores) {
+void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts) {
     unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
     Bundle truths = type.component == BOOL ? select_conversion(selector, parts[0], BOOL, U8) : parts[0];
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {
         Span span = span_of(selector, stream, type, i);
         Vector stored[MOST_COMPONENTS] = {truths.at[i]};
         for (unsigned part = 1; part < width; part++) stored[part] = parts[part].at[i];
-        span.stores = stores;
         /* Stores past the cache must be aligned, which overlapping squares are not. */
         span.streaming = selector->request->beyond_cache && !selector->request->kernel->folds.count &&
                          (width < side || width % side == 0);

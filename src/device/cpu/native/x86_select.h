@@ -1,8 +1,11 @@
 /* What the parts of the x86 instruction selector share. x86_select.c walks the kernel, x86_bundle.c has the
- * basic steps, and the others select arithmetic, math functions and the transfers to and from arrays. */
+ * basic steps, and the others select arithmetic, math functions, transfers to and from arrays, gathers, loops and
+ * folds. */
 #ifndef DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
 #define DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
 
+#include "base/limits.h"
+#include "device/cpu/native/spread.h"
 #include "device/cpu/native/x86.h"
 
 enum { MOST_IN_BUNDLE = BLOCK * 8 / X86_VECTOR_BYTES };
@@ -13,13 +16,41 @@ typedef struct {
     Vector at[MOST_IN_BUNDLE];
 } Bundle;
 
+/* A store that waits until every input has been read, since an output may be an input. */
+typedef struct {
+    X86 opcode;
+    Vector address, value;
+} Store;
+typedef LIST(Store) Stores;
+
+/* An open loop. Where its lanes may leave in different rounds it is masked, and keeps those still in it in `kept`. */
+typedef struct {
+    Ref head, end;
+    bool masked;
+    Bundle kept, outer; /* the latter is what was active before it */
+} Loop;
+
 typedef struct {
     Machine *machine;
     const Request *request;
+    const Kernel *kernel;
+    const Instruction *instructions;
+    uint8_t *spreads;
+    Bundle *values; /* of each instruction; of size 0 until it is selected */
     Table constants;
+    Stores stores;
     unsigned first; /* element of the round at which the bundles begin */
-    Vector rare;    /* the masks of the round's rare cases, all in one */
+    Vector rare;    /* the masks of the rare cases not yet tested for, all in one */
+    Bundle active;  /* the lanes that have not left a loop; of size 0 for all */
+    Loop loops[LIMIT_LOOP_DEPTH];
+    unsigned depth;
+    Vector (*lanes)[MOST_IN_BUNDLE]; /* of each inline fold, where they are held in registers */
 } Selector;
+
+/* A leaf is selected when it is first asked for. */
+Bundle value_of(Selector *selector, Ref ref);
+/* Sets the values of the loads, or the gathers, of one element, which stand together. */
+void set_parts(Selector *selector, Ref ref, const Bundle *parts);
 
 static inline unsigned bundle_count(const Selector *selector, unsigned size) {
     return selector->request->together * size / X86_VECTOR_BYTES;
@@ -33,11 +64,16 @@ Vector vector_constant(Selector *selector, const void *bytes);
 Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c);
 /* For an instruction without a result, or with one in a register of its own. */
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
+void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c);
+/* An address. */
+Vector vector_in_frame(Selector *selector, size_t offset);
 
 Bundle bundle_repeat(unsigned size, Vector vector);
 Bundle bundle_bits(Selector *selector, unsigned size, uint64_t bits);
 Bundle bundle_real(Selector *selector, unsigned size, double value);
 Bundle bundle_constant(Selector *selector, Component component, Scalar value);
+/* first, first + 1 and so on. */
+Bundle bundle_rising(Selector *selector, unsigned size, unsigned first);
 /* The sign bit of each lane. */
 Bundle bundle_signs(Selector *selector, unsigned size);
 
@@ -53,24 +89,33 @@ Bundle bundle_narrow(Selector *selector, X86 opcode, Bundle a);
 /* The low or the high 32 bits of each 64. */
 Bundle bundle_words(Selector *selector, Bundle a, bool high);
 Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size);
+/* All its vectors' bits in one. */
+Vector bundle_any(Selector *selector, Bundle a);
+void bundle_to_block(Selector *selector, size_t block, Bundle a);
 
 /* Whether an instruction is selected here, and not left to a routine. */
 bool arithmetic_is_inline(const Instruction *instruction);
 /* `plain` has a bit for each operand that is a constant, and not NaN. */
 Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain);
+Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands);
 Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to);
 
 bool math_is_inline(const Instruction *instruction);
 Bundle select_math(Selector *selector, const Instruction *instruction, const Bundle *operands);
-
-/* A store that waits until every input has been read, since an output may be an input. */
-typedef struct {
-    X86 opcode;
-    Vector address, value;
-} Store;
-typedef LIST(Store) Stores;
+/* Returns from the code if a math function has met a rare case since the last such test. */
+void select_rare_test(Selector *selector);
 
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
-void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts, Stores *stores);
+/* Adds to the selector's stores. */
+void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts);
+
+Bundle select_position(Selector *selector, unsigned size);
+void select_gather(Selector *selector, Ref ref);
+/* Selects one or more of a loop's own instructions, and gives the last. */
+Ref select_loop_part(Selector *selector, Ref ref);
+
+void select_fold_starts(Selector *selector);
+void select_fold(Selector *selector, size_t index, Bundle value);
+void select_fold_ends(Selector *selector);
 
 #endif
