@@ -44,7 +44,7 @@ function contest.enter(peers, job)
       "load", "name=" .. workload.name, "type=" .. job.type, "count=" .. job.count, "folder=" .. job.folder,
       "inputs=" .. table.concat(expected.names, " "), "width=" .. (workload.width or 1),
       "reduce=" .. (workload.reduce and 1 or 0), "formula=" .. workload.formula, "text=" .. (workload.text or ""),
-      "batch=" .. (job.batch or 1),
+      "batch=" .. (job.batch or 1), "side=" .. (workload.side or 0), "results=" .. expected.results,
    }
    local function check(output, size) return reference.check(expected, output, tonumber(size)) end
    for _, peer in ipairs(peers) do

@@ -3,6 +3,7 @@ local Peer = require "bench.peer"
 local chart = require "bench.chart"
 local dew = require "dew"
 local overhead = require "bench.overhead"
+local programs = require "bench.programs"
 local report = require "bench.report"
 local shell = require "bench.shell"
 local throughput = require "bench.throughput"
@@ -18,12 +19,21 @@ local workloads = require "bench.workloads"
 ---@field probe? Peer
 ---@field panels Panel[]
 
+---@param run Run
+local function compare_programs(run)
+   local peers = {}
+   for _, peer in ipairs(run.peers) do
+      if ({ dew = true, NumPy = true, Numba = true, C = true })[peer.name] then table.insert(peers, peer) end
+   end
+   programs(run, peers)
+end
+
 local sections = {
-   speed = throughput.speed, bandwidth = throughput.bandwidth,
+   speed = throughput.speed, bandwidth = throughput.bandwidth, programs = compare_programs,
    first = overhead.first, call = overhead.call, eval = overhead.eval, memory = overhead.memory,
 }
 
-local section_names = { "speed", "bandwidth", "first", "call", "eval", "memory" }
+local section_names = { "speed", "bandwidth", "programs", "first", "call", "eval", "memory" }
 local peer_names = { "numpy", "numexpr", "numba", "jax", "luajit", "c" }
 local workload_names = {}
 for index, workload in ipairs(workloads) do workload_names[index] = workload.name end
@@ -38,8 +48,9 @@ DEW_BENCH_PYTHON chooses the Python, and CC the C compiler.
 ]], {
    { "sections", "what to measure", list = true, choices = section_names },
    { "workloads", "for speed, bandwidth and first", list = true, choices = workload_names },
+   { "programs", "for that section", list = true, choices = { "mandelbrot", "stencil", "nbody", "columns", "rows" } },
    { "types", "for speed and bandwidth", list = true, choices = { "f32", "f64" } },
-   { "sizes", "elements; bandwidth and memory take the largest", list = true, number = "whole", default = "1e5,1.6e7" },
+   { "sizes", "elements; other sections go by the largest", list = true, number = "whole", default = "1e5,1.6e7" },
    { "threads", "a run for each count", list = true, number = "whole", default = tostring(dew.config().threads) },
    { "peers", "dew's rivals; '' for none", list = true, choices = peer_names },
    { "rounds", "turns that each contestant gets", number = "whole", default = "8" },
@@ -84,7 +95,8 @@ local function run_sections(run)
    if #run.peers == 0 then return end
    local wanted, versions = options.sections, { run.peers[1].version }
    for _, key in ipairs(options.peers) do
-      local needed = wanted.speed or key == "numba" and (wanted.first or wanted.call) or key == "jax" and wanted.first
+      local needed = wanted.speed or wanted.programs or key == "numba" and (wanted.first or wanted.call)
+         or key == "jax" and wanted.first
       local peer = needed and start(key, run.threads)
       if peer then run.peers[#run.peers + 1], versions[#versions + 1] = peer, peer.version end
    end

@@ -8,7 +8,7 @@ dew.use("cpu")
 ---@param job Request
 ---@return Loaded, table[] inputs, table out
 return function(job)
-   local inputs, out = {}, dew.zeros(job.reduce and 1 or job.count, job.type)
+   local inputs, out = {}, dew.zeros(job.results, job.type)
    local bytes = job.count * job.width * reference.types[job.type].size
    for index, pattern in ipairs(job.patterns) do
       local type = job.width == 1 and job.type or ("vec%d<%s>"):format(job.width, job.type)

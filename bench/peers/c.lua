@@ -1,5 +1,5 @@
--- C as a contestant: compiles loop.c round the job's formula, or else probe.c, for this very machine. Its argument
--- says which.
+-- C as a contestant: compiles loop.c round the job's formula, or programs.c, or else probe.c, for this very
+-- machine. Its argument is "loop" or "probe".
 local arrays = require "bench.peers.arrays"
 local formula = require "bench.formula"
 local serve = require "bench.peers.serve"
@@ -38,7 +38,7 @@ local libraries, built = {}, 0
 
 local function build(job, options)
    local command = ("%s -Ofast -march=native -fopenmp-simd -shared -fPIC %s %s %s -lm"):format(compiler, options,
-      macros(job), shell.source("peers/" .. source .. ".c"))
+      job.side > 0 and "" or macros(job), shell.source("peers/" .. (job.side > 0 and "programs" or source) .. ".c"))
    if not libraries[command] then
       built = built + 1
       local path = ("%s/%s-%s-%d.so"):format(job.folder, source, os.getenv("OMP_NUM_THREADS"), built)
@@ -55,9 +55,10 @@ serve(version:match("[^\n]*") .. " with -Ofast -march=native", system.now, funct
    local loaded, inputs, out = arrays(job)
    local pointers = {}
    for index, input in ipairs(inputs) do pointers[index] = input:pointer() end
-   for name, options in pairs(forms) do
+   local symbol, count = job.side > 0 and job.name or "run", job.side > 0 and job.side or job.count
+   for name, options in pairs((job.name == "columns" or job.name == "rows") and {} or forms) do
       loaded.forms[name] = not (job.reduce and options:find("STREAM")) and function()
-         return system.bind(build(job, options), "run", job.count, out:pointer(), table.unpack(pointers))
+         return system.bind(build(job, options), symbol, count, out:pointer(), table.unpack(pointers))
       end or nil
    end
    return loaded

@@ -2,6 +2,7 @@
 local arrays = require "bench.peers.arrays"
 local dew = require "dew"
 local formula = require "bench.formula"
+local programs = require "bench.peers.programs"
 local serve = require "bench.peers.serve"
 local system = require "bench.system"
 
@@ -12,6 +13,11 @@ for _, workload in ipairs(require "bench.workloads") do values[workload.name] = 
 
 serve("dew " .. dew.version .. (os.getenv("DEW_JIT") == "0" and " with DEW_JIT=0" or ""), system.now, function(job)
    local loaded, arguments, out = arrays(job)
+   if job.side > 0 then
+      function loaded.forms.kernel() return programs[job.name](arguments[1], job.side) end
+      function loaded.result(array) return array:bytes() end
+      return loaded
+   end
    local text = job.text ~= "" and job.text or table.concat { formula.split(job.formula, "let") }
    local names, variables, options = job.inputs, {}, { out = out }
    for name, value in pairs(values[job.name]) do

@@ -27,10 +27,11 @@ def aligned(count, real):
 class Job:
     def __init__(self, fields):
         self.count, self.width, self.reduce = int(fields["count"]), int(fields["width"]), fields["reduce"] == "1"
+        side = int(fields["side"])
         self.real = numpy.float32 if fields["type"] == "f32" else numpy.float64
         *statements, result = fields["formula"].split("; ")
         self.statements = [tuple(statement.split(" = ")) for statement in statements] + [("result", result)]
-        self.out = aligned(self.count, self.real)
+        self.out = aligned(int(fields["results"]) if side else self.count, self.real)
         self.inputs = {}
         self.variables = {}  # for each variable of the formula, its array's name and its place in an element
         for name in fields["inputs"].split():
@@ -39,7 +40,11 @@ class Job:
             self.inputs[name][:] = numpy.resize(pattern, self.count * self.width)
             for part, suffix in enumerate([""] if self.width == 1 else ["_x", "_y", "_z"]):
                 self.variables[name + suffix] = name, part
-        self.forms = self.list_forms()
+        if side:
+            list_forms = getattr(importlib.import_module("programs"), sys.argv[1] + "_forms")
+            self.forms = list_forms(fields["name"], THREADS, self.out, *self.inputs.values(), side)
+        else:
+            self.forms = self.list_forms()
 
     def spoil(self):
         self.out.fill(math.nan)

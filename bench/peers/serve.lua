@@ -6,6 +6,8 @@
 ---@field count integer
 ---@field width integer
 ---@field batch integer
+---@field side integer of a program
+---@field results integer how many numbers the result has
 ---@field reduce boolean
 ---@field formula string
 ---@field text string
@@ -33,6 +35,7 @@ local function read_job(fields)
       job[key] = value
    end
    job.count, job.width, job.reduce = tonumber(job.count), tonumber(job.width), job.reduce == "1"
+   job.side, job.results = tonumber(job.side), tonumber(job.results)
    job.batch, job.inputs = tonumber(job.batch), split(job.inputs, "%S+")
    for index, name in ipairs(job.inputs) do
       local file = assert(io.open(job.folder .. "/" .. name, "rb"))
