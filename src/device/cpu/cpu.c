@@ -12,11 +12,14 @@
 
 /* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */
 enum { LEAST_PIECE_WORK = 1 << 16, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
+/* Generating a kernel's code takes about as long as interpreting it for so many elements. */
+enum { PATIENCE = 1 << 14 };
 
 typedef struct {
     Device device;
     const Routines *routines;
-    bool generates_code;
+    unsigned vector_bytes; /* of native code, or 0 for none */
+    size_t patience;       /* elements that a kernel is interpreted for before it gets any */
     size_t cache_bytes;
     char *rooms; /* kept from launch to launch */
     size_t rooms_size;
@@ -26,7 +29,8 @@ typedef struct {
     Program program;
     Native natives[2]; /* for data within the cache and beyond it, each made when first needed */
     size_t program_room, element_bytes;
-    size_t grain; /* a piece is a multiple of so many elements */
+    size_t seen, least_seen; /* elements so far, and what each launch adds to them */
+    size_t grain;            /* a piece is a multiple of so many elements */
 } Compiled;
 
 /* A worker's room begins with this, and then has the interpreter's part and the native code's. */
@@ -95,10 +99,11 @@ static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Ke
 
 /* A reduction's order depends on its tile, and the native code knows only whole ones. */
 static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Kernel *kernel, const Launch *launch) {
-    if (!cpu->generates_code || compiled->program.tile != TILE) return NULL;
+    if (!cpu->vector_bytes || compiled->program.tile != TILE) return NULL;
+    if ((compiled->seen += launch->count + compiled->least_seen) < cpu->patience) return NULL;
     bool beyond_cache = goes_beyond_cache(cpu, compiled, kernel, launch);
     Native *native = &compiled->natives[beyond_cache];
-    if (!native->tried) native_compile(native, kernel, cpu->routines, beyond_cache);
+    if (!native->tried) native_compile(native, kernel, cpu->routines, cpu->vector_bytes, beyond_cache);
     return native->entry ? native : NULL;
 }
 
@@ -149,7 +154,9 @@ static bool compile(Device *device, const Kernel *kernel, void **handle, Status 
     compiled->program_room = program_room(&compiled->program, kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++)
         compiled->element_bytes += type_size(kernel_array_type(kernel, i));
-    compiled->grain = code_has(&kernel->code, OP_LOOP) ? BLOCK : TILE;
+    bool loops = code_has(&kernel->code, OP_LOOP);
+    compiled->grain = loops ? MOST_TOGETHER : TILE;
+    compiled->least_seen = loops ? PATIENCE : TILE;
     device->context->compiles++;
     return true;
 }
@@ -184,7 +191,11 @@ static void choose_engine(Cpu *cpu) {
     const char *simd = getenv("DEW_SIMD"), *jit = getenv("DEW_JIT");
     if ((simd && !strcmp(simd, "0")) || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
     cpu->routines = &avx2_routines;
-    cpu->generates_code = !jit || strcmp(jit, "0") != 0;
+    bool wide = !(simd && !strcmp(simd, "avx2")) && __builtin_cpu_supports("avx512f") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512vl");
+    cpu->vector_bytes = jit && !strcmp(jit, "0") ? 0 : wide ? 64 : 32;
+    cpu->patience = jit && !strcmp(jit, "1") ? 0 : PATIENCE;
 #endif
 }
 
@@ -200,7 +211,7 @@ Device *cpu_open(Context *context, Status *status) {
                            .warp_size = 1,  .memory = host_memory(),
                            .is_host = true, .fuses = cpu->routines->fuses};
     host_model(cpu->device.model, sizeof cpu->device.model);
-    snprintf(cpu->device.arch, sizeof cpu->device.arch, "%s", cpu->routines->name);
+    snprintf(cpu->device.arch, sizeof cpu->device.arch, "%s", cpu->vector_bytes == 64 ? "avx512" : cpu->routines->name);
     workers_retain();
     return &cpu->device;
 }

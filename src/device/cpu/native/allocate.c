@@ -151,6 +151,7 @@ static void allocate_operation(Allocator *allocator, const Operation *operation,
     for (int i = 0; i < 3; i++) placed.sources[i] = location_of(allocator, operation->sources[i]);
     int reg =
         operation->traits & OVERWRITES ? overwritten_register(allocator, operation, next, now, &placed) : NO_REGISTER;
+    if (operation->traits & APART) reg = take_register(allocator, now, registers_of_sources(allocator, operation));
     for (int i = 0; i < 3; i++) {
         Life *life = &allocator->lives[operation->sources[i]];
         life->next_use = next->sources[i];

@@ -33,6 +33,7 @@ typedef enum {
     CLOBBERS = 4,    /* no register keeps its value across it */
     BEGINS_LOOP = 8, /* what is alive here may be needed again in a later round, after its last use */
     IN_PLACE = 16,   /* its sources are used wherever they are */
+    APART = 32,      /* the result takes no source's register */
 } Trait;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "device/cpu/native/native.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -9,26 +10,39 @@
 /* Code much longer than this falls out of the instruction cache, and the interpreter is as fast. */
 enum { LONGEST_KERNEL = 2000 };
 /* Interleaving fewer elements is better once more than one instruction in so many is a spill. */
-enum { OPERATIONS_PER_SPILL = 6, FEWEST_TOGETHER = 8 };
+enum { OPERATIONS_PER_SPILL = 6 };
+/* Four vectors at a time hide much of the latency of a chain of dependent instructions. Eight hide the rest, but
+ * seldom fit the registers; they are tried for kernels no longer than this. */
+enum { USUAL_VECTORS = 4, LONGEST_OF_EIGHT = 48 };
+/* A reduction whose folds are all inline takes so many tiles at a call. */
+enum { TILES_AT_ONCE = 16 };
 
-/* Four vectors at a time hide the latency of a chain of dependent instructions. */
-static unsigned most_together(const Kernel *kernel) {
-    size_t wide = 0, narrow = 0;
-    for (uint32_t i = 0; i < kernel->code.instructions.count; i++) {
-        const Instruction *instruction = &kernel->code.instructions.items[i];
-        if (instruction->op != OP_CONSTANT)
-            ++*(lane_size(instruction->count ? instruction->source : instruction->component) == 8 ? &wide : &narrow);
+static unsigned most_together(const Request *request, unsigned vectors) {
+    const Code *code = &request->kernel->code;
+    size_t wide = 0, narrow = 0, most = MOST_TOGETHER;
+    for (const Instruction *at = code->instructions.items, *end = at + code->instructions.count; at < end; at++) {
+        bool in_longs = lane_size(at->component) == 8 || lane_size(at->source) == 8;
+        if (at->op != OP_CONSTANT) ++*(in_longs ? &wide : &narrow);
+        if (in_longs || x86_passes_through_longs(at)) most = size_min(most, MOST_IN_BUNDLE * request->vector_bytes / 8);
+        /* Lanes that have left a loop wait for the others. */
+        if (at->op == OP_WHILE && code->instructions.items[at->operands[1]].op != OP_CONSTANT)
+            most = size_min(most, BLOCK);
     }
-    return wide > narrow ? BLOCK / 2 : BLOCK;
+    if (request->kernel->folds.count) most = size_min(most, BLOCK);
+    return (unsigned)size_min(most, vectors * request->vector_bytes / (wide > narrow ? 8 : 4));
 }
 
 static bool select_best(Machine *machine, Request *request, Status *status) {
-    bool whole_blocks = x86_needs_calls(request->kernel);
-    request->together = whole_blocks ? BLOCK : most_together(request->kernel);
+    unsigned fewest = x86_needs_calls(request->kernel) ? BLOCK : request->vector_bytes / 4;
+    unsigned usual = (unsigned)size_max(fewest, most_together(request, USUAL_VECTORS));
+    bool is_short = request->kernel->code.instructions.count <= LONGEST_OF_EIGHT;
+    request->together = is_short ? (unsigned)size_max(usual, most_together(request, MOST_IN_BUNDLE)) : usual;
+    if (getenv("T")) request->together = atoi(getenv("T"));
     while (x86_select(machine, request, status) && machine_allocate(machine)) {
-        if (whole_blocks || request->together == FEWEST_TOGETHER ||
-            machine->spills * OPERATIONS_PER_SPILL <= machine->operations.count)
-            return true;
+        size_t bearable = request->together > usual ? 0 : machine->operations.count / OPERATIONS_PER_SPILL;
+        if (getenv("V"))
+            fprintf(stderr, "[T%u ops %u spills %zu]", request->together, machine->placed.count, machine->spills);
+        if (getenv("T") || request->together == fewest || machine->spills <= bearable) return true;
         machine_free(machine);
         request->together /= 2;
     }
@@ -51,17 +65,22 @@ static void install(Native *native, const Buffer *code, const size_t entries[2])
     if (entries[1]) memcpy(&native->in_row, &(char *){pages + entries[1]}, sizeof native->entry);
 }
 
-void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache) {
+void native_compile(Native *native, const Kernel *kernel, const Routines *routines, unsigned widest,
+                    bool beyond_cache) {
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
     native->beyond_cache = beyond_cache;
+    native->tiles = code_has(&kernel->code, OP_COORDINATE) ? 1 : TILES_AT_ONCE;
+    for (uint32_t i = 0; i < kernel->folds.count; i++)
+        if (!fold_is_inline(kernel->folds.items[i])) native->tiles = 1;
     Status status;
     status_clear(&status);
     Buffer code = buffer_new(&status);
     size_t entries[2] = {0};
     for (int in_row = 0; in_row <= code_has(&kernel->code, OP_COORDINATE); in_row++) {
         Machine machine;
-        Request request = {kernel, routines, .beyond_cache = beyond_cache, .in_row = in_row};
+        Request request = {kernel, routines, x86_vector_bytes(kernel, widest), .beyond_cache = beyond_cache,
+                           .in_row = in_row};
         if (select_best(&machine, &request, &status)) entries[in_row] = x86_encode(&machine, &request, &code);
         native->frame_bytes = size_max(native->frame_bytes, size_round_up(machine.frame_bytes, 64));
         native->round = (unsigned)size_max(native->round, round_size(&request));
@@ -75,7 +94,9 @@ void native_free(Native *native) {
     if (native->pages) munmap(native->pages, native->size);
 }
 
-static size_t fold_buffer_bytes(Fold fold) { return (fold_is_inline(fold) ? BLOCK : TILE) * lane_size(fold.component); }
+static size_t fold_buffer_bytes(Fold fold) {
+    return (fold_is_inline(fold) ? TILES_AT_ONCE * BLOCK : TILE) * lane_size(fold.component);
+}
 
 size_t native_room(const Native *native, const Kernel *kernel) {
     size_t bytes = native->frame_bytes;
@@ -92,10 +113,10 @@ void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll
         frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK}, frame->operands[i] = i;
     for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
         Component component = kernel->uniforms.items[i];
-        uint64_t *vector = (uint64_t *)((char *)room + frame_uniform_offset(kernel, i, X86_VECTOR_BYTES));
+        uint64_t *vector = (uint64_t *)((char *)room + frame_uniform_offset(kernel, i));
         uint64_t bits =
             component == BOOL ? (uint64_t)-launch->uniforms[i].whole : lane_bits(component, launch->uniforms[i]);
-        for (size_t j = 0; j < X86_VECTOR_BYTES / sizeof bits; j++) vector[j] = bits;
+        for (size_t j = 0; j < MOST_VECTOR_BYTES / sizeof bits; j++) vector[j] = bits;
     }
 }
 
@@ -109,20 +130,24 @@ static size_t enter(const Native *native, const Launch *launch, Frame *frame, si
                                                                                                            count);
 }
 
-static bool fold_tile(const Native *native, const Routines *routines, const Launch *launch, Frame *frame, size_t first,
-                      size_t count, Accumulator *totals) {
+/* Gives how many elements are left undone, from the start of a tile. */
+static size_t fold_tiles(const Native *native, const Routines *routines, const Launch *launch, Frame *frame,
+                         size_t first, size_t count, Accumulator *totals) {
     const Kernel *kernel = frame->kernel;
     char *buffer = (char *)frame + native->frame_bytes;
     for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++]))
         frame->streams[kernel->inputs.count + i] = buffer;
-    if (enter(native, launch, frame, first, count)) return false;
+    size_t left = enter(native, launch, frame, first, count),
+           tiles = left ? (count - left) / TILE : size_divide_up(count, TILE);
     buffer = (char *)frame + native->frame_bytes;
     for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++])) {
         Fold fold = kernel->folds.items[i];
-        routines->fold(fold)((Lanes){buffer, BLOCK}, fold_is_inline(fold) ? 1 : count / BLOCK, (int64_t)first + 1,
-                             &totals[i]);
+        FoldRoutine *routine = routines->fold(fold);
+        for (size_t tile = 0; tile < tiles; tile++)
+            routine((Lanes){buffer + tile * BLOCK * lane_size(fold.component), BLOCK},
+                    fold_is_inline(fold) ? 1 : count / BLOCK, (int64_t)first + 1, &totals[i]);
     }
-    return true;
+    return left ? count - tiles * TILE : 0;
 }
 
 /* Long rows are taken one by one, and each round that straddles two by itself. */
@@ -135,10 +160,11 @@ size_t native_run(const Native *native, const Routines *routines, const Kernel *
                   void *room, size_t first, size_t end, Accumulator *totals) {
     const size_t start = first, round = native->round;
     while (end - first >= round) {
-        size_t count = size_min(end - first, kernel->folds.count ? TILE : most_at_once(native, launch, first)) & -round;
-        size_t left = !kernel->folds.count ? enter(native, launch, room, first, count)
-                      : fold_tile(native, routines, launch, room, first, count, totals) ? 0
-                                                                                        : count;
+        size_t count = size_min(end - first, kernel->folds.count ? (size_t)native->tiles * TILE
+                                                                 : most_at_once(native, launch, first));
+        count &= -(kernel->folds.count && count > TILE ? TILE : round);
+        size_t left = kernel->folds.count ? fold_tiles(native, routines, launch, room, first, count, totals)
+                                          : enter(native, launch, room, first, count);
         first += count - left;
         if (left) return first;
     }

@@ -15,10 +15,12 @@ typedef struct {
     size_t size;
     size_t frame_bytes;
     unsigned round; /* the code takes a multiple of so many elements */
+    unsigned tiles; /* that a reduction's takes at a call */
 } Native;
 
-/* There is no code if the kernel is very long, or memory or executable pages are not to be had. */
-void native_compile(Native *native, const Kernel *kernel, const Routines *routines, bool beyond_cache);
+/* There is no code if the kernel is very long, or memory or executable pages are not to be had. `widest` is the
+ * size of the processor's vectors. */
+void native_compile(Native *native, const Kernel *kernel, const Routines *routines, unsigned widest, bool beyond_cache);
 void native_free(Native *native);
 
 /* How much room a worker needs, aligned to 64 bytes. */

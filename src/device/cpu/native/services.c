@@ -14,17 +14,28 @@ static inline __attribute__((always_inline)) void copy_each(Frame *frame, Errand
         memcpy(frame->fetched + i * size, table + near[i] * size, size);
 }
 
+static void copy_run(char *to, const char *row, int64_t start, int64_t end, int64_t length, size_t size) {
+    for (; start < 0; start++, to += size) memcpy(to, row, size);
+    size_t inside = (size_t)((end < length ? end : length) - start) * size;
+    memcpy(to, row + (size_t)start * size, inside);
+    for (to += inside; end > length; end--, to += size) memcpy(to, row + (size_t)(length - 1) * size, size);
+}
+
 const char *frame_serve(Frame *frame, uint32_t base, Errand errand, uint32_t index, int32_t length) {
     if (errand.service == POLL) {
         frame->fuel = ROUNDS_PER_POLL;
         return frame->poll.stops(frame->poll.argument) ? NULL : frame->fetched;
     }
+    const char *table = frame->streams[stream_count(frame->kernel) + errand.table];
+    size_t size = type_size(frame->kernel->tables.items[errand.table]);
+    int64_t start = (int32_t)index, end = start + errand.count;
+    bool overhangs = errand.service == FETCH_RUN && start < length && end > 0 && end <= INT32_MAX;
+    /* Most often a run has just a few elements beyond an edge. */
+    if (overhangs) return copy_run(frame->fetched, table + base * size, start, end, length, size), frame->fetched;
     for (uint32_t i = 0; errand.service == FETCH_RUN && i < errand.count; i++) {
         int32_t at = (int32_t)(index + i + 1);
         ((uint32_t *)frame->blocks[0])[i] = base + (uint32_t)(at < 1 ? 1 : at < length ? at : length) - 1;
     }
-    const char *table = frame->streams[stream_count(frame->kernel) + errand.table];
-    size_t size = type_size(frame->kernel->tables.items[errand.table]);
     switch (size) {
     case 1: copy_each(frame, errand, table, 1); break;
     case 4: copy_each(frame, errand, table, 4); break;

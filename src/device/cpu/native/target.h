@@ -12,7 +12,8 @@
 
 typedef size_t Entry(void *frame, size_t count);
 
-enum { ROUNDS_PER_POLL = 1 << 10 };
+/* A value takes at most MOST_IN_BUNDLE vectors for the elements that are worked on together. */
+enum { MOST_TOGETHER = 2 * BLOCK, MOST_IN_BUNDLE = 8, MOST_VECTOR_BYTES = 64, ROUNDS_PER_POLL = 1 << 10 };
 
 /* The frame begins with this, and then has each stream's address and each table's, each uniform as a vector, and
  * the loops' states and the spills. */
@@ -21,12 +22,12 @@ typedef struct {
     uint32_t fuel;    /* rounds of loops until the next poll */
     Poll poll;
     const Kernel *kernel;
-    /* For calling one of the interpreter's routines on a block: its result, and then its operands. */
-    _Alignas(64) char blocks[4][BLOCK * 8];
+    /* For calling one of the interpreter's routines: its result, and then its operands. */
+    _Alignas(64) char blocks[4][MOST_TOGETHER * 8];
     Lanes lanes[4];
     uint32_t operands[4];
-    _Alignas(64) char fetched[BLOCK * MOST_COMPONENTS * 8]; /* a table's elements, packed */
-    char saved[32 * 64];                                    /* the vector registers, during an errand */
+    _Alignas(64) char fetched[MOST_TOGETHER * MOST_COMPONENTS * 8]; /* a table's elements, packed */
+    char saved[32 * MOST_VECTOR_BYTES];                             /* the vector registers, during an errand */
     char *streams[];
 } Frame;
 
@@ -52,30 +53,36 @@ static inline size_t stream_element_size(const Kernel *kernel, size_t i) {
     return i < arrays ? type_size(kernel_array_type(kernel, i)) : lane_size(kernel->folds.items[i - arrays].component);
 }
 
-static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i, size_t vector_bytes) {
+static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i) {
     return sizeof(Frame) + size_round_up((stream_count(kernel) + kernel->tables.count) * sizeof(char *), 64) +
-           i * vector_bytes;
+           i * MOST_VECTOR_BYTES;
 }
 
-/* These folds are done lane by lane in the code, which leaves one block in their buffer. Any other gets all its
- * values there. */
+/* These folds are done lane by lane in the code, which leaves one block for each tile in their buffer. Any other
+ * gets all its values there. */
 static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX; }
 
 typedef struct {
     const Kernel *kernel;
     const Routines *routines;
+    unsigned vector_bytes;
     unsigned
         together; /* elements whose instructions are interleaved, which hides their latency: a power of two from 8 */
     bool beyond_cache; /* outputs are aligned, and are written past the cache; inputs come from memory */
     bool in_row;       /* all the elements of a call of the code are in one row */
 } Request;
 
-/* A reduction's round is a whole block, since its lanes must fold as the interpreter's do. */
+/* A reduction's round is a whole block, since its lanes must fold as the interpreter's do. Its code takes whole
+ * tiles, or less than one. */
 static inline unsigned round_size(const Request *request) {
     return request->kernel->folds.count ? BLOCK : request->together;
 }
 
-/* Whether the code must call one of the interpreter's routines, and so work on a whole block together. */
+/* The widest vectors that suit a kernel, of those that the processor has. */
+unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest);
+/* Whether an instruction may use 8-byte lanes on its way. */
+bool x86_passes_through_longs(const Instruction *instruction);
+/* Whether the code must call one of the interpreter's routines, and so work on whole blocks together. */
 bool x86_needs_calls(const Kernel *kernel);
 /* The caller frees the machine, whatever happens. */
 bool x86_select(Machine *machine, const Request *request, Status *status);

@@ -1,4 +1,5 @@
-/* The AVX2 and FMA instructions that dew uses, and their encodings. */
+/* The instructions that dew uses, and their encodings: VEX for AVX2 with FMA, and EVEX for AVX-512. Masks are
+ * vectors under both, and pass through the register k1 where AVX-512 needs them there. */
 #ifndef DEW_DEVICE_CPU_NATIVE_X86_H
 #define DEW_DEVICE_CPU_NATIVE_X86_H
 
@@ -10,6 +11,7 @@ typedef enum {
     BINARY,      /* reg = f(vvvv, r/m) */
     COMMUTATIVE, /* the same, either way round */
     BLEND,       /* reg = f(vvvv, r/m, the register in the immediate) */
+    PICK,        /* reg = the words of vvvv and r/m that the indices c choose */
     FUSED,       /* a*b and c; the opcode is that of the 132 order, and 213 and 231 follow by 0x10 */
     EXTRACT,     /* r/m = f(reg) */
     STORE,       /* the address a, in r/m, gets reg */
@@ -21,12 +23,20 @@ typedef enum {
 
 enum { NO_PREFIX, P66, PF3 };
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
-enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
+enum {
+    W1 = 1,
+    XMM = 2,
+    IMMEDIATE = 4,
+    LONGS = 8,    /* W1 under EVEX alone */
+    MASK = 16,    /* its result is one */
+    HALVES = 32,  /* under EVEX its opcode is two more */
+    BY_MASK = 64, /* k1 chooses its lanes */
+};
 
 /* X(name, layout, prefix, map, opcode, flags). Each _32 is directly followed by its _64, for the other lane size. */
 /* clang-format off */
 #define FLOAT_PAIR(X, name, layout, opcode, flags) \
-    X(name##_32, layout, NO_PREFIX, MAP_0F, opcode, flags) X(name##_64, layout, P66, MAP_0F, opcode, flags)
+    X(name##_32, layout, NO_PREFIX, MAP_0F, opcode, flags) X(name##_64, layout, P66, MAP_0F, opcode, (flags) | LONGS)
 #define WIDTH_PAIR(X, name, layout, opcode) \
     X(name##_32, layout, P66, MAP_0F38, opcode, 0) X(name##_64, layout, P66, MAP_0F38, opcode, W1)
 
@@ -38,23 +48,23 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     FLOAT_PAIR(X, LESSER, BINARY, 0x5D, 0)  /* a < b ? a : b */ \
     FLOAT_PAIR(X, GREATER, BINARY, 0x5F, 0) /* a > b ? a : b */ \
     FLOAT_PAIR(X, SQRT, UNARY, 0x51, 0) \
-    FLOAT_PAIR(X, COMPARE, BINARY, 0xC2, IMMEDIATE) \
+    FLOAT_PAIR(X, COMPARE, BINARY, 0xC2, IMMEDIATE | MASK) \
     FLOAT_PAIR(X, UNPACK_LOW, BINARY, 0x14, 0) \
     FLOAT_PAIR(X, UNPACK_HIGH, BINARY, 0x15, 0) \
-    X(ROUND_32, UNARY, P66, MAP_0F3A, 0x08, IMMEDIATE) X(ROUND_64, UNARY, P66, MAP_0F3A, 0x09, IMMEDIATE) \
+    X(ROUND_32, UNARY, P66, MAP_0F3A, 0x08, IMMEDIATE) X(ROUND_64, UNARY, P66, MAP_0F3A, 0x09, IMMEDIATE | LONGS) \
     WIDTH_PAIR(X, FMA, FUSED, 0x98) \
     WIDTH_PAIR(X, FMA_SUBTRACT, FUSED, 0x9A) \
     WIDTH_PAIR(X, FMA_NEGATED, FUSED, 0x9C) \
     \
-    X(PLUS_32, COMMUTATIVE, P66, MAP_0F, 0xFE, 0) X(PLUS_64, COMMUTATIVE, P66, MAP_0F, 0xD4, 0) \
-    X(MINUS_32, BINARY, P66, MAP_0F, 0xFA, 0) X(MINUS_64, BINARY, P66, MAP_0F, 0xFB, 0) \
-    X(SAME_32, COMMUTATIVE, P66, MAP_0F, 0x76, 0) X(SAME_64, COMMUTATIVE, P66, MAP_0F38, 0x29, 0) \
-    X(ABOVE_32, BINARY, P66, MAP_0F, 0x66, 0) X(ABOVE_64, BINARY, P66, MAP_0F38, 0x37, 0) /* signed */ \
+    X(PLUS_32, COMMUTATIVE, P66, MAP_0F, 0xFE, 0) X(PLUS_64, COMMUTATIVE, P66, MAP_0F, 0xD4, LONGS) \
+    X(MINUS_32, BINARY, P66, MAP_0F, 0xFA, 0) X(MINUS_64, BINARY, P66, MAP_0F, 0xFB, LONGS) \
+    X(SAME_32, COMMUTATIVE, P66, MAP_0F, 0x76, MASK) X(SAME_64, COMMUTATIVE, P66, MAP_0F38, 0x29, MASK | LONGS) \
+    X(ABOVE_32, BINARY, P66, MAP_0F, 0x66, MASK) X(ABOVE_64, BINARY, P66, MAP_0F38, 0x37, MASK | LONGS) /* signed */ \
     WIDTH_PAIR(X, SHIFT_LEFT, BINARY, 0x47) \
     WIDTH_PAIR(X, SHIFT_RIGHT, BINARY, 0x45) \
     X(SHIFT_SIGNED, BINARY, P66, MAP_0F38, 0x46, 0) \
     X(TIMES, COMMUTATIVE, P66, MAP_0F38, 0x40, 0) \
-    X(TIMES_HALVES, COMMUTATIVE, P66, MAP_0F, 0xF4, 0) /* the low 32 bits of each 64, unsigned */ \
+    X(TIMES_HALVES, COMMUTATIVE, P66, MAP_0F, 0xF4, LONGS) /* the low 32 bits of each 64, unsigned */ \
     X(MIN_SIGNED, COMMUTATIVE, P66, MAP_0F38, 0x39, 0) X(MAX_SIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3D, 0) \
     X(MIN_UNSIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3B, 0) X(MAX_UNSIGNED, COMMUTATIVE, P66, MAP_0F38, 0x3F, 0) \
     X(ABS_SIGNED, UNARY, P66, MAP_0F38, 0x1E, 0) \
@@ -64,8 +74,8 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     \
     /* Those that widen take the low half of a vector, and those that narrow give one. */ \
     X(F32_FROM_I32, UNARY, NO_PREFIX, MAP_0F, 0x5B, 0) X(I32_FROM_F32, UNARY, PF3, MAP_0F, 0x5B, 0) \
-    X(F64_FROM_F32, UNARY, NO_PREFIX, MAP_0F, 0x5A, 0) X(F32_FROM_F64, UNARY, P66, MAP_0F, 0x5A, 0) \
-    X(F64_FROM_I32, UNARY, PF3, MAP_0F, 0xE6, 0) X(I32_FROM_F64, UNARY, P66, MAP_0F, 0xE6, 0) \
+    X(F64_FROM_F32, UNARY, NO_PREFIX, MAP_0F, 0x5A, 0) X(F32_FROM_F64, UNARY, P66, MAP_0F, 0x5A, LONGS) \
+    X(F64_FROM_I32, UNARY, PF3, MAP_0F, 0xE6, 0) X(I32_FROM_F64, UNARY, P66, MAP_0F, 0xE6, LONGS) \
     X(I64_FROM_I32, UNARY, P66, MAP_0F38, 0x25, 0) X(I64_FROM_U32, UNARY, P66, MAP_0F38, 0x35, 0) \
     X(I32_FROM_U8, UNARY, P66, MAP_0F38, 0x31, 0) \
     \
@@ -73,16 +83,22 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     X(SHUFFLE_BYTES, BINARY, P66, MAP_0F38, 0x00, 0) \
     X(PERMUTE_WORDS, BINARY, P66, MAP_0F38, 0x36, 0) /* b by the indices a */ \
     X(PERMUTE_LONGS, UNARY, P66, MAP_0F3A, 0x01, W1 | IMMEDIATE) \
-    X(BROADCAST_32, UNARY, P66, MAP_0F38, 0x58, 0) X(BROADCAST_64, UNARY, P66, MAP_0F38, 0x59, 0) \
+    X(BROADCAST_32, UNARY, P66, MAP_0F38, 0x58, 0) X(BROADCAST_64, UNARY, P66, MAP_0F38, 0x59, LONGS) \
     X(BROADCAST_BYTE, UNARY, P66, MAP_0F38, 0x78, 0) \
-    X(INSERT_HALF, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE) \
-    X(EXTRACT_HALF, EXTRACT, P66, MAP_0F3A, 0x19, IMMEDIATE) \
+    X(INSERT_HALF, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE | HALVES) \
+    X(EXTRACT_HALF, EXTRACT, P66, MAP_0F3A, 0x19, IMMEDIATE | HALVES) \
     \
     X(MOVE, UNARY, NO_PREFIX, MAP_0F, 0x10, 0) X(LOAD_HALF, UNARY, NO_PREFIX, MAP_0F, 0x10, XMM) \
     X(STORE, STORE, NO_PREFIX, MAP_0F, 0x11, 0) X(STORE_HALF, STORE, NO_PREFIX, MAP_0F, 0x11, XMM) \
     X(STREAM, STORE, NO_PREFIX, MAP_0F, 0x2B, 0) X(STREAM_HALF, STORE, NO_PREFIX, MAP_0F, 0x2B, XMM) \
     X(STORE_HIGH_HALF, STORE, P66, MAP_0F3A, 0x19, IMMEDIATE) X(STORE_QUARTER, STORE, P66, MAP_0F, 0xD6, XMM) \
     X(PREFETCH, TOUCH, NO_PREFIX, MAP_0F, 0x18, 0) \
+    \
+    /* These are AVX-512's alone. */ \
+    X(PICK, PICK, P66, MAP_0F38, 0x76, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
+    X(FROM_MASK_32, UNARY, PF3, MAP_0F38, 0x38, 0) X(FROM_MASK_64, UNARY, PF3, MAP_0F38, 0x38, W1) \
+    X(TO_MASK, UNARY, PF3, MAP_0F38, 0x39, 0) X(CHOOSE_BY_MASK, BINARY, P66, MAP_0F38, 0x64, BY_MASK) \
+    X(TEST_TO_MASK, BINARY, P66, MAP_0F38, 0x27, 0) \
     \
     X(TEST, TEST, P66, MAP_0F38, 0x17, 0) \
     X(LOW_32, EXTRACT, P66, MAP_0F, 0x7E, XMM) X(LOW_64, EXTRACT, P66, MAP_0F, 0x7E, XMM | W1) /* to an integer */ \
@@ -95,6 +111,7 @@ enum { W1 = 1, XMM = 2, IMMEDIATE = 4 };
     X(FETCH_RUN, FETCH, 0, 0, 0, 0) \
     X(STOP_IF_ANY, TEST, 0, 0, 0, 0) /* returns, if any mask is set, before this round's elements */ \
     X(CALL, CONTROL, 0, 0, 0, 0)     /* the routine whose address is the constant a */ \
+    X(BEGIN_TILE, CONTROL, 0, 0, 0, 0) X(END_TILE, CONTROL, 0, 0, 0, 0) /* only a reduction repeats this */ \
     X(BEGIN_ROUND, CONTROL, 0, 0, 0, 0) X(END_ROUND, CONTROL, 0, 0, 0, 0) \
     /* A loop of the language's, which goes on at each of these if any mask is set. */ \
     X(ENTER, CONTROL, 0, 0, 0, 0) X(STAY, TEST, 0, 0, 0, 0) X(REPEAT, CONTROL, 0, 0, 0, 0)
@@ -114,7 +131,9 @@ enum { IS_EQUAL = 0, IS_LESS = 1, IS_LESS_EQUAL = 2, IS_UNORDERED = 3, IS_NOT_EQ
 enum { IS_GREATER_EQUAL = 13, IS_GREATER = 14 };
 enum { DOWNWARD = 9, UPWARD = 10, TOWARD_ZERO = 11 };
 
-enum { X86_REGISTERS = 16, X86_VECTOR_BYTES = 32 };
+enum { AVX2_BYTES = 32, AVX512_BYTES = 64 };
+
+static inline unsigned x86_registers(const Request *request) { return request->vector_bytes / 2; }
 
 /* The number of the stream that a fetch has set. The next one moves it, so its elements are to be loaded at once. */
 enum { FETCHED = UINT16_MAX };

@@ -14,6 +14,13 @@ bool arithmetic_is_inline(const Instruction *instruction) {
     return instruction->op <= OP_NOT_EQUAL;
 }
 
+bool x86_passes_through_longs(const Instruction *instruction) {
+    Op op = instruction->op;
+    if (op == OP_CONVERT) return instruction->source == U32 || instruction->component == U32;
+    return op == OP_POW || op == OP_COORDINATE || op == OP_FLOOR_DIVIDE ||
+           (op == OP_REMAINDER && !is_float(instruction->source));
+}
+
 static Bundle copy_sign(Selector *selector, Bundle magnitude, Bundle sign) {
     return OP2(X86_OR, magnitude, OP2(X86_AND, sign, bundle_signs(selector, sign.size)));
 }

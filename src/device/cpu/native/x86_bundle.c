@@ -9,23 +9,30 @@ Vector vector_at(Selector *selector, Location home, bool address) {
 
 Vector vector_constant(Selector *selector, const void *bytes) {
     Buffer *pool = &selector->machine->constants;
-    uint32_t number = table_add(&selector->constants, bytes, X86_VECTOR_BYTES, pool->status);
+    uint32_t number = table_add(&selector->constants, bytes, vector_bytes(selector), pool->status);
     if (number == NOT_FOUND) return 0;
     Vector *vector = &selector->constants.entries.items[number].value;
     if (!*vector) {
         *vector = vector_at(selector, (Location){IN_CONSTANTS, 0, (int32_t)buffer_size(pool)}, false);
-        buffer_add(pool, bytes, X86_VECTOR_BYTES);
+        buffer_add(pool, bytes, vector_bytes(selector));
     }
     return *vector;
 }
 
+Vector vector_address(Selector *selector, const void *bytes) {
+    Vector constant = vector_constant(selector, bytes);
+    return constant ? vector_at(selector, selector->machine->vectors.items[constant].home, true) : 0;
+}
+
 static void add_operation(Selector *selector, Operation operation) {
     static const uint8_t in_memory[CONTROL + 1] = {
-        [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [FUSED] = 7};
+        [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [PICK] = 2, [FUSED] = 7};
     Layout layout = x86_encodings[operation.opcode].layout;
     operation.in_memory = in_memory[layout];
     operation.traits |= layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : layout == FETCH ? IN_PLACE : 0;
-    if (operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER) operation.traits |= BEGINS_LOOP;
+    if (layout == PICK) operation.traits |= APART;
+    if (operation.opcode == X86_BEGIN_TILE || operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER)
+        operation.traits |= BEGINS_LOOP;
     (void)LIST_PUSH(selector->machine->operations, operation, selector->machine->status);
 }
 
@@ -33,6 +40,10 @@ Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, V
     Vector result = vector_at(selector, (Location){0}, false);
     add_operation(selector, (Operation){opcode, (uint8_t)immediate, .result = result, .sources = {a, b, c}});
     return result;
+}
+
+Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks) {
+    return vector_op(selector, X86_PICK, 0, a, b, vector_address(selector, picks));
 }
 
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b) {
@@ -55,7 +66,7 @@ Bundle bundle_repeat(unsigned size, Vector vector) {
 
 Bundle bundle_bits(Selector *selector, unsigned size, uint64_t bits) {
     if (size == 4) bits = (uint32_t)bits * 0x100000001ULL;
-    return bundle_repeat(size, vector_constant(selector, (uint64_t[]){bits, bits, bits, bits}));
+    return bundle_repeat(size, vector_constant(selector, (uint64_t[]){bits, bits, bits, bits, bits, bits, bits, bits}));
 }
 
 Bundle bundle_constant(Selector *selector, Component component, Scalar value) {
@@ -70,8 +81,8 @@ Bundle bundle_real(Selector *selector, unsigned size, double value) {
 Bundle bundle_rising(Selector *selector, unsigned size, unsigned first) {
     Bundle bundle = {.size = (uint8_t)size};
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {
-        uint32_t words[X86_VECTOR_BYTES / 4] = {0};
-        for (size_t j = 0; j < COUNT_OF(words); j += size / 4) words[j] = first++;
+        uint32_t words[MOST_VECTOR_BYTES / 4] = {0};
+        for (size_t j = 0; j < vector_bytes(selector) / 4; j += size / 4) words[j] = first++;
         bundle.at[i] = vector_constant(selector, words);
     }
     return bundle;
@@ -86,9 +97,10 @@ Vector bundle_any(Selector *selector, Bundle a) {
 
 void bundle_to_block(Selector *selector, size_t block, Bundle a) {
     for (size_t i = 0; i < bundle_count(selector, a.size); i++)
-        vector_effect(selector, X86_STORE, 0, 0,
-                      vector_in_frame(selector, offsetof(Frame, blocks) + block * BLOCK * 8 + i * X86_VECTOR_BYTES),
-                      a.at[i]);
+        vector_effect(
+            selector, X86_STORE, 0, 0,
+            vector_in_frame(selector, offsetof(Frame, blocks) + block * MOST_TOGETHER * 8 + i * vector_bytes(selector)),
+            a.at[i]);
 }
 
 Bundle bundle_signs(Selector *selector, unsigned size) { return bundle_real(selector, size, -0.0); }
@@ -132,7 +144,7 @@ Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no) {
 static Vector high_half(Selector *selector, Vector vector) {
     Location home = vector ? selector->machine->vectors.items[vector].home : (Location){0};
     if (home.region != IN_STREAM) return vector_op(selector, X86_EXTRACT_HALF, 1, vector, 0, 0);
-    home.offset += X86_VECTOR_BYTES / 2;
+    home.offset += vector_bytes(selector) / 2;
     return vector_at(selector, home, true);
 }
 
@@ -150,12 +162,16 @@ Bundle bundle_narrow(Selector *selector, X86 opcode, Bundle a) {
     return result;
 }
 
-/* A shuffle stays within each half, which leaves the middle quarters to be exchanged. */
+/* AVX2's shuffle stays within each half, which leaves the middle quarters to be exchanged. */
 Bundle bundle_words(Selector *selector, Bundle a, bool high) {
+    uint32_t picks[MOST_VECTOR_BYTES / 4];
+    for (uint32_t i = 0; i < COUNT_OF(picks); i++) picks[i] = 2 * i + high;
     Bundle mixed = {.size = 4};
     for (size_t i = 0; i < bundle_count(selector, 4); i++)
-        mixed.at[i] = vector_op(selector, X86_SHUFFLE, high ? 0xDD : 0x88, a.at[2 * i], a.at[2 * i + 1], 0);
-    return bundle_op1(selector, X86_PERMUTE_LONGS, 0xD8, mixed);
+        mixed.at[i] = has_avx512(selector)
+                          ? vector_pick(selector, a.at[2 * i], a.at[2 * i + 1], picks)
+                          : vector_op(selector, X86_SHUFFLE, high ? 0xDD : 0x88, a.at[2 * i], a.at[2 * i + 1], 0);
+    return has_avx512(selector) ? mixed : bundle_op1(selector, X86_PERMUTE_LONGS, 0xD8, mixed);
 }
 
 Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size) {

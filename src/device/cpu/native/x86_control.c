@@ -8,7 +8,16 @@
 static const uint8_t stream_registers[] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
 enum { PRESERVED_STREAMS = 4 };
 
-enum { PUSH = 0x50, POP = 0x58, ADD = 0x03, COMPARE = 0x3B, LOAD = 0x8B, ADDRESS = 0x8D, MULTIPLY = 0x69 };
+enum {
+    PUSH = 0x50,
+    POP = 0x58,
+    ADD = 0x03,
+    COMPARE = 0x3B,
+    LOAD = 0x8B,
+    ADDRESS = 0x8D,
+    MULTIPLY = 0x69,
+    TEST_WORD = 0xF7
+};
 typedef enum { IF_ZERO = 0x84, IF_NOT_ZERO, IF_NOT_ABOVE, CALL = 0xE8, ALWAYS } Jump;
 
 static void put_add(Encoder *encoder, unsigned size, Operand to, int32_t amount) {
@@ -36,7 +45,7 @@ static void aim_here(Encoder *encoder, int32_t jump) {
 
 static int32_t put_alignment(Encoder *encoder) {
     while (here(encoder) % 8 && status_ok(encoder->code->status)) put(encoder, 0x90);
-    while (here(encoder) % 32 && status_ok(encoder->code->status))
+    while (here(encoder) % 64 && status_ok(encoder->code->status))
         buffer_add(encoder->code, "\x0F\x1F\x84\0\0\0\0\0", 8);
     return here(encoder);
 }
@@ -45,7 +54,7 @@ static int32_t put_alignment(Encoder *encoder) {
 static void put_zero_upper(Encoder *encoder) { buffer_add(encoder->code, "\xC5\xF8\x77", 3); }
 
 static int32_t put_test(Encoder *encoder, Location masks, Jump jump, int32_t target) {
-    put_vex(encoder, x86_encodings[X86_TEST], masks.number, 0, direct(masks.number), 0);
+    put_test_bits(encoder, masks.number);
     return put_jump(encoder, jump, target);
 }
 
@@ -54,14 +63,15 @@ static void put_call(Encoder *encoder, Location routine) {
     put_integer(encoder, 8, ADDRESS, RDI, in_frame(offsetof(Frame, lanes)));
     put_integer(encoder, 8, ADDRESS, RSI, in_frame(offsetof(Frame, operands)));
     put(encoder, 0xB8 + RDX);
-    put_word(encoder, 1);
+    put_word(encoder, (int32_t)encoder->request->together / BLOCK);
     put_integer(encoder, 8, 0xFF, 2, operand_at(encoder, routine));
 }
 
 static void put_all_vectors(Encoder *encoder, X86 opcode) {
-    for (size_t reg = 0; reg < X86_REGISTERS; reg++)
-        put_vex(encoder, x86_encodings[opcode], (int)reg, 0, in_frame(offsetof(Frame, saved) + reg * X86_VECTOR_BYTES),
-                0);
+    for (size_t reg = 0; reg < x86_registers(encoder->request); reg++)
+        if (encoder->used >> reg & 1)
+            put_vector(encoder, x86_encodings[opcode], (int)reg, 0,
+                       in_frame(offsetof(Frame, saved) + reg * MOST_VECTOR_BYTES), 0);
 }
 
 /* Calls frame_serve with ELEMENTS, RDX, RAX and R11, and leaves its result in ELEMENTS. Five pushes after a call
@@ -92,7 +102,7 @@ static void put_errand(Encoder *encoder, Service service, unsigned table) {
 
 static void put_first_lane(Encoder *encoder, unsigned size, int reg, Location vector) {
     if (vector.region == IN_REGISTER)
-        put_vex(encoder, x86_encodings[X86_LOW_32 + (size == 8)], vector.number, 0, direct(reg), 0);
+        put_vector(encoder, x86_encodings[X86_LOW_32 + (size == 8)], vector.number, 0, direct(reg), 0);
     else
         put_integer(encoder, size, LOAD, reg, operand_at(encoder, vector));
 }
@@ -139,16 +149,30 @@ static void put_repeat(Encoder *encoder, Location masks) {
     for (size_t i = 0; i < 2; i++) aim_here(encoder, encoder->loops[encoder->depth].exits[i]);
 }
 
+/* Moves on the streams of the inline folds, or all the others. */
+static void put_advances(Encoder *encoder, bool inline_folds, size_t elements) {
+    const Kernel *kernel = encoder->request->kernel;
+    for (size_t i = 0, arrays = kernel_array_count(kernel); i < stream_count(kernel); i++)
+        if (inline_folds == (i >= arrays && fold_is_inline(kernel->folds.items[i - arrays])))
+            put_add(encoder, 8, i < encoder->held ? direct(encoder->registers[i]) : stream_slot(i),
+                    (int32_t)(elements * stream_element_size(kernel, i)));
+}
+
 static void put_round_end(Encoder *encoder) {
     const Kernel *kernel = encoder->request->kernel;
     int32_t round = (int32_t)round_size(encoder->request);
-    for (size_t i = 0, arrays = kernel_array_count(kernel); i < stream_count(kernel); i++)
-        if (i < arrays || !fold_is_inline(kernel->folds.items[i - arrays]))
-            put_add(encoder, 8, i < encoder->held ? direct(encoder->registers[i]) : stream_slot(i),
-                    round * (int32_t)stream_element_size(kernel, i));
+    put_advances(encoder, false, (size_t)round);
     if (code_has(&kernel->code, OP_POSITION)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
     put_add(encoder, 8, direct(REMAINING), -round);
+    if (kernel->folds.count) put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING)), put_word(encoder, TILE - 1);
     put_jump(encoder, IF_NOT_ZERO, encoder->round);
+}
+
+static void put_tile_end(Encoder *encoder) {
+    if (!encoder->request->kernel->folds.count) return;
+    put_advances(encoder, true, BLOCK);
+    put_add(encoder, 8, direct(REMAINING), 0);
+    put_jump(encoder, IF_NOT_ZERO, encoder->tile);
 }
 
 static void put_any(Encoder *encoder, const Placed *placed) {
@@ -156,6 +180,8 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     switch (placed->opcode) {
     case X86_STOP_IF_ANY: put_test(encoder, first, IF_NOT_ZERO, encoder->stop); break;
     case X86_CALL: put_call(encoder, first); break;
+    case X86_BEGIN_TILE: encoder->tile = here(encoder); break;
+    case X86_END_TILE: put_tile_end(encoder); break;
     case X86_BEGIN_ROUND: encoder->round = put_alignment(encoder); break;
     case X86_END_ROUND: put_round_end(encoder); break;
     case X86_ENTER:
@@ -193,6 +219,7 @@ size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) 
     size_t room = x86_needs_calls(kernel) ? PRESERVED_STREAMS : COUNT_OF(stream_registers);
     Encoder encoder = {request, code, stream_registers + COUNT_OF(stream_registers) - room,
                        .held = size_min(room, stream_count(kernel))};
+    for (uint32_t i = 0; i < machine->placed.count; i++) encoder.used |= 1U << machine->placed.items[i].result.number;
     encoder.constants = put_alignment(&encoder);
     buffer_add(code, buffer_text(&machine->constants), buffer_size(&machine->constants));
     encoder.stop = here(&encoder);

@@ -16,7 +16,8 @@ typedef struct {
     const uint8_t *registers; /* of the streams */
     size_t held;              /* how many streams have one */
     /* Places in the code. */
-    int32_t constants, stop, errand, round;
+    int32_t constants, stop, errand, tile, round;
+    uint32_t used; /* a bit for each vector register that the code writes */
     struct {
         int32_t top, exits[2];
     } loops[LIMIT_LOOP_DEPTH];
@@ -44,8 +45,10 @@ void put_integer(Encoder *encoder, unsigned size, unsigned opcode, int reg, Oper
 static inline void put_move(Encoder *encoder, int reg, Operand from) { put_integer(encoder, 8, 0x8B, reg, from); }
 /* This may write an instruction that sets RAX. */
 Operand operand_at(Encoder *encoder, Location location);
-void put_vex(Encoder *encoder, Encoding encoding, int reg, int other, Operand last, unsigned immediate);
-/* Any that is a single instruction. */
+void put_vector(Encoder *encoder, Encoding encoding, int reg, int other, Operand last, unsigned immediate);
+/* Sets the zero flag if a register has no bit set. */
+void put_test_bits(Encoder *encoder, int reg);
+/* Any that does not jump. */
 void put_placed(Encoder *encoder, const Placed *placed);
 
 #endif

@@ -5,11 +5,13 @@
 /* Folds keep their lanes in registers only where the loop is so short that memory would hold it up. */
 enum { MOST_HELD_VECTORS = 8, LONGEST_HELD_KERNEL = 24 };
 
-static size_t lane_vectors(Fold fold) { return BLOCK * lane_size(fold.component) / X86_VECTOR_BYTES; }
+static size_t lane_vectors(const Selector *selector, Fold fold) {
+    return BLOCK * lane_size(fold.component) / vector_bytes(selector);
+}
 
 static Vector in_fold_buffer(Selector *selector, size_t fold, size_t vector, bool address) {
     Location home = {IN_STREAM, (uint16_t)(kernel_array_count(selector->kernel) + fold),
-                     (int32_t)vector * X86_VECTOR_BYTES};
+                     (int32_t)(vector * vector_bytes(selector))};
     return vector_at(selector, home, address);
 }
 
@@ -21,7 +23,7 @@ void select_fold(Selector *selector, size_t index, Bundle value) {
         select_store(selector, kernel_array_count(selector->kernel) + index, type_of(SCALAR, fold.component), &value);
         return;
     }
-    size_t first = selector->first * value.size / X86_VECTOR_BYTES, count = bundle_count(selector, value.size);
+    size_t first = selector->first * value.size / vector_bytes(selector), count = bundle_count(selector, value.size);
     const Vector *held = selector->lanes[index] + first;
     Bundle lanes = {.size = value.size};
     for (size_t i = 0; i < count; i++)
@@ -52,8 +54,9 @@ void select_fold_starts(Selector *selector) {
             fold.kind == FOLD_SUM && is_float(fold.component) ? (Scalar){.real = -0.0} : fold_identity(fold).field[0];
         Vector start = bundle_constant(selector, fold.component, identity).at[0];
         unsigned *free_registers = &selector->machine->register_count;
-        bool held = short_loop && *free_registers - lane_vectors(fold) >= X86_REGISTERS - MOST_HELD_VECTORS;
-        for (size_t j = 0; j < lane_vectors(fold); j++) {
+        bool held = short_loop && *free_registers - lane_vectors(selector, fold) >=
+                                      x86_registers(selector->request) - MOST_HELD_VECTORS;
+        for (size_t j = 0; j < lane_vectors(selector, fold); j++) {
             if (held)
                 selector->lanes[i][j] =
                     vector_at(selector, (Location){IN_REGISTER, (uint16_t)-- * free_registers, 0}, false);

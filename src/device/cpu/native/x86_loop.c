@@ -5,7 +5,8 @@
 static Bundle new_variable(Selector *selector, unsigned size, bool same) {
     Bundle variable = {.size = (uint8_t)size};
     Machine *machine = selector->machine;
-    for (unsigned i = 0; i < (same ? 1 : bundle_count(selector, size)); i++, machine->frame_bytes += X86_VECTOR_BYTES)
+    for (unsigned i = 0; i < (same ? 1 : bundle_count(selector, size));
+         i++, machine->frame_bytes += vector_bytes(selector))
         variable.at[i] = vector_at(selector, (Location){IN_FRAME, 0, (int32_t)machine->frame_bytes}, false);
     return same ? bundle_repeat(size, variable.at[0]) : variable;
 }

@@ -1,8 +1,9 @@
-/* Selects the transfers between packed arrays and bundles. Shuffles work within each half of a vector, so the low
- * halves are filled with the first elements and the high halves with the later ones, and then both are transposed. */
+/* Selects the transfers between packed arrays and bundles. AVX2's shuffles work within each half of a vector, so the
+ * low halves are filled with the first elements and the high halves with the later ones, and then both are transposed.
+ */
 #include "device/cpu/native/x86_select.h"
 
-enum { HALF = X86_VECTOR_BYTES / 2 };
+enum { HALF = AVX2_BYTES / 2 };
 
 /* The elements of one vector's lanes, in an array. */
 typedef struct {
@@ -16,10 +17,10 @@ typedef struct {
 
 #define OP(opcode, immediate, a, b) vector_op(span->selector, opcode, immediate, a, b, 0)
 /* Lanes i and j of a, then k and l of b. */
-#define PICK(a, i, j, b, k, l) OP(X86_SHUFFLE, (i) | (j) << 2 | (k) << 4 | (l) << 6, a, b)
+#define TAKE(a, i, j, b, k, l) OP(X86_SHUFFLE, (i) | (j) << 2 | (k) << 4 | (l) << 6, a, b)
 
 static Span span_of(Selector *selector, size_t stream, Type type, unsigned vector) {
-    int32_t size = (int32_t)type_size(type), lanes = X86_VECTOR_BYTES / (int32_t)lane_size(type.component);
+    int32_t size = (int32_t)type_size(type), lanes = (int32_t)(vector_bytes(selector) / lane_size(type.component));
     int32_t first = stream == FETCHED ? 0 : (int32_t)selector->first;
     return (Span){selector, (uint16_t)stream, (first + (int32_t)vector * lanes) * size, size,
                   .between = lanes / 2 * size};
@@ -86,8 +87,8 @@ static void store_squares(const Span *span, unsigned width, unsigned side, const
 
 static void load_pairs(const Span *span, Vector *parts) {
     Vector a = load_row(span, 0), b = load_row(span, HALF);
-    parts[0] = PICK(a, 0, 2, b, 0, 2);
-    parts[1] = PICK(a, 1, 3, b, 1, 3);
+    parts[0] = TAKE(a, 0, 2, b, 0, 2);
+    parts[1] = TAKE(a, 1, 3, b, 1, 3);
 }
 
 static void store_pairs(const Span *span, const Vector *parts) {
@@ -98,18 +99,18 @@ static void store_pairs(const Span *span, const Vector *parts) {
 /* The rows are x0 y0 z0 x1, y1 z1 x2 y2 and z2 x3 y3 z3. */
 static void load_triples(const Span *span, Vector *parts) {
     Vector a = load_row(span, 0), b = load_row(span, HALF), c = load_row(span, 2 * HALF);
-    Vector yz = PICK(a, 1, 2, b, 0, 1), xy = PICK(b, 2, 3, c, 1, 2);
-    parts[0] = PICK(a, 0, 3, xy, 0, 2);
-    parts[1] = PICK(yz, 0, 2, xy, 1, 3);
-    parts[2] = PICK(yz, 1, 3, c, 0, 3);
+    Vector yz = TAKE(a, 1, 2, b, 0, 1), xy = TAKE(b, 2, 3, c, 1, 2);
+    parts[0] = TAKE(a, 0, 3, xy, 0, 2);
+    parts[1] = TAKE(yz, 0, 2, xy, 1, 3);
+    parts[2] = TAKE(yz, 1, 3, c, 0, 3);
 }
 
 static void store_triples(const Span *span, const Vector *parts) {
-    Vector xy = PICK(parts[0], 0, 2, parts[1], 0, 2), yz = PICK(parts[1], 1, 3, parts[2], 1, 3);
-    Vector zx = PICK(parts[2], 0, 2, parts[0], 1, 3);
-    store_row(span, 0, PICK(xy, 0, 2, zx, 0, 2));
-    store_row(span, HALF, PICK(yz, 0, 2, xy, 1, 3));
-    store_row(span, 2 * HALF, PICK(zx, 1, 3, yz, 1, 3));
+    Vector xy = TAKE(parts[0], 0, 2, parts[1], 0, 2), yz = TAKE(parts[1], 1, 3, parts[2], 1, 3);
+    Vector zx = TAKE(parts[2], 0, 2, parts[0], 1, 3);
+    store_row(span, 0, TAKE(xy, 0, 2, zx, 0, 2));
+    store_row(span, HALF, TAKE(yz, 0, 2, xy, 1, 3));
+    store_row(span, 2 * HALF, TAKE(zx, 1, 3, yz, 1, 3));
 }
 
 enum { ZERO_BYTE = 0x80 };
@@ -132,8 +133,8 @@ static void load_bytes(const Span *span, unsigned width, Vector *parts) {
 static void store_bytes(const Span *span, unsigned width, const Vector *parts) {
     Vector bytes = 0;
     for (unsigned part = 0; part < width; part++) {
-        uint8_t picks[X86_VECTOR_BYTES];
-        for (unsigned i = 0; i < X86_VECTOR_BYTES; i++)
+        uint8_t picks[AVX2_BYTES];
+        for (unsigned i = 0; i < AVX2_BYTES; i++)
             picks[i] = (uint8_t)(i % HALF < 4 * width && i % HALF % width == part ? i % HALF / width * 4 : ZERO_BYTE);
         Vector placed = OP(X86_SHUFFLE_BYTES, 0, parts[part], vector_constant(span->selector, picks));
         bytes = part ? OP(X86_OR, 0, bytes, placed) : placed;
@@ -150,7 +151,9 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {
         Span span = span_of(selector, stream, type, i);
         Vector loaded[MOST_COMPONENTS] = {0};
-        if (component_size(type.component) == 1)
+        if (has_avx512(selector) && width > 1)
+            wide_load(selector, (Location){IN_STREAM, span.stream, span.start}, type, loaded);
+        else if (component_size(type.component) == 1)
             load_bytes(&span, width, loaded);
         else if (width == 1)
             loaded[0] = at(&span, 0, false);
@@ -174,7 +177,12 @@ void select_store(Selector *selector, size_t stream, Type type, const Bundle *pa
         /* Stores past the cache must be aligned, which overlapping squares are not. */
         span.streaming = selector->request->beyond_cache && !selector->request->kernel->folds.count &&
                          (width < side || width % side == 0);
-        if (component_size(type.component) == 1)
+        if (has_avx512(selector) && width > 1)
+            wide_store(selector, (Location){IN_STREAM, span.stream, span.start}, type, stored,
+                       selector->request->beyond_cache ? X86_STREAM : X86_STORE);
+        else if (has_avx512(selector) && component_size(type.component) == 1)
+            store(&span, X86_STORE_BYTES, 0, stored[0]);
+        else if (component_size(type.component) == 1)
             store_bytes(&span, width, stored);
         else if (width == 1)
             store(&span, span.streaming ? X86_STREAM : X86_STORE, 0, stored[0]);

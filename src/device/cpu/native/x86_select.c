@@ -8,6 +8,15 @@ static bool needs_call(const Instruction *instruction) {
     return instruction->count && !arithmetic_is_inline(instruction) && !math_is_inline(instruction);
 }
 
+/* Matrices and vectors of bytes are better shuffled within halves of AVX2's vectors. */
+unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest) {
+    for (size_t i = 0, arrays = kernel_array_count(kernel); i < arrays + kernel->tables.count; i++) {
+        Type type = i < arrays ? kernel_array_type(kernel, i) : kernel->tables.items[i - arrays];
+        if (shape_count(type.shape) > (component_size(type.component) > 1 ? 4 : 1)) return AVX2_BYTES;
+    }
+    return widest;
+}
+
 bool x86_needs_calls(const Kernel *kernel) {
     for (uint32_t i = 0; i < kernel->code.instructions.count; i++)
         if (needs_call(&kernel->code.instructions.items[i])) return true;
@@ -18,14 +27,12 @@ static Bundle select_call(Selector *selector, const Instruction *instruction, co
     for (unsigned i = 0; i < instruction->count; i++) bundle_to_block(selector, 1 + i, operands[i]);
     /* A routine of one operand may still look at the second. */
     if (instruction->count == 1) bundle_to_block(selector, 2, operands[0]);
-    Routine *routine[X86_VECTOR_BYTES / sizeof(Routine *)] = {selector->request->routines->operation(instruction)};
-    Vector address = vector_constant(selector, routine);
-    if (address) selector->machine->vectors.items[address].address = true;
-    vector_effect(selector, X86_CALL, 0, 0, address, 0);
+    Routine *routine[MOST_VECTOR_BYTES / sizeof(Routine *)] = {selector->request->routines->operation(instruction)};
+    vector_effect(selector, X86_CALL, 0, 0, vector_address(selector, routine), 0);
     Bundle result = {.size = (uint8_t)lane_size(instruction->component)};
     for (size_t j = 0; j < bundle_count(selector, result.size); j++)
         result.at[j] = vector_op(selector, X86_MOVE, 0,
-                                 vector_in_frame(selector, offsetof(Frame, blocks) + j * X86_VECTOR_BYTES), 0, 0);
+                                 vector_in_frame(selector, offsetof(Frame, blocks) + j * vector_bytes(selector)), 0, 0);
     return result;
 }
 
@@ -52,7 +59,7 @@ Bundle value_of(Selector *selector, Ref ref) {
     if (leaf->op == OP_POSITION) *value = select_position(selector, size);
     if (leaf->op == OP_CONSTANT) *value = bundle_constant(selector, leaf->component, leaf->value);
     if (leaf->op == OP_UNIFORM) {
-        Location home = {IN_FRAME, 0, (int32_t)frame_uniform_offset(selector->kernel, leaf->slot, X86_VECTOR_BYTES)};
+        Location home = {IN_FRAME, 0, (int32_t)frame_uniform_offset(selector->kernel, leaf->slot)};
         *value = bundle_repeat(size, vector_at(selector, home, false));
     }
     return *value;
@@ -154,14 +161,13 @@ static void select_prefetches(Selector *selector) {
 
 bool x86_select(Machine *machine, const Request *request, Status *status) {
     const Kernel *kernel = request->kernel;
-    *machine =
-        (Machine){status,
-                  .constants = buffer_new(status),
-                  .register_count = X86_REGISTERS,
-                  .vector_bytes = X86_VECTOR_BYTES,
-                  .frame_bytes = (uint32_t)frame_uniform_offset(kernel, kernel->uniforms.count, X86_VECTOR_BYTES),
-                  .load = X86_MOVE,
-                  .store = X86_STORE};
+    *machine = (Machine){status,
+                         .constants = buffer_new(status),
+                         .register_count = x86_registers(request),
+                         .vector_bytes = request->vector_bytes,
+                         .frame_bytes = (uint32_t)frame_uniform_offset(kernel, kernel->uniforms.count),
+                         .load = X86_MOVE,
+                         .store = X86_STORE};
     Selector selector = {machine,
                          request,
                          kernel,
@@ -173,6 +179,7 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
     if (selector.spreads && selector.values && selector.lanes && status_ok(status)) {
         Bundle shifts[2] = {{0}};
         select_fixed(&selector, shifts);
+        vector_effect(&selector, X86_BEGIN_TILE, 0, 0, 0, 0);
         select_fold_starts(&selector);
         vector_effect(&selector, X86_BEGIN_ROUND, 0, 0, 0, 0);
         select_prefetches(&selector);
@@ -180,6 +187,7 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
             select_together(&selector, shifts);
         vector_effect(&selector, X86_END_ROUND, 0, 0, 0, 0);
         select_fold_ends(&selector);
+        vector_effect(&selector, X86_END_TILE, 0, 0, 0, 0);
     }
     table_free(&selector.constants);
     free(selector.spreads);

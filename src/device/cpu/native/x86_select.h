@@ -8,8 +8,6 @@
 #include "device/cpu/native/spread.h"
 #include "device/cpu/native/x86.h"
 
-enum { MOST_IN_BUNDLE = BLOCK * 8 / X86_VECTOR_BYTES };
-
 /* One value for all the elements that are worked on together. A bool is a mask, in lanes of either size. */
 typedef struct {
     uint8_t size; /* of a lane: 4 or 8 */
@@ -52,8 +50,11 @@ Bundle value_of(Selector *selector, Ref ref);
 /* Sets the values of the loads, or the gathers, of one element, which stand together. */
 void set_parts(Selector *selector, Ref ref, const Bundle *parts);
 
+static inline unsigned vector_bytes(const Selector *selector) { return selector->request->vector_bytes; }
+static inline bool has_avx512(const Selector *selector) { return vector_bytes(selector) == AVX512_BYTES; }
+
 static inline unsigned bundle_count(const Selector *selector, unsigned size) {
-    return selector->request->together * size / X86_VECTOR_BYTES;
+    return selector->request->together * size / vector_bytes(selector);
 }
 
 /* The _32 or _64 form of an instruction. */
@@ -61,6 +62,10 @@ static inline unsigned bundle_count(const Selector *selector, unsigned size) {
 
 Vector vector_at(Selector *selector, Location home, bool address);
 Vector vector_constant(Selector *selector, const void *bytes);
+/* Of a constant. */
+Vector vector_address(Selector *selector, const void *bytes);
+/* Under AVX-512, any words of a and then b. */
+Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks);
 Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c);
 /* For an instruction without a result, or with one in a register of its own. */
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
@@ -108,6 +113,9 @@ void select_rare_test(Selector *selector);
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
 /* Adds to the selector's stores. */
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts);
+/* For those two, under AVX-512: one vector of each part, to or from the elements at an address. */
+void wide_load(Selector *selector, Location at, Type type, Vector *parts);
+void wide_store(Selector *selector, Location at, Type type, const Vector *parts, X86 opcode);
 
 Bundle select_position(Selector *selector, unsigned size);
 void select_gather(Selector *selector, Ref ref);
