@@ -4,8 +4,8 @@
 local accuracy = require "spec.accuracy"
 local dew = require "dew"
 
-local of_one = [[sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt erf
-   erfc sqrt]]
+local of_one = [[sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt
+   erf erfc sqrt]]
 local of_two, inlined = "pow atan2 hypot fmod", "sin cos exp log tanh"
 local formats = { f32 = "f", f64 = "d" }
 
@@ -44,7 +44,9 @@ local function measure(name, type, xs, ys, worst)
    return worse[1] and worse or worst
 end
 
-local function report(name, type, worst) print(("%-6s %s %5.2f ULP at %.17g %.17g"):format(name, type, table.unpack(worst))) end
+local function report(name, type, worst)
+   print(("%-6s %s %5.2f ULP at %.17g %.17g"):format(name, type, table.unpack(worst)))
+end
 
 dew.use("cpu")
 if arg[1] == "all" then

@@ -15,7 +15,8 @@ local literals = words "0 1 2 3 7 31 100 0.5 2.5 1e-3 true"
 
 -- Each # is an operand.
 local forms = words [[#+# #-# #*# #*#+# #-#*# #*#-# #/# #//# #%# #^# -# ~# #&# #|# #<<# #>># #<# #<=# #># #>=# #==# #!=#
-   both(#,#) either(#,#) select(#,#,#) select(#<#,#,#) (#).x (#).yx (#).im vec2(#,#) vec3(#,#,#) vec4(#,#) complex(#,#)]]
+   both(#,#) either(#,#) select(#,#,#) select(#<#,#,#) (#).x (#).yx (#).im vec2(#,#) vec3(#,#,#) vec4(#,#)
+   complex(#,#)]]
 for arity, names in ipairs {
    [[f32 f64 i32 i64 u32 u8 bool abs floor ceil trunc round sqrt rsqrt sign sgn fract saturate sin cos exp log tanh tan
      atan erf log2 isnan isinf length normalize conj det inverse transpose]],
@@ -27,7 +28,8 @@ end
 
 local function any(list) return list[math.random(#list)] end
 
-local edges = { 0, -0.0, 1, -1, 0.5, -2.5, 255, 256, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, 1e-40, 1e30, 1 / 0, -1 / 0, 0 / 0 }
+local edges = { 0, -0.0, 1, -1, 0.5, -2.5, 255, 256, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, 1e-40, 1e30,
+   1 / 0, -1 / 0, 0 / 0 }
 local whole_edges = { 0, -1, 1, 32, 64, 0x7fffffff, 0x80000000, math.mininteger, math.maxinteger }
 local formats = { f32 = "f", f64 = "d", i32 = "I4", u32 = "I4", u8 = "I1", bool = "I1", i64 = "i8" }
 
