@@ -88,6 +88,8 @@ Expr *build_unused(Builder *builder, Expr *unused, Expr *result) {
     return build_tuple(builder, parts, expr_result_count(result));
 }
 
+static bool is_tuple(const Expr *expr) { return expr && expr->kind == EXPR_TUPLE; }
+
 static Expr *build_tuple_choice(Builder *builder, const Builtin *select, Expr *const *operands) {
     size_t count = expr_result_count(operands[1]);
     if (count != expr_result_count(operands[2])) {
@@ -105,7 +107,7 @@ static Expr *build_tuple_choice(Builder *builder, const Builtin *select, Expr *c
 Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count) {
     if (!status_ok(builder->status) || !builtin_check_count(builtin, count, builder->place, builder->status))
         return NULL;
-    if (builtin->form == FORM_SELECT && (operands[1]->kind == EXPR_TUPLE || operands[2]->kind == EXPR_TUPLE))
+    if (builtin->form == FORM_SELECT && (is_tuple(operands[1]) || is_tuple(operands[2])))
         return build_tuple_choice(builder, builtin, operands);
     Expr *expr = build(builder, EXPR_CALL, operands, count, NULL, 0);
     if (expr) expr->builtin = builtin;

@@ -123,7 +123,7 @@ static void print_definition(Printer *printer, const Expr *expr) {
 
 static void print_part(Printer *printer, const Expr *expr, Precedence lowest) {
     uint32_t name = printer->notes[expr->index].name;
-    if (name) {
+    if (name && name <= printer->names.entries.count) {
         buffer_put(printer->out, table_key(&printer->names, name - 1));
         return;
     }

@@ -90,7 +90,6 @@ enum status fail(enum status status, const char *format, ...) {
     int used = snprintf(state->message, sizeof state->message, "%s: ", plain_text(status));
     va_list arguments;
     va_start(arguments, format);
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_start when given several files
     vsnprintf(state->message + used, sizeof state->message - used, format, arguments);
     va_end(arguments);
     return state->status = status;

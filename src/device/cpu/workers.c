@@ -28,12 +28,12 @@ static struct {
     Work *work;
     void *job;
     unsigned threads;
+    pthread_mutex_t bed;
+    pthread_cond_t alarm;
 
     _Alignas(64) pthread_mutex_t owner; /* held through a job; guards what follows */
     unsigned users, started;
     pthread_t handles[LIMIT_THREADS];
-    pthread_mutex_t bed;
-    pthread_cond_t alarm;
 } pool = {.owner = PTHREAD_MUTEX_INITIALIZER, .bed = PTHREAD_MUTEX_INITIALIZER, .alarm = PTHREAD_COND_INITIALIZER};
 
 static void relax(void) {
@@ -121,7 +121,8 @@ static void in_parent(void) { pthread_mutex_unlock(&pool.owner); }
 
 /* A child has none of the threads, and starts its own when it needs them. */
 static void in_child(void) {
-    pool.started = pool.sleepers = 0;
+    pool.started = 0;
+    pool.sleepers = 0;
     pool.bed = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pool.alarm = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pthread_mutex_unlock(&pool.owner);
