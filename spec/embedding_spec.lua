@@ -156,6 +156,19 @@ describe("a host", function()
       assert.matches("^4000000.0\n" .. ("false\t[^\n]*after a fork[^\n]*\n"):rep(4) .. "0\t6000000.0\t3.0$", output)
    end)
 
+   -- AddressSanitizer's allocator is one that a starting thread can leave locked in the child.
+   it("may fork while the workers are still starting", function()
+      assert.equal("", process.lua([=[
+         for _ = 1, 20 do
+            local status = require "spec.host".run [[
+               local dew = require "dew"
+               dew.config { threads = 16 }
+               local x = dew.full(2e6, 1, { device = "cpu" })
+               return require "spec.host".fork() or os.exit((x + 1):sum() == 4e6, true)]]
+            assert(status == "0", status)
+         end]=], { ASAN_OPTIONS = "detect_leaks=0" }))
+   end)
+
    it("keeps its own current device and context", function()
       local live = settled()
       sim.set_hip_device(1)

@@ -81,7 +81,7 @@ static int fork_and_wait(lua_State *L) {
     int status;
     fflush(NULL);
     pid_t child = fork();
-    if (!child) return 0;
+    if (!child) return alarm(30), 0; /* so that one that hangs fails */
     if (child < 0 || waitpid(child, &status, 0) < 0) return luaL_error(L, "cannot fork");
     return lua_pushinteger(L, status), 1;
 }

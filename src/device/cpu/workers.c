@@ -24,10 +24,11 @@ static struct {
     atomic_uint round; /* counts the jobs, and the order to stop */
     atomic_uint gate;  /* OPEN while workers may join the job, plus the number of those inside it */
     atomic_uint sleepers;
+    atomic_uint running; /* the workers that have reached their loop and not yet left it */
     atomic_bool stopping;
+    unsigned threads;
     Work *work;
     void *job;
-    unsigned threads;
     pthread_mutex_t bed;
     pthread_cond_t alarm;
 
@@ -76,6 +77,7 @@ static void announce_round(void) {
 
 static void *worker_main(void *own_share) {
     unsigned worker = (unsigned)((Share *)own_share - pool.shares);
+    pool.running++;
     for (unsigned seen = pool.round; !pool.stopping; seen = await_round(seen)) {
         unsigned gate = pool.gate;
         while (gate & OPEN && !atomic_compare_exchange_weak(&pool.gate, &gate, gate + 1)) continue;
@@ -83,6 +85,7 @@ static void *worker_main(void *own_share) {
         if (worker < pool.threads) take_pieces(worker);
         pool.gate--;
     }
+    pool.running--;
     return NULL;
 }
 
@@ -116,12 +119,18 @@ void workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, 
     pthread_mutex_unlock(&pool.owner);
 }
 
-static void before_fork(void) { pthread_mutex_lock(&pool.owner); }
+/* A thread that is still starting may hold a lock of the allocator's, which not every allocator frees in the child. */
+static void before_fork(void) {
+    pthread_mutex_lock(&pool.owner);
+    while (pool.running < pool.started) sched_yield();
+}
+
 static void in_parent(void) { pthread_mutex_unlock(&pool.owner); }
 
 /* A child has none of the threads, and starts its own when it needs them. */
 static void in_child(void) {
     pool.started = 0;
+    pool.running = 0;
     pool.sleepers = 0;
     pool.bed = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pool.alarm = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
