@@ -16,6 +16,8 @@ include_directories(.)
 # Only the IR may fuse a multiply and an add. Nothing reads errno or the floating-point flags, and
 # saying so lets loops be vectorised.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
+# A small launch is mostly calls of Lua.
+add_compile_options(-fno-plt)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c device/cpu/native/*.c
   runtime/*.c binding/*.c)
@@ -41,7 +43,11 @@ endfunction()
 
 dew_add_routines(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  dew_add_routines(avx2 -mavx2 -mfma)
+  # GCC would copy a block in halves of vectors, and reading those back whole stalls.
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mmove-max=256 DEW_HAS_MOVE_MAX)
+  dew_add_routines(avx2 -mavx2 -mfma $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mmove-max=256>
+    $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mstore-max=256>)
   find_path(SLEEF_INCLUDE_DIR sleef.h)
   find_library(SLEEF_LIBRARY sleef)
   if(SLEEF_INCLUDE_DIR AND SLEEF_LIBRARY)

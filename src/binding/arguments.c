@@ -91,9 +91,10 @@ bool check_options(lua_State *L, int index, const char *known) {
 }
 
 void check_no_more(lua_State *L, int count, const char *function) {
-    for (int i = count + 1; i <= lua_gettop(L); i++)
+    int top = lua_gettop(L);
+    for (int i = count + 1; i <= top; i++)
         if (!lua_isnil(L, i)) raise_error(L, "too many arguments to '%s'", function);
-    lua_settop(L, count);
+    if (top != count) lua_settop(L, count);
 }
 
 static Reduction check_reduction(lua_State *L, int index) {

@@ -60,6 +60,7 @@ Array *check_array_method(lua_State *L, const char *name, int count) {
 
 static int array_release(lua_State *L) {
     Array *array = check_self(L, 1);
+    object_forget(L, array);
     if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_of(L), array_free(array);
     return 0;
 }
@@ -145,7 +146,7 @@ void fill_array(lua_State *L, int index, int value) {
     index = lua_absindex(L, index);
     Type type = check_array(L, index)->type;
     Invocation invocation;
-    invocation_begin(L, &invocation, push_function_expression(L, "", 1));
+    invocation_begin(L, state_of(L), &invocation, push_function_expression(L, "", 1));
     Argument *argument = invocation.call.arguments;
     *argument = (Argument){.given = true};
     /* A scalar serves for every component of a vector and as the real part of a complex number, and 0 for anything. */

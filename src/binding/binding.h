@@ -25,6 +25,14 @@ typedef enum {
     SLOT_COUNT = SLOT_MODULE
 } Slot;
 
+/* An object whose class has been looked up, which takes three calls of Lua: a large part of a small launch. */
+typedef struct {
+    const void *object;
+    Class kind;
+} Known;
+
+enum { KNOWN_OBJECTS = 64 };
+
 /* The first upvalue of every function here. */
 typedef struct {
     Runtime runtime;
@@ -33,6 +41,7 @@ typedef struct {
     lua_State *caller; /* of the latest call */
     int64_t last_tick; /* in that call, in nanoseconds; or 0 */
     const void *metatables[CLASS_COUNT];
+    Known known[KNOWN_OBJECTS];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
 } State;
@@ -60,6 +69,9 @@ _Noreturn void raise_type(lua_State *L, int index, const char *what, const char 
 void *object_new(lua_State *L, Class kind, size_t size, int user_values);
 /* NULL if the value is not of the class. */
 void *object_test(lua_State *L, int index, Class kind);
+void *object_find(lua_State *L, State *state, int index, Class kind);
+/* For the finalizers of Exprs, arrays and kernels. */
+void object_forget(lua_State *L, const void *object);
 Class class_of(lua_State *L, int index);
 /* Adds functions to the table on top of the stack, with the state as their upvalue. */
 void add_functions(lua_State *L, const luaL_Reg *functions);
@@ -85,6 +97,13 @@ void check_no_more(lua_State *L, int count, const char *function);
 size_t check_reductions(lua_State *L, int index, Reduction ops[LIMIT_RESULTS]);
 
 /* value.c */
+
+static inline void read_number(lua_State *L, int index, Value *value) {
+    if (lua_isinteger(L, index))
+        value->type = (Type){SCALAR, I64, true}, value->at[0].whole = lua_tointeger(L, index);
+    else
+        value->type = (Type){SCALAR, F64, true}, value->at[0].real = lua_tonumber(L, index);
+}
 
 /* False if it is no number, boolean or dew value, nor with `lists` a list of 2 to 4 numbers. */
 bool test_value(lua_State *L, int index, bool lists, Value *value);
@@ -141,6 +160,7 @@ typedef enum { ALLOW_NAMES, ALLOW_TYPES } Allowed;
 /* Pushes an Expr like `body`, whose names are those of the list at `index`. They must cover its variables. */
 Expression *push_with_parameters(lua_State *L, Expression *body, int index, Allowed allowed);
 Declaration declaration_of(const Formula *formula, size_t i);
+static inline bool has_declaration(const Formula *formula, size_t i) { return formula->names.entries.items[i].value; }
 /* Pushes what a Lua function has returned, from `first` to the top, as one Expr. */
 void push_returned(lua_State *L, int first);
 /* Replaces the Lua function at `index` with an Expr of what it returns, whose names are its parameters. */
@@ -155,13 +175,14 @@ enum { FEW_ARGUMENTS = 32 };
 /* A call, with room for its arguments. */
 typedef struct {
     Call call;
+    State *state;
     Argument arguments[FEW_ARGUMENTS];
     Binding bindings[FEW_ARGUMENTS];
     int outputs; /* the stack index of the first */
 } Invocation;
 
 /* These may leave things on the stack, which keep what the call points to alive. */
-void invocation_begin(lua_State *L, Invocation *invocation, Expression *expression);
+void invocation_begin(lua_State *L, State *state, Invocation *invocation, Expression *expression);
 void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index);
 void invocation_set_outputs(lua_State *L, Invocation *invocation, int index);
 void invocation_set_options(lua_State *L, Invocation *invocation, int index);
@@ -218,6 +239,13 @@ void push_device(lua_State *L, const Engine *engine);
 void open_devices(lua_State *L);
 
 /* kernel.c, source.c */
+
+/* The pointer spares each call a look at the user value that keeps it alive. */
+typedef struct {
+    Expression *expression;
+    bool has_options;
+    bool mortal; /* it has not been finalized */
+} Callable;
 
 void open_kernels(lua_State *L);
 /* Pushes a unit that is released when the running function ends, however it does. */

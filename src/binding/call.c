@@ -3,10 +3,14 @@
 
 #include "binding/binding.h"
 
-void invocation_begin(lua_State *L, Invocation *invocation, Expression *expression) {
+/* So many values leave enough of the stack that Lua promises. */
+enum { FEW_ON_STACK = 4 };
+
+void invocation_begin(lua_State *L, State *state, Invocation *invocation, Expression *expression) {
     Formula *formula = expression_formula(L, expression);
     size_t count = formula->names.entries.count;
-    call_begin(&invocation->call, &state_of(L)->runtime, formula);
+    call_begin(&invocation->call, &state->runtime, formula);
+    invocation->state = state;
     Argument *many =
         count > FEW_ARGUMENTS ? lua_newuserdatauv(L, count * (sizeof(Argument) + sizeof(Binding)), 0) : NULL;
     invocation->call.arguments = many ? many : invocation->arguments;
@@ -24,31 +28,31 @@ static _Noreturn void raise_argument(lua_State *L, const Formula *formula, size_
 void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index) {
     Argument *argument = &invocation->call.arguments[i];
     argument->given = true;
-    argument->array = NULL;
-    if (!test_value(L, index, true, &argument->value) && !(argument->array = object_test(L, index, CLASS_ARRAY)))
+    argument->array = object_find(L, invocation->state, index, CLASS_ARRAY);
+    if (!argument->array && !test_value(L, index, true, &argument->value))
         raise_argument(L, invocation->call.formula, i, index);
 }
 
-/* Gives whether any is an array. */
+/* Gives whether any is an array. They stay on the stack. */
 static bool set_variables(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
-    bool given = !lua_isnoneornil(L, index), missing = false, arrays = false;
-    if (given && !lua_istable(L, index))
+    uint32_t count = call->formula->names.entries.count;
+    int type = lua_type(L, index);
+    bool missing = false, arrays = false;
+    if (type > LUA_TNIL && type != LUA_TTABLE)
         raise_type(L, index, "the variables", "a table from names to arrays or values");
-    for (uint32_t i = 0; i < call->formula->names.entries.count; i++) {
+    if (count > FEW_ON_STACK) luaL_checkstack(L, (int)count + LUA_MINSTACK, "too many variables");
+    for (uint32_t i = 0; i < count; i++) {
         Argument *argument = &call->arguments[i];
-        argument->given = false;
+        int found = type == LUA_TTABLE ? lua_getfield(L, index, table_key(&call->formula->names, i)) : LUA_TNONE;
+        argument->given = found > LUA_TNIL;
         argument->array = NULL;
-        if (!given) continue;
-        if (lua_getfield(L, index, table_key(&call->formula->names, i)) == LUA_TNIL)
-            missing = true;
-        else
+        if (found == LUA_TNUMBER)
+            read_number(L, -1, &argument->value);
+        else if (argument->given)
             invocation_set_argument(L, invocation, i, -1);
+        missing |= found == LUA_TNIL;
         arrays |= argument->array != NULL;
-        if (argument->array)
-            luaL_checkstack(L, LUA_MINSTACK, "too many arrays");
-        else
-            lua_pop(L, 1);
     }
     if (missing) call->offered = push_offered_names(L, index, call->formula);
     return arrays;
@@ -72,19 +76,18 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
 
 void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
-    index = lua_absindex(L, index);
-    bool several = lua_istable(L, index);
-    call->output_count = several ? lua_rawlen(L, index) : 1;
+    invocation->outputs = index = index < 0 ? lua_absindex(L, index) : index;
+    call->output_count = 1;
+    if ((call->outputs[0] = object_find(L, invocation->state, index, CLASS_ARRAY))) return;
+    if (!lua_istable(L, index)) raise_type(L, index, "an output", "an array");
+    call->output_count = lua_rawlen(L, index);
     if (!call->output_count) raise_error(L, "the list of outputs is empty");
     if (call->output_count > LIMIT_RESULTS)
         raise_error(L, "%d outputs are past the limit of %d", (int)call->output_count, LIMIT_RESULTS);
     luaL_checkstack(L, (int)call->output_count + LUA_MINSTACK, NULL);
     invocation->outputs = lua_gettop(L) + 1;
     for (size_t i = 0; i < call->output_count; i++) {
-        if (several)
-            lua_rawgeti(L, index, (lua_Integer)i + 1);
-        else
-            lua_pushvalue(L, index);
+        lua_rawgeti(L, index, (lua_Integer)i + 1);
         if (!(call->outputs[i] = object_test(L, -1, CLASS_ARRAY))) raise_type(L, -1, "an output", "an array");
     }
 }
@@ -99,7 +102,7 @@ void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
 
 /* A finalizer may have run since the call began, and made calls of its own. */
 static void resume(lua_State *L, const Call *call) {
-    State *state = state_of(L);
+    State *state = (State *)call->runtime;
     if (!call->formula->root) raise_error(L, "the Expr has been collected");
     state->caller = L;
     state->last_tick = 0;
@@ -186,10 +189,11 @@ int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
 }
 
 int expression_eval(lua_State *L) {
-    Expression *self = check_expression_self(L);
+    State *state = state_of(L);
+    Expression *self = object_find(L, state, 1, CLASS_EXPR);
     check_no_more(L, 2, "eval");
     Invocation invocation;
-    invocation_begin(L, &invocation, self);
+    invocation_begin(L, state, &invocation, self ? self : check_expression_self(L));
     set_variables(L, &invocation, 2);
     return invocation_evaluate(L, &invocation, false);
 }
@@ -205,7 +209,7 @@ static void gather(lua_State *L, Invocation *invocation, int index) {
 static int dew_map(lua_State *L) {
     check_no_more(L, 3, "map");
     Invocation invocation;
-    invocation_begin(L, &invocation, check_expression(L, 1));
+    invocation_begin(L, state_of(L), &invocation, check_expression(L, 1));
     gather(L, &invocation, 1);
     return invocation_map(L, &invocation);
 }
@@ -215,7 +219,7 @@ static int dew_reduce(lua_State *L) {
     Reduction ops[LIMIT_RESULTS];
     size_t count = check_reductions(L, 1, ops);
     Invocation invocation;
-    invocation_begin(L, &invocation, check_expression(L, 2));
+    invocation_begin(L, state_of(L), &invocation, check_expression(L, 2));
     memcpy(invocation.call.ops, ops, count * sizeof *ops);
     invocation.call.op_count = count;
     gather(L, &invocation, 2);
@@ -238,7 +242,7 @@ int array_map(lua_State *L) {
         expression = push_with_parameters(L, expression, lua_gettop(L), ALLOW_NAMES);
     }
     Invocation invocation;
-    invocation_begin(L, &invocation, expression);
+    invocation_begin(L, state_of(L), &invocation, expression);
     invocation_set_argument(L, &invocation, 0, 1);
     invocation_set_options(L, &invocation, 3);
     return invocation_map(L, &invocation);

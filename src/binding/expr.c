@@ -254,7 +254,9 @@ static int expression_equal(lua_State *L) { raise_error(L, "'==' cannot build an
 static int expression_assign(lua_State *L) { raise_error(L, "an Expr cannot be changed: make a new one"); }
 
 static int expression_collect(lua_State *L) {
-    formula_free(&check_expression_self(L)->formula);
+    Expression *self = check_expression_self(L);
+    object_forget(L, self);
+    formula_free(&self->formula);
     return 0;
 }
 

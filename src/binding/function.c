@@ -77,7 +77,7 @@ static int apply(lua_State *L, const char *name) {
     int literal = pop_literal(L, name);
     count = lua_gettop(L);
     Invocation invocation;
-    invocation_begin(L, &invocation, push_function(L, name, count, literal));
+    invocation_begin(L, state_of(L), &invocation, push_function(L, name, count, literal));
     /* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
     const Expr *root = invocation.call.formula->root;
     bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST && !strcmp(root->builtin->name, name);

@@ -3,14 +3,8 @@
 
 enum { OWN_EXPRESSION = 1, OWN_OPTIONS };
 
-/* The pointer spares each call a look at the user value that keeps it alive. */
-typedef struct {
-    Expression *expression;
-    bool has_options;
-} Callable;
-
-static Callable *check_kernel(lua_State *L) {
-    Callable *kernel = object_test(L, 1, CLASS_KERNEL);
+static Callable *check_kernel(lua_State *L, State *state) {
+    Callable *kernel = object_find(L, state, 1, CLASS_KERNEL);
     if (!kernel) raise_type(L, 1, "self", "a kernel (call the method with ':')");
     return kernel;
 }
@@ -19,6 +13,7 @@ static Callable *check_kernel(lua_State *L) {
 static Callable *make_kernel(lua_State *L) {
     Callable *kernel = object_new(L, CLASS_KERNEL, sizeof(Callable), 2);
     lua_insert(L, -2);
+    kernel->mortal = true;
     kernel->expression = lua_touserdata(L, -1);
     lua_setiuservalue(L, -2, OWN_EXPRESSION);
     return kernel;
@@ -46,51 +41,59 @@ static void fix_type(lua_State *L, Argument *argument, Declaration declaration, 
                     declaration.array ? "[]" : "", reason);
 }
 
-/* The arguments are from `first` to the top. */
-static void begin(lua_State *L, Invocation *invocation, int first) {
+/* The arguments are from `first` to the top. With an argument before them, `what` names it. */
+static const Callable *begin(lua_State *L, Invocation *invocation, int first, const char *what) {
+    State *state = state_of(L);
+    const Callable *kernel = check_kernel(L, state);
     int given = lua_gettop(L) - first + 1;
-    invocation_begin(L, invocation, check_kernel(L)->expression);
+    if (given < 0) raise_error(L, "%s, not nil", what);
+    invocation_begin(L, state, invocation, kernel->expression);
     const Formula *formula = invocation->call.formula;
     int wanted = (int)formula->names.entries.count;
     if (given != wanted)
-        raise_error(L, "the kernel takes %d argument%s, not %d", wanted, wanted == 1 ? "" : "s", given < 0 ? 0 : given);
+        raise_error(L, "the kernel takes %d argument%s, not %d", wanted, wanted == 1 ? "" : "s", given);
     for (int i = 0; i < wanted; i++) {
         invocation_set_argument(L, invocation, (size_t)i, first + i);
+        if (!has_declaration(formula, (size_t)i)) continue;
         Declaration declaration = declaration_of(formula, (size_t)i);
         if (declaration.typed)
             fix_type(L, &invocation->call.arguments[i], declaration, table_key(&formula->names, (uint32_t)i));
     }
+    return kernel;
 }
 
-static void set_options(lua_State *L, Invocation *invocation) {
-    if (!((const Callable *)lua_touserdata(L, 1))->has_options) return;
+static void set_options(lua_State *L, Invocation *invocation, const Callable *kernel) {
+    if (!kernel->has_options) return;
     lua_getiuservalue(L, 1, OWN_OPTIONS);
     invocation_set_options(L, invocation, lua_gettop(L));
 }
 
 static int kernel_call(lua_State *L) {
     Invocation invocation;
-    begin(L, &invocation, 2);
-    set_options(L, &invocation);
+    set_options(L, &invocation, begin(L, &invocation, 2, NULL));
     return invocation_map(L, &invocation);
 }
 
 static int kernel_into(lua_State *L) {
     Invocation invocation;
-    if (lua_isnone(L, 2)) raise_type(L, 2, "an output", "an array");
-    begin(L, &invocation, 3);
+    const Callable *kernel = begin(L, &invocation, 3, "an output must be an array");
     invocation_set_outputs(L, &invocation, 2);
-    set_options(L, &invocation);
+    set_options(L, &invocation, kernel);
     return invocation_map(L, &invocation);
 }
 
 static int kernel_reduce(lua_State *L) {
     Invocation invocation;
-    if (lua_isnone(L, 2)) raise_type(L, 2, "the op", "a string");
-    begin(L, &invocation, 3);
+    const Callable *kernel = begin(L, &invocation, 3, "the op must be a string");
     invocation.call.op_count = check_reductions(L, 2, invocation.call.ops);
-    set_options(L, &invocation);
+    set_options(L, &invocation, kernel);
     return invocation_reduce(L, &invocation);
+}
+
+static int kernel_gc(lua_State *L) {
+    Callable *kernel = object_test(L, 1, CLASS_KERNEL);
+    if (kernel) kernel->mortal = false, object_forget(L, kernel);
+    return 0;
 }
 
 static void copy_entries(lua_State *L, int from, int to) {
@@ -101,11 +104,11 @@ static void copy_entries(lua_State *L, int from, int to) {
 }
 
 static int kernel_with(lua_State *L) {
-    const Callable *self = check_kernel(L);
+    const Callable *self = check_kernel(L, state_of(L));
     check_no_more(L, 2, "with");
     if (lua_isnil(L, 2)) raise_type(L, 2, "the options", "a table of them");
     Invocation trial; /* so that a bad option fails here, and not at some later call */
-    invocation_begin(L, &trial, self->expression);
+    invocation_begin(L, state_of(L), &trial, self->expression);
     invocation_set_options(L, &trial, 2);
     lua_settop(L, 2);
     lua_newtable(L);
@@ -119,7 +122,7 @@ static int kernel_with(lua_State *L) {
 }
 
 static int kernel_tostring(lua_State *L) {
-    const Table *names = &check_kernel(L)->expression->formula.names;
+    const Table *names = &check_kernel(L, state_of(L))->expression->formula.names;
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     luaL_addstring(&text, "kernel(");
@@ -132,7 +135,8 @@ static int kernel_tostring(lua_State *L) {
 }
 
 void open_kernels(lua_State *L) {
-    static const luaL_Reg metamethods[] = {{"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {
+        {"__call", kernel_call}, {"__gc", kernel_gc}, {"__tostring", kernel_tostring}, {NULL, NULL}};
     static const luaL_Reg methods[] = {
         {"into", kernel_into}, {"reduce", kernel_reduce}, {"with", kernel_with}, {NULL, NULL}};
     add_class(L, CLASS_KERNEL, "dew.Kernel", metamethods, methods);

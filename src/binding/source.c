@@ -27,7 +27,7 @@ static Binding *push_bindings(lua_State *L, Formula *formula) {
     const uint8_t *roles = formula_roles(formula, &status);
     if (!roles) raise_status(L, &status);
     for (uint32_t i = 0; i < formula->names.entries.count; i++)
-        bindings[i] = (Binding){roles[i] == ROLE_TABLE ? BINDING_TABLE : BINDING_ARRAY, type_of(SCALAR, F32),
+        bindings[i] = (Binding){roles[i] == ROLE_TABLE ? BINDING_TABLE : BINDING_ARRAY, .type = type_of(SCALAR, F32),
                                 .indexed = roles[i] & ROLE_TABLE};
     return bindings;
 }

@@ -68,24 +68,56 @@ void raise_type(lua_State *L, int index, const char *what, const char *expected)
 
 void *object_new(lua_State *L, Class kind, size_t size, int user_values) {
     void *object = memset(lua_newuserdatauv(L, size, user_values), 0, size);
+    object_forget(L, object);
     push_slot(L, (int)kind + 1);
     lua_setmetatable(L, -2);
     return object;
 }
 
-Class class_of(lua_State *L, int index) {
-    int type = lua_type(L, index);
-    if ((type != LUA_TUSERDATA && type != LUA_TTABLE) || !lua_getmetatable(L, index)) return CLASS_COUNT;
+static Class class_by_metatable(lua_State *L, const State *state, int index) {
+    if (!lua_getmetatable(L, index)) return CLASS_COUNT;
     const void *metatable = lua_topointer(L, -1);
-    const State *state = lua_touserdata(L, STATE_INDEX);
     lua_pop(L, 1);
     Class kind = 0;
     while (kind < CLASS_COUNT && state->metatables[kind] != metatable) kind++;
+    return kind;
+}
+
+Class class_of(lua_State *L, int index) {
+    int type = lua_type(L, index);
+    if (type != LUA_TUSERDATA && type != LUA_TTABLE) return CLASS_COUNT;
+    Class kind = class_by_metatable(L, lua_touserdata(L, STATE_INDEX), index);
     return (type == LUA_TTABLE) == (kind == CLASS_DEVICE) ? kind : CLASS_COUNT;
 }
 
+static Known *known_slot(State *state, const void *object) {
+    return &state->known[(uintptr_t)object * 0x9e3779b97f4a7c15ULL >> 32 & (KNOWN_OBJECTS - 1)];
+}
+
+/* Only an object whose finalizer is still to come may be remembered, since that is what forgets it. */
+static bool awaits_finalizer(Class kind, const void *object) {
+    if (kind == CLASS_ARRAY) return ((const Array *)object)->storage;
+    if (kind == CLASS_KERNEL) return ((const Callable *)object)->mortal;
+    return kind == CLASS_EXPR && ((const Expression *)object)->formula.root;
+}
+
+void object_forget(lua_State *L, const void *object) {
+    Known *known = known_slot(lua_touserdata(L, STATE_INDEX), object);
+    if (known->object == object) known->object = NULL;
+}
+
+void *object_find(lua_State *L, State *state, int index, Class kind) {
+    void *object = lua_touserdata(L, index);
+    if (!object) return NULL;
+    Known *known = known_slot(state, object);
+    if (known->object == object) return known->kind == kind ? object : NULL;
+    if (class_by_metatable(L, state, index) != kind) return NULL;
+    if (awaits_finalizer(kind, object)) *known = (Known){object, kind};
+    return object;
+}
+
 void *object_test(lua_State *L, int index, Class kind) {
-    return class_of(L, index) == kind ? lua_touserdata(L, index) : NULL;
+    return object_find(L, lua_touserdata(L, STATE_INDEX), index, kind);
 }
 
 void add_functions(lua_State *L, const luaL_Reg *functions) {

@@ -48,13 +48,7 @@ static bool test_vector_list(lua_State *L, int index, Value *value) {
 
 bool test_value(lua_State *L, int index, bool lists, Value *value) {
     switch (lua_type(L, index)) {
-    case LUA_TNUMBER:
-        value->type = (Type){SCALAR, lua_isinteger(L, index) ? I64 : F64, true};
-        if (value->type.component == I64)
-            value->at[0].whole = lua_tointeger(L, index);
-        else
-            value->at[0].real = lua_tonumber(L, index);
-        return true;
+    case LUA_TNUMBER: return read_number(L, index, value), true;
     case LUA_TBOOLEAN:
         value->type = (Type){SCALAR, BOOL, true};
         value->at[0].whole = lua_toboolean(L, index);

@@ -21,11 +21,11 @@ typedef struct {
 } Outline;
 
 typedef struct {
-    uint8_t kind;
-    Type type; /* an untyped one is I64, F64 or BOOL */
+    uint16_t kind;
     bool indexed;
-    Outline outline; /* if it is indexed */
     uint8_t spans;   /* if it is broadcast, a bit for each of the call's axes along which it is not repeated */
+    Type type;       /* an untyped one is I64, F64 or BOOL */
+    Outline outline; /* if it is indexed */
 } Binding;
 
 typedef struct {

@@ -13,9 +13,11 @@ typedef enum { SCALAR, VEC2, VEC3, VEC4, MAT2, MAT3, MAT4, COMPLEX, QUAT, SHAPE_
 
 enum { MOST_COMPONENTS = 16 };
 
+/* It fills a word, so that it is copied as one and compared as bytes. */
 typedef struct {
-    uint8_t shape, component;
-    bool untyped; /* adapts to what it meets; `component` is then what it is computed in */
+    _Alignas(4) uint8_t shape;
+    uint8_t component;
+    uint16_t untyped; /* adapts to what it meets; `component` is then what it is computed in */
 } Type;
 
 /* One component. Floats are in `real`, an f32 already rounded; all else is in `whole`. */

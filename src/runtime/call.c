@@ -115,7 +115,7 @@ static Outline outline_of(const Axes *axes) {
 }
 
 static Binding bind_array(const Call *call, const Array *array, uint8_t role) {
-    Binding binding = {BINDING_ARRAY, array->type, .indexed = role & ROLE_TABLE};
+    Binding binding = {BINDING_ARRAY, .type = array->type, .indexed = role & ROLE_TABLE};
     if (binding.indexed) binding.outline = outline_of(&array->axes);
     if (role == ROLE_TABLE) binding.kind = BINDING_TABLE;
     if (role == ROLE_TABLE || array->axes.count == call->axes.count) return binding;

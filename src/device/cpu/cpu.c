@@ -122,11 +122,14 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
                .poll = &device->context->poll};
     size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;
     job.room_size = sizeof(Room) + job.compiled->program_room + (job.native ? native_room(job.native, kernel) : 0);
-    job.piece_size =
-        size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), job.compiled->grain);
-    size_t pieces = size_divide_up(count, job.piece_size),
-           worthwhile = size_min(count, UINT32_MAX) * cost / LEAST_THREAD_WORK;
-    size_t threads = size_max(1, size_min(size_min(device->context->threads, pieces), worthwhile));
+    size_t pieces = 1, threads = 1, work = size_min(count, UINT32_MAX) * cost;
+    job.piece_size = count;
+    if (work > LEAST_PIECE_WORK) {
+        job.piece_size =
+            size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), job.compiled->grain);
+        pieces = size_divide_up(count, job.piece_size);
+        threads = size_min(size_min(device->context->threads, pieces), work / LEAST_THREAD_WORK);
+    }
     if (!reserve_rooms(cpu, threads * job.room_size + pieces * folds * sizeof(Accumulator), status)) return false;
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);

@@ -7,7 +7,7 @@ enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
 #define NEVER UINT32_MAX
 
 /* A vector in memory is loaded, rather than used there, if it is needed again this soon. */
-enum { SOON = 2 };
+enum { SOON = 16 };
 
 typedef struct {
     uint32_t next_use;
