@@ -11,18 +11,27 @@ end
 describe("the CPU's engines", function()
    it("run on Lua 5.4", function() assert.equal("Lua 5.4", _VERSION) end)
 
-   it("agree bit for bit on random programs", function()
-      if dew.device("cpu").arch ~= "avx2" then return pending("this processor gets no native code") end
-      local seeds = os.getenv("DEW_SPEC_SEEDS") or "1 400"
-      local native, interpreted = lines_of("DEW_JIT=1", "engine", seeds), lines_of("DEW_JIT=0", "engine", seeds)
-      assert.equal("generated\tno writable code", table.remove(native))
-      assert.equal("interpreted\tno writable code", table.remove(interpreted))
-      local ran = 0
-      for i, line in ipairs(interpreted) do
-         assert.equal(line, native[i])
-         if line:find("^%d+\ttrue") then ran = ran + 1 end
-      end
-      assert.is_true(ran > 0.95 * #native)
+   for engine, environment in pairs { best = "", avx2 = "DEW_SIMD=avx2" } do
+      it(("agree bit for bit on random programs (%s)"):format(engine), function()
+         if dew.device("cpu").arch == "portable" then return pending("this processor gets no native code") end
+         local seeds = os.getenv("DEW_SPEC_SEEDS") or "1 300"
+         local native = lines_of(environment .. " DEW_JIT=1", "engine", seeds)
+         local interpreted = lines_of(environment .. " DEW_JIT=0", "engine", seeds)
+         assert.equal("generated\tno writable code", table.remove(native))
+         assert.equal("interpreted\tno writable code", table.remove(interpreted))
+         local ran = 0
+         for i, line in ipairs(interpreted) do
+            assert.equal(line, native[i])
+            if line:find("^%d+\ttrue") then ran = ran + 1 end
+         end
+         assert.is_true(ran > 0.95 * #native)
+      end)
+   end
+
+   it("generate code only for a kernel that has had enough work", function()
+      if dew.device("cpu").arch == "portable" then return pending("this processor gets no native code") end
+      assert.equal("interpreted\tno writable code", table.remove(lines_of("env -u DEW_JIT", "engine", "1 0 1000")))
+      assert.equal("generated\tno writable code", table.remove(lines_of("env -u DEW_JIT", "engine", "1 0 100000")))
    end)
 
    for engine, environment in pairs { best = "", portable = "DEW_SIMD=0" } do
@@ -32,7 +41,7 @@ describe("the CPU's engines", function()
             return pending("MPFR is missing")
          end
          local lines = lines_of(environment, "errors", "6000")
-         assert.equal(54, #lines)
+         assert.equal(56, #lines)
          for _, line in ipairs(lines) do assert((tonumber(line:match("(%S+) ULP")) or math.huge) <= 4, line) end
       end)
    end

@@ -15,9 +15,17 @@ typedef struct {
     double (*rough)(double);
 } Function;
 
+/* MPFR's is positive at a negative zero, unlike 1/sqrt(x). */
+static int mpfr_rsqrt(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    return mpfr_zero_p(x) ? mpfr_ui_div(result, 1, x, rounding) : mpfr_rec_sqrt(result, x, rounding);
+}
+
+static double rsqrt(double x) { return 1 / sqrt(x); }
+
 #define OF_ONE(OP, name) {#name, .exact_of_one = mpfr_##name, .rough = (name)},
 #define OF_TWO(OP, name) {#name, .exact_of_two = mpfr_##name},
-static const Function functions[] = {LIBRARY_OPS_1(OF_ONE) LIBRARY_OPS_2(OF_TWO) OF_ONE(, sqrt) OF_TWO(, fmod){0}};
+static const Function functions[] = {LIBRARY_OPS_1(OF_ONE) LIBRARY_OPS_2(OF_TWO) OF_ONE(, sqrt) OF_ONE(, rsqrt)
+                                         OF_TWO(, fmod){0}};
 
 static double read_value(const char *bytes, size_t i, bool single) {
     float narrow = 0;

@@ -1,5 +1,6 @@
--- Usage: engine.lua FIRST LAST. Prints a line for each seed: a digest of all that its program gives on the CPU engine
--- that the environment chooses, and the program. The last line says whether the process holds generated code.
+-- Usage: engine.lua FIRST LAST [COUNT]. Prints a line for each seed: a digest of all that its program gives on the CPU
+-- engine that the environment chooses, and the program. Then it maps COUNT elements, and the last line says whether
+-- the process holds generated code.
 local dew = require "dew"
 local programs = require "spec.support.programs"
 
@@ -28,6 +29,8 @@ for seed = tonumber(arg[1]), tonumber(arg[2]) do
    for i = 2, #reduced do reduced[i] = show(reduced[i]) end
    print(seed, mapped[1], digest(table.concat(mapped, "", 2)), digest(table.concat(reduced, " ", 2)), text)
 end
+
+if arg[3] then dew.zeros(tonumber(arg[3])):map("x + 1") end
 
 local generated, writable = false, false
 for line in io.lines("/proc/self/maps") do

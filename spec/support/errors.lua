@@ -5,8 +5,8 @@ local accuracy = require "spec.accuracy"
 local dew = require "dew"
 
 local of_one = [[sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt
-   erf erfc sqrt]]
-local of_two, inlined = "pow atan2 hypot fmod", "sin cos exp log tanh"
+   erf erfc sqrt rsqrt]]
+local of_two, inlined = "pow atan2 hypot fmod", "sin cos exp log tanh rsqrt"
 local formats = { f32 = "f", f64 = "d" }
 
 local specials = { 0 / 0 }

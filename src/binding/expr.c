@@ -228,9 +228,11 @@ static int expression_subs(lua_State *L) {
 }
 
 static int expression_index(lua_State *L) {
+    if (push_method(L) != LUA_TNIL) return 1;
+    lua_settop(L, 2);
     const Expression *self = check_expression_self(L);
     if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
-    if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 1;
+    if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     const char *letters = lua_tostring(L, 2);
     expression_new(L);
     Expr *root = expression_root(L, self);

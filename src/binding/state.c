@@ -140,12 +140,18 @@ void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metam
         lua_setfield(L, -2, "__index");
     }
     add_functions(L, metamethods);
+    if (lua_getfield(L, -1, "__index") == LUA_TFUNCTION) {
+        lua_pushvalue(L, STATE_INDEX);
+        lua_getfield(L, -3, "methods");
+        lua_pushcclosure(L, lua_tocfunction(L, -3), 2);
+        lua_setfield(L, -3, "__index");
+    }
+    lua_pop(L, 1);
     if (kind <= CLASS_ARRAY) add_operators(L);
     lua_setiuservalue(L, STATE_INDEX, (int)kind + 1);
 }
 
 int push_method(lua_State *L) {
-    luaL_getmetafield(L, 1, "methods");
     lua_pushvalue(L, 2);
-    return lua_rawget(L, -2);
+    return lua_rawget(L, lua_upvalueindex(2));
 }

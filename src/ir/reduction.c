@@ -62,12 +62,6 @@ static bool beats(Fold fold, Scalar a, Scalar b) {
     return isnan(b.real) ? !isnan(a.real) : least ? a.real < b.real : a.real > b.real;
 }
 
-static void merge_float_sums(Scalar *a, const Scalar *b) {
-    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
-    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
-    a[0].real = sum;
-}
-
 static void merge_moments(Scalar *a, const Scalar *b) {
     if (b[0].real == 0) return;
     if (a[0].real == 0) a[1] = b[1];

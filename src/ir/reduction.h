@@ -51,6 +51,13 @@ Accumulator fold_identity(Fold fold);
 Accumulator fold_single(Fold fold, Scalar value, size_t position);
 void fold_merge(Fold fold, Accumulator *into, const Accumulator *next);
 
+/* Its case for sums of floats, on their fields. */
+static inline void merge_float_sums(Scalar *a, const Scalar *b) {
+    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
+    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
+    a[0].real = sum;
+}
+
 /* False where `count` is 0 and the op has no value for no elements. */
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result);
 

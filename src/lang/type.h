@@ -42,7 +42,9 @@ const char *component_name(Component component);
 const char *shape_name(Shape shape);
 
 static inline size_t component_size(Component component) {
-    return component < I32 ? 1 : component == I64 || component == F64 ? 8 : 4;
+    static const uint8_t sizes[COMPONENT_COUNT] = {
+        [BOOL] = 1, [U8] = 1, [I32] = 4, [U32] = 4, [I64] = 8, [F32] = 4, [F64] = 8};
+    return sizes[component];
 }
 
 /* The N of vecN and matN, else 0. */

@@ -18,6 +18,7 @@ enum { PATIENCE = 1 << 14 };
 typedef struct {
     Device device;
     const Routines *routines;
+    Routines wide_routines;
     unsigned vector_bytes; /* of native code, or 0 for none */
     size_t patience;       /* elements that a kernel is interpreted for before it gets any */
     size_t cache_bytes;
@@ -157,6 +158,8 @@ static bool compile(Device *device, const Kernel *kernel, void **handle, Status 
     compiled->program_room = program_room(&compiled->program, kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++)
         compiled->element_bytes += type_size(kernel_array_type(kernel, i));
+    for (size_t i = 0; i < kernel->tables.count; i++) /* as in a stencil */
+        compiled->element_bytes += type_size(kernel->tables.items[i]);
     bool loops = code_has(&kernel->code, OP_LOOP);
     compiled->grain = loops ? MOST_TOGETHER : TILE;
     compiled->least_seen = loops ? PATIENCE : TILE;
@@ -197,6 +200,7 @@ static void choose_engine(Cpu *cpu) {
     bool wide = !(simd && !strcmp(simd, "avx2")) && __builtin_cpu_supports("avx512f") &&
                 __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
                 __builtin_cpu_supports("avx512vl");
+    if (wide) cpu->wide_routines = avx512_routines(), cpu->routines = &cpu->wide_routines;
     cpu->vector_bytes = jit && !strcmp(jit, "0") ? 0 : wide ? 64 : 32;
     cpu->patience = jit && !strcmp(jit, "1") ? 0 : PATIENCE;
 #endif
@@ -208,13 +212,13 @@ Device *cpu_open(Context *context, Status *status) {
     Cpu *cpu = NEW(Cpu, 1, status);
     if (!cpu) return NULL;
     choose_engine(cpu);
-    cpu->cache_bytes = host_cache();
+    cpu->cache_bytes = host_cache() / 4 * 3; /* the rest is taken by other things */
     cpu->device = (Device){&methods,        context,
                            "cpu",           "cpu",
                            .warp_size = 1,  .memory = host_memory(),
                            .is_host = true, .fuses = cpu->routines->fuses};
     host_model(cpu->device.model, sizeof cpu->device.model);
-    snprintf(cpu->device.arch, sizeof cpu->device.arch, "%s", cpu->vector_bytes == 64 ? "avx512" : cpu->routines->name);
+    snprintf(cpu->device.arch, sizeof cpu->device.arch, "%s", cpu->routines->name);
     workers_retain();
     return &cpu->device;
 }

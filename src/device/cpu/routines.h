@@ -44,9 +44,13 @@ typedef struct {
     Routine *(*split)(Type type);
     Routine *(*join)(Type type);
     FoldRoutine *(*fold)(Fold fold);
+    /* For a sum, product or extreme: takes each block as the lanes that a whole tile has been folded to. */
+    FoldRoutine *(*fold_lanes)(Fold fold);
+    bool estimates_roots;
 } Routines;
 
 extern const Routines portable_routines, avx2_routines;
+Routines avx512_routines(void);
 
 #ifdef VARIANT
 #define JOINED_NOW(a, b) a##_##b
@@ -55,6 +59,7 @@ extern const Routines portable_routines, avx2_routines;
 
 Routine *OF_VARIANT(math)(Op op, Component component);
 FoldRoutine *OF_VARIANT(fold)(Fold fold);
+FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold);
 
 /* A lane depends on no other, even where the result is written over an operand. */
 #ifdef __clang__

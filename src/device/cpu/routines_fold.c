@@ -6,7 +6,7 @@
 
 /* `combined` is an expression of a and b, in the type T within a lane and then in Wide across lanes. */
 #define LANE_FOLD(name, T, Wide, combined) \
-    static Wide name(Lanes values, size_t blocks) { \
+    static inline __attribute__((always_inline)) Wide name(Lanes values, size_t blocks) { \
         const T *x = values.at; \
         T lanes[BLOCK]; \
         Wide wide[BLOCK]; \
@@ -25,11 +25,24 @@
         return wide[0]; \
     }
 
+static inline void merge(Fold fold, Accumulator *into, Scalar value) {
+    if (fold.kind == FOLD_SUM && is_float(fold.component))
+        merge_float_sums(into->field, (Scalar[]){value, {.real = 0}});
+    else
+        fold_merge(fold, into, &(Accumulator){{value}});
+}
+
 #define PLAIN_FOLD(KIND, C, T, Wide, combined) \
     LANE_FOLD(lanes_##KIND##_##C, T, Wide, combined) \
     static void fold_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         (void)position; \
-        fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))}}); \
+        merge((Fold){FOLD_##KIND, C}, into, AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))); \
+    } \
+    static void fold_lanes_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
+        Accumulator total = *into; \
+        for (T *x = values.at; blocks--; x += BLOCK) \
+            merge((Fold){FOLD_##KIND, C}, &total, AS_SCALAR(C, lanes_##KIND##_##C((Lanes){x, 0}, 1))); \
+        *into = total, (void)position; \
     }
 
 /* Only a tile whose extreme is the best so far is searched for its position. */
@@ -83,6 +96,16 @@ FoldRoutine *OF_VARIANT(fold)(Fold fold) {
         [FOLD_MIN] = {OF_ALL_TYPES(MIN)},        [FOLD_MAX] = {OF_ALL_TYPES(MAX)},
         [FOLD_ARGMIN] = {OF_ALL_TYPES(ARGMIN)},  [FOLD_ARGMAX] = {OF_ALL_TYPES(ARGMAX)},
         [FOLD_MOMENTS] = {[F64] = fold_moments},
+    };
+    return routines[fold.kind][fold.component];
+}
+
+FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold) {
+    static FoldRoutine *const routines[][COMPONENT_COUNT] = {
+        [FOLD_SUM] = {OF_WIDE_TYPES(lanes_SUM)},
+        [FOLD_PRODUCT] = {OF_WIDE_TYPES(lanes_PRODUCT)},
+        [FOLD_MIN] = {OF_ALL_TYPES(lanes_MIN)},
+        [FOLD_MAX] = {OF_ALL_TYPES(lanes_MAX)},
     };
     return routines[fold.kind][fold.component];
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     Machine *machine;
     Life *lives;
+    int registers; /* that it may use now */
     Vector holders[MOST_REGISTERS];
     LIST(int32_t) free_slots;
 } Allocator;
@@ -64,7 +65,7 @@ static void evict(Allocator *allocator, int reg) {
 }
 
 static int free_register(const Allocator *allocator) {
-    for (int reg = 0; reg < (int)allocator->machine->register_count; reg++)
+    for (int reg = 0; reg < allocator->registers; reg++)
         if (!allocator->holders[reg]) return reg;
     return NO_REGISTER;
 }
@@ -74,7 +75,7 @@ static int take_register(Allocator *allocator, uint32_t now, uint32_t kept) {
     int best = free_register(allocator);
     if (best != NO_REGISTER) return best;
     uint32_t furthest = 0;
-    for (int reg = 0; reg < (int)allocator->machine->register_count; reg++) {
+    for (int reg = 0; reg < allocator->registers; reg++) {
         Vector vector = allocator->holders[reg];
         uint32_t distance = (allocator->lives[vector].next_use - now)
                             << (home_of(allocator, vector)->region != NOWHERE);
@@ -157,11 +158,12 @@ static void allocate_operation(Allocator *allocator, const Operation *operation,
         life->next_use = next->sources[i];
         if (life->next_use == NEVER && life->reg != NO_REGISTER) vacate(allocator, life->reg);
     }
-    for (int other = 0; operation->traits & CLOBBERS && other < (int)allocator->machine->register_count; other++)
-        evict(allocator, other);
+    for (int other = 0; operation->traits & CLOBBERS && other < allocator->registers; other++) evict(allocator, other);
     for (Vector vector = 0; operation->traits & BEGINS_LOOP && vector < allocator->machine->vectors.count; vector++)
         allocator->lives[vector].spilled = false;
-    if (operation->result && placed.result.region != IN_REGISTER) {
+    if (operation->traits & RESERVES)
+        allocator->registers = (int)allocator->machine->register_count - operation->immediate;
+    if (operation->result && placed.result.region == NOWHERE) {
         if (reg == NO_REGISTER) reg = take_register(allocator, now, 0);
         hold(allocator, reg, operation->result);
         allocator->lives[operation->result].next_use = next->result;
@@ -194,7 +196,8 @@ static void find_next_uses(const Machine *machine, Life *lives, NextUses *nexts)
 }
 
 bool machine_allocate(Machine *machine) {
-    Allocator allocator = {machine, .lives = NEW(Life, machine->vectors.count, machine->status)};
+    Allocator allocator = {machine, .lives = NEW(Life, machine->vectors.count, machine->status),
+                           .registers = (int)machine->register_count};
     NextUses *nexts = NEW(NextUses, machine->operations.count, machine->status);
     if (allocator.lives && nexts && status_ok(machine->status)) {
         find_next_uses(machine, allocator.lives, nexts);

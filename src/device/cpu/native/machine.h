@@ -32,8 +32,9 @@ typedef enum {
     HAS_EFFECT = 2,  /* it is kept even if nothing uses a result */
     CLOBBERS = 4,    /* no register keeps its value across it */
     BEGINS_LOOP = 8, /* what is alive here may be needed again in a later round, after its last use */
-    IN_PLACE = 16,   /* its sources are used wherever they are */
+    IN_PLACE = 16,   /* its sources are used wherever they are, and its result goes to its home */
     APART = 32,      /* the result takes no source's register */
+    RESERVES = 64,   /* from here on, the last `immediate` registers are not the allocator's */
 } Trait;
 
 typedef struct {

@@ -1,6 +1,5 @@
 #include "device/cpu/native/native.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -24,9 +23,6 @@ static unsigned most_together(const Request *request, unsigned vectors) {
         bool in_longs = lane_size(at->component) == 8 || lane_size(at->source) == 8;
         if (at->op != OP_CONSTANT) ++*(in_longs ? &wide : &narrow);
         if (in_longs || x86_passes_through_longs(at)) most = size_min(most, MOST_IN_BUNDLE * request->vector_bytes / 8);
-        /* Lanes that have left a loop wait for the others. */
-        if (at->op == OP_WHILE && code->instructions.items[at->operands[1]].op != OP_CONSTANT)
-            most = size_min(most, BLOCK);
     }
     if (request->kernel->folds.count) most = size_min(most, BLOCK);
     return (unsigned)size_min(most, vectors * request->vector_bytes / (wide > narrow ? 8 : 4));
@@ -37,12 +33,9 @@ static bool select_best(Machine *machine, Request *request, Status *status) {
     unsigned usual = (unsigned)size_max(fewest, most_together(request, USUAL_VECTORS));
     bool is_short = request->kernel->code.instructions.count <= LONGEST_OF_EIGHT;
     request->together = is_short ? (unsigned)size_max(usual, most_together(request, MOST_IN_BUNDLE)) : usual;
-    if (getenv("T")) request->together = atoi(getenv("T"));
     while (x86_select(machine, request, status) && machine_allocate(machine)) {
         size_t bearable = request->together > usual ? 0 : machine->operations.count / OPERATIONS_PER_SPILL;
-        if (getenv("V"))
-            fprintf(stderr, "[T%u ops %u spills %zu]", request->together, machine->placed.count, machine->spills);
-        if (getenv("T") || request->together == fewest || machine->spills <= bearable) return true;
+        if (request->together == fewest || machine->spills <= bearable) return true;
         machine_free(machine);
         request->together /= 2;
     }
@@ -142,10 +135,10 @@ static size_t fold_tiles(const Native *native, const Routines *routines, const L
     buffer = (char *)frame + native->frame_bytes;
     for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++])) {
         Fold fold = kernel->folds.items[i];
-        FoldRoutine *routine = routines->fold(fold);
-        for (size_t tile = 0; tile < tiles; tile++)
-            routine((Lanes){buffer + tile * BLOCK * lane_size(fold.component), BLOCK},
-                    fold_is_inline(fold) ? 1 : count / BLOCK, (int64_t)first + 1, &totals[i]);
+        if (fold_is_inline(fold))
+            routines->fold_lanes(fold)((Lanes){buffer, BLOCK}, tiles, 0, &totals[i]);
+        else if (tiles)
+            routines->fold(fold)((Lanes){buffer, BLOCK}, count / BLOCK, (int64_t)first + 1, &totals[i]);
     }
     return left ? count - tiles * TILE : 0;
 }

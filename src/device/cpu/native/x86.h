@@ -17,7 +17,7 @@ typedef enum {
     STORE,       /* the address a, in r/m, gets reg */
     TEST,        /* of a, in a register */
     TOUCH,       /* of the address a */
-    FETCH,       /* of lane 0 of each source, wherever it is */
+    SCALAR_ONLY, /* of lane 0 of each source, wherever it is */
     CONTROL,
 } Layout;
 
@@ -31,6 +31,7 @@ enum {
     MASK = 16,    /* its result is one */
     HALVES = 32,  /* under EVEX its opcode is two more */
     BY_MASK = 64, /* k1 chooses its lanes */
+    EVEX = 128,   /* it has no other encoding, whatever the size of the vectors */
 };
 
 /* X(name, layout, prefix, map, opcode, flags). Each _32 is directly followed by its _64, for the other lane size. */
@@ -98,6 +99,7 @@ enum {
     X(PICK, PICK, P66, MAP_0F38, 0x76, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
     X(FROM_MASK_32, UNARY, PF3, MAP_0F38, 0x38, 0) X(FROM_MASK_64, UNARY, PF3, MAP_0F38, 0x38, W1) \
     X(TO_MASK, UNARY, PF3, MAP_0F38, 0x39, 0) X(CHOOSE_BY_MASK, BINARY, P66, MAP_0F38, 0x64, BY_MASK) \
+    X(ESTIMATE_32, UNARY, P66, MAP_0F38, 0x4E, EVEX) X(ESTIMATE_64, UNARY, P66, MAP_0F38, 0x4E, EVEX | W1) /* of 1/sqrt */ \
     X(TEST_TO_MASK, BINARY, P66, MAP_0F38, 0x27, 0) \
     \
     X(TEST, TEST, P66, MAP_0F38, 0x17, 0) \
@@ -106,15 +108,22 @@ enum {
     /* The rest are several instructions each. These point the stream FETCHED at elements of the table that the \
      * immediate numbers: the one at the offset a; those at the offsets in the frame's first block, which rise from \
      * a unless b has a bit set; and those of an OP_OFFSET of a, b and c, where b rises. */ \
-    X(FETCH_ONE_32, FETCH, 0, 0, 0, 0) X(FETCH_ONE_64, FETCH, 0, 0, 0, 0) \
+    X(FETCH_ONE_32, SCALAR_ONLY, 0, 0, 0, 0) X(FETCH_ONE_64, SCALAR_ONLY, 0, 0, 0, 0) \
     X(FETCH_EACH_32, TEST, 0, 0, 0, 0) X(FETCH_EACH_64, TEST, 0, 0, 0, 0) \
-    X(FETCH_RUN, FETCH, 0, 0, 0, 0) \
+    X(FETCH_RUN, SCALAR_ONLY, 0, 0, 0, 0) \
+    /* One 32-bit integer of two, into the frame. */ \
+    X(WORD_PLUS, SCALAR_ONLY, 0, 0, 0x03, 0) X(WORD_MINUS, SCALAR_ONLY, 0, 0, 0x2B, 0) \
+    X(WORD_TIMES, SCALAR_ONLY, 0, MAP_0F, 0xAF, 0) \
+    X(WORD_MIN, SCALAR_ONLY, 0, MAP_0F, 0x4F, 0) X(WORD_MAX, SCALAR_ONLY, 0, MAP_0F, 0x4C, 0) \
     X(STOP_IF_ANY, TEST, 0, 0, 0, 0) /* returns, if any mask is set, before this round's elements */ \
     X(CALL, CONTROL, 0, 0, 0, 0)     /* the routine whose address is the constant a */ \
     X(BEGIN_TILE, CONTROL, 0, 0, 0, 0) X(END_TILE, CONTROL, 0, 0, 0, 0) /* only a reduction repeats this */ \
     X(BEGIN_ROUND, CONTROL, 0, 0, 0, 0) X(END_ROUND, CONTROL, 0, 0, 0, 0) \
-    /* A loop of the language's, which goes on at each of these if any mask is set. */ \
-    X(ENTER, CONTROL, 0, 0, 0, 0) X(STAY, TEST, 0, 0, 0, 0) X(REPEAT, CONTROL, 0, 0, 0, 0)
+    /* A loop of the language's is these, in order. Unless a mask is set, ENTER goes to LEAVE, and STAY to after \
+     * the repeat. That goes to TOP if a mask is set; or else adds one to the integer a, and goes there if it was \
+     * less than b. */ \
+    X(ENTER, CONTROL, 0, 0, 0, 0) X(TOP, CONTROL, 0, 0, 0, 0) X(STAY, TEST, 0, 0, 0, 0) \
+    X(REPEAT_IF_ANY, CONTROL, 0, 0, 0, 0) X(REPEAT_COUNTING, CONTROL, 0, 0, 0, 0) X(LEAVE, CONTROL, 0, 0, 0, 0)
 /* clang-format on */
 
 #define X86_ENUMERATOR(name, ...) X86_##name,

@@ -54,7 +54,9 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
         b = copy_sign(selector, REAL(size == 8 ? 0x1.fffffffffffffp-2 : 0x1.fffffep-2), a);
         return OP1(SIZED(ROUND, size), TOWARD_ZERO, OP2(SIZED(ADD, size), a, b));
     case OP_SQRT: return OP1(SIZED(SQRT, size), 0, a);
-    case OP_RSQRT: return OP2(SIZED(DIVIDE, size), REAL(1), OP1(SIZED(SQRT, size), 0, a));
+    case OP_RSQRT:
+        if (selector->request->routines->estimates_roots) return select_refined_rsqrt(selector, a);
+        return OP2(SIZED(DIVIDE, size), REAL(1), OP1(SIZED(SQRT, size), 0, a));
     default: return bundle_compare(selector, predicates[op - OP_LESS], a, b);
     }
 }

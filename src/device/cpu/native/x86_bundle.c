@@ -29,7 +29,12 @@ static void add_operation(Selector *selector, Operation operation) {
         [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [PICK] = 2, [FUSED] = 7};
     Layout layout = x86_encodings[operation.opcode].layout;
     operation.in_memory = in_memory[layout];
-    operation.traits |= layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : layout == FETCH ? IN_PLACE : 0;
+    operation.traits |= layout == FUSED         ? OVERWRITES
+                        : layout == CONTROL     ? CLOBBERS
+                        : layout == SCALAR_ONLY ? IN_PLACE
+                                                : 0;
+    if (operation.opcode == X86_ENTER || operation.opcode == X86_LEAVE) operation.traits |= RESERVES;
+    if (operation.opcode == X86_REPEAT_COUNTING) operation.traits |= IN_PLACE;
     if (layout == PICK) operation.traits |= APART;
     if (operation.opcode == X86_BEGIN_TILE || operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER)
         operation.traits |= BEGINS_LOOP;
@@ -52,6 +57,19 @@ void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector re
 
 void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c) {
     add_operation(selector, (Operation){opcode, (uint8_t)table, HAS_EFFECT, .sources = {a, b, c}});
+}
+
+Vector vector_new_word(Selector *selector) {
+    Machine *machine = selector->machine;
+    if (selector->next_word % vector_bytes(selector) == 0)
+        selector->next_word = machine->frame_bytes, machine->frame_bytes += vector_bytes(selector);
+    return vector_in_frame(selector, (selector->next_word += 4) - 4);
+}
+
+Vector vector_word_op(Selector *selector, X86 opcode, Vector a, Vector b) {
+    Vector result = vector_new_word(selector);
+    add_operation(selector, (Operation){opcode, .result = result, .sources = {a, b}});
+    return result;
 }
 
 Vector vector_in_frame(Selector *selector, size_t offset) {

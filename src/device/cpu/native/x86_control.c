@@ -13,12 +13,13 @@ enum {
     POP = 0x58,
     ADD = 0x03,
     COMPARE = 0x3B,
+    STORE_INTEGER = 0x89,
     LOAD = 0x8B,
     ADDRESS = 0x8D,
     MULTIPLY = 0x69,
     TEST_WORD = 0xF7
 };
-typedef enum { IF_ZERO = 0x84, IF_NOT_ZERO, IF_NOT_ABOVE, CALL = 0xE8, ALWAYS } Jump;
+typedef enum { IF_ZERO = 0x84, IF_NOT_ZERO, IF_NOT_ABOVE, IF_NOT_LESS = 0x8D, CALL = 0xE8, ALWAYS } Jump;
 
 static void put_add(Encoder *encoder, unsigned size, Operand to, int32_t amount) {
     put_integer(encoder, size, 0x81, 0, to);
@@ -137,8 +138,30 @@ static void put_fetch(Encoder *encoder, const Placed *placed) {
     aim_here(encoder, copied);
 }
 
-static void put_repeat(Encoder *encoder, Location masks) {
-    int32_t top = encoder->loops[--encoder->depth].top, done = put_test(encoder, masks, IF_ZERO, 0);
+/* The least and the greatest are conditional moves. */
+static void put_word_operation(Encoder *encoder, const Placed *placed) {
+    Encoding encoding = x86_encodings[placed->opcode];
+    put_first_lane(encoder, 4, R11, placed->sources[1]);
+    put_first_lane(encoder, 4, RAX, placed->sources[0]);
+    if (placed->opcode >= X86_WORD_MIN) put_integer(encoder, 4, COMPARE, RAX, direct(R11));
+    put_integer(encoder, 4, (encoding.map ? 0x0F00 : 0) | encoding.opcode, RAX, direct(R11));
+    put_integer(encoder, 4, STORE_INTEGER, RAX, operand_at(encoder, placed->result));
+}
+
+static int32_t put_count(Encoder *encoder, const Location *sources) {
+    put_first_lane(encoder, 4, R11, sources[1]);
+    put_first_lane(encoder, 4, RAX, sources[0]);
+    put_integer(encoder, 4, COMPARE, RAX, direct(R11));
+    int32_t done = put_jump(encoder, IF_NOT_LESS, 0);
+    put_add(encoder, 4, direct(RAX), 1);
+    put_integer(encoder, 4, STORE_INTEGER, RAX, operand_at(encoder, sources[0]));
+    return done;
+}
+
+static void put_repeat(Encoder *encoder, const Placed *placed) {
+    int32_t top = encoder->loops[encoder->depth - 1].top;
+    int32_t done = placed->opcode == X86_REPEAT_COUNTING ? put_count(encoder, placed->sources)
+                                                         : put_test(encoder, placed->sources[0], IF_ZERO, 0);
     put_add(encoder, 4, in_frame(offsetof(Frame, fuel)), -1);
     put_jump(encoder, IF_NOT_ZERO, top);
     put_errand(encoder, POLL, 0);
@@ -146,7 +169,7 @@ static void put_repeat(Encoder *encoder, Location masks) {
     put_jump(encoder, IF_NOT_ZERO, top);
     put_jump(encoder, ALWAYS, encoder->stop);
     aim_here(encoder, done);
-    for (size_t i = 0; i < 2; i++) aim_here(encoder, encoder->loops[encoder->depth].exits[i]);
+    aim_here(encoder, encoder->loops[encoder->depth - 1].stay);
 }
 
 /* Moves on the streams of the inline folds, or all the others. */
@@ -185,13 +208,18 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     case X86_BEGIN_ROUND: encoder->round = put_alignment(encoder); break;
     case X86_END_ROUND: put_round_end(encoder); break;
     case X86_ENTER:
-        encoder->loops[encoder->depth].exits[0] = put_test(encoder, first, IF_ZERO, 0);
-        encoder->loops[encoder->depth].exits[1] = 0;
-        encoder->loops[encoder->depth++].top = put_alignment(encoder);
+        encoder->loops[encoder->depth].stay = 0;
+        encoder->loops[encoder->depth++].skip = put_test(encoder, first, IF_ZERO, 0);
         break;
-    case X86_STAY: encoder->loops[encoder->depth - 1].exits[1] = put_test(encoder, first, IF_ZERO, 0); break;
-    case X86_REPEAT: put_repeat(encoder, first); break;
-    default: (placed->opcode >= X86_FETCH_ONE_32 ? put_fetch : put_placed)(encoder, placed);
+    case X86_TOP: encoder->loops[encoder->depth - 1].top = put_alignment(encoder); break;
+    case X86_STAY: encoder->loops[encoder->depth - 1].stay = put_test(encoder, first, IF_ZERO, 0); break;
+    case X86_REPEAT_IF_ANY:
+    case X86_REPEAT_COUNTING: put_repeat(encoder, placed); break;
+    case X86_LEAVE: aim_here(encoder, encoder->loops[--encoder->depth].skip); break;
+    default:
+        (placed->opcode >= X86_WORD_PLUS      ? put_word_operation
+         : placed->opcode >= X86_FETCH_ONE_32 ? put_fetch
+                                              : put_placed)(encoder, placed);
     }
 }
 

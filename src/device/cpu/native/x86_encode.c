@@ -41,8 +41,9 @@ static void finish(Encoder *encoder, Bytes *bytes, int reg, Operand operand, int
 }
 
 void put_integer(Encoder *encoder, unsigned size, unsigned opcode, int reg, Operand operand) {
-    Bytes bytes = {{(uint8_t)((size == 8 ? 0x48 : 0x40) | (reg & 8) >> 1 | (operand.reg & 8) >> 3), (uint8_t)opcode},
-                   2};
+    Bytes bytes = {{(uint8_t)((size == 8 ? 0x48 : 0x40) | (reg & 8) >> 1 | (operand.reg & 8) >> 3)}, 1};
+    if (opcode >> 8) add(&bytes, opcode >> 8);
+    add(&bytes, opcode);
     finish(encoder, &bytes, reg, operand, -1);
 }
 
@@ -69,12 +70,12 @@ static void add_vex(Bytes *bytes, Encoding encoding, int reg, int other, int las
     add(bytes, encoding.opcode);
 }
 
-static void add_evex(Bytes *bytes, Encoding encoding, int reg, int other, int last) {
+static void add_evex(Bytes *bytes, Encoding encoding, int reg, int other, int last, unsigned size) {
     add(bytes, 0x62);
     add(bytes,
         (reg & 8 ? 0 : 0x80) | (last & 16 ? 0 : 0x40) | (last & 8 ? 0 : 0x20) | (reg & 16 ? 0 : 0x10) | encoding.map);
     add(bytes, (encoding.flags & (W1 | LONGS) ? 0x80 : 0) | (unsigned)(~other & 15) << 3 | 4 | encoding.prefix);
-    add(bytes, (encoding.flags & XMM ? 0 : 0x40) | (other & 16 ? 0 : 8) | (encoding.flags & BY_MASK ? K1 : 0));
+    add(bytes, (encoding.flags & XMM ? 0 : size) | (other & 16 ? 0 : 8) | (encoding.flags & BY_MASK ? K1 : 0));
     add(bytes, encoding.opcode + (encoding.flags & HALVES ? 2 : 0));
 }
 
@@ -82,7 +83,11 @@ static bool has_evex(const Encoder *encoder) { return encoder->request->vector_b
 
 void put_vector(Encoder *encoder, Encoding encoding, int reg, int other, Operand last, unsigned immediate) {
     Bytes bytes = {0};
-    (has_evex(encoder) ? add_evex : add_vex)(&bytes, encoding, reg, other, last.memory ? last.reg & 15 : last.reg);
+    int number = last.memory ? last.reg & 15 : last.reg;
+    if (has_evex(encoder) || encoding.flags & EVEX)
+        add_evex(&bytes, encoding, reg, other, number, encoder->request->vector_bytes);
+    else
+        add_vex(&bytes, encoding, reg, other, number);
     finish(encoder, &bytes, reg, last, encoding.flags & IMMEDIATE || encoding.layout == BLEND ? (int)immediate : -1);
 }
 

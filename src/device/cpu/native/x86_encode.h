@@ -19,7 +19,7 @@ typedef struct {
     int32_t constants, stop, errand, tile, round;
     uint32_t used; /* a bit for each vector register that the code writes */
     struct {
-        int32_t top, exits[2];
+        int32_t skip, top, stay;
     } loops[LIMIT_LOOP_DEPTH];
     unsigned depth;
 } Encoder;
@@ -40,7 +40,7 @@ static inline Operand stream_slot(size_t stream) {
 
 void put(Encoder *encoder, unsigned byte);
 void put_word(Encoder *encoder, int32_t word);
-/* An instruction on integers of 4 or 8 bytes. */
+/* An instruction on integers of 4 or 8 bytes, whose opcode has one byte or two. */
 void put_integer(Encoder *encoder, unsigned size, unsigned opcode, int reg, Operand operand);
 static inline void put_move(Encoder *encoder, int reg, Operand from) { put_integer(encoder, 8, 0x8B, reg, from); }
 /* This may write an instruction that sets RAX. */

@@ -67,6 +67,16 @@ void select_rare_test(Selector *selector) {
 
 #include "device/cpu/elementary.h"
 
+/* As in device/cpu/avx512.c. */
+Bundle select_refined_rsqrt(Selector *selector, Bundle x) {
+    Bundle one = bundle_real(selector, x.size, 1), y = bundle_op1(selector, SIZED(ESTIMATE, x.size), 0, x);
+    for (unsigned step = 0; step < x.size / 4U; step++) {
+        Bundle error = AT_MOST(FMA_NEGATED(MULTIPLY(x, y), y, one), one);
+        y = FMA(MULTIPLY(y, bundle_real(selector, x.size, 0.5)), error, y);
+    }
+    return y;
+}
+
 typedef Bundle Elementary(Selector *selector, Bundle x, Bundle y);
 
 #define ENTRY(OP, C, function) [OP_##OP][C] = function,

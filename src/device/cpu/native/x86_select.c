@@ -139,24 +139,30 @@ static void select_together(Selector *selector, const Bundle *shifts) {
             Bundle position = value_of(selector, instruction->operands[0]);
             selector->values[ref] =
                 bundle_op2(selector, SIZED(MINUS, position.size), position, shifts[position.size == 8]);
-        } else if (instruction->count) {
+            if (position.size == 4)
+                selector->words[ref] = vector_word_op(selector, X86_WORD_MINUS,
+                                                      word_of(selector, instruction->operands[0]), shifts[0].at[0]);
+        } else if (instruction->count && selector->spreads[ref] != SPREAD_FIXED) {
             select_value(selector, ref);
+            select_word(selector, ref);
         }
     }
     select_rare_test(selector);
     select_results(selector);
 }
 
+void select_prefetch(Selector *selector, size_t stream, size_t bytes) {
+    for (size_t offset = 0; selector->request->beyond_cache && offset < bytes; offset += CACHE_LINE) {
+        Location ahead = {IN_STREAM, (uint16_t)stream, (int32_t)(offset + PREFETCH_DISTANCE)};
+        vector_effect(selector, X86_PREFETCH, 0, 0, vector_at(selector, ahead, true), 0);
+    }
+}
+
 /* The processor's own prefetching keeps up with a loop that does little but load, and falls behind a longer one. */
 static void select_prefetches(Selector *selector) {
-    const Request *request = selector->request;
-    if (!request->beyond_cache || selector->kernel->code.instructions.count < SHORTEST_PREFETCHED) return;
-    for (uint32_t i = 0; i < selector->kernel->inputs.count; i++)
-        for (size_t offset = 0; offset < round_size(request) * type_size(selector->kernel->inputs.items[i]);
-             offset += CACHE_LINE) {
-            Location ahead = {IN_STREAM, (uint16_t)i, (int32_t)(offset + PREFETCH_DISTANCE)};
-            vector_effect(selector, X86_PREFETCH, 0, 0, vector_at(selector, ahead, true), 0);
-        }
+    const Kernel *kernel = selector->kernel;
+    for (uint32_t i = 0; kernel->code.instructions.count >= SHORTEST_PREFETCHED && i < kernel->inputs.count; i++)
+        select_prefetch(selector, i, round_size(selector->request) * type_size(kernel->inputs.items[i]));
 }
 
 bool x86_select(Machine *machine, const Request *request, Status *status) {
@@ -174,9 +180,10 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
                          kernel->code.instructions.items,
                          spread_find(&kernel->code, request->in_row, status),
                          .values = NEW(Bundle, kernel->code.instructions.count, status)};
+    selector.words = NEW(Vector, kernel->code.instructions.count, status);
     selector.lanes = memory_new(kernel->folds.count, sizeof *selector.lanes, status);
     vector_at(&selector, (Location){0}, false);
-    if (selector.spreads && selector.values && selector.lanes && status_ok(status)) {
+    if (selector.spreads && selector.values && selector.words && selector.lanes && status_ok(status)) {
         Bundle shifts[2] = {{0}};
         select_fixed(&selector, shifts);
         vector_effect(&selector, X86_BEGIN_TILE, 0, 0, 0, 0);
@@ -192,6 +199,7 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
     table_free(&selector.constants);
     free(selector.spreads);
     free(selector.values);
+    free(selector.words);
     free(selector.lanes);
     free(selector.stores.items);
     return status_ok(status);

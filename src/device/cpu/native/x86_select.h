@@ -21,11 +21,15 @@ typedef struct {
 } Store;
 typedef LIST(Store) Stores;
 
+enum { MOST_PINNED = 16 };
+
 /* An open loop. Where its lanes may leave in different rounds it is masked, and keeps those still in it in `kept`. */
 typedef struct {
     Ref head, end;
     bool masked;
     Bundle kept, outer; /* the latter is what was active before it */
+    unsigned pinned;    /* how many of its variables' vectors live in registers while it runs */
+    Vector homes[MOST_PINNED], registers[MOST_PINNED];
 } Loop;
 
 typedef struct {
@@ -35,6 +39,8 @@ typedef struct {
     const Instruction *instructions;
     uint8_t *spreads;
     Bundle *values; /* of each instruction; of size 0 until it is selected */
+    Vector *words;  /* of each instruction, its first lane as an integer in the frame; or 0 */
+    uint32_t next_word;
     Table constants;
     Stores stores;
     unsigned first; /* element of the round at which the bundles begin */
@@ -70,6 +76,9 @@ Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, V
 /* For an instruction without a result, or with one in a register of its own. */
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
 void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c);
+/* Room in the frame for one 32-bit integer, and one that is computed there. */
+Vector vector_new_word(Selector *selector);
+Vector vector_word_op(Selector *selector, X86 opcode, Vector a, Vector b);
 /* An address. */
 Vector vector_in_frame(Selector *selector, size_t offset);
 
@@ -107,9 +116,12 @@ Bundle select_conversion(Selector *selector, Bundle a, Component from, Component
 
 bool math_is_inline(const Instruction *instruction);
 Bundle select_math(Selector *selector, const Instruction *instruction, const Bundle *operands);
+Bundle select_refined_rsqrt(Selector *selector, Bundle x);
 /* Returns from the code if a math function has met a rare case since the last such test. */
 void select_rare_test(Selector *selector);
 
+/* Of what follows so many bytes of a stream, if the data is beyond the cache. */
+void select_prefetch(Selector *selector, size_t stream, size_t bytes);
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
 /* Adds to the selector's stores. */
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts);
@@ -118,6 +130,10 @@ void wide_load(Selector *selector, Location at, Type type, Vector *parts);
 void wide_store(Selector *selector, Location at, Type type, const Vector *parts, X86 opcode);
 
 Bundle select_position(Selector *selector, unsigned size);
+/* Something whose first lane is the value's. */
+Vector word_of(Selector *selector, Ref ref);
+/* Sets an instruction's word, where that spares a wait for vectors. */
+void select_word(Selector *selector, Ref ref);
 void select_gather(Selector *selector, Ref ref);
 /* Selects one or more of a loop's own instructions, and gives the last. */
 Ref select_loop_part(Selector *selector, Ref ref);
