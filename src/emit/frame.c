@@ -187,6 +187,9 @@ void frame_write(Unit *unit, const Kernel *kernel, const char *name) {
     Frame frame = {unit, kernel, &unit->code, frame_group_size(kernel)};
     add_group_helpers(unit);
     for (uint32_t i = 0; i < kernel->folds.count; i++) fold_add_helpers(unit, kernel->folds.items[i]);
+    /* The helpers come first, so that the kernel's name keeps clear of theirs. */
+    for (Ref ref = 0; ref < kernel->code.instructions.count; ref++)
+        angle_spelling(unit, &kernel->code.instructions.items[ref], &(Name){0});
     write_signature(&frame, name);
     write_accumulators(&frame);
     write_alignment_test(&frame);
