@@ -122,6 +122,7 @@ void open_values(lua_State *L);
 typedef struct {
     Formula formula;
     bool has_names;
+    Table former_names; /* of a derivative: those of its origin, which diff, grad and subs still take */
 } Expression;
 
 Expression *expression_new(lua_State *L);
@@ -204,6 +205,11 @@ bool run_hook(void *state);
 int expression_at(lua_State *L);
 void open_loops(lua_State *L);
 
+/* derivative.c */
+
+int expression_diff(lua_State *L);
+int expression_grad(lua_State *L);
+
 /* function.c */
 
 /* Pushes the Expr that calls a function on variables named 1, 2...; for no name, the variable 1 alone. */
@@ -250,6 +256,8 @@ typedef struct {
 void open_kernels(lua_State *L);
 /* Pushes a unit that is released when the running function ends, however it does. */
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status);
+/* Every variable may vary. With no table of types at `index`, all are f32. */
+Scope push_typed_scope(lua_State *L, Formula *formula, int index);
 int expression_type(lua_State *L);
 void open_sources(lua_State *L);
 

@@ -212,7 +212,8 @@ static int expression_subs(lua_State *L) {
     for (lua_pushnil(L); lua_next(L, 2); lua_insert(L, -2)) {
         luaL_checkstack(L, 4, "too many substitutions");
         const char *name = check_text(L, -2, "a variable's name");
-        if (table_find(variables, name, strlen(name)) == NOT_FOUND)
+        if (table_find(variables, name, strlen(name)) == NOT_FOUND &&
+            table_find(&self->former_names, name, strlen(name)) == NOT_FOUND)
             raise_error(L, "the expression has no variable '%s'", name);
         table_add(names, name, strlen(name), &status);
         raise_if_failed(L, &status);
@@ -259,6 +260,7 @@ static int expression_collect(lua_State *L) {
     Expression *self = check_expression_self(L);
     object_forget(L, self);
     formula_free(&self->formula);
+    table_free(&self->former_names);
     return 0;
 }
 
@@ -266,13 +268,10 @@ void open_expressions(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", expression_index},       {"__newindex", expression_assign},
                                            {"__tostring", expression_tostring}, {"__eq", expression_equal},
                                            {"__gc", expression_collect},        {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"vars", expression_vars},
-                                       {"type", expression_type},
-                                       {"eval", expression_eval},
-                                       {"subs", expression_subs},
-                                       {"unpack", expression_unpack},
-                                       {"at", expression_at},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"vars", expression_vars}, {"type", expression_type},     {"eval", expression_eval},
+        {"subs", expression_subs}, {"unpack", expression_unpack}, {"at", expression_at},
+        {"diff", expression_diff}, {"grad", expression_grad},     {NULL, NULL}};
     static const luaL_Reg functions[] = {
         {"parse", dew_parse}, {"var", dew_var}, {"vars", dew_vars}, {"tuple", dew_tuple}, {NULL, NULL}};
     add_class(L, CLASS_EXPR, "dew.Expr", metamethods, methods);

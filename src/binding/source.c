@@ -41,8 +41,7 @@ static Type check_variable_type(lua_State *L) {
     return lua_pop(L, 1), type;
 }
 
-/* Every variable may vary. With no table of types at `index`, all are f32. */
-static Scope push_typed_scope(lua_State *L, Formula *formula, int index) {
+Scope push_typed_scope(lua_State *L, Formula *formula, int index) {
     bool given = !lua_isnil(L, index);
     if (given && !lua_istable(L, index)) raise_type(L, index, "the types", "a table from names to type names");
     for (lua_pushnil(L); given && lua_next(L, index); lua_pop(L, 1)) {

@@ -16,6 +16,8 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
         }
         function_open(function, unit, &graph, scope->names, scope->bindings);
     }
+    function->graph.settled = graph.settled; /* the origins of its nodes */
+    graph.settled = NULL;
     graph_free(&graph);
     return status_ok(unit->status);
 }

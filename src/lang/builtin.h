@@ -27,6 +27,7 @@ typedef enum {
     FORM_SELECT,
     FORM_ELEMENT, /* a[i, ...] */
     FORM_LENGTH,
+    FORM_DERIVATIVE,
     /* These differ from element to element, or from call to call, whatever their arguments. */
     FORM_SIZE,
     FORM_INDEX,
@@ -43,6 +44,9 @@ typedef struct {
      * row of its name to each component. */
     Op op;
     const char *body;
+    /* Written in dew over the parameters, their derivatives (`dx` for `x`) and the `result`. Without one, a row's
+     * derivative follows from its body, or else is that of the first row of its name. */
+    const char *derivative;
     Form form;
     bool optional;      /* its last parameter may be left out */
     bool inlined;       /* emitted source shows the body, which uses each parameter once, in place of a call */

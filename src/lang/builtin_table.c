@@ -1,12 +1,12 @@
-/* Every built-in, defined once. Checking, evaluation, kernels and the helpers of emitted source all
+/* Every built-in, defined once. Checking, evaluation, kernels, derivatives and the helpers of emitted source all
  * follow from these rows; lang/builtin.h explains their columns. */
 #include "lang/builtin.h"
 
 #define ALIAS(name, meaning) \
     { name, "", .form = FORM_ALIAS, .body = meaning }
-#define LIBRARY_ROW(OP, name) \
-    { #name, "each x", FLOATS, .op = OP_##OP }
-#define ROUNDING(OP, name) {#name, "each x", INTEGERS, .body = "x", .inlined = true}, LIBRARY_ROW(OP, name)
+#define LIBRARY_ROW(OP, name, rule) \
+    { #name, "each x", FLOATS, .op = OP_##OP, .derivative = rule }
+#define ROUNDING(OP, name) {#name, "each x", INTEGERS, .body = "x", .inlined = true}, LIBRARY_ROW(OP, name, "0")
 #define CAST(name) \
     { name, "x", .form = FORM_CAST }
 #define CONSTRUCTOR(name) \
@@ -16,40 +16,55 @@
 #define RANDOM(name, floats) \
     { name, "seed, k", .form = FORM_RANDOM, .optional = true, .body = floats }
 
+/* Derivatives that several rows share. */
+#define OF_SUM .derivative = "da + db"
+#define OF_DIFFERENCE .derivative = "da - db"
+#define OF_PRODUCT(a, b) .derivative = "d" #a "*" #b " + " #a "*d" #b
+#define OF_QUOTIENT(a, b) .derivative = "(d" #a " - result*d" #b ") / " #b
+#define OF_DOT .derivative = "dot(da, b) + dot(a, db)"
+#define OF_INVERSE(x) .derivative = "-(result * d" #x " * result)"
+#define OF_CHOICE .derivative = "if result == a then da else db"
+/* At zero a magnitude has no derivative, and 0 keeps a NaN out of formulas such as length(max(v, 0)). */
+#define OF_MAGNITUDE(product) .derivative = "if result == 0 then 0.0 else (" product ") / result"
+
 /* clang-format off */
 const Builtin builtin_table[] = {
     /* Operators. */
-    {".add", "each a, each b", NUMBERS, .op = OP_ADD},
-    {".add", "number a, number b", FLOATS, .body = "complex(a.re + b.re, a.im + b.im)", .helper = "complex_add"},
+    {".add", "each a, each b", NUMBERS, .op = OP_ADD, OF_SUM},
+    {".add", "number a, number b", FLOATS, .body = "complex(a.re + b.re, a.im + b.im)", .helper = "complex_add",
+     OF_SUM},
     {".add", "mat a, mat b", FLOATS, .helper = "mat#_add"},
     {".add", "quat a, quat b", FLOATS, .helper = "quat_add"},
-    {".sub", "each a, each b", NUMBERS, .op = OP_SUBTRACT},
-    {".sub", "number a, number b", FLOATS, .body = "complex(a.re - b.re, a.im - b.im)", .helper = "complex_sub"},
+    {".sub", "each a, each b", NUMBERS, .op = OP_SUBTRACT, OF_DIFFERENCE},
+    {".sub", "number a, number b", FLOATS, .body = "complex(a.re - b.re, a.im - b.im)", .helper = "complex_sub",
+     OF_DIFFERENCE},
     {".sub", "mat a, mat b", FLOATS, .helper = "mat#_sub"},
     {".sub", "quat a, quat b", FLOATS, .helper = "quat_sub"},
-    {".mul", "each a, each b", NUMBERS, .op = OP_MULTIPLY},
+    {".mul", "each a, each b", NUMBERS, .op = OP_MULTIPLY, OF_PRODUCT(a, b)},
     {".mul", "number a, number b", FLOATS, .helper = "complex_mul",
-     .body = "complex(a.re*b.re - a.im*b.im, a.re*b.im + a.im*b.re)"},
+     .body = "complex(a.re*b.re - a.im*b.im, a.re*b.im + a.im*b.re)", OF_PRODUCT(a, b)},
     {".mul", "mat m, s", FLOATS, .helper = "mat#_mul_scalar"},
     {".mul", "s, mat m", FLOATS, .helper = "scalar_mul_mat#"},
-    {".mul", "mat2 m, vec2 v", FLOATS, .helper = "mat2_mul_vec2", .body = "column(m, 1)*v.x + column(m, 2)*v.y"},
+    {".mul", "mat2 m, vec2 v", FLOATS, .helper = "mat2_mul_vec2", .body = "column(m, 1)*v.x + column(m, 2)*v.y",
+     OF_PRODUCT(m, v)},
     {".mul", "mat3 m, vec3 v", FLOATS, .helper = "mat3_mul_vec3",
-     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z"},
+     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z", OF_PRODUCT(m, v)},
     {".mul", "mat4 m, vec4 v", FLOATS, .helper = "mat4_mul_vec4",
-     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z + column(m, 4)*v.w"},
-    {".mul", "vec v, mat m", FLOATS, .helper = "vec#_mul_mat#", .body = "transpose(m) * v"},
-    {".mul", "mat2 a, mat2 b", FLOATS, .helper = "mat2_mul", .body = "mat2(a*column(b, 1), a*column(b, 2))"},
+     .body = "column(m, 1)*v.x + column(m, 2)*v.y + column(m, 3)*v.z + column(m, 4)*v.w", OF_PRODUCT(m, v)},
+    {".mul", "vec v, mat m", FLOATS, .helper = "vec#_mul_mat#", .body = "transpose(m) * v", OF_PRODUCT(v, m)},
+    {".mul", "mat2 a, mat2 b", FLOATS, .helper = "mat2_mul", .body = "mat2(a*column(b, 1), a*column(b, 2))",
+     OF_PRODUCT(a, b)},
     {".mul", "mat3 a, mat3 b", FLOATS, .helper = "mat3_mul",
-     .body = "mat3(a*column(b, 1), a*column(b, 2), a*column(b, 3))"},
+     .body = "mat3(a*column(b, 1), a*column(b, 2), a*column(b, 3))", OF_PRODUCT(a, b)},
     {".mul", "mat4 a, mat4 b", FLOATS, .helper = "mat4_mul",
-     .body = "mat4(a*column(b, 1), a*column(b, 2), a*column(b, 3), a*column(b, 4))"},
+     .body = "mat4(a*column(b, 1), a*column(b, 2), a*column(b, 3), a*column(b, 4))", OF_PRODUCT(a, b)},
     {".mul", "quat q, s", FLOATS, .helper = "quat_mul_scalar"},
     {".mul", "s, quat q", FLOATS, .helper = "scalar_mul_quat"},
     {".mul", "quat a, quat b", FLOATS, .helper = "quat_mul",
      .body = "quat(a.w*b.x + a.x*b.w + a.y*b.z - a.z*b.y, a.w*b.y - a.x*b.z + a.y*b.w + a.z*b.x,"
-             "     a.w*b.z + a.x*b.y - a.y*b.x + a.z*b.w, a.w*b.w - a.x*b.x - a.y*b.y - a.z*b.z)"},
+             "     a.w*b.z + a.x*b.y - a.y*b.x + a.z*b.w, a.w*b.w - a.x*b.x - a.y*b.y - a.z*b.z)", OF_PRODUCT(a, b)},
     {".mul", "quat q, vec3 v", FLOATS, .body = "rotate(v, q)", .inlined = true},
-    {".div", "each a, each b", FLOATS, .op = OP_DIVIDE},
+    {".div", "each a, each b", FLOATS, .op = OP_DIVIDE, OF_QUOTIENT(a, b)},
     /* Smith's method: dividing through by the larger part of b keeps |b|^2 from overflowing. */
     {".div", "number a, number b", FLOATS, .helper = "complex_div",
      .body = "let wide = abs(b.re) >= abs(b.im);"
@@ -57,10 +72,10 @@ const Builtin builtin_table[] = {
              "let r = if large == 0 then small else small / large;"
              "let d = large + small*r;"
              "let (s, t) = if wide then (a.re + a.im*r, a.im - a.re*r) else (a.re*r + a.im, a.im*r - a.re);"
-             "complex(s / d, t / d)"},
+             "complex(s / d, t / d)", OF_QUOTIENT(a, b)},
     {".div", "mat m, s", FLOATS, .helper = "mat#_div_scalar"},
     {".div", "quat q, s", FLOATS, .helper = "quat_div_scalar"},
-    {".neg", "each x", NUMBERS, .op = OP_NEGATE},
+    {".neg", "each x", NUMBERS, .op = OP_NEGATE, .derivative = "-dx"},
     {".neg", "complex z", FLOATS, .helper = "complex_neg"},
     {".neg", "mat m", FLOATS, .helper = "mat#_neg"},
     {".neg", "quat q", FLOATS, .helper = "quat_neg"},
@@ -70,13 +85,17 @@ const Builtin builtin_table[] = {
     {".plus", "mat x", FLOATS, .body = "x", .inlined = true},
     {".plus", "quat x", FLOATS, .body = "x", .inlined = true},
     {".idiv", "each a, each b", INTEGERS, .op = OP_FLOOR_DIVIDE},
-    {".idiv", "each a, each b", FLOATS, .body = "floor(a / b)", .inlined = true},
-    {"fmod", "each a, each b", NUMBERS, .op = OP_REMAINDER},
-    {"mod", "each a, each b", NUMBERS, .body = "let r = a % b; if r != 0 and xor(r < 0, b < 0) then r + b else r"},
-    {"pow", "each a, each b", FLOATS, .op = OP_POW},
+    {".idiv", "each a, each b", FLOATS, .body = "floor(a / b)", .inlined = true, .derivative = "0"},
+    {"fmod", "each a, each b", NUMBERS, .op = OP_REMAINDER, .derivative = "da - trunc(a / b)*db"},
+    {"mod", "each a, each b", NUMBERS, .body = "let r = a % b; if r != 0 and xor(r < 0, b < 0) then r + b else r",
+     .derivative = "da - floor(a / b)*db"},
+    {"pow", "each a, each b", FLOATS, .op = OP_POW,
+     .derivative = "(if b == 0 then 0.0 else b * a^(b - 1) * da) + (if a == 0 then 0.0 else result * log(a) * db)"},
+    {"pow", "a, complex b", FLOATS, .body = "complex(a, 0)^b", .inlined = true},
     {"pow", "number a, number b", FLOATS, .helper = "complex_pow",
      .body = "if b.re == 0 and b.im == 0 then complex(1, 0)"
-             " else if a.re == 0 and a.im == 0 and b.re > 0 then complex(0, 0) else exp(b * log(a))"},
+             " else if a.re == 0 and a.im == 0 and b.re > 0 then complex(0, 0) else exp(b * log(a))",
+     .derivative = "b * a^(b - 1) * da + result * log(a) * db"},
 
     /* Comparisons, logic and bits. */
     {"lt", "a, b", NUMBERS, .op = OP_LESS},
@@ -110,42 +129,58 @@ const Builtin builtin_table[] = {
     {"nan", "", FLOATS, .body = "0 / 0"},
 
     /* As in C. */
-    LIBRARY_ROW(SIN, sin), LIBRARY_ROW(COS, cos), LIBRARY_ROW(TAN, tan),
-    LIBRARY_ROW(ASIN, asin), LIBRARY_ROW(ACOS, acos), LIBRARY_ROW(ATAN, atan),
-    LIBRARY_ROW(SINH, sinh), LIBRARY_ROW(COSH, cosh), LIBRARY_ROW(TANH, tanh),
-    LIBRARY_ROW(ASINH, asinh), LIBRARY_ROW(ACOSH, acosh), LIBRARY_ROW(ATANH, atanh),
-    LIBRARY_ROW(EXP2, exp2), LIBRARY_ROW(EXPM1, expm1),
-    LIBRARY_ROW(LOG2, log2), LIBRARY_ROW(LOG10, log10), LIBRARY_ROW(LOG1P, log1p),
-    LIBRARY_ROW(CBRT, cbrt), LIBRARY_ROW(ERF, erf), LIBRARY_ROW(ERFC, erfc),
-    LIBRARY_ROW(EXP, exp),
+    LIBRARY_ROW(SIN, sin, "cos(x) * dx"),
+    LIBRARY_ROW(COS, cos, "-(sin(x) * dx)"),
+    LIBRARY_ROW(TAN, tan, "dx / cos(x)^2"),
+    LIBRARY_ROW(ASIN, asin, "dx / sqrt((1 - x) * (1 + x))"),
+    LIBRARY_ROW(ACOS, acos, "-dx / sqrt((1 - x) * (1 + x))"),
+    LIBRARY_ROW(ATAN, atan, "dx / (1 + x^2)"),
+    LIBRARY_ROW(SINH, sinh, "cosh(x) * dx"),
+    LIBRARY_ROW(COSH, cosh, "sinh(x) * dx"),
+    LIBRARY_ROW(TANH, tanh, "(1 - result^2) * dx"),
+    LIBRARY_ROW(ASINH, asinh, "dx / hypot(x, 1)"),
+    LIBRARY_ROW(ACOSH, acosh, "dx / sqrt((x - 1) * (x + 1))"),
+    LIBRARY_ROW(ATANH, atanh, "dx / ((1 - x) * (1 + x))"),
+    LIBRARY_ROW(EXP2, exp2, "log(2) * result * dx"),
+    LIBRARY_ROW(EXPM1, expm1, "exp(x) * dx"),
+    LIBRARY_ROW(LOG2, log2, "dx / (log(2) * x)"),
+    LIBRARY_ROW(LOG10, log10, "dx / (log(10) * x)"),
+    LIBRARY_ROW(LOG1P, log1p, "dx / (1 + x)"),
+    LIBRARY_ROW(CBRT, cbrt, "dx / (3 * result^2)"),
+    LIBRARY_ROW(ERF, erf, "2 / sqrt(pi()) * exp(-x^2) * dx"),
+    LIBRARY_ROW(ERFC, erfc, "-2 / sqrt(pi()) * exp(-x^2) * dx"),
+    LIBRARY_ROW(EXP, exp, "result * dx"),
     {"exp", "complex z", FLOATS, .helper = "complex_exp",
-     .body = "let r = exp(z.re); complex(r * cos(z.im), if z.im == 0 then z.im else r * sin(z.im))"},
-    LIBRARY_ROW(LOG, log),
-    {"log", "complex z", FLOATS, .helper = "complex_log", .body = "complex(log(abs(z)), arg(z))"},
+     .body = "let r = exp(z.re); complex(r * cos(z.im), if z.im == 0 then z.im else r * sin(z.im))",
+     .derivative = "result * dz"},
+    LIBRARY_ROW(LOG, log, "dx / x"),
+    {"log", "complex z", FLOATS, .helper = "complex_log", .body = "complex(log(abs(z)), arg(z))",
+     .derivative = "dz / z"},
     ALIAS("ln", "log"),
-    LIBRARY_ROW(SQRT, sqrt),
+    LIBRARY_ROW(SQRT, sqrt, "dx / (2 * result)"),
     /* The larger part comes from a sum, which cannot cancel, and the smaller from a quotient. */
     {"sqrt", "complex z", FLOATS, .helper = "complex_sqrt",
      .body = "let large = sqrt(0.5*abs(z.re) + 0.5*abs(z));"
              "let small = if large == 0 then large else if isinf(z.im) then large else 0.5*abs(z.im) / large;"
-             "if z.re >= 0 then complex(large, copysign(small, z.im)) else complex(small, copysign(large, z.im))"},
-    LIBRARY_ROW(RSQRT, rsqrt),
+             "if z.re >= 0 then complex(large, copysign(small, z.im)) else complex(small, copysign(large, z.im))",
+     .derivative = "dz / (2 * result)"},
+    LIBRARY_ROW(RSQRT, rsqrt, "-0.5 * result^3 * dx"),
     ALIAS("inversesqrt", "rsqrt"),
-    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2},
-    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT},
-    {"copysign", "each a, each b", FLOATS, .op = OP_COPYSIGN},
-    {"fma", "each a, each b, each c", FLOATS, .op = OP_FMA},
+    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2, .derivative = "(x*dy - y*dx) / (x^2 + y^2)"},
+    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT, OF_MAGNITUDE("a*da + b*db")},
+    {"copysign", "each a, each b", FLOATS, .op = OP_COPYSIGN, .derivative = "sign(a) * sign(b) * da"},
+    {"fma", "each a, each b, each c", FLOATS, .op = OP_FMA, .derivative = "da*b + a*db + dc"},
     ROUNDING(FLOOR, floor), ROUNDING(CEIL, ceil), ROUNDING(TRUNC, trunc), ROUNDING(ROUND, round),
 
     /* Signs, ranges and blends. */
-    {"abs", "each x", NUMBERS, .op = OP_ABS},
+    {"abs", "each x", NUMBERS, .op = OP_ABS, .derivative = "sgn(x) * dx"},
     {"abs", "complex z", FLOATS, .helper = "complex_abs", .body = "hypot(z.re, z.im)"},
     {"sign", "each x", INTEGERS, .body = "1 - 2*(x < 0)"},
-    {"sign", "each x", FLOATS, .body = "copysign(1, x)", .inlined = true},
+    {"sign", "each x", FLOATS, .body = "copysign(1, x)", .inlined = true, .derivative = "0"},
     {"sgn", "each x", INTEGERS, .body = "(x > 0) - (x < 0)"},
-    {"sgn", "each x", FLOATS, .body = "if x > 0 then 1 else if x < 0 then -1 else abs(x)"},
-    {"min", "each a, each b", NUMBERS, .op = OP_MIN, .form = FORM_CHAIN},
-    {"max", "each a, each b", NUMBERS, .op = OP_MAX, .form = FORM_CHAIN},
+    {"sgn", "each x", FLOATS, .body = "if x > 0 then 1 else if x < 0 then -1 else abs(x)", .derivative = "0"},
+    {"min", "each a, each b", NUMBERS, .op = OP_MIN, .form = FORM_CHAIN, OF_CHOICE},
+    {"max", "each a, each b", NUMBERS, .op = OP_MAX, .form = FORM_CHAIN, OF_CHOICE},
     {"clamp", "each x, each lo, each hi", NUMBERS, .body = "min(max(x, lo), hi)", .inlined = true},
     {"saturate", "each x", FLOATS, .body = "clamp(x, 0, 1)", .inlined = true},
     {"fract", "each x", FLOATS, .body = "x - floor(x)"},
@@ -153,7 +188,7 @@ const Builtin builtin_table[] = {
     {"lerp", "number a, number b, t", FLOATS, .helper = "complex_lerp"},
     {"lerp", "quat a, quat b, t", FLOATS, .helper = "quat_lerp"},
     ALIAS("mix", "lerp"),
-    {"step", "each edge, each x", FLOATS, .body = "if x >= edge then 1.0 else 0.0"},
+    {"step", "each edge, each x", FLOATS, .body = "if x >= edge then 1.0 else 0.0", .derivative = "0"},
     {"smoothstep", "each lo, each hi, each x", FLOATS,
      .body = "let t = saturate(inverse_lerp(lo, hi, x)); t*t*(3 - 2*t)"},
     {"inverse_lerp", "each a, each b, each v", FLOATS, .body = "(v - a) / (b - a)"},
@@ -167,18 +202,19 @@ const Builtin builtin_table[] = {
     {"column", "mat m, j", .form = FORM_COLUMN},
 
     /* Vectors. */
-    {"dot", "vec2 a, vec2 b", FLOATS, .helper = "dot2", .body = "a.x*b.x + a.y*b.y"},
-    {"dot", "vec3 a, vec3 b", FLOATS, .helper = "dot3", .body = "a.x*b.x + a.y*b.y + a.z*b.z"},
-    {"dot", "vec4 a, vec4 b", FLOATS, .helper = "dot4", .body = "a.x*b.x + a.y*b.y + a.z*b.z + a.w*b.w"},
-    {"dot", "quat a, quat b", FLOATS, .helper = "quat_dot", .body = "dot(a.xyzw, b.xyzw)"},
-    {"length", "vec v", FLOATS, .helper = "length#", .body = "sqrt(dot(v, v))"},
-    {"length", "quat q", FLOATS, .helper = "quat_length", .body = "sqrt(dot(q, q))"},
+    {"dot", "vec2 a, vec2 b", FLOATS, .helper = "dot2", .body = "a.x*b.x + a.y*b.y", OF_DOT},
+    {"dot", "vec3 a, vec3 b", FLOATS, .helper = "dot3", .body = "a.x*b.x + a.y*b.y + a.z*b.z", OF_DOT},
+    {"dot", "vec4 a, vec4 b", FLOATS, .helper = "dot4", .body = "a.x*b.x + a.y*b.y + a.z*b.z + a.w*b.w", OF_DOT},
+    {"dot", "quat a, quat b", FLOATS, .helper = "quat_dot", .body = "dot(a.xyzw, b.xyzw)", OF_DOT},
+    {"length", "vec v", FLOATS, .helper = "length#", .body = "sqrt(dot(v, v))", OF_MAGNITUDE("dot(v, dv)")},
+    {"length", "quat q", FLOATS, .helper = "quat_length", .body = "sqrt(dot(q, q))", OF_MAGNITUDE("dot(q, dq)")},
     {"distance", "vec a, vec b", FLOATS, .helper = "distance#", .body = "length(a - b)"},
     {"distance", "quat a, quat b", FLOATS, .helper = "quat_distance", .body = "length(a - b)"},
     {"normalize", "vec v", FLOATS, .helper = "normalize#", .body = "v * (1 / length(v))"},
     {"normalize", "quat q", FLOATS, .helper = "quat_normalize", .body = "q * (1 / length(q))"},
     {"cross", "vec3 a, vec3 b", FLOATS, .helper = "cross",
-     .body = "vec3(a.y*b.z - a.z*b.y, a.z*b.x - a.x*b.z, a.x*b.y - a.y*b.x)"},
+     .body = "vec3(a.y*b.z - a.z*b.y, a.z*b.x - a.x*b.z, a.x*b.y - a.y*b.x)",
+     .derivative = "cross(da, b) + cross(a, db)"},
     {"hadamard", "vec a, vec b", FLOATS, .body = "a * b", .inlined = true},
     {"reflect", "vec i, vec n", FLOATS, .helper = "reflect#", .body = "i - 2*dot(i, n)*n"},
     {"refract", "vec i, vec n, eta", FLOATS, .helper = "refract#",
@@ -196,38 +232,39 @@ const Builtin builtin_table[] = {
 
     /* Matrices, whose columns are a, b, c and d. */
     {"transpose", "mat2 m", FLOATS, .helper = "mat2_transpose",
-     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(a.x, b.x, a.y, b.y)"},
+     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(a.x, b.x, a.y, b.y)", .derivative = "transpose(dm)"},
 #define COLUMNS_3 "let (a, b, c) = (column(m, 1), column(m, 2), column(m, 3));"
 #define COLUMNS_4 "let (a, b, c, d) = (column(m, 1), column(m, 2), column(m, 3), column(m, 4));"
 /* The 2x2 minors of the first two columns and of the last two, as vectors. */
 #define MINORS_4 COLUMNS_4 "let (s, t) = (cross(a.xyz, b.xyz), cross(c.xyz, d.xyz));" \
                            "let (u, v) = (a.xyz*b.w - b.xyz*a.w, c.xyz*d.w - d.xyz*c.w);"
     {"transpose", "mat3 m", FLOATS, .helper = "mat3_transpose",
-     .body = COLUMNS_3 "mat3(a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z)"},
+     .body = COLUMNS_3 "mat3(a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z)", .derivative = "transpose(dm)"},
     {"transpose", "mat4 m", FLOATS, .helper = "mat4_transpose",
-     .body = COLUMNS_4 "mat4(a.x, b.x, c.x, d.x, a.y, b.y, c.y, d.y, a.z, b.z, c.z, d.z, a.w, b.w, c.w, d.w)"},
+     .body = COLUMNS_4 "mat4(a.x, b.x, c.x, d.x, a.y, b.y, c.y, d.y, a.z, b.z, c.z, d.z, a.w, b.w, c.w, d.w)",
+     .derivative = "transpose(dm)"},
     {"det", "mat2 m", FLOATS, .helper = "mat2_det",
      .body = "let (a, b) = (column(m, 1), column(m, 2)); a.x*b.y - b.x*a.y"},
     {"det", "mat3 m", FLOATS, .helper = "mat3_det", .body = COLUMNS_3 "dot(a, cross(b, c))"},
     {"det", "mat4 m", FLOATS, .helper = "mat4_det", .body = MINORS_4 "dot(s, v) + dot(t, u)"},
     {"inverse", "mat2 m", FLOATS, .helper = "mat2_inverse",
-     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(b.y, -a.y, -b.x, a.x) / det(m)"},
+     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(b.y, -a.y, -b.x, a.x) / det(m)", OF_INVERSE(m)},
     {"inverse", "mat3 m", FLOATS, .helper = "mat3_inverse",
-     .body = COLUMNS_3 "transpose(mat3(cross(b, c), cross(c, a), cross(a, b))) / det(m)"},
+     .body = COLUMNS_3 "transpose(mat3(cross(b, c), cross(c, a), cross(a, b))) / det(m)", OF_INVERSE(m)},
     {"inverse", "mat4 m", FLOATS, .helper = "mat4_inverse",
      .body = MINORS_4 "transpose(mat4(vec4(cross(b.xyz, v) + t*b.w, -dot(b.xyz, t)),"
                       "               vec4(cross(v, a.xyz) - t*a.w, dot(a.xyz, t)),"
                       "               vec4(cross(d.xyz, u) + s*d.w, -dot(d.xyz, s)),"
-                      "               vec4(cross(u, c.xyz) - s*c.w, dot(c.xyz, s)))) / det(m)"},
-    {"inverse", "quat q", FLOATS, .helper = "quat_inverse", .body = "conj(q) / dot(q, q)"},
+                      "               vec4(cross(u, c.xyz) - s*c.w, dot(c.xyz, s)))) / det(m)", OF_INVERSE(m)},
+    {"inverse", "quat q", FLOATS, .helper = "quat_inverse", .body = "conj(q) / dot(q, q)", OF_INVERSE(q)},
 
     /* Complex numbers and quaternions. */
     {"polar", "r, angle", FLOATS, .helper = "complex_polar", .body = "complex(r * cos(angle), r * sin(angle))"},
     {"arg", "complex z", FLOATS, .helper = "complex_arg", .body = "atan2(z.im, z.re)"},
     {"abs2", "complex z", FLOATS, .helper = "complex_abs2", .body = "z.re*z.re + z.im*z.im"},
     ALIAS("norm", "abs2"),
-    {"conj", "complex z", FLOATS, .helper = "complex_conj", .body = "complex(z.re, -z.im)"},
-    {"conj", "quat q", FLOATS, .helper = "quat_conj", .body = "quat(-q.x, -q.y, -q.z, q.w)"},
+    {"conj", "complex z", FLOATS, .helper = "complex_conj", .body = "complex(z.re, -z.im)", .derivative = "conj(dz)"},
+    {"conj", "quat q", FLOATS, .helper = "quat_conj", .body = "quat(-q.x, -q.y, -q.z, q.w)", .derivative = "conj(dq)"},
     {"axis_angle", "vec3 axis, a", FLOATS, .helper = "quat_axis_angle",
      .body = "quat(normalize(axis) * sin(a / 2), cos(a / 2))"},
     {"rotate", "vec3 v, quat q", FLOATS, .helper = "quat_rotate",
@@ -242,6 +279,9 @@ const Builtin builtin_table[] = {
     {"len", "a, axis", .form = FORM_LENGTH, .optional = true},
     {"size", "axis", .form = FORM_SIZE, .optional = true},
     {"index", "axis", .form = FORM_INDEX, .optional = true},
+
+    /* A derivative that waits for its types. */
+    {"diff", "e, x", .form = FORM_DERIVATIVE},
 
     /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). A body writes `_name` for the row ".name". */
     RANDOM("random", ".uniform"), RANDOM("random2", ".uniform"), RANDOM("random3", ".uniform"),

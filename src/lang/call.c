@@ -19,11 +19,12 @@ static bool shape_fits(Parameter parameter, Shape shape) {
     return is_kind(parameter, shape_name(shape));
 }
 
-static bool row_fits(const Checker *checker, const Builtin *row, const Parameter *parameters, const NodeId *arguments,
-                     size_t count) {
+static bool row_fits(const Builtin *row, const Type *types, size_t count) {
+    Parameter parameters[MOST_PARAMETERS];
+    builtin_parameters(row, parameters);
     unsigned side = 0;
     for (size_t i = 0; i < count; i++) {
-        Type type = checker_type(checker, arguments[i]);
+        Type type = types[i];
         if (!shape_fits(parameters[i], type.shape)) return false;
         if (row->domain == BOOLS ? type.component != BOOL : row->domain == INTEGERS && is_float(type.component))
             return false;
@@ -31,6 +32,11 @@ static bool row_fits(const Checker *checker, const Builtin *row, const Parameter
         if (!side) side = shape_side(type.shape);
     }
     return true;
+}
+
+const Builtin *check_find_row(const Builtin *row, const Type *types, size_t count) {
+    while (row && !row_fits(row, types, count)) row = builtin_next(row);
+    return row;
 }
 
 NodeId checker_refuse(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count, const char *reason) {
@@ -179,8 +185,9 @@ static NodeId apply_primitive(Checker *checker, Op op, Type type, const NodeId *
     return checker_add(checker, node, operands, count);
 }
 
-static NodeId apply_row(Checker *checker, const Builtin *row, const Parameter *parameters, const NodeId *arguments,
-                        size_t count) {
+static NodeId apply_row(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
+    Parameter parameters[MOST_PARAMETERS];
+    builtin_parameters(row, parameters);
     Type type = meeting_type(checker, row, arguments, count);
     Instance wanted = {.row = row, .count = count, .per_component = !row->op && !row->body};
     NodeId operands[MOST_PARAMETERS] = {0};
@@ -204,11 +211,8 @@ static NodeId apply_row(Checker *checker, const Builtin *row, const Parameter *p
 NodeId call_check(Checker *checker, const Builtin *first, const NodeId *arguments, size_t count) {
     if (first->op == OP_NOT && first->domain == INTEGERS && checker_type(checker, arguments[0]).component == BOOL)
         return checker_refuse(checker, first, arguments, count, "write 'not' for a bool");
-    for (const Builtin *row = first; row; row = builtin_next(row)) {
-        Parameter parameters[MOST_PARAMETERS];
-        builtin_parameters(row, parameters);
-        if (row_fits(checker, row, parameters, arguments, count))
-            return apply_row(checker, row, parameters, arguments, count);
-    }
-    return refuse_listing_rows(checker, first, arguments, count);
+    Type types[MOST_PARAMETERS] = {{0}};
+    for (size_t i = 0; i < count; i++) types[i] = checker_type(checker, arguments[i]);
+    const Builtin *row = check_find_row(first, types, count);
+    return row ? apply_row(checker, row, arguments, count) : refuse_listing_rows(checker, first, arguments, count);
 }

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "lang/checker.h"
+#include "lang/derivative.h"
 
 /* A result's default types follow from what it depends on. A part that several results share is
  * checked once for each of the four sets of defaults that they have. */
@@ -233,6 +234,13 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
                      type_of(SCALAR, is_float(type.component) ? checker->default_float : checker->default_integer));
 }
 
+static void hand_over_parts(Checker *checker, Walk *walk) {
+    Type *types = status_ok(checker->status) ? NEW(Type, walk->list.count, checker->status) : NULL;
+    for (uint32_t i = 0; types && i < walk->list.count; i++) types[i] = checker_type(checker, walk->notes[i].node);
+    *checker->parts = (Parts){walk->list, types};
+    walk->list = (ExprList){0};
+}
+
 void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
     Graph *graph = checker->graph;
     size_t count = expr_result_count(root);
@@ -251,6 +259,7 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
             }
         }
         graph->results.count = (uint32_t)count;
+        if (checker->parts) hand_over_parts(checker, &walk);
     }
     free(walk.notes);
     free(walk.list.items);
@@ -265,6 +274,27 @@ bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, 
         return status_fail(status, "the expression has %zu result%s, but there %s %zu output array%s", count,
                            count == 1 ? "" : "s", scope->output_count == 1 ? "is" : "are", scope->output_count,
                            scope->output_count == 1 ? "" : "s");
-    checker_walk(&(Checker){.library = library, .graph = graph, .status = status}, root, scope);
+    Checker checker = {.library = library, .graph = graph, .status = status};
+    checker_walk(&checker, root, scope);
+    if (!checker.deferred || !status_ok(status)) return status_ok(status);
+    Builder builder = {.status = status};
+    graph_truncate(graph, 1);
+    graph->results.count = 0;
+    if ((graph->settled = builder_close(&builder, derivative_settle(library, &builder, root, scope))))
+        checker_walk(&(Checker){.library = library, .graph = graph, .status = status}, graph->settled, scope);
     return status_ok(status);
+}
+
+bool check_parts(Library *library, Expr *root, const Scope *scope, Parts *parts, Status *status) {
+    Graph graph;
+    if (graph_open(&graph, status))
+        checker_walk(&(Checker){.library = library, .graph = &graph, .status = status, .parts = parts}, root, scope);
+    graph_free(&graph);
+    return status_ok(status);
+}
+
+void parts_free(Parts *parts) {
+    free(parts->list.items);
+    free(parts->types);
+    *parts = (Parts){0};
 }

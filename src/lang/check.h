@@ -52,4 +52,17 @@ bool check_parameters_cover(Expr *root, const Table *parameters, Status *status)
 /* The caller frees the graph, whatever happens. */
 bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status);
 
+/* An expression's nodes, as expr_list_nested gives them, and the type of each. */
+typedef struct {
+    ExprList list;
+    Type *types;
+} Parts;
+
+/* The caller frees the parts, whatever happens. */
+bool check_parts(Library *library, Expr *root, const Scope *scope, Parts *parts, Status *status);
+void parts_free(Parts *parts);
+
+/* The first row from this one on, of its name, that takes these types, or NULL. */
+const Builtin *check_find_row(const Builtin *row, const Type *types, size_t count);
+
 #endif

@@ -14,6 +14,8 @@ typedef struct {
     Component default_float, default_integer;
     const Scope *scope;
     uint8_t *ranks; /* for each variable of unknown shape, how many indices it has been seen with */
+    Parts *parts;   /* to fill in, or NULL */
+    bool deferred;  /* there is a call of `diff` */
 } Checker;
 
 static inline Node checker_node(const Checker *checker, NodeId id) { return checker->graph->nodes.items[id]; }

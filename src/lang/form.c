@@ -123,6 +123,14 @@ static NodeId check_power(Checker *checker, const Builtin *row, const NodeId *ar
     return result;
 }
 
+/* Until it is written out, a derivative stands in as a float of the right shape. */
+static NodeId check_derivative(Checker *checker, const Builtin *row, const NodeId *arguments) {
+    if (checker_type(checker, arguments[1]).shape != SCALAR)
+        return checker_refuse(checker, row, arguments, 2, "it is by a scalar (see e:grad)");
+    checker->deferred = true;
+    return coerce_to(checker, arguments[0], coerce_meet(checker, arguments, 1, MEET_FLOAT));
+}
+
 NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
     switch (row->form) {
     case FORM_CHAIN: return check_chain(checker, row, arguments, count);
@@ -135,6 +143,7 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_LENGTH:
     case FORM_SIZE:
     case FORM_INDEX: return position_check(checker, row, arguments, count);
+    case FORM_DERIVATIVE: return check_derivative(checker, row, arguments);
     case FORM_RANDOM: return position_random(checker, row, arguments, count);
     default:
         return row->op == OP_POW ? check_power(checker, row, arguments) : call_check(checker, row, arguments, count);

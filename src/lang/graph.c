@@ -32,6 +32,7 @@ void graph_free(Graph *graph) {
     free(graph->nodes.items);
     free(graph->operands.items);
     free(graph->results.items);
+    expr_release(graph->settled);
     *graph = (Graph){0};
 }
 

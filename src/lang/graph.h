@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
     LIST(Node) nodes;
     LIST(NodeId) operands, results;
+    Expr *settled; /* owned: what was checked in the expression's place, if that had calls of `diff` */
 } Graph;
 
 /* A built-in at one list of types. Its graph's variables are its parameters. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "lang/graph.h"
+#include "lang/derivative.h"
 
 static void definition_free(Definition *definition) {
     table_free(&definition->parameters);
@@ -87,6 +87,8 @@ Expr *library_call(const Library *library, Builder *builder, const char *name, s
             builder->place, builder->status,
             "inside a loop '%s' needs a second argument, or every round would draw the same (write '%s(seed, i)')",
             builtin->name, builtin->name);
+    if (builtin && builtin->form == FORM_DERIVATIVE && count == 2)
+        return derivative_defer(builder, arguments[0], arguments[1]);
     if (builtin) return build_call(builder, builtin, arguments, count);
     uint32_t number = table_find(&library->names, name, size);
     if (number == NOT_FOUND) return fail_unknown(library, builder, name, size), NULL;

@@ -1,0 +1,159 @@
+/* This recurses as far as built-ins are written in terms of each other, and never on a user's expression. */
+#include "lang/tangent.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "lang/check.h"
+#include "lang/parser.h"
+
+/* What the names in a rule or a body stand for. */
+typedef struct {
+    Table names;
+    Dual duals[2 * MOST_PARAMETERS + 1];
+    Binding bindings[2 * MOST_PARAMETERS + 1];
+} Arguments;
+
+static void bind(Arguments *arguments, const char *prefix, Parameter parameter, Dual dual, Status *status) {
+    char name[16];
+    int size = snprintf(name, sizeof name, "%s%.*s", prefix, (int)parameter.name_size, parameter.name);
+    uint32_t number = table_add(&arguments->names, name, (size_t)size, status);
+    if (number == NOT_FOUND) return;
+    arguments->duals[number] = dual;
+    arguments->bindings[number] = (Binding){BINDING_ARRAY, .type = type_of(dual.type.shape, F32)};
+}
+
+static Dual expand_node(Library *library, Builder *builder, const Expr *expr, const Dual *duals, Dual own) {
+    Dual operands[MOST_COMPONENTS] = {{0}};
+    Term values[MOST_COMPONENTS] = {{0}};
+    for (uint32_t i = 0; i < expr->count; i++) values[i] = dual_value(operands[i] = duals[expr->operands[i]->index]);
+    switch (expr->kind) {
+    case EXPR_LITERAL: own.value = build_literal(builder, expr->component, expr->value); return own;
+    case EXPR_SWIZZLE:
+        own.value = algebra_swizzle(builder, expr->name, values[0]);
+        own.tangent = algebra_swizzle(builder, expr->name, dual_tangent(operands[0]));
+        return own;
+    case EXPR_CALL:
+        if (!own.value) own.value = algebra_call(builder, expr->builtin, values, expr->count, own.type);
+        own.tangent = tangent_of_call(library, builder, expr->builtin, operands, expr->count, dual_value(own));
+        return own;
+    default: return operands[expr->count - 1];
+    }
+}
+
+/* Writes a rule or a body out over its arguments, and frees those. `value` is what it comes to, if that is known. */
+static Dual expand(Library *library, Builder *builder, const char *text, Arguments *arguments, Expr *value) {
+    Status *status = builder->status;
+    Expr *root = parse_text(NULL, text, strlen(text), status);
+    Parts parts = {0};
+    Dual *duals = NULL, dual = {0};
+    if (root &&
+        check_parts(library, root, &(Scope){&arguments->names, .bindings = arguments->bindings}, &parts, status))
+        duals = NEW(Dual, parts.list.count, status);
+    for (uint32_t i = 0; duals && i < parts.list.count && status_ok(status); i++) {
+        const Expr *expr = parts.list.items[i];
+        dual = duals[i] =
+            expr->kind == EXPR_VARIABLE
+                ? arguments->duals[table_find(&arguments->names, expr->name, strlen(expr->name))]
+                : expand_node(library, builder, expr, duals, (Dual){expr == root ? value : NULL, NULL, parts.types[i]});
+    }
+    free(duals);
+    parts_free(&parts);
+    expr_release(root);
+    table_free(&arguments->names);
+    return dual;
+}
+
+static Expr *follow_rule(Library *library, Builder *builder, const Builtin *row, const Dual *operands, Term result) {
+    Parameter parameters[MOST_PARAMETERS];
+    Arguments arguments = {0};
+    for (size_t i = builtin_parameters(row, parameters); i--;) {
+        Term tangent = dual_tangent(operands[i]);
+        bind(&arguments, "", parameters[i], (Dual){operands[i].value, NULL, operands[i].type}, builder->status);
+        bind(&arguments, "d", parameters[i], (Dual){tangent.expr, NULL, tangent.type}, builder->status);
+    }
+    bind(&arguments, "result", (Parameter){.name = ""}, (Dual){result.expr, NULL, result.type}, builder->status);
+    return algebra_widen(builder, dual_value(expand(library, builder, row->derivative, &arguments, NULL)),
+                         result.type.shape);
+}
+
+/* As in a call, integers become floats before the body sees them. */
+static Expr *follow_body(Library *library, Builder *builder, const Builtin *row, const Dual *operands, Term result) {
+    Parameter parameters[MOST_PARAMETERS];
+    Arguments arguments = {0};
+    for (size_t i = builtin_parameters(row, parameters); i--;) {
+        Dual operand = operands[i];
+        if (operand.value && term_is_whole(dual_value(operand))) {
+            operand.value =
+                build_call(builder, builtin_named(".mul"), (Expr *[]){algebra_number(builder, 1), operand.value}, 2);
+            operand.type.component = F32;
+        }
+        bind(&arguments, "", parameters[i], operand, builder->status);
+    }
+    return expand(library, builder, row->body, &arguments, result.expr).tangent;
+}
+
+static Expr *follow_rule_by_component(Library *library, Builder *builder, const Builtin *row, const Dual *operands,
+                                      size_t count, Term result) {
+    Term parts[4];
+    for (unsigned part = 0; part < shape_count(result.type.shape); part++) {
+        Dual scalars[MOST_PARAMETERS] = {{0}};
+        for (size_t i = 0; i < count; i++) {
+            Term value = algebra_component(builder, dual_value(operands[i]), part);
+            scalars[i] =
+                (Dual){value.expr, algebra_component(builder, dual_tangent(operands[i]), part).expr, value.type};
+        }
+        parts[part] = algebra_component(builder, result, part);
+        parts[part].expr = follow_rule(library, builder, row, scalars, parts[part]);
+    }
+    return algebra_construct(builder, parts, shape_count(result.type.shape), result.type);
+}
+
+static Expr *follow_row(Library *library, Builder *builder, const Builtin *first, const Dual *operands, size_t count,
+                        Term result) {
+    Type types[MOST_PARAMETERS];
+    for (size_t i = 0; i < count; i++) types[i] = dual_tangent(operands[i]).type;
+    const Builtin *row = check_find_row(first, types, count);
+    if (!row) return NULL; /* it takes only integers */
+    if (!row->derivative && !row->body) row = first;
+    if (!row->derivative) return follow_body(library, builder, row, operands, result);
+    /* A condition is a scalar. */
+    if (is_vector(result.type.shape) && strstr(row->derivative, "if "))
+        return follow_rule_by_component(library, builder, row, operands, count, result);
+    return follow_rule(library, builder, row, operands, result);
+}
+
+static Expr *follow_chain(Library *library, Builder *builder, const Builtin *row, const Dual *operands, size_t count) {
+    Dual left = operands[0];
+    for (size_t i = 1; i < count; i++) {
+        Dual pair[] = {left, operands[i]};
+        left.type = dual_tangent(pair[left.type.shape == SCALAR]).type;
+        left.value = algebra_call(builder, row, (Term[]){dual_value(pair[0]), dual_value(pair[1])}, 2, left.type);
+        left.tangent = tangent_of_call(library, builder, row, pair, 2, dual_value(left));
+    }
+    return left.tangent;
+}
+
+bool tangent_passes(const Builtin *row, size_t operand, Type type) {
+    if (type.component == BOOL || row->form >= FORM_ELEMENT) return false;
+    if (row->form == FORM_CAST) return is_float(type.component);
+    if (row->form == FORM_SELECT) return operand > 0;
+    if (row->form == FORM_COLUMN) return operand == 0;
+    if (row->domain == INTEGERS && builtin_next(row)) row++;
+    return !row->derivative || strcmp(row->derivative, "0") != 0;
+}
+
+Expr *tangent_of_call(Library *library, Builder *builder, const Builtin *row, const Dual *operands, size_t count,
+                      Term result) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++) any |= operands[i].tangent && tangent_passes(row, i, result.type);
+    if (!any || !status_ok(builder->status)) return NULL;
+    if (row->form == FORM_CHAIN && count > 2) return follow_chain(library, builder, row, operands, count);
+    if (row->form == FORM_PLAIN || row->form == FORM_CHAIN)
+        return follow_row(library, builder, row, operands, count, result);
+    /* The other forms only pass their operands on. */
+    Term terms[MOST_COMPONENTS];
+    for (size_t i = 0; i < count; i++)
+        terms[i] = tangent_passes(row, i, result.type) ? dual_tangent(operands[i]) : dual_value(operands[i]);
+    return algebra_call(builder, row, terms, count, result.type);
+}
