@@ -49,7 +49,7 @@ bool code_has(const Code *code, Op op) {
     return false;
 }
 
-bool code_prune(Code *code, Status *status) {
+static bool drop_unused(Code *code, Status *status) {
     uint32_t *moved = code_count_uses(code, status), kept = 0;
     if (!moved) return false;
     for (uint32_t i = 0; i < code->instructions.count; i++) {
@@ -61,7 +61,56 @@ bool code_prune(Code *code, Status *status) {
     code->instructions.count = kept;
     for (uint32_t i = 0; i < code->results.count; i++) code->results.items[i] = moved[code->results.items[i]];
     free(moved);
-    return !code_has(code, OP_LOOP) || nest_loops(code, status);
+    return true;
+}
+
+/* The end of the first loop that is like the one which the code ends with. Loops are compared with their own
+ * instructions numbered from the head, and without the slots that tell one from another. */
+static Ref first_like_loop(const Code *code, Table *loops, Status *status) {
+    Ref end = code->instructions.count - 1, head = code->instructions.items[end].operands[0];
+    size_t count = end + 1 - head;
+    Instruction *key = memory_copy(code->instructions.items + head, count * sizeof *key, status);
+    if (!key) return end;
+    for (Instruction *step = key; step < key + count; step++) {
+        Ref *refs = step->operands, first;
+        if (step->op >= OP_LOOP && step->op <= OP_WHILE) step->slot = 0;
+        for (unsigned i = 0; i < step->count; i++)
+            if (refs[i] >= head) refs[i] = ~(refs[i] - head);
+        if ((step->op == OP_ADD || step->op == OP_MULTIPLY) && refs[0] > refs[1])
+            first = refs[0], refs[0] = refs[1], refs[1] = first;
+    }
+    uint32_t number = table_add(loops, key, count * sizeof *key, status);
+    free(key);
+    if (number == NOT_FOUND) return end;
+    uint32_t *known = &loops->entries.items[number].value;
+    return *known ? *known : (*known = end);
+}
+
+/* A writer shares equal instructions, but cannot know that two loops are equal until they end. */
+static bool share_loops(Code *code, Status *status) {
+    Code old = *code;
+    Writer writer;
+    Table loops = {0};
+    Ref *moved = writer_open(&writer, code, status) ? NEW(Ref, old.instructions.count, status) : NULL;
+    for (uint32_t i = 0; moved && i < old.instructions.count && status_ok(status); i++) {
+        renumber(&old.instructions.items[i], moved);
+        moved[i] = write_instruction(&writer, old.instructions.items[i]);
+        if (old.instructions.items[i].op == OP_END && status_ok(status))
+            moved[i] = first_like_loop(code, &loops, status);
+    }
+    for (uint32_t i = 0; moved && i < old.results.count; i++)
+        (void)LIST_PUSH(code->results, moved[old.results.items[i]], status);
+    free(moved);
+    table_free(&loops);
+    writer_close(&writer);
+    code_free(&old);
+    return status_ok(status);
+}
+
+bool code_prune(Code *code, Status *status) {
+    return drop_unused(code, status) &&
+           (!code_has(code, OP_LOOP) ||
+            (nest_loops(code, status) && share_loops(code, status) && drop_unused(code, status)));
 }
 
 /* Which operand of a float sum is a product to fuse with it, or -1. One from before `loop` is computed only once. */

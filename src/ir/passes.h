@@ -9,7 +9,7 @@ uint32_t *code_count_uses(const Code *code, Status *status);
 
 bool code_has(const Code *code, Op op);
 
-/* Drops what the results do not need, and moves out of each loop what it does not change. */
+/* Drops what the results do not need, moves out of each loop what it does not change, and merges equal loops. */
 bool code_prune(Code *code, Status *status);
 
 /* Fuses each float sum with a product that nothing else uses. */
