@@ -48,7 +48,13 @@ static Expression *push_parsed(lua_State *L, int index, Status *status) {
     size_t size;
     const char *text = lua_tolstring(L, index, &size);
     Expression *expression = expression_new(L);
-    if (!(expression->formula.root = parse_text(&state_of(L)->runtime.library, text, size, status))) return NULL;
+    /* A text stands alone, even one that a loop's Lua function gives to dew.map, and so it can be cached. */
+    Library *library = &state_of(L)->runtime.library;
+    unsigned open_loops = library->open_loops;
+    library->open_loops = 0;
+    expression->formula.root = parse_text(library, text, size, status);
+    library->open_loops = open_loops;
+    if (!expression->formula.root) return NULL;
     report_size(L, size / 2);
     return expression;
 }

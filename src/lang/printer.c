@@ -96,8 +96,10 @@ static void print_call(Printer *printer, const Expr *expr) {
         print_part(printer, expr->operands[0], PRECEDENCE_ATOM);
         print_list(printer, "[]", expr->operands + 1, expr->count - 1);
     } else {
+        /* Substitution can take a random number into a loop, where the parser insists on its second argument. */
+        bool lacks_k = expr->builtin->form == FORM_RANDOM && expr->count == 1 && printer->notes[expr->index].loops;
         buffer_put(printer->out, expr->builtin->name);
-        print_list(printer, "()", expr->operands, expr->count);
+        print_list(printer, lacks_k ? "(, 0)" : "()", expr->operands, expr->count);
     }
 }
 
