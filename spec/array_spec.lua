@@ -219,7 +219,9 @@ common.on_each_device("an array", function(device)
       fails(function() a.type = "f32" end, "an index must be a whole number")
       fails(function() a[1] = 256 end, "256 does not fit u8")
       fails(function() a[1] = 0.5 end, "0.5 is not a whole number")
-      fails(function() a[1] = "7" end, "a string is not of type u8")
+      fails(function() a[1] = "7" end, "the string '7' is not of type u8")
+      fails(function() a[1] = a end, "an array is not of type u8")
+      fails(function() a[1] = dew.var("x") end, "an Expr is not of type u8")
       fails(function() a[1] = nil end, "nil is not of type u8")
       fails(function() a[1] = true end, "a boolean is not of type u8")
       fails(function() a:fill(dew.vec2(1, 2)) end, "a vec2 is not of type u8")
@@ -237,7 +239,7 @@ end)
 
 describe("a mistake with an array", function()
    for code, message in pairs {
-      ["dew.array({1, '2', 3})"] = "element 2: a string is not of type f32",
+      ["dew.array({1, '2', 3})"] = "element 2: the string '2' is not of type f32",
       ["dew.array({1, true})"] = "element 2: a boolean is not of type f32",
       ["dew.array({1, 2, [9] = 3})"] = "without holes",
       ["dew.array({x = 1})"] = "has the key x",

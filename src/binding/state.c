@@ -47,7 +47,7 @@ void raise_status(lua_State *L, const Status *status) {
     raise_error(L, "%s", status->message);
 }
 
-static const char *describe(lua_State *L, int index) {
+const char *describe_value(lua_State *L, int index) {
     static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array",
                                                      "a kernel", "a device",    "a userdata"};
     if (class_of(L, index) != CLASS_COUNT) return classes[class_of(L, index)];
@@ -63,7 +63,7 @@ static const char *describe(lua_State *L, int index) {
 
 void raise_type(lua_State *L, int index, const char *what, const char *expected) {
     luaL_checkstack(L, 4, NULL);
-    raise_error(L, "%s must be %s, not %s", what, expected, describe(L, lua_absindex(L, index)));
+    raise_error(L, "%s must be %s, not %s", what, expected, describe_value(L, lua_absindex(L, index)));
 }
 
 void *object_new(lua_State *L, Class kind, size_t size, int user_values) {

@@ -113,8 +113,7 @@ static const char *read_list_element(lua_State *L, int index, Type type, Value *
 const char *read_element(lua_State *L, int index, Type type, Value *value) {
     if (test_value(L, index, false, value)) return convert_value(L, value, type);
     if (lua_istable(L, index) && type.shape != SCALAR) return read_list_element(L, lua_absindex(L, index), type, value);
-    return lua_pushfstring(L, "%s%s is not of type %s", lua_isnoneornil(L, index) ? "" : "a ",
-                           lua_isnone(L, index) ? "nil" : luaL_typename(L, index), type_name(type).text);
+    return lua_pushfstring(L, "%s is not of type %s", describe_value(L, lua_absindex(L, index)), type_name(type).text);
 }
 
 void add_value_text(luaL_Buffer *out, const Value *value, bool with_type) {
