@@ -4,7 +4,7 @@
 
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
 ---@alias dew.Target "hip"|"cuda"
----@alias dew.Shape number|number[]  a whole count, or a list of one
+---@alias dew.Shape number|number[]  a whole count, or the length of each axis
 ---@alias dew.Element number|boolean|dew.Value
 ---@alias dew.Argument dew.Array|dew.Element|number[]  a list of 2 to 4 numbers is a vector
 ---@alias dew.Variables table<string, dew.Argument>
@@ -81,6 +81,7 @@
 ---An expression. It cannot be changed, and operators and swizzles build others.
 ---@class dew.Expr
 ---@field [string] dew.Expr
+---@field [integer|dew.Expr] dew.Expr  as `at` with one index
 ---@operator unm: dew.Expr
 ---@operator bnot: dew.Expr
 ---@operator add(any): dew.Expr
@@ -115,12 +116,29 @@ function Expr:subs(replacements) end
 ---@return dew.Expr ... a tuple's parts
 function Expr:unpack() end
 
+---An element of the array that this variable stands for. Indices are clamped.
+---@param ... dew.Expr|number  one flat index, or one for each axis
+---@return dew.Expr
+function Expr:at(...) end
+
+---The derivative by a scalar variable.
+---@param name string
+---@param types? dew.Types  a variable left out is a scalar
+---@return dew.Expr
+function Expr:diff(name, types) end
+
+---The derivatives by each component of a variable, in its shape; of a vector, the Jacobian.
+---@param name string
+---@param types dew.Types  any other variable left out is a scalar
+---@return dew.Expr
+function Expr:grad(name, types) end
+
 ---Packed elements in a device's memory. Operators give new arrays.
 ---@class dew.Array
 ---@field type string
 ---@field shape integer[]
 ---@field device dew.Device
----@field [integer] any  from 1; nil outside
+---@field [integer] any  flat, from 1; nil outside
 ---@field sum fun(self: dew.Array, options?: dew.ReduceOptions): any
 ---@field prod fun(self: dew.Array, options?: dew.ReduceOptions): number
 ---@field min fun(self: dew.Array, options?: dew.ReduceOptions): any
@@ -149,15 +167,14 @@ function Expr:unpack() end
 ---@operator shr(any): dew.Array
 local Array = {}
 
----@param index integer
+---@param ... integer  one flat index, or one for each axis
 ---@return any
-function Array:get(index) end
+function Array:get(...) end
 
----@param index integer
----@param value dew.Element|table
-function Array:set(index, value) end
+---@param ... integer|dew.Element|table  the indices as for `get`, and then the value
+function Array:set(...) end
 
----@return any[]
+---@return any elements  in lists nested by the shape
 function Array:totable() end
 
 ---@return string packed
@@ -178,7 +195,12 @@ function Array:copy() end
 ---@return dew.Array self
 function Array:fill(value) end
 
----Shares this array's memory. Both ends are included.
+---Shares this array's memory.
+---@param shape dew.Shape  of as many elements
+---@return dew.Array
+function Array:reshape(shape) end
+
+---Shares this array's memory, cut along the first axis. Both ends are included.
 ---@param first integer
 ---@param last? integer
 ---@return dew.Array
@@ -258,6 +280,15 @@ function dew.vars(...) end
 ---@param ... dew.Expression
 ---@return dew.Expr
 function dew.tuple(...) end
+
+---Builds a `for` loop. Each function is called once, with Exprs.
+---@param first dew.Expr|number
+---@param last dew.Expr|number
+---@param initial (dew.Expr|dew.Element)[]  one for each state
+---@param next fun(i: dew.Expr, ...: dew.Expr): ...  gives each state's next value
+---@param condition? fun(i: dew.Expr, ...: dew.Expr): dew.Expr  tested before each round
+---@return dew.Expr ... the last states
+function dew.loop(first, last, initial, next, condition) end
 
 ---Adds a function to the language, for this Lua state.
 ---@param name string
