@@ -7,7 +7,7 @@ static bool is(const Builtin *row, const char *name) { return !strcmp(row->name,
 static bool is_call(const Expr *expr, const char *name) {
     return expr && expr->kind == EXPR_CALL && is(expr->builtin, name);
 }
-static Term operand_of(Term term, size_t i) { return (Term){term.expr->operands[i], term.type}; }
+static Term operand_of(Term term, size_t i) { return (Term){term.expr ? term.expr->operands[i] : NULL, term.type}; }
 
 /* NaN unless it is a literal, with or without a sign. A named one is not, since a derivative may yet be by it. */
 static double value_of(const Expr *expr) {
@@ -19,6 +19,9 @@ static double value_of(const Expr *expr) {
 }
 
 static bool is_zero(Term term) { return value_of(term.expr) == 0; }
+static bool is_integer_literal(Term term) {
+    return term.expr && term.expr->kind == EXPR_LITERAL && term.expr->component == I64;
+}
 bool term_is_literal(Term term) { return !isnan(value_of(term.expr)); }
 
 /* A constructor's operands if they are all its components, else NULL. */
@@ -103,7 +106,7 @@ static Expr *by_component(Builder *builder, const char *name, Term a, Term b, Ty
 
 static Expr *negate(Builder *builder, Term term) {
     if (term_is_literal(term)) return algebra_number(builder, -value_of(term.expr));
-    if (is_call(term.expr, ".neg")) return term.expr->operands[0];
+    if (is_call(term.expr, ".neg")) return operand_of(term, 0).expr;
     if (is_sparse(term)) return by_component(builder, ".sub", (Term){0}, term, term.type);
     return call_as_it_is(builder, builtin_named(".neg"), &term, 1);
 }
@@ -113,7 +116,7 @@ static Expr *add(Builder *builder, Term a, Term b, bool subtracts, Type type) {
     if (is_zero(a)) return algebra_widen(builder, (Term){subtracts ? negate(builder, b) : b.expr, b.type}, type.shape);
     if (term_is_literal(a) && term_is_literal(b)) {
         double sum = value_of(a.expr) + (subtracts ? -1 : 1) * value_of(b.expr);
-        bool whole = a.expr->component == I64 && b.expr->component == I64 && fabs(sum) < INT32_MAX;
+        bool whole = is_integer_literal(a) && is_integer_literal(b) && fabs(sum) < INT32_MAX;
         return whole ? build_literal(builder, I64, (Scalar){.whole = (int64_t)sum}) : algebra_number(builder, sum);
     }
     if (is_call(b.expr, ".neg")) b = operand_of(b, 0), subtracts = !subtracts;
@@ -123,7 +126,7 @@ static Expr *add(Builder *builder, Term a, Term b, bool subtracts, Type type) {
 }
 
 /* The literal that a product starts with, or NaN. */
-static double scale_of(Term term) { return is_call(term.expr, ".mul") ? value_of(term.expr->operands[0]) : NAN; }
+static double scale_of(Term term) { return is_call(term.expr, ".mul") ? value_of(operand_of(term, 0).expr) : NAN; }
 
 /* Beside an integer a 1.0 stays, since it makes the product a float. */
 static Expr *scale(Builder *builder, Term factor, Term term, Type type) {
@@ -136,7 +139,7 @@ static Expr *scale(Builder *builder, Term factor, Term term, Type type) {
 /* Gives a product another literal in place of its own. If that was a float, the rest may be an integer. */
 static Expr *rescale(Builder *builder, double value, Term product, Type type) {
     Term rest = operand_of(product, 1);
-    if (product.expr->operands[0]->component != I64) rest.type = type_of(rest.type.shape, I32);
+    if (!is_integer_literal(operand_of(product, 0))) rest.type = type_of(rest.type.shape, I32);
     return scale(builder, (Term){algebra_number(builder, value), type_of(SCALAR, F32)}, rest, type);
 }
 

@@ -83,7 +83,7 @@ static void mark(const Pass *pass) {
         const Expr *expr = list->items[i];
         Note *note = &pass->notes[i];
         note->active |= is_active(pass, expr);
-        note->copied |= expr == pass->call || (note->active && expr->kind == EXPR_STATE);
+        note->copied |= (pass->call && i == pass->call->index) || (note->active && expr->kind == EXPR_STATE);
         for (uint32_t j = 0; j < expr->count; j++) note->copied |= note_of(pass, expr->operands[j])->copied;
         if (expr->kind == EXPR_END && mark_loop(pass, expr)) i = loop_head(expr)->index;
     }
@@ -179,7 +179,7 @@ static void derive_node(Pass *pass, const Expr *expr) {
         return;
     for (uint32_t i = 0; i < expr->count; i++)
         pass->values.items[i] = (pass->duals.items[i] = note_of(pass, expr->operands[i])->dual).value;
-    if (expr == pass->call)
+    if (pass->call && expr == pass->call)
         note->dual.value = term_expr(builder, dual_tangent(pass->duals.items[0]));
     else if (note->copied)
         note->dual.value = build_copy(builder, expr, pass->values.items);
@@ -240,7 +240,7 @@ static Expr *join_directions(Builder *builder, const Term *tangents, Shape by) {
 
 Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, const char *name) {
     Shape by = scope->bindings[table_find(scope->names, name, strlen(name))].type.shape;
-    Term tangents[MOST_COMPONENTS][LIMIT_RESULTS], directions[MOST_COMPONENTS] = {{0}};
+    Term tangents[MOST_COMPONENTS][LIMIT_RESULTS] = {{{0}}}, directions[MOST_COMPONENTS] = {{0}};
     Expr *results[LIMIT_RESULTS];
     Parts parts = {0};
     root = settle(library, builder, root, scope, &parts);

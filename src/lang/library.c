@@ -79,9 +79,11 @@ static void fail_unknown(const Library *library, Builder *builder, const char *n
 Expr *library_call(const Library *library, Builder *builder, const char *name, size_t size, Expr *const *arguments,
                    size_t count) {
     const Builtin *builtin = builtin_find(name, size);
-    char hidden[32];
-    if (!library && snprintf(hidden, sizeof hidden, ".%.*s", (int)size - 1, name + 1))
+    if (!library) {
+        char hidden[32];
+        snprintf(hidden, sizeof hidden, ".%.*s", (int)size - 1, name + 1);
         return build_call(builder, builtin ? builtin : builtin_named(hidden), arguments, count);
+    }
     if (builtin && builtin->form == FORM_RANDOM && count == 1 && library->open_loops)
         place_fail(
             builder->place, builder->status,

@@ -201,8 +201,8 @@ static void print_loop(Printer *printer, const Expr *end) {
 static void print_let_if_due(Printer *printer, const Expr *expr) {
     Note *note = &printer->notes[expr->index];
     /* What is unused needs a `let` too, or its variables would be lost. */
-    const Expr *unused = expr->kind == EXPR_UNUSED ? expr->operands[0] : NULL;
-    if (unused && !printer->notes[unused->index].name) print_let(printer, unused, "unused");
+    if (expr->kind == EXPR_UNUSED && !printer->notes[expr->operands[0]->index].name)
+        print_let(printer, expr->operands[0], "unused");
     if (expr->kind > EXPR_TUPLE) return;
     for (uint32_t j = 0; j < expr->count; j++)
         note->depth = (uint32_t)size_max(note->depth, printer->notes[expr->operands[j]->index].depth + 1);
