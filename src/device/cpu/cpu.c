@@ -1,4 +1,6 @@
 /* The CPU device: cuts a launch into pieces, and has the workers run them as native code or in the interpreter. */
+#include "device/cpu/cpu.h"
+
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,8 +12,7 @@
 #include "device/cpu/workers.h"
 #include "ir/passes.h"
 
-/* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */
-enum { LEAST_PIECE_WORK = 1 << 16, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
+enum { MOST_PIECES = 1024 };
 
 typedef struct {
     Device device;
@@ -67,6 +68,14 @@ static void run_program(const Job *job, Room *room, size_t first, size_t end, Ac
     program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials, poll);
 }
 
+static void run_elements(Job *job, Room *room, size_t first, size_t end, Accumulator *partials, const Poll *poll) {
+    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end && !worker_stops(job)) {
+        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
+        run_program(job, room, first, stop, partials, poll);
+        first = stop;
+    }
+}
+
 static void run_piece(void *argument, unsigned worker, size_t piece) {
     const Job *job = argument;
     const Poll poll = {worker ? worker_stops : caller_stops, argument};
@@ -76,12 +85,7 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    while ((first = job->native ? run_native(job, room, first, end, partials) : first) < end &&
-           !worker_stops(argument)) {
-        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
-        run_program(job, room, first, stop, partials, &poll);
-        first = stop;
-    }
+    run_elements(argument, room, first, end, partials, &poll);
 }
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
@@ -104,6 +108,21 @@ static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Ker
     return native->entry ? native : NULL;
 }
 
+static size_t room_size(const Compiled *compiled, const Native *native, const Kernel *kernel) {
+    return sizeof(Room) + compiled->program_room + (native ? native_room(native, kernel) : 0);
+}
+
+Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
+    const Native *native = choose_native((Cpu *)device, compiled, kernel, launch);
+    const Program *program = &((Compiled *)compiled)->program;
+    return (Runner){compiled, native, kernel, program->routines, room_size(compiled, native, kernel), program->cost};
+}
+
+void runner_run(const Runner *runner, const Launch *launch, void *room, size_t first, size_t end, const Poll *poll) {
+    run_elements(&(Job){runner->compiled, runner->native, runner->kernel, .launch = launch}, room, first, end, NULL,
+                 poll);
+}
+
 static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
     if (size <= cpu->rooms_size) return true;
     free(cpu->rooms);
@@ -118,7 +137,7 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
     Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch,
                .poll = &device->context->poll};
     size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;
-    job.room_size = sizeof(Room) + job.compiled->program_room + (job.native ? native_room(job.native, kernel) : 0);
+    job.room_size = room_size(compiled, job.native, kernel);
     job.piece_size =
         size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), job.compiled->grain);
     size_t pieces = size_divide_up(count, job.piece_size),
