@@ -3,7 +3,7 @@
 #ifndef DEW_IR_REDUCTION_H
 #define DEW_IR_REDUCTION_H
 
-#include "lang/type.h"
+#include "ir/fold.h"
 
 typedef enum {
     REDUCE_SUM,
@@ -22,34 +22,31 @@ typedef enum {
 
 extern const char *const reduction_names[REDUCTION_COUNT];
 
-/* The fields of each one's accumulator are given beside it. */
-typedef enum {
-    FOLD_SUM,     /* the sum, and for floats what its roundings have lost */
-    FOLD_PRODUCT, /* the product */
-    FOLD_MIN,     /* the extreme; for floats, NaN until there is another */
-    FOLD_MAX,
-    FOLD_ARGMIN, /* the extreme, and its i64 position from 1, or 0 */
-    FOLD_ARGMAX,
-    FOLD_MOMENTS, /* in f64: a count, a pivot from the data, and the sums of (x - pivot) and its square */
-} FoldKind;
-
-typedef struct {
-    uint8_t kind, component;
-} Fold;
-
-typedef struct {
-    Scalar field[4];
-} Accumulator;
-
 /* The fold for each component of a result. Where `by_truth` is set, it is given 0 or 1. */
 bool reduction_fold(Reduction op, Type type, Fold *fold, bool *by_truth, Status *status);
 
-size_t fold_field_count(Fold fold);
-Component fold_field_component(Fold fold, size_t field);
-Accumulator fold_identity(Fold fold);
-/* The accumulator of one value, at a position from 1. */
-Accumulator fold_single(Fold fold, Scalar value, size_t position);
-void fold_merge(Fold fold, Accumulator *into, const Accumulator *next);
+/* Once a sum is infinite or NaN, so is what it has lost, which must then be left out. */
+FOLD_INLINE double reduction_total(Fold fold, const Scalar *fields) {
+    if (!is_float(fold.component)) return (double)fields[0].whole;
+    return isfinite(fields[1].real) ? fields[0].real + fields[1].real : fields[0].real;
+}
+
+/* One component of an op's result, from the accumulator of `count` values. */
+FOLD_INLINE Scalar reduction_value(Reduction op, Fold fold, const Scalar *fields, size_t count) {
+    switch (op) {
+    case REDUCE_SUM: return is_float(fold.component) ? (Scalar){.real = reduction_total(fold, fields)} : fields[0];
+    case REDUCE_MEAN: return (Scalar){.real = reduction_total(fold, fields) / (double)count};
+    case REDUCE_VARIANCE: {
+        double variance = (fields[3].real - fields[2].real * (fields[2].real / (double)count)) / (double)count;
+        return (Scalar){.real = variance < 0 ? 0 : variance};
+    }
+    case REDUCE_ARGMIN:
+    case REDUCE_ARGMAX: return fields[1];
+    case REDUCE_ANY: return (Scalar){.whole = fields[0].whole != 0};
+    case REDUCE_ALL: return (Scalar){.whole = (size_t)fields[0].whole == count};
+    default: return fields[0];
+    }
+}
 
 /* False where `count` is 0 and the op has no value for no elements. */
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result);

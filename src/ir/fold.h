@@ -1,0 +1,110 @@
+/* Folds: what an accumulator holds, and how two are merged. All of it is inline, so that a loop over one fold is
+ * compiled for that fold alone. */
+#ifndef DEW_IR_FOLD_H
+#define DEW_IR_FOLD_H
+
+#include <math.h>
+
+#include "lang/type.h"
+
+#define FOLD_INLINE static inline __attribute__((always_inline))
+
+/* The fields of each one's accumulator are given beside it. */
+typedef enum {
+    FOLD_SUM,     /* the sum, and for floats what its roundings have lost */
+    FOLD_PRODUCT, /* the product */
+    FOLD_MIN,     /* the extreme; for floats, NaN until there is another */
+    FOLD_MAX,
+    FOLD_ARGMIN, /* the extreme, and its i64 position from 1, or 0 */
+    FOLD_ARGMAX,
+    FOLD_MOMENTS, /* in f64: a count, a pivot from the data, and the sums of (x - pivot) and its square */
+} FoldKind;
+
+typedef struct {
+    uint8_t kind, component;
+} Fold;
+
+typedef struct {
+    Scalar field[4];
+} Accumulator;
+
+FOLD_INLINE size_t fold_field_count(Fold fold) {
+    if (fold.kind == FOLD_SUM) return is_float(fold.component) ? 2 : 1;
+    return fold.kind == FOLD_MOMENTS ? 4 : fold.kind >= FOLD_ARGMIN ? 2 : 1;
+}
+
+FOLD_INLINE Component fold_field_component(Fold fold, size_t field) {
+    return field == 1 && (fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX) ? I64 : fold.component;
+}
+
+FOLD_INLINE Accumulator fold_identity(Fold fold) {
+    Accumulator identity = {0};
+    Component component = fold.component;
+    int64_t highest = component == I64 ? INT64_MAX : component == I32 ? INT32_MAX : UINT32_MAX;
+    if (fold.kind == FOLD_PRODUCT) identity.field[0] = is_float(component) ? (Scalar){.real = 1} : (Scalar){.whole = 1};
+    if (fold.kind == FOLD_MIN) identity.field[0].whole = highest;
+    if (fold.kind == FOLD_MAX) identity.field[0].whole = component == U32 ? 0 : -highest - 1;
+    if ((fold.kind == FOLD_MIN || fold.kind == FOLD_MAX) && is_float(component)) identity.field[0].real = NAN;
+    return identity;
+}
+
+/* The accumulator of one value, at a position from 1. */
+FOLD_INLINE Accumulator fold_single(Fold fold, Scalar value, size_t position) {
+    if (fold.kind == FOLD_MOMENTS) return (Accumulator){{{.real = 1}, value}};
+    return (Accumulator){{value, {.whole = fold.kind >= FOLD_ARGMIN ? (int64_t)position : 0}}};
+}
+
+/* Whether `a` is strictly the better extreme. Any number is better than NaN. */
+FOLD_INLINE bool fold_beats(Fold fold, Scalar a, Scalar b) {
+    bool least = fold.kind == FOLD_MIN || fold.kind == FOLD_ARGMIN;
+    if (!is_float(fold.component)) return least ? a.whole < b.whole : a.whole > b.whole;
+    return isnan(b.real) ? !isnan(a.real) : least ? a.real < b.real : a.real > b.real;
+}
+
+FOLD_INLINE void fold_merge_sums(Scalar *a, const Scalar *b) {
+    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
+    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
+    a[0].real = sum;
+}
+
+FOLD_INLINE void fold_merge_moments(Scalar *a, const Scalar *b) {
+    if (b[0].real == 0) return;
+    if (a[0].real == 0) a[1] = b[1];
+    double count = b[0].real, shift = b[1].real - a[1].real;
+    a[0].real += count;
+    a[2].real += b[2].real + count * shift;
+    a[3].real += b[3].real + shift * (2 * b[2].real + count * shift);
+}
+
+FOLD_INLINE void fold_merge(Fold fold, Accumulator *into, const Accumulator *next) {
+    Scalar *a = into->field;
+    const Scalar *b = next->field;
+    bool real = is_float(fold.component);
+    switch ((FoldKind)fold.kind) {
+    case FOLD_SUM:
+        if (real)
+            fold_merge_sums(a, b);
+        else
+            a->whole = (int64_t)((uint64_t)a->whole + (uint64_t)b->whole);
+        break;
+    case FOLD_PRODUCT:
+        if (real)
+            a->real *= b->real;
+        else
+            a->whole = (int64_t)((uint64_t)a->whole * (uint64_t)b->whole);
+        break;
+    case FOLD_MIN:
+    case FOLD_MAX:
+        if (fold_beats(fold, *b, *a)) *a = *b;
+        break;
+    case FOLD_ARGMIN:
+    case FOLD_ARGMAX:
+        if (b[1].whole &&
+            (!a[1].whole || fold_beats(fold, *b, *a) || (!fold_beats(fold, *a, *b) && b[1].whole < a[1].whole)))
+            *into = *next;
+        break;
+    case FOLD_MOMENTS: fold_merge_moments(a, b); break;
+    }
+}
+
+#endif
