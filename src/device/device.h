@@ -13,12 +13,26 @@ typedef struct {
     uint64_t compiles, cache_hits, launches;
 } Context;
 
+/* Where the outputs of a kernel with a pattern go. Only a scan's sink may be an input, and then exactly; but a scatter
+ * reads everything before it writes, so its sinks may lie anywhere. */
+typedef struct Collection Collection;
+struct Collection {
+    size_t outer, length, inner; /* the elements before, along and after the axis; with none, 1, all and 1 */
+    size_t bins;                 /* the elements of each sink of a scatter */
+    void *sinks[LIMIT_RESULTS];
+    /* Gives device memory that lasts until the launch's work is done, or NULL. A launch may ask once. */
+    void *(*borrow)(Collection *collection, size_t bytes, Status *status);
+    /* A filter has no sinks until it has counted what it keeps, and called this. */
+    bool (*provide)(Collection *collection, size_t count, Status *status);
+};
+
 typedef struct {
     void *const *arrays; /* the inputs, outputs and tables. An output is an input exactly, or apart from all */
     const Scalar *uniforms;
-    size_t count;        /* at least 1 */
-    size_t row;          /* the length of the last axis */
-    Accumulator *totals; /* what a reduction merges into, one for each fold */
+    size_t count;           /* at least 1, unless an axis with no elements is reduced */
+    size_t row;             /* the length of the last axis */
+    Accumulator *totals;    /* what a reduction merges into, one for each fold */
+    Collection *collection; /* for a kernel with a pattern, whose outputs are NULL */
 } Launch;
 
 typedef struct Device Device;

@@ -33,6 +33,11 @@ FOLD_INLINE size_t fold_field_count(Fold fold) {
     return fold.kind == FOLD_MOMENTS ? 4 : fold.kind >= FOLD_ARGMIN ? 2 : 1;
 }
 
+/* How many it needs if all are of 64 bits, in which a sum of f32 loses nothing worth keeping. */
+FOLD_INLINE size_t fold_wide_field_count(Fold fold) {
+    return fold.kind == FOLD_SUM && fold.component == F32 ? 1 : fold_field_count(fold);
+}
+
 FOLD_INLINE Component fold_field_component(Fold fold, size_t field) {
     return field == 1 && (fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX) ? I64 : fold.component;
 }
@@ -54,11 +59,26 @@ FOLD_INLINE Accumulator fold_single(Fold fold, Scalar value, size_t position) {
     return (Accumulator){{value, {.whole = fold.kind >= FOLD_ARGMIN ? (int64_t)position : 0}}};
 }
 
-/* Whether `a` is strictly the better extreme. Any number is better than NaN. */
+/* Whether `a` is strictly the better extreme. Any number is better than NaN. It has no branches, so that loops of it
+ * can be vectorised. */
 FOLD_INLINE bool fold_beats(Fold fold, Scalar a, Scalar b) {
     bool least = fold.kind == FOLD_MIN || fold.kind == FOLD_ARGMIN;
     if (!is_float(fold.component)) return least ? a.whole < b.whole : a.whole > b.whole;
-    return isnan(b.real) ? !isnan(a.real) : least ? a.real < b.real : a.real > b.real;
+    return (least ? a.real < b.real : a.real > b.real) | ((b.real != b.real) & (a.real == a.real));
+}
+
+FOLD_INLINE void fold_replace(bool real, Scalar *a, Scalar b, bool condition) {
+    if (real)
+        a->real = condition ? b.real : a->real;
+    else
+        a->whole = condition ? b.whole : a->whole;
+}
+
+FOLD_INLINE void fold_merge_positions(Fold fold, Scalar *a, const Scalar *b) {
+    bool earlier = b[1].whole < a[1].whole, better = fold_beats(fold, *b, *a), worse = fold_beats(fold, *a, *b);
+    bool wins = (b[1].whole != 0) & ((a[1].whole == 0) | better | (earlier & !worse));
+    fold_replace(is_float(fold.component), &a[0], b[0], wins);
+    fold_replace(false, &a[1], b[1], wins);
 }
 
 FOLD_INLINE void fold_merge_sums(Scalar *a, const Scalar *b) {
@@ -94,15 +114,9 @@ FOLD_INLINE void fold_merge(Fold fold, Accumulator *into, const Accumulator *nex
             a->whole = (int64_t)((uint64_t)a->whole * (uint64_t)b->whole);
         break;
     case FOLD_MIN:
-    case FOLD_MAX:
-        if (fold_beats(fold, *b, *a)) *a = *b;
-        break;
+    case FOLD_MAX: fold_replace(real, a, *b, fold_beats(fold, *b, *a)); break;
     case FOLD_ARGMIN:
-    case FOLD_ARGMAX:
-        if (b[1].whole &&
-            (!a[1].whole || fold_beats(fold, *b, *a) || (!fold_beats(fold, *a, *b) && b[1].whole < a[1].whole)))
-            *into = *next;
-        break;
+    case FOLD_ARGMAX: fold_merge_positions(fold, a, b); break;
     case FOLD_MOMENTS: fold_merge_moments(a, b); break;
     }
 }

@@ -12,6 +12,7 @@ void kernel_free(Kernel *kernel) {
     free(kernel->uniforms.items);
     free(kernel->outputs.items);
     free(kernel->folds.items);
+    free(kernel->sinks.items);
     *kernel = (Kernel){0};
 }
 
@@ -21,25 +22,36 @@ static Ref append_conversion(Code *code, Ref operand, Component to, Status *stat
     return from != to && LIST_PUSH(code->instructions, conversion, status) ? code->instructions.count - 1 : operand;
 }
 
-/* Replaces the code's results by what each fold takes. */
+static void add_sink(Kernel *kernel, Type type, Sink sink, Status *status) {
+    sink.type.untyped = false;
+    (void)(LIST_PUSH(kernel->outputs, type, status) && LIST_PUSH(kernel->sinks, sink, status));
+}
+
+/* Replaces the code's `count` results by what each fold takes. A guide stays after them. */
 static bool add_folds(Kernel *kernel, const Type *types, size_t count, KernelOptions options, Status *status) {
     if (options.op_count != 1 && count != 1 && options.op_count != count)
         return status_fail(status, "there are %zu ops for %zu results", options.op_count, count);
     Code *code = &kernel->code;
-    Ref *results = code->results.items, *parts = results;
+    Ref *results = code->results.items, *parts = results, last = results[code->results.count - 1];
     code->results = (__typeof__(code->results)){0};
     for (size_t i = 0; i < reduced_count(options.op_count, count); i++) {
         Type type = types[reduced_index(count, i)];
         Fold fold;
         bool by_truth;
-        if (!reduction_fold(options.ops[reduced_index(options.op_count, i)], type, &fold, &by_truth, status)) break;
+        Reduction op = options.ops[reduced_index(options.op_count, i)];
+        if (!reduction_fold(op, type, &fold, &by_truth, status)) break;
         for (unsigned part = 0; part < shape_count(type.shape); part++) {
             Ref ref = by_truth ? append_conversion(code, parts[part], BOOL, status) : parts[part];
             ref = append_conversion(code, ref, fold.component, status);
-            (void)(LIST_PUSH(code->results, ref, status) && LIST_PUSH(kernel->folds, fold, status));
+            (void)(LIST_PUSH(code->results, ref, status) &&
+                   (options.pattern || LIST_PUSH(kernel->folds, fold, status)));
         }
+        if (options.pattern)
+            add_sink(kernel, type_of(type.shape, fold.component),
+                     (Sink){options.sinks ? options.sinks[i] : reduction_type(op, type), op, fold}, status);
         if (count > 1) parts += shape_count(type.shape);
     }
+    if (pattern_guide(options.pattern)) (void)LIST_PUSH(code->results, last, status);
     free(results);
     return status_ok(status);
 }
@@ -70,13 +82,16 @@ static bool add_inputs(Kernel *kernel, const Scope *scope, const Code *prologue,
 bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions options, Kernel *kernel,
                  Code *prologue, Type *types, Status *status) {
     Code *code = &kernel->code;
-    size_t count = expr_result_count(root);
-    *kernel = (Kernel){0};
+    size_t count = expr_result_count(root) - (scope->guide != GUIDE_NONE);
+    *kernel = (Kernel){.pattern = options.pattern};
     if (!lower_expr(library, root, scope, code, types, status)) return false;
     if (options.ops)
         add_folds(kernel, types, count, options, status);
+    else if (options.pattern)
+        for (size_t i = 0; i < count; i++) add_sink(kernel, types[i], (Sink){.type = types[i]}, status);
     else
         for (size_t i = 0; i < count; i++) (void)LIST_PUSH(kernel->outputs, types[i], status);
+    if (scope->guide) (void)LIST_PUSH(kernel->outputs, types[count], status);
     return status_ok(status) && code_prune(code, status) && (!prologue || code_hoist(code, prologue, status)) &&
            (!options.fuse || code_fuse(code, status)) && add_inputs(kernel, scope, prologue, status);
 }
@@ -92,4 +107,6 @@ void kernel_identity(const Kernel *kernel, Buffer *out) {
     ADD_LIST(kernel->uniforms);
     ADD_LIST(kernel->outputs);
     ADD_LIST(kernel->folds);
+    ADD_LIST(kernel->sinks);
+    buffer_add(out, &kernel->pattern, sizeof kernel->pattern);
 }

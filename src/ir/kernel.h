@@ -7,6 +7,21 @@
 #include "ir/reduction.h"
 #include "lang/check.h"
 
+/* What becomes of a kernel's outputs. Under any but the first they are never stored as they are, but are collected,
+ * each into a sink. A filter and a scatter have one more output, the last, which says whether or where. */
+typedef enum { PATTERN_PLAIN, PATTERN_AXIS, PATTERN_SCAN, PATTERN_FILTER, PATTERN_SCATTER } Pattern;
+
+static inline Guide pattern_guide(Pattern pattern) {
+    return pattern == PATTERN_FILTER ? GUIDE_CONDITION : pattern == PATTERN_SCATTER ? GUIDE_INDEX : GUIDE_NONE;
+}
+
+/* An array that an output is collected into. It has no padding. */
+typedef struct {
+    Type type;
+    uint8_t op; /* a filter has neither this nor the fold */
+    Fold fold;
+} Sink;
+
 typedef struct {
     Code code;
     LIST(Type) inputs;      /* the arrays that have an element for each of the call's */
@@ -15,6 +30,8 @@ typedef struct {
     LIST(Type) outputs;     /* of a map, whose results are their components in order */
     LIST(Fold) folds;       /* of a reduction, one for each result */
     LIST(Instruction) extents;
+    Pattern pattern;
+    LIST(Sink) sinks;
 } Kernel;
 
 /* Its arrays are its inputs and then its outputs. */
@@ -27,6 +44,8 @@ typedef struct {
     const Reduction *ops; /* one for all results, one for each, or several for the one; NULL for a map */
     size_t op_count;
     bool fuse; /* whether the device has a fused multiply-add */
+    Pattern pattern;
+    const Type *sinks; /* the type of each, or NULL for the results' own */
 } KernelOptions;
 
 /* How many values a reduction gives, and the op and the result behind each. */

@@ -35,10 +35,14 @@ static Component result_component(Reduction op, Type type, Fold fold) {
     return op == REDUCE_MEAN && !is_float(fold.component) ? F64 : fold.component;
 }
 
+Type reduction_type(Reduction op, Type type) {
+    return type_of(type.shape, result_component(op, type, fold_of(op, type.component)));
+}
+
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result) {
-    if (!count && op >= REDUCE_MIN && op <= REDUCE_ARGMAX) return false;
+    if (!count && reduction_needs_elements(op)) return false;
     Fold fold = fold_of(op, type.component);
-    result->type = type_of(type.shape, result_component(op, type, fold));
+    result->type = reduction_type(op, type);
     for (unsigned i = 0; i < shape_count(type.shape); i++) {
         result->at[i] = reduction_value(op, fold, components[i].field, count);
         /* A lone sum becomes a Lua number, and keeps the digits that it has beyond an f32's. */

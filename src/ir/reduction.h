@@ -28,7 +28,7 @@ bool reduction_fold(Reduction op, Type type, Fold *fold, bool *by_truth, Status 
 /* Once a sum is infinite or NaN, so is what it has lost, which must then be left out. */
 FOLD_INLINE double reduction_total(Fold fold, const Scalar *fields) {
     if (!is_float(fold.component)) return (double)fields[0].whole;
-    return isfinite(fields[1].real) ? fields[0].real + fields[1].real : fields[0].real;
+    return fields[0].real + (fabs(fields[1].real) < INFINITY ? fields[1].real : 0);
 }
 
 /* One component of an op's result, from the accumulator of `count` values. */
@@ -47,6 +47,9 @@ FOLD_INLINE Scalar reduction_value(Reduction op, Fold fold, const Scalar *fields
     default: return fields[0];
     }
 }
+
+Type reduction_type(Reduction op, Type type);
+static inline bool reduction_needs_elements(Reduction op) { return op >= REDUCE_MIN && op <= REDUCE_ARGMAX; }
 
 /* False where `count` is 0 and the op has no value for no elements. */
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result);

@@ -211,9 +211,7 @@ static void check_with_defaults(Checker *checker, Walk *walk, unsigned set) {
 /* Whether a result goes into an array of `to` without a cast. */
 static bool may_store(Node result, Component to) {
     Component from = result.type.component;
-    if (from == to || is_float(to)) return true;
-    if (is_float(from) || to == BOOL) return false;
-    return (result.type.untyped && !result.varies) || component_size(from) < component_size(to) || from == BOOL;
+    return component_widens(from, to) || (!is_float(from) && to != BOOL && result.type.untyped && !result.varies);
 }
 
 static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, size_t position) {
@@ -233,6 +231,15 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
                      type_of(SCALAR, is_float(type.component) ? checker->default_float : checker->default_integer));
 }
 
+static NodeId settle_guide(Checker *checker, Guide guide, NodeId id) {
+    if (guide == GUIDE_INDEX) return coerce_cast(checker, coerce_whole(checker, id, "the index"), I64);
+    Type type = checker_type(checker, id);
+    if (type.shape != SCALAR)
+        place_fail(checker_place(checker), checker->status, "the condition must be a scalar, not %s",
+                   type_name(type).text);
+    return coerce_cast(checker, id, BOOL);
+}
+
 void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
     Graph *graph = checker->graph;
     size_t count = expr_result_count(root);
@@ -247,7 +254,10 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
             check_with_defaults(checker, &walk, set);
             for (size_t i = 0; i < count; i++) {
                 const Note *note = &walk.notes[(checker->origin = expr_result(root, i))->index];
-                if (note->depends == set) graph->results.items[i] = settle_result(checker, scope, note->node, i);
+                if (note->depends != set) continue;
+                graph->results.items[i] = scope->guide && i == count - 1
+                                              ? settle_guide(checker, scope->guide, note->node)
+                                              : settle_result(checker, scope, note->node, i);
             }
         }
         graph->results.count = (uint32_t)count;
@@ -259,7 +269,7 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
 }
 
 bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status) {
-    size_t count = expr_result_count(root);
+    size_t count = expr_result_count(root) - (scope->guide != GUIDE_NONE);
     if (!graph_open(graph, status)) return false;
     if (scope->outputs && scope->output_count != count)
         return status_fail(status, "the expression has %zu result%s, but there %s %zu output array%s", count,

@@ -28,6 +28,9 @@ typedef struct {
     uint8_t spans;   /* if it is broadcast, a bit for each of the call's axes along which it is not repeated */
 } Binding;
 
+/* What the last result is, if it decides where the others go. It has no output. */
+typedef enum { GUIDE_NONE, GUIDE_CONDITION, GUIDE_INDEX } Guide;
+
 typedef struct {
     const Table *names;
     const Binding *bindings; /* one for each name */
@@ -37,6 +40,7 @@ typedef struct {
     size_t output_count;
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
     Outline outline; /* of the call */
+    Guide guide;
 } Scope;
 
 /* Whether a kernel takes it as an array to gather from. */

@@ -43,6 +43,12 @@ static inline size_t component_size(Component component) {
     return component < I32 ? 1 : component == I64 || component == F64 ? 8 : 4;
 }
 
+/* Whether one goes into an array of the other without a cast. */
+static inline bool component_widens(Component from, Component to) {
+    if (from == to || from == BOOL || is_float(to)) return true;
+    return !is_float(from) && component_size(from) < component_size(to);
+}
+
 /* The N of vecN and matN, else 0. */
 static inline unsigned shape_side(Shape shape) {
     return is_vector(shape) ? 2 + shape - VEC2 : is_matrix(shape) ? 2 + shape - MAT2 : 0;
