@@ -90,7 +90,7 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
 static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Kernel *kernel, const Launch *launch) {
-    if (launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
+    if (kernel->pattern || launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
     for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++) {
         if ((uintptr_t)launch->arrays[i] % 64) return false;
         for (size_t j = 0; j < kernel->inputs.count; j++)
@@ -118,6 +118,8 @@ Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const La
     return (Runner){compiled, native, kernel, program->routines, room_size(compiled, native, kernel), program->cost};
 }
 
+void runner_clear(void *room) { *(Room *)room = (Room){0}; }
+
 void runner_run(const Runner *runner, const Launch *launch, void *room, size_t first, size_t end, const Poll *poll) {
     run_elements(&(Job){runner->compiled, runner->native, runner->kernel, .launch = launch}, room, first, end, NULL,
                  poll);
@@ -134,6 +136,7 @@ static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
 /* The pieces do not depend on the number of threads, and are merged in order, so neither does a reduction. */
 static bool launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Cpu *cpu = (Cpu *)device;
+    if (kernel->pattern) return cpu_collect(device, kernel, compiled, launch, status);
     Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch,
                .poll = &device->context->poll};
     size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;

@@ -113,5 +113,5 @@ static Routine *find_join(Type type) { return find_transfer(type, true); }
 #define QUOTED_NOW(name) #name
 #define QUOTED(name) QUOTED_NOW(name)
 
-const Routines OF_VARIANT(routines) = {QUOTED(VARIANT), HAS_FMA,   find_operation,
-                                       find_split,      find_join, OF_VARIANT(fold)};
+const Routines OF_VARIANT(routines) = {QUOTED(VARIANT), HAS_FMA,          find_operation,  find_split,
+                                       find_join,       OF_VARIANT(fold), OF_VARIANT(bank)};

@@ -1,10 +1,11 @@
 /* The routines of the tile interpreter: each does one operation on a run of blocks of elements.
  *
- * routines.c, routines_math.c and routines_fold.c are plain loops for the compiler to vectorise. They are
+ * The routines*.c files are plain loops for the compiler to vectorise. They are
  * built once for any processor, and on x86-64 again for AVX2 with FMA; VARIANT names the build. */
 #ifndef DEW_DEVICE_CPU_ROUTINES_H
 #define DEW_DEVICE_CPU_ROUTINES_H
 
+#include "device/cpu/bank.h"
 #include "ir/code.h"
 #include "ir/reduction.h"
 
@@ -44,6 +45,7 @@ typedef struct {
     Routine *(*split)(Type type);
     Routine *(*join)(Type type);
     FoldRoutine *(*fold)(Fold fold);
+    const BankRoutines *(*bank)(Fold fold);
 } Routines;
 
 extern const Routines portable_routines, avx2_routines;
@@ -55,6 +57,7 @@ extern const Routines portable_routines, avx2_routines;
 
 Routine *OF_VARIANT(math)(Op op, Component component);
 FoldRoutine *OF_VARIANT(fold)(Fold fold);
+const BankRoutines *OF_VARIANT(bank)(Fold fold);
 
 /* A lane depends on no other, even where the result is written over an operand. */
 #ifdef __clang__

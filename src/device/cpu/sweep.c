@@ -1,0 +1,112 @@
+#include "device/cpu/sweep.h"
+
+#include <string.h>
+
+#include "device/cpu/workers.h"
+
+/* A chunk is cut short where elements are wide, or so costly that few of them are worth a thread. */
+enum { CHUNK_COMPONENTS = 2 * MOST_CHUNK, LEAST_COSTLY_CHUNK = 4 * BLOCK };
+
+/* The input whose components the results are, in order, or -1. A bool's bytes must still be made 0 or 1. */
+static int find_source(const Kernel *kernel, const Ref *results, Type type) {
+    const Instruction *instructions = kernel->code.instructions.items, *first = &instructions[*results];
+    if (first->op != OP_LOAD || type.component == BOOL || !type_equal(kernel->inputs.items[first->slot], type))
+        return -1;
+    for (unsigned part = 0; part < shape_count(type.shape); part++) {
+        const Instruction *load = &instructions[results[part]];
+        if (load->op != OP_LOAD || load->slot != first->slot || load->part != part) return -1;
+    }
+    return (int)first->slot;
+}
+
+void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
+    *sweep = (Sweep){kernel, launch, launch->collection, device->context,
+                     .runner = cpu_runner(device, kernel, compiled, launch)};
+    const Ref *results = kernel->code.results.items;
+    for (uint32_t i = 0; i < kernel->outputs.count; results += shape_count(kernel->outputs.items[i++].shape))
+        sweep->computes |= (sweep->sources[i] = find_source(kernel, results, kernel->outputs.items[i])) < 0;
+    for (uint32_t i = 0; kernel->pattern != PATTERN_FILTER && i < kernel->sinks.count; i++) {
+        Sink sink = kernel->sinks.items[i];
+        sweep->fields[i + 1] = sweep->fields[i] + shape_count(sink.type.shape) * fold_wide_field_count(sink.fold);
+    }
+    size_t cost = sweep->runner.cost + kernel->code.results.count;
+    size_t chunk =
+        size_min(CHUNK_COMPONENTS / kernel->code.results.count, size_max(LEAST_PIECE_WORK / cost, LEAST_COSTLY_CHUNK));
+    sweep->chunk = size_min(size_round_up(chunk, BLOCK), MOST_CHUNK);
+    sweep->worth = size_max(1, size_min(launch->count, UINT32_MAX) * cost / LEAST_PIECE_WORK);
+    sweep->threads =
+        (unsigned)size_min(device->context->threads, sweep->worth + launch->collection->bins / LEAST_THREAD_WORK);
+}
+
+/* The engines start at a multiple of BLOCK, and are slow on part of one, so a chunk is widened at both ends. */
+static size_t buffer_bytes(const Sweep *sweep, size_t output) {
+    size_t chunks = sweep->collection->inner > 1 ? CHUNKS_AT_ONCE : 1;
+    return size_round_up(chunks * (sweep->chunk + 2 * (size_t)BLOCK) * type_size(sweep->kernel->outputs.items[output]),
+                         64);
+}
+
+void *sweep_borrow(Sweep *sweep, size_t bytes, Status *status) {
+    sweep->room_size = size_round_up(sweep->runner.room_size, 64) + sweep_bank_bytes(sweep, sweep->chunk);
+    for (size_t i = 0; i < sweep->kernel->outputs.count; i++) sweep->room_size += buffer_bytes(sweep, i);
+    sweep->rooms = sweep->collection->borrow(sweep->collection, sweep->threads * sweep->room_size + bytes, status);
+    if (!sweep->rooms) return NULL;
+    for (size_t i = 0; i < sweep->threads; i++) runner_clear(sweep->rooms + i * sweep->room_size);
+    return sweep->rooms + sweep->threads * sweep->room_size;
+}
+
+static bool worker_stops(void *sweep) { return atomic_load_explicit(&((Sweep *)sweep)->stopped, memory_order_relaxed); }
+
+static bool caller_stops(void *argument) {
+    Sweep *sweep = argument;
+    const Poll *poll = &sweep->context->poll;
+    if (!worker_stops(sweep) && poll->stops(poll->argument)) sweep->stopped = true;
+    return worker_stops(sweep);
+}
+
+static void run_piece(void *argument, unsigned number, size_t piece) {
+    Sweep *sweep = argument;
+    char *room = sweep->rooms + number * sweep->room_size, *banks = room + size_round_up(sweep->runner.room_size, 64);
+    Worker worker; /* clearing its values would cost as much as a small piece */
+    worker.sweep = sweep;
+    worker.poll = (Poll){number ? worker_stops : caller_stops, sweep};
+    worker.room = room;
+    worker.own = (Banks){(Scalar *)banks, sweep->chunk};
+    worker.buffers = banks + sweep_bank_bytes(sweep, sweep->chunk);
+    if (!worker.poll.stops(sweep)) sweep->task(&worker, sweep->plan, piece);
+}
+
+bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status *status) {
+    sweep->task = task, sweep->plan = plan;
+    workers_run(run_piece, caller_stops, sweep, pieces, (unsigned)size_min(sweep->threads, pieces));
+    return !sweep->stopped || poll_fail(status);
+}
+
+/* Element `first` goes to place `at` of each buffer. */
+static void compute(Worker *worker, size_t first, size_t count, size_t at) {
+    const Sweep *sweep = worker->sweep;
+    const Kernel *kernel = sweep->kernel;
+    void *arrays[LIMIT_INPUTS + LIMIT_RESULTS];
+    Launch launch = *sweep->launch;
+    memcpy(arrays, launch.arrays, (kernel_array_count(kernel) + kernel->tables.count) * sizeof *arrays);
+    launch.arrays = arrays;
+    uintptr_t buffer = (uintptr_t)worker->buffers;
+    for (size_t i = 0; i < kernel->outputs.count; buffer += buffer_bytes(sweep, i++))
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the whole array would begin outside any object */
+        arrays[kernel->inputs.count + i] = (void *)(buffer + (at - first) * type_size(kernel->outputs.items[i]));
+    runner_run(&sweep->runner, &launch, worker->room, first - first % BLOCK,
+               size_min(size_round_up(first + count, BLOCK), launch.count), &worker->poll);
+}
+
+bool worker_compute(Worker *worker, size_t first, size_t count, size_t chunks, size_t apart) {
+    Sweep *sweep = worker->sweep;
+    worker->pitch = sweep->computes ? count + 2 * (size_t)BLOCK : apart;
+    for (size_t i = 0; sweep->computes && i < chunks; i++)
+        compute(worker, first + i * apart, count, BLOCK + i * worker->pitch);
+    char *buffer = worker->buffers;
+    for (size_t i = 0; i < sweep->kernel->outputs.count; buffer += buffer_bytes(sweep, i++)) {
+        size_t size = type_size(sweep->kernel->outputs.items[i]);
+        worker->values[i] =
+            sweep->computes ? buffer + BLOCK * size : (char *)sweep->launch->arrays[sweep->sources[i]] + first * size;
+    }
+    return !worker->poll.stops(sweep);
+}
