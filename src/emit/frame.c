@@ -18,6 +18,10 @@ typedef struct {
 /* The widest access, of at most 16 bytes, that divides `bytes`. */
 static unsigned access_size(size_t bytes) { return (unsigned)size_min(16, bytes & -bytes); }
 
+bool frame_is_heavy(const Kernel *kernel) {
+    return kernel->code.instructions.count > MOST_GROUPED_INSTRUCTIONS || code_has(&kernel->code, OP_LOOP);
+}
+
 unsigned frame_group_size(const Kernel *kernel) {
     size_t of_words = 0, of_bytes = 1, element = 0;
     for (size_t i = 0; i < kernel_array_count(kernel); i++) {
@@ -28,9 +32,8 @@ unsigned frame_group_size(const Kernel *kernel) {
     }
     /* Sixteen elements for the sake of a u8 array would spread a warp's accesses to the others too thinly. */
     size_t group = of_words ? size_max(of_words, size_min(of_bytes, 4)) : of_bytes;
-    bool heavy = kernel->code.instructions.count > MOST_GROUPED_INSTRUCTIONS || group * element > MOST_GROUP_BYTES;
     /* The last group computes elements that do not exist, and a loop might never end for those. */
-    return heavy || code_has(&kernel->code, OP_LOOP) ? 1 : (unsigned)group;
+    return frame_is_heavy(kernel) || group * element > MOST_GROUP_BYTES ? 1 : (unsigned)group;
 }
 
 static const char *scalar_name(const Frame *frame, Component component) {
@@ -92,20 +95,26 @@ static void write_signature(const Frame *frame, const char *name) {
     Buffer *out = frame->out;
     buffer_format(out, "extern \"C\" __global__ void __launch_bounds__(%d) %s%s(", FRAME_THREADS, name,
                   unit_reserves(frame->unit, name, true) ? "_" : "");
-    for (size_t i = 0; i < kernel_array_count(kernel); i++) {
+    for (size_t i = 0; i < (kernel->pattern ? kernel->inputs.count : kernel_array_count(kernel)); i++) {
         buffer_format(out, "%s%s *", i < kernel->inputs.count ? "const " : "",
                       stored_name(frame, kernel_array_type(kernel, i).component));
         write_array_name(frame, i);
         buffer_put(out, ", ");
     }
+    for (uint32_t i = 0; i < kernel->sinks.count; i++)
+        buffer_format(out, "%s *out%u, ", stored_name(frame, kernel->sinks.items[i].type.component), i);
     for (uint32_t i = 0; i < kernel->tables.count; i++)
         buffer_format(out, "const %s *__restrict__ table%u, ", stored_name(frame, kernel->tables.items[i].component),
                       i);
-    if (kernel->folds.count) buffer_put(out, "char *partials, ");
+    if (kernel->folds.count || kernel->pattern) buffer_put(out, "char *partials, ");
     for (size_t i = 0; i < size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS); i++)
         buffer_format(out, "%s value%zu, ", scalar_name(frame, kernel->uniforms.items[i]), i);
     if (kernel->uniforms.count > FRAME_DIRECT_UNIFORMS) buffer_put(out, "const char *values, ");
-    buffer_put(out, "unsigned long long n) {\n");
+    buffer_put(out, "unsigned long long n");
+    if (kernel->pattern)
+        buffer_put(out, ", unsigned long long outer, unsigned long long rows, unsigned long long inner, "
+                        "unsigned long long span, unsigned pass, unsigned columns, unsigned team");
+    buffer_put(out, ") {\n");
 }
 
 static void write_alignment_test(const Frame *frame) {
@@ -162,13 +171,9 @@ static void write_results(const Frame *frame) {
 static void write_accumulators(const Frame *frame) {
     for (uint32_t i = 0; i < frame->kernel->folds.count; i++) {
         Fold fold = frame->kernel->folds.items[i];
-        buffer_format(frame->out, "    %s fold%u = {", fold_add_helpers(frame->unit, fold).text, i);
-        for (size_t field = 0; field < fold_field_count(fold); field++) {
-            buffer_put(frame->out, field ? ", " : "");
-            unit_write_literal(frame->unit, frame->out, fold_field_component(fold, field),
-                               fold_identity(fold).field[field], false);
-        }
-        buffer_put(frame->out, "};\n");
+        buffer_format(frame->out, "    %s fold%u = ", fold_add_helpers(frame->unit, fold).text, i);
+        fold_write_identity(frame->unit, fold);
+        buffer_put(frame->out, ";\n");
     }
 }
 
@@ -185,6 +190,13 @@ static void write_block_folds(const Frame *frame) {
 
 void frame_write(Unit *unit, const Kernel *kernel, const char *name) {
     Frame frame = {unit, kernel, &unit->code, frame_group_size(kernel)};
+    if (kernel->pattern) {
+        unit_need_runtime(unit);
+        write_signature(&frame, name);
+        collect_write_body(unit, kernel);
+        buffer_put(frame.out, "}\n");
+        return;
+    }
     add_group_helpers(unit);
     for (uint32_t i = 0; i < kernel->folds.count; i++) fold_add_helpers(unit, kernel->folds.items[i]);
     write_signature(&frame, name);

@@ -74,8 +74,9 @@ static void write_value(Element *element, Ref ref) {
     Name own;
     switch (instruction->op) {
     case OP_LOAD:
-        buffer_format(out, "g%u.at[k * %u + %u]", instruction->slot,
-                      shape_count(element->kernel->inputs.items[instruction->slot].shape), instruction->part);
+        buffer_format(out, element->kernel->pattern ? "in%u[(first + k) * %u + %u]" : "g%u.at[k * %u + %u]",
+                      instruction->slot, shape_count(element->kernel->inputs.items[instruction->slot].shape),
+                      instruction->part);
         break;
     case OP_POSITION: buffer_format(out, "(%s)(first + k + 1)", type_of_ref(element, ref)); break;
     case OP_STATE: buffer_format(out, "s%u", ref); break;

@@ -39,6 +39,15 @@ static const struct {
 
 const char *fold_of_one(Fold fold) { return fold_field_count(fold) == 1 ? "$0" : folds[fold.kind].of_one; }
 
+void fold_write_identity(Unit *unit, Fold fold) {
+    for (size_t field = 0; field < fold_field_count(fold); field++) {
+        buffer_put(&unit->code, field ? ", " : "{");
+        unit_write_literal(unit, &unit->code, fold_field_component(fold, field), fold_identity(fold).field[field],
+                           false);
+    }
+    buffer_put(&unit->code, "}");
+}
+
 static void add_block_fold(Unit *unit) {
     Name shuffle = unit_name(unit, "dew_shuffle_down"), name = unit_name(unit, "dew_fold_block");
     if (!unit_lacks(unit, name.text) || !unit_lacks(unit, shuffle.text)) return;

@@ -186,6 +186,7 @@ template <class T, int N> inline DEW_SIM_V operator-(DEW_SIM_V a) { return a * T
 DEW_SIM_ATOMICS(int)
 DEW_SIM_ATOMICS(unsigned)
 DEW_SIM_ATOMICS(unsigned long long)
+DEW_SIM_ATOMIC(Add, double, old + value)
 DEW_SIM_ATOMIC(Min, long long, min(old, value))
 DEW_SIM_ATOMIC(Max, long long, max(old, value))
 DEW_SIM_ATOMIC(Sub, int, (int)((unsigned)old - value))

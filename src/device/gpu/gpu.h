@@ -3,6 +3,7 @@
 #define DEW_DEVICE_GPU_GPU_H
 
 #include "device/gpu/vendor.h"
+#include "emit/frame.h"
 
 /* Device memory that a launch needs for itself, kept for the next. */
 typedef struct {
@@ -40,5 +41,28 @@ bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *st
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status);
 void gpu_discard_kernel(Device *device, void *compiled);
 bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
+
+/* Blocks for each multiprocessor. A map has many, so that the last ones leave little idle; a reduction has
+ * about as many as can be resident, since each costs a fold and a partial result. */
+enum { MAP_BLOCKS = 64, REDUCTION_BLOCKS = 8 };
+
+typedef struct {
+    void *module, *function;
+    size_t block_span; /* elements that a block covers at a time */
+} GpuKernel;
+
+/* One launch of a kernel. */
+typedef struct {
+    size_t grid[3];
+    uint64_t count;
+    void *partials;
+    Layout layout;
+} Pass;
+
+/* Needs the device entered. */
+bool gpu_enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Pass *pass,
+                 Status *status);
+/* collect.c: launches a kernel with a pattern. */
+bool gpu_collect(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Status *status);
 
 #endif

@@ -5,18 +5,8 @@
 #include "device/gpu/disk_cache.h"
 #include "device/gpu/gpu.h"
 #include "dew.h"
-#include "emit/frame.h"
-
-/* Blocks for each multiprocessor. A map has many, so that the last ones leave little idle; a reduction has
- * about as many as can be resident, since each costs a fold and a partial result. */
-enum { MAP_BLOCKS = 64, REDUCTION_BLOCKS = 8 };
 
 static const char kernel_name[] = "dew_kernel";
-
-typedef struct {
-    void *module, *function;
-    size_t block_span; /* elements that a block covers at a time */
-} GpuKernel;
 
 /* `refusal` takes the driver's objections to the code, and `status` any other failure. */
 static bool load(Gpu *gpu, const Buffer *code, GpuKernel *kernel, Status *refusal, Status *status) {
@@ -122,20 +112,31 @@ static bool send_extra_uniforms(Gpu *gpu, const Kernel *kernel, const Launch *la
     return status_ok(status);
 }
 
-static bool enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, size_t blocks,
-                    Status *status) {
-    void *arguments[LIMIT_INPUTS + LIMIT_RESULTS + FRAME_DIRECT_UNIFORMS + 3], **next = arguments;
-    uint64_t slots[FRAME_DIRECT_UNIFORMS], count = launch->count;
-    size_t direct = size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS);
+bool gpu_enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Pass *pass,
+                 Status *status) {
+    Layout *layout = &pass->layout;
+    void *last[] = {&pass->count,  &layout->outer, &layout->rows,    &layout->inner,
+                    &layout->span, &layout->pass,  &layout->columns, &layout->team};
+    void *arguments[LIMIT_INPUTS + LIMIT_RESULTS + FRAME_DIRECT_UNIFORMS + 2 + COUNT_OF(last)], **next = arguments;
+    uint64_t slots[FRAME_DIRECT_UNIFORMS];
+    size_t direct = size_min(kernel->uniforms.count, FRAME_DIRECT_UNIFORMS), arrays = kernel_array_count(kernel);
     pack_uniforms(kernel, launch, 0, direct, slots);
-    for (size_t i = 0; i < kernel_array_count(kernel) + kernel->tables.count; i++) *next++ = (void *)&launch->arrays[i];
-    if (kernel->folds.count) *next++ = &gpu->partials.memory;
+    for (size_t i = 0; i < (kernel->pattern ? kernel->inputs.count : arrays); i++) *next++ = (void *)&launch->arrays[i];
+    for (size_t i = 0; i < kernel->sinks.count; i++) *next++ = &launch->collection->sinks[i];
+    for (size_t i = 0; i < kernel->tables.count; i++) *next++ = (void *)&launch->arrays[arrays + i];
+    if (kernel->folds.count || kernel->pattern) *next++ = &pass->partials;
     for (size_t i = 0; i < direct; i++) *next++ = &slots[i];
     if (kernel->uniforms.count > direct) *next++ = &gpu->uniforms.memory;
-    *next = &count;
+    memcpy(next, last, kernel->pattern ? sizeof last : sizeof *last);
     return (kernel->uniforms.count == direct || send_extra_uniforms(gpu, kernel, launch, status)) &&
-           GPU_CALL(gpu, status, launch, loaded->function, (unsigned)blocks, 1, 1, FRAME_THREADS, 1, 1, 0, gpu->stream,
-                    arguments, NULL);
+           GPU_CALL(gpu, status, launch, loaded->function, (unsigned)pass->grid[0], (unsigned)pass->grid[1],
+                    (unsigned)pass->grid[2], FRAME_THREADS, 1, 1, 0, gpu->stream, arguments, NULL);
+}
+
+static bool enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, size_t blocks,
+                    Status *status) {
+    return gpu_enqueue(gpu, kernel, loaded, launch,
+                       &(Pass){{blocks, 1, 1}, launch->count, .partials = gpu->partials.memory}, status);
 }
 
 /* The host waits for the result in any case, so it merges the blocks' few partial results itself. */
@@ -159,6 +160,7 @@ static void reduce(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, cons
 bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Gpu *gpu = (Gpu *)device;
     const GpuKernel *loaded = compiled;
+    if (kernel->pattern) return gpu_collect(gpu, kernel, loaded, launch, status);
     size_t most = (size_t)gpu->multiprocessors * (kernel->folds.count ? REDUCTION_BLOCKS : MAP_BLOCKS);
     size_t blocks = size_max(1, size_min(size_divide_up(launch->count, loaded->block_span), most));
     if (!gpu_enter(gpu, status)) return false;
