@@ -29,10 +29,14 @@ static void collect_if_due(lua_State *L) {
     if (bytes >= MOST_ALLOWANCE || bytes / ALLOWANCE_PER_HEAP_BYTE >= heap) collect(L);
 }
 
-Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes) {
+Array *push_unmade_array(lua_State *L) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
+    return collect_if_due(L), array;
+}
+
+Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes) {
+    Array *array = push_unmade_array(L);
     STATUS(status);
-    collect_if_due(L);
     if (!array_create(array, engine, type, axes, &status) && collect_for_retry(L, &status))
         array_create(array, engine, type, axes, &status);
     raise_if_failed(L, &status);

@@ -196,6 +196,8 @@ void open_functions(lua_State *L);
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
 Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
+/* The same with no storage, for the caller to fill in. */
+Array *push_unmade_array(lua_State *L);
 /* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */
 bool collect_for_retry(lua_State *L, Status *status);
 /* Sets every element of the array at `index` to the value at `value`. */

@@ -1,4 +1,4 @@
-/* map, reduce and eval: gathers a call's arguments from Lua, runs it, and pushes its results. */
+/* map, reduce, scan, filter, scatter and eval: gathers a call's arguments from Lua, runs it, and pushes its results. */
 #include <string.h>
 
 #include "binding/binding.h"
@@ -91,10 +91,15 @@ void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
 
 void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
-    if (!check_options(L, index, call->op_count ? " shape device " : " out shape device ")) return;
+    bool reduces = call->op_count && !call->pattern;
+    if (!check_options(L, index, reduces ? " axis out shape device " : " out shape device ")) return;
     if (lua_getfield(L, index, "shape") != LUA_TNIL) call->has_shape = true, call->axes = check_shape(L, -1);
     if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
     if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
+    if (!reduces) return;
+    if (lua_getfield(L, index, "axis") != LUA_TNIL)
+        call->has_axis = true, call->axis = check_integer(L, -1, "the axis");
+    if (call->has_axis || call->output_count) call->pattern = PATTERN_AXIS;
 }
 
 /* A finalizer may have run since the call began, and made calls of its own. */
@@ -139,8 +144,35 @@ int invocation_map(lua_State *L, Invocation *invocation) {
     return (int)call->output_count;
 }
 
+/* Only a filter makes objects for outputs that it was given: views of as much as it has filled. */
+static int collect(lua_State *L, Invocation *invocation) {
+    Call *call = &invocation->call;
+    resume(L, call);
+    int count = (int)call_sink_count(call), first = lua_gettop(L) + 1;
+    bool fresh = !call->output_count || call->pattern == PATTERN_FILTER;
+    luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    for (int i = 0; i < count; i++) fresh ? (void)push_unmade_array(L) : lua_pushnil(L);
+    Array results[LIMIT_RESULTS];
+    STATUS(status);
+    for (bool again = true;; again = false) {
+        resume(L, call);
+        if (call_collect(call, results, &status) || !again || !collect_for_retry(L, &status)) break;
+    }
+    raise_if_failed(L, &status);
+    for (int i = 0; i < count; i++) {
+        if (!results[i].storage)
+            lua_pushnil(L), lua_replace(L, first + i);
+        else if (fresh)
+            *(Array *)lua_touserdata(L, first + i) = results[i];
+        else
+            array_free(&results[i]), lua_copy(L, invocation->outputs + i, first + i);
+    }
+    return count;
+}
+
 int invocation_reduce(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
+    if (call->pattern) return collect(L, invocation);
     STATUS(status);
     Plan *plan;
     for (bool again = true;; again = false)
@@ -198,8 +230,9 @@ int expression_eval(lua_State *L) {
 static void gather(lua_State *L, Invocation *invocation, int index) {
     bool arrays = set_variables(L, invocation, index + 1);
     invocation_set_options(L, invocation, index + 2);
-    if (!arrays && !invocation->call.has_shape && !invocation->call.output_count && lua_istable(L, index + 1))
-        take_shape_of_unused(L, &invocation->call, index + 1);
+    Call *call = &invocation->call;
+    if (!arrays && !call->has_shape && (call->pattern || !call->output_count) && lua_istable(L, index + 1))
+        take_shape_of_unused(L, call, index + 1);
 }
 
 static int dew_map(lua_State *L) {
@@ -210,16 +243,48 @@ static int dew_map(lua_State *L) {
     return invocation_map(L, &invocation);
 }
 
-static int dew_reduce(lua_State *L) {
-    check_no_more(L, 4, "reduce");
+/* The op is at 1. */
+static int fold(lua_State *L, Pattern pattern, int index) {
     Reduction ops[LIMIT_RESULTS];
     size_t count = check_reductions(L, 1, ops);
     Invocation invocation;
-    invocation_begin(L, &invocation, check_expression(L, 2));
+    invocation_begin(L, &invocation, check_expression(L, index));
     memcpy(invocation.call.ops, ops, count * sizeof *ops);
     invocation.call.op_count = count;
-    gather(L, &invocation, 2);
+    invocation.call.pattern = pattern;
+    gather(L, &invocation, index);
     return invocation_reduce(L, &invocation);
+}
+
+static int dew_reduce(lua_State *L) { return check_no_more(L, 4, "reduce"), fold(L, PATTERN_PLAIN, 2); }
+static int dew_scan(lua_State *L) { return check_no_more(L, 4, "scan"), fold(L, PATTERN_SCAN, 2); }
+
+/* Makes the expression at `index` the last result of the one after it. */
+static void append_guide(lua_State *L, int index, const char *what) {
+    int top = lua_gettop(L);
+    size_t count = expr_result_count(expression_root(L, check_expression(L, index)));
+    if (count > 1) raise_error(L, "%s must be one result, not %d", what, (int)count);
+    push_parts(L, check_expression(L, index + 1));
+    lua_pushvalue(L, index);
+    push_tuple_expression(L, top + 1);
+    lua_replace(L, index + 1);
+    lua_settop(L, top);
+}
+
+static int dew_filter(lua_State *L) {
+    check_no_more(L, 4, "filter");
+    append_guide(L, 1, "the condition");
+    Invocation invocation;
+    invocation_begin(L, &invocation, check_expression(L, 2));
+    invocation.call.pattern = PATTERN_FILTER;
+    gather(L, &invocation, 2);
+    return collect(L, &invocation);
+}
+
+static int dew_scatter(lua_State *L) {
+    check_no_more(L, 5, "scatter");
+    append_guide(L, 2, "the index");
+    return fold(L, PATTERN_SCATTER, 3);
 }
 
 int array_map(lua_State *L) {
@@ -245,5 +310,10 @@ int array_map(lua_State *L) {
 }
 
 void open_calls(lua_State *L) {
-    add_functions(L, (const luaL_Reg[]){{"map", dew_map}, {"reduce", dew_reduce}, {NULL, NULL}});
+    add_functions(L, (const luaL_Reg[]){{"map", dew_map},
+                                        {"reduce", dew_reduce},
+                                        {"scan", dew_scan},
+                                        {"filter", dew_filter},
+                                        {"scatter", dew_scatter},
+                                        {NULL, NULL}});
 }

@@ -106,6 +106,7 @@ static int kernel_with(lua_State *L) {
     if (lua_isnil(L, 2)) raise_type(L, 2, "the options", "a table of them");
     Invocation trial; /* so that a bad option fails here, and not at some later call */
     invocation_begin(L, &trial, self->expression);
+    trial.call.op_count = 1; /* a reduction has every option */
     invocation_set_options(L, &trial, 2);
     lua_settop(L, 2);
     lua_newtable(L);

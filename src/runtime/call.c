@@ -7,7 +7,8 @@ void call_begin(Call *call, Runtime *runtime, Formula *formula) {
     call->formula = formula;
     call->offered = NULL;
     call->output_count = call->op_count = 0;
-    call->has_shape = false;
+    call->has_shape = call->has_axis = false;
+    call->pattern = PATTERN_PLAIN;
     call->engine = NULL;
 }
 
@@ -82,11 +83,11 @@ static size_t find_misfit(const Call *call, const uint8_t *roles, size_t input, 
     return otherwise;
 }
 
-/* The inputs broadcast to the shape of the outputs, or to the one that was given, or else together. Gives whether
+/* The inputs broadcast to the shape of a map's outputs, or to the one that was given, or else together. Gives whether
  * there is any shape. */
 static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
     size_t count = variable_count(call), first = SIZE_MAX;
-    for (size_t i = 0; i < call->output_count; i++) {
+    for (size_t i = 0; !call->pattern && i < call->output_count; i++) {
         const Axes *axes = &call->outputs[i]->axes;
         if (!call->has_shape)
             call->has_shape = true, call->axes = *axes, first = count + i;
@@ -169,19 +170,19 @@ Plan *call_prepare(Call *call, Status *status) {
     for (size_t i = 0; i < call->output_count; i++) outputs[i] = call->outputs[i]->type;
     Signature signature = {call->bindings, outputs,        call->output_count,
                            call->ops,      call->op_count, sized ? outline_of(&call->axes) : (Outline){0},
-                           call->engine};
+                           call->engine,   call->pattern};
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &signature, call->offered, status);
     /* This comes last, since a misspelt variable is the likelier reason that no array is bound. */
     if (plan && !sized)
         status_fail(status, "no array gives the call its shape, so the option 'shape'%s is needed",
-                    call->op_count ? "" : " or 'out'");
+                    call->op_count || call->pattern ? "" : " or 'out'");
     return status_ok(status) ? plan : NULL;
 }
 
 static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {
     for (uint32_t i = 0; i < plan->kernel.folds.count; i++)
         plan->totals[i] = fold_identity(plan->kernel.folds.items[i]);
-    if (!work->count) return true;
+    if (!work->count && !work->collection) return true;
     void *compiled = cache_get(&engine->cache, engine->device, &plan->kernel, &plan->ticket, status);
     if (!compiled || !engine->device->methods->launch(engine->device, &plan->kernel, compiled, work, status))
         return false;
@@ -199,23 +200,24 @@ static bool check_table(const Call *call, const Plan *plan, size_t variable, uin
     return true;
 }
 
-static bool launch(const Call *call, Plan *plan, const Array *const *outputs, Status *status) {
+bool call_launch(const Call *call, Plan *plan, const Array *const *outputs, Collection *collection, Status *status) {
     Engine *engine = call->engine;
     void *arrays[LIMIT_INPUTS + LIMIT_RESULTS], **next = arrays;
     const Scalar *uniforms = run_prologue(call, plan, &call->axes, status);
     if (!uniforms) return false;
     for (size_t i = 0; i < variable_count(call); i++)
         if (call->bindings[i].kind == BINDING_ARRAY) *next++ = array_memory(call->arguments[i].array);
-    for (size_t i = 0; i < call->output_count; i++) {
-        *next++ = array_memory(outputs[i]);
-        array_note_change(outputs[i]);
+    for (size_t i = 0; i < plan->kernel.outputs.count; i++) {
+        *next++ = outputs ? array_memory(outputs[i]) : NULL;
+        if (outputs) array_note_change(outputs[i]);
     }
     for (uint32_t i = 0, table = 0; table < plan->kernel.tables.count; i++) {
         if (!binding_is_table(&call->bindings[i])) continue;
         if (!check_table(call, plan, i, table++, status)) return false;
         *next++ = array_memory(call->arguments[i].array);
     }
-    Launch work = {arrays, uniforms, call->axes.count, axes_extent(&call->axes, call->axes.rank), plan->totals};
+    Launch work = {arrays,       uniforms,  call->axes.count, axes_extent(&call->axes, call->axes.rank),
+                   plan->totals, collection};
     /* A kernel's code and scratch space need device memory too, which the pool may be holding. */
     return run(engine, plan, &work, status) ||
            (pool_make_room(&engine->pool, engine->device, status) && run(engine, plan, &work, status));
@@ -225,13 +227,20 @@ static bool overlap(const Array *a, const Array *b) {
     return a->storage == b->storage && a->offset < b->offset + array_bytes(b) && b->offset < a->offset + array_bytes(a);
 }
 
-/* A kernel reads an element's inputs before it writes its results, so an output may be an input exactly. A
- * table is read anywhere. */
-static bool needs_detour(const Call *call, const Array *output) {
+bool call_outputs_are_apart(const Call *call, Status *status) {
+    for (size_t i = 0; i < call->output_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (overlap(call->outputs[i], call->outputs[j]))
+                return status_fail(status, "outputs %zu and %zu overlap", j + 1, i + 1);
+    return true;
+}
+
+/* An output that is written in step may be an input exactly. A table is read anywhere. */
+bool call_needs_detour(const Call *call, const Array *output, bool in_step) {
     for (size_t i = 0; i < variable_count(call); i++) {
         const Array *input = call->arguments[i].array;
         if (input && overlap(input, output) &&
-            (input->offset != output->offset || binding_is_table(&call->bindings[i])))
+            (!in_step || input->offset != output->offset || binding_is_table(&call->bindings[i])))
             return true;
     }
     return false;
@@ -240,15 +249,14 @@ static bool needs_detour(const Call *call, const Array *output) {
 bool call_map(Call *call, Plan *plan, Status *status) {
     const Array *targets[LIMIT_RESULTS];
     Array detours[LIMIT_RESULTS];
+    if (!call_outputs_are_apart(call, status)) return false;
     for (size_t i = 0; i < call->output_count; i++) {
         const Array *output = targets[i] = call->outputs[i];
-        for (size_t j = 0; j < i; j++)
-            if (overlap(output, call->outputs[j])) status_fail(status, "outputs %zu and %zu overlap", j + 1, i + 1);
-        if (status_ok(status) && needs_detour(call, output) &&
+        if (status_ok(status) && call_needs_detour(call, output, true) &&
             array_create(&detours[i], call->engine, output->type, &output->axes, status))
             targets[i] = &detours[i];
     }
-    if (status_ok(status)) launch(call, plan, targets, status);
+    if (status_ok(status)) call_launch(call, plan, targets, NULL, status);
     for (size_t i = 0; i < call->output_count; i++) {
         if (targets[i] == call->outputs[i]) continue;
         if (status_ok(status)) array_copy(call->outputs[i], targets[i], status);
@@ -257,4 +265,4 @@ bool call_map(Call *call, Plan *plan, Status *status) {
     return status_ok(status);
 }
 
-bool call_reduce(Call *call, Plan *plan, Status *status) { return launch(call, plan, call->outputs, status); }
+bool call_reduce(Call *call, Plan *plan, Status *status) { return call_launch(call, plan, NULL, NULL, status); }

@@ -36,8 +36,8 @@ const uint8_t *formula_roles(Formula *formula, Status *status) {
 static bool same_bytes(const void *a, const void *b, size_t size) { return !size || !memcmp(a, b, size); }
 
 static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
-    return a->engine == b->engine && a->output_count == b->output_count && a->op_count == b->op_count &&
-           same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
+    return a->engine == b->engine && a->pattern == b->pattern && a->output_count == b->output_count &&
+           a->op_count == b->op_count && same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
            same_bytes(a->bindings, b->bindings, count * sizeof(Binding)) &&
            same_bytes(a->outputs, b->outputs, a->output_count * sizeof(Type)) &&
            same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
@@ -55,9 +55,13 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     plan->types = NEW(Type, expr_result_count(formula->root), status);
     if (!status_ok(status)) return false;
 
-    Scope scope = {&formula->names, own->bindings,     offered,      "has no value",
-                   own->outputs,    own->output_count, !own->engine, own->outline};
-    KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses};
+    /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
+    Guide guide = pattern_guide(own->pattern);
+    const Type *converted = own->ops && !guide ? NULL : own->outputs;
+    Scope scope = {&formula->names,   own->bindings, offered,      "has no value", converted,
+                   own->output_count, !own->engine,  own->outline, guide};
+    KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses, own->pattern,
+                             own->outputs};
     if (own->engine
             ? !kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status)
             : !lower_expr(library, formula->root, &scope, &plan->prologue, plan->types, status) ||

@@ -15,6 +15,7 @@ typedef struct {
     size_t op_count;
     Outline outline;
     Engine *engine; /* NULL to evaluate */
+    Pattern pattern;
 } Signature;
 
 typedef struct {
