@@ -76,6 +76,56 @@ for _, compiler in ipairs(compilers.targets) do
    end)
 end
 
+-- A kernel of each pattern, for every kind of fold and bin.
+local function collect_everything()
+   local vars = { x = dew.zeros { 2, 2 }, u = dew.zeros({ 2, 2 }, "u32"), v = dew.zeros(2, "vec2<f64>"), k = 2 }
+   local heavy = "for i = 1, k with s = x do sin(s) + u[i, 1]"
+   for _, text in ipairs { "x", "u" } do
+      dew.reduce({ "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax", "any", "all", "count" }, text,
+         vars, { axis = 1 })
+   end
+   dew.reduce("sum", ("(v, %s)"):format(heavy), vars, { axis = 2 })
+   dew.scan({ "sum", "prod", "min", "max", "sum" }, "(x, u, u8(u), x > k, v)", vars)
+   dew.filter("x > k", ("(v, x < 1, %s)"):format(heavy), vars)
+   local out = {}
+   for i, type in ipairs { "f32", "vec2<f64>", "u32", "f32", "i64", "bool" } do out[i] = dew.zeros(3, type) end
+   dew.scatter({ "sum", "sum", "sum", "min", "min", "max" }, "u", "(x, v, u, x, u, x > k)", vars, { out = out })
+end
+
+-- The text of each kernel that `action` compiles on a simulated device, which its entry in the disk cache holds.
+local function launched_sources(device, action)
+   local folder, before, sources = compilers.run("mktemp -d", ""):match("%S+"), dew.config().cache_dir, {}
+   dew.use(device)
+   dew.config { cache_dir = folder }
+   local ok, message = pcall(action)
+   dew.config { cache_dir = before }
+   dew.use("cpu")
+   for path in compilers.run(("find %s -type f"):format(folder), ""):gmatch("%S+") do
+      local file <close> = assert(io.open(path, "rb"))
+      local size = string.unpack("I8", file:read(24))
+      table.insert(sources, file:read(size):match("\ndew [^\n]*\n(.*)"))
+      os.remove(path)
+   end
+   os.remove(folder)
+   assert(ok, message)
+   return sources
+end
+
+describe("the kernels of axis reductions, scans, filters and scatters #compilers", function()
+   for _, compiler in ipairs(compilers.targets) do
+      it("compile for " .. compiler.arch, function()
+         compilers.require(compiler.target)
+         local device = ({ sm_90 = "sim-cuda", gfx90a = "sim-hip64", gfx1030 = "sim-hip32" })[compiler.arch]
+         local sources = launched_sources(device, collect_everything)
+         assert.equal(6, #sources)
+         for _, source in ipairs(sources) do
+            assert.equal("\127ELF", dew.compile(compiler.target, source, { arch = compiler.arch }):sub(1, 4))
+            assert.equal(source:find("Bins", 1, true) ~= nil, source:find("atomic", 1, true) ~= nil)
+         end
+      end)
+   end
+end)
+
 describe("dew.compile #compilers", function()
    for target, names in pairs {
       hip = { "", "gfx", "gfx9999", "gfx90", "GFX90A", "sm_90", "gfx90a:", "gfx90a:bogus+", "gfx90a:xnack",
