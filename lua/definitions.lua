@@ -3,6 +3,8 @@
 -- luacheck: no unused, no max comment line length
 
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
+---@alias dew.ScanOp "sum"|"prod"|"min"|"max"
+---@alias dew.ScatterOp "sum"|"min"|"max"
 ---@alias dew.Target "hip"|"cuda"
 ---@alias dew.Shape number|number[]  a whole count, or a list of one
 ---@alias dew.Element number|boolean|dew.Value
@@ -16,12 +18,13 @@
 ---@field device? dew.Device|string
 ---@field shape? dew.Shape
 
----@class dew.ReduceOptions
+---@class dew.MapOptions
 ---@field shape? dew.Shape  needed when no variable is an array
 ---@field device? dew.Device|string
-
----@class dew.MapOptions: dew.ReduceOptions
 ---@field out? dew.Array|dew.Array[]  one for each result
+
+---@class dew.ReduceOptions: dew.MapOptions
+---@field axis? integer  from 1. With this or `out` the results are arrays
 
 ---@class dew.EmitOptions
 ---@field prefix? string  renames the helpers, and puts named functions in place of operators
@@ -122,16 +125,16 @@ function Expr:unpack() end
 ---@field device dew.Device
 ---@field [integer] any  from 1; nil outside
 ---@field sum fun(self: dew.Array, options?: dew.ReduceOptions): any
----@field prod fun(self: dew.Array, options?: dew.ReduceOptions): number
+---@field prod fun(self: dew.Array, options?: dew.ReduceOptions): number|dew.Array
 ---@field min fun(self: dew.Array, options?: dew.ReduceOptions): any
 ---@field max fun(self: dew.Array, options?: dew.ReduceOptions): any
 ---@field mean fun(self: dew.Array, options?: dew.ReduceOptions): any
----@field variance fun(self: dew.Array, options?: dew.ReduceOptions): number?
----@field argmin fun(self: dew.Array, options?: dew.ReduceOptions): integer?
----@field argmax fun(self: dew.Array, options?: dew.ReduceOptions): integer?
----@field any fun(self: dew.Array, options?: dew.ReduceOptions): boolean
----@field all fun(self: dew.Array, options?: dew.ReduceOptions): boolean
----@field count fun(self: dew.Array, options?: dew.ReduceOptions): integer
+---@field variance fun(self: dew.Array, options?: dew.ReduceOptions): number|dew.Array|nil
+---@field argmin fun(self: dew.Array, options?: dew.ReduceOptions): integer|dew.Array|nil
+---@field argmax fun(self: dew.Array, options?: dew.ReduceOptions): integer|dew.Array|nil
+---@field any fun(self: dew.Array, options?: dew.ReduceOptions): boolean|dew.Array
+---@field all fun(self: dew.Array, options?: dew.ReduceOptions): boolean|dew.Array
+---@field count fun(self: dew.Array, options?: dew.ReduceOptions): integer|dew.Array
 ---@operator len: integer
 ---@operator unm: dew.Array
 ---@operator bnot: dew.Array
@@ -348,6 +351,31 @@ function dew.map(expr, vars, options) end
 ---@param options? dew.ReduceOptions
 ---@return any ...
 function dew.reduce(op, expr, vars, options) end
+
+---The inclusive running fold of each result, over all elements in order.
+---@param op dew.ScanOp|dew.ScanOp[]  one for all results, one for each, or several for the one
+---@param expr dew.Expression
+---@param vars? dew.Variables
+---@param options? dew.MapOptions
+---@return dew.Array ...
+function dew.scan(op, expr, vars, options) end
+
+---The results where the condition holds, in order.
+---@param condition dew.Expression
+---@param expr dew.Expression
+---@param vars? dew.Variables
+---@param options? dew.MapOptions
+---@return dew.Array ... with `out`, views of the part that has been filled
+function dew.filter(condition, expr, vars, options) end
+
+---Combines each result into `out[index]`, and skips an index outside it.
+---@param op dew.ScatterOp|dew.ScatterOp[]  one for all results, or one for each
+---@param index dew.Expression  an integer, flat and from 1
+---@param expr dew.Expression
+---@param vars dew.Variables?
+---@param options dew.MapOptions  `out` is needed
+---@return dew.Array ... the outputs
+function dew.scatter(op, index, expr, vars, options) end
 
 ---@param expr dew.Expression
 ---@param params? string[]  each "name", "name: type" or "name: type[]"; a function has its own
