@@ -82,7 +82,8 @@ static Tiling cut_tiles(const Sweep *sweep) {
     tiling.tiles = size_divide_up(shape->outer, tiling.slabs) * tiling.strips;
     tiling.partials.capacity = tiling.slabs * tiling.columns;
     size_t affordable = MOST_PART_BYTES / size_max(1, sweep_bank_bytes(sweep, tiling.partials.capacity));
-    size_t parts = size_max(1, size_min(size_min(ENOUGH_PIECES, affordable), sweep->worth) / tiling.tiles);
+    size_t pieces = size_min(size_min(ENOUGH_PIECES, affordable), sweep->worth);
+    size_t parts = size_max(1, pieces / size_max(1, tiling.tiles));
     /* A part is whole chunks, so that a scan never computes a neighbour's elements, which may be being written. */
     size_t grain = size_max(sweep->chunk / shape->inner, sweep->chunk == MOST_CHUNK ? LEAST_PART_ROWS : 1);
     tiling.part_rows = size_round_up(size_max(1, size_divide_up(shape->length, parts)), grain);
