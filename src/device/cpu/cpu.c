@@ -1,4 +1,6 @@
 /* The CPU device: cuts a launch into pieces, and has the workers run them as native code or in the interpreter. */
+#include "device/cpu/cpu.h"
+
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,8 +12,7 @@
 #include "device/cpu/workers.h"
 #include "ir/passes.h"
 
-/* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */
-enum { LEAST_PIECE_WORK = 1 << 16, LEAST_THREAD_WORK = 1 << 16, MOST_PIECES = 1024 };
+enum { MOST_PIECES = 1024, ELEMENTS_PER_POLL = 64 * TILE };
 /* Generating a kernel's code takes about as long as interpreting it for so many elements. */
 enum { PATIENCE = 1 << 14 };
 
@@ -55,7 +56,8 @@ static bool worker_stops(void *job) { return atomic_load_explicit(&((Job *)job)-
 
 static bool caller_stops(void *argument) {
     Job *job = argument;
-    return worker_stops(job) || (job->poll->stops(job->poll->argument) && (job->stopped = true));
+    if (!worker_stops(job) && job->poll->stops(job->poll->argument)) job->stopped = true;
+    return worker_stops(job);
 }
 
 static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials,
@@ -73,6 +75,15 @@ static void run_program(const Job *job, Room *room, size_t first, size_t end, Ac
     program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials, poll);
 }
 
+static void run_elements(Job *job, Room *room, size_t first, size_t end, Accumulator *partials, const Poll *poll) {
+    while ((first = job->native ? run_native(job, room, first, end, partials, poll) : first) < end &&
+           !worker_stops(job)) {
+        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
+        run_program(job, room, first, stop, partials, poll);
+        first = stop;
+    }
+}
+
 static void run_piece(void *argument, unsigned worker, size_t piece) {
     const Job *job = argument;
     const Poll poll = {worker ? worker_stops : caller_stops, argument};
@@ -82,17 +93,13 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    while ((first = job->native ? run_native(job, room, first, end, partials, &poll) : first) < end &&
-           !worker_stops(argument)) {
-        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
-        run_program(job, room, first, stop, partials, &poll);
-        first = stop;
-    }
+    do run_elements(argument, room, first, size_min(first + ELEMENTS_PER_POLL, end), partials, &poll);
+    while ((first += ELEMENTS_PER_POLL) < end && !poll.stops(argument));
 }
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
 static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Kernel *kernel, const Launch *launch) {
-    if (launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
+    if (kernel->pattern || launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
     for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
         if ((uintptr_t)launch->arrays[i] % 64) return false;
     return !launch_is_in_place(kernel, launch);
@@ -108,6 +115,23 @@ static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Ker
     return native->entry ? native : NULL;
 }
 
+static size_t room_size(const Compiled *compiled, const Native *native, const Kernel *kernel) {
+    return sizeof(Room) + compiled->program_room + (native ? native_room(native, kernel) : 0);
+}
+
+Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
+    const Native *native = choose_native((Cpu *)device, compiled, kernel, launch);
+    const Program *program = &((Compiled *)compiled)->program;
+    return (Runner){compiled, native, kernel, program->routines, room_size(compiled, native, kernel), program->cost};
+}
+
+void runner_clear(void *room) { *(Room *)room = (Room){0}; }
+
+void runner_run(const Runner *runner, const Launch *launch, void *room, size_t first, size_t end, const Poll *poll) {
+    run_elements(&(Job){runner->compiled, runner->native, runner->kernel, .launch = launch}, room, first, end, NULL,
+                 poll);
+}
+
 static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
     if (size <= cpu->rooms_size) return true;
     free(cpu->rooms);
@@ -119,10 +143,11 @@ static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
 /* The pieces do not depend on the number of threads, and are merged in order, so neither does a reduction. */
 static bool launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Cpu *cpu = (Cpu *)device;
+    if (kernel->pattern) return cpu_collect(device, kernel, compiled, launch, status);
     Job job = {compiled, choose_native(cpu, compiled, kernel, launch), kernel, .launch = launch,
                .poll = &device->context->poll};
     size_t count = launch->count, folds = kernel->folds.count, cost = job.compiled->program.cost;
-    job.room_size = sizeof(Room) + job.compiled->program_room + (job.native ? native_room(job.native, kernel) : 0);
+    job.room_size = room_size(compiled, job.native, kernel);
     size_t pieces = 1, threads = 1, work = size_min(count, UINT32_MAX) * cost;
     job.piece_size = count;
     if (work > LEAST_PIECE_WORK) {

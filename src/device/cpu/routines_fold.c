@@ -25,23 +25,17 @@
         return wide[0]; \
     }
 
-static inline void merge(Fold fold, Accumulator *into, Scalar value) {
-    if (fold.kind == FOLD_SUM && is_float(fold.component))
-        merge_float_sums(into->field, (Scalar[]){value, {.real = 0}});
-    else
-        fold_merge(fold, into, &(Accumulator){{value}});
-}
-
 #define PLAIN_FOLD(KIND, C, T, Wide, combined) \
     LANE_FOLD(lanes_##KIND##_##C, T, Wide, combined) \
     static void fold_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         (void)position; \
-        merge((Fold){FOLD_##KIND, C}, into, AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))); \
+        fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))}}); \
     } \
     static void fold_lanes_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         Accumulator total = *into; \
         for (T *x = values.at; blocks--; x += BLOCK) \
-            merge((Fold){FOLD_##KIND, C}, &total, AS_SCALAR(C, lanes_##KIND##_##C((Lanes){x, 0}, 1))); \
+            fold_merge((Fold){FOLD_##KIND, C}, &total, \
+                       &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C((Lanes){x, 0}, 1))}}); \
         *into = total, (void)position; \
     }
 
