@@ -1,22 +1,118 @@
-/* dew for host applications.
+/* dew for host applications, in C or C++. It needs no Lua header, and the host links Lua itself.
  *
- * A host that links dew, rather than letting `require` find dew.so, opens it like any Lua library:
+ *     dew_Array heights = {.data = buffer, .bytes = sizeof buffer, .type = "f32", .rank = 1, .shape = {1000}};
+ *     if (dew_open(L, NULL) || dew_pusharray(L, &heights, NULL, NULL)) fail(lua_tostring(L, -1));
+ *     lua_setglobal(L, "heights");
+ *     lua_setglobal(L, "dew");
  *
- *     luaL_requiref(L, "dew", luaopen_dew, 0);
+ * Errors. The dew_ functions never raise. Like lua_pcall they return 0, or push a message and return Lua's code for
+ * the error. Each needs three free slots on the stack, and all but dew_open need dew to be open in that Lua state.
  *
- * Each Lua state has its own devices, arrays and settings, and lua_close releases them all. */
+ * States. Each Lua state has its own devices, arrays and settings, and lua_close releases them all.
+ *
+ * Order. Work on the CPU is done when its call returns. Work on a GPU is queued on one stream for each device.
+ *   - At first that stream is dew's own. Finish your work on shared memory before Lua uses it, and call dew_sync
+ *     before you touch it again. dew_toarray and dew_todlpack wait likewise.
+ *   - After dew_setstream it is yours. Your work on it and dew's then run in the order that they were queued, so
+ *     neither side need wait, and dew_toarray and dew_todlpack do not.
+ * Either way, dew has finished with lent memory by the time that it calls the release function or dew_revoke returns.
+ *
+ * Versions. A later dew keeps these structs' layouts, and takes new fields out of `reserved`. So start every struct
+ * from zeros. A dew that is asked for something it does not know refuses. */
 #ifndef DEW_H
 #define DEW_H
 
+#include <stddef.h>
+#include <stdint.h>
+
 #define DEW_VERSION "0.1.0"
+#define DEW_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 struct lua_State;
+struct DLManagedTensorVersioned;
 
-__attribute__((visibility("default"))) int luaopen_dew(struct lua_State *L);
+/* Opening */
+
+enum {
+    DEW_NO_FILES = 1 << 0,     /* dew.load, dew.save, the disk cache, and compilers that could read or write files */
+    DEW_NO_POINTERS = 1 << 1,  /* a:pointer() */
+    DEW_NO_SIMULATOR = 1 << 2, /* the sim- devices, which run a C++ compiler and load what it makes */
+    DEW_NO_KERNELS = 1 << 3,   /* hand-written kernels: any way to give a GPU compiler a script's own text */
+    DEW_UNTRUSTED = 0xffff,    /* all of those, and whatever else of the kind a later dew has */
+
+    DEW_NO_NATIVE_CODE = 1 << 16 /* the CPU interprets, and dew makes no executable pages */
+};
+
+/* What scripts cannot lift. Zero means no limit. */
+typedef struct dew_Limits {
+    uint64_t memory;    /* bytes in arrays and expressions, on all devices together. Lent memory does not count */
+    uint64_t rounds;    /* of all the loops of one element, or of one eval. A call that needs more raises an error */
+    uint32_t threads;   /* that the CPU device uses, in place of one for each processor */
+    uint32_t forbidden; /* DEW_NO_ flags */
+    uint64_t reserved[8];
+} dew_Limits;
+
+/* Opens dew, pushes the module, and has `require "dew"` give it too. `limits` may be NULL. If it is not, dew must not
+ * be open yet. */
+DEW_API int dew_open(struct lua_State *L, const dew_Limits *limits);
+
+/* The usual lua_CFunction, for luaL_requiref or package.preload. It sets no limits, and lifts none. */
+DEW_API int luaopen_dew(struct lua_State *L);
+
+/* Arrays */
+
+enum { DEW_MAX_RANK = 8 };
+enum { DEW_READ_ONLY = 1 << 0 };
+
+/* Packed elements, in row-major order: a vec3 is 12 bytes, a bool is one, and a matrix is its columns in turn. */
+typedef struct dew_Array {
+    void *data;         /* on the device, aligned for one component */
+    size_t bytes;       /* exactly what the type and the shape come to */
+    const char *type;   /* as in Lua: "f32", "vec3", "u8" */
+    const char *device; /* as in Lua: "cpu", "hip:0", "cuda:1". NULL means "cpu" */
+    uint32_t flags;     /* DEW_READ_ONLY */
+    uint32_t rank;
+    size_t shape[DEW_MAX_RANK];
+    uint64_t reserved[4];
+} dew_Array;
+
+/* It may be called inside a finalizer or lua_close, so it must not use the Lua state. */
+typedef void (*dew_Release)(void *owner);
+
+/* Lends your memory to Lua, and pushes it as an array. Nothing is copied. `release`, unless NULL, is called exactly
+ * once: when the array and its views have been freed, collected or revoked, or before this returns if it fails. */
+DEW_API int dew_pusharray(struct lua_State *L, const dew_Array *array, dew_Release release, void *owner);
+
+/* Takes back all that was lent with this `data`, if any still is. Those arrays and their views then raise errors. */
+DEW_API int dew_revoke(struct lua_State *L, const void *data);
+
+/* Describes the array at `index`. Its `data` lasts until the array is freed, which a script may do whenever it runs;
+ * dew_todlpack keeps it for longer. The strings last until lua_close. */
+DEW_API int dew_toarray(struct lua_State *L, int index, dew_Array *array);
+
+/* DLPack 1 */
+
+/* Pushes a packed, row-major tensor as an array. This is dew_pusharray, with the tensor's deleter as `release`. */
+DEW_API int dew_pushdlpack(struct lua_State *L, struct DLManagedTensorVersioned *tensor);
+
+/* Shares the array at `index`. Its memory lasts until you call the tensor's deleter, which you may do on any thread,
+ * and after lua_close. If that memory was lent, its release waits for the deleter too, even if it is revoked. */
+DEW_API int dew_todlpack(struct lua_State *L, int index, struct DLManagedTensorVersioned **tensor);
+
+/* Streams */
+
+#define DEW_OWN_STREAM ((void *)UINTPTR_MAX)
+
+/* Has a GPU's work queued on your hipStream_t or cudaStream_t, once its earlier work is done. NULL is the vendor's
+ * default stream. The stream must last until lua_close, or until you set another or DEW_OWN_STREAM. */
+DEW_API int dew_setstream(struct lua_State *L, const char *device, void *stream);
+
+/* Waits for queued work on every device. */
+DEW_API int dew_sync(struct lua_State *L);
 
 #ifdef __cplusplus
 }

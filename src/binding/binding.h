@@ -62,6 +62,8 @@ _Noreturn void raise_status(lua_State *L, const Status *status);
 static inline void raise_if_failed(lua_State *L, const Status *status) {
     if (!status_ok(status)) raise_status(L, status);
 }
+/* Raises if the host has set any of these DEW_NO_ flags. */
+void check_allowed(lua_State *L, unsigned flags, const char *what);
 /* Such as "an array" or "the number 2". It may leave strings on the stack. */
 const char *describe_value(lua_State *L, int index);
 /* "`what` must be `expected`, not" what the value is. */

@@ -96,7 +96,7 @@ static int dew_use(lua_State *L) {
     return push_device(L, engine), 1;
 }
 
-static int dew_sync(lua_State *L) {
+static int dew_wait(lua_State *L) {
     check_no_more(L, 0, "sync");
     STATUS(status);
     runtime_sync(&state_of(L)->runtime, &status);
@@ -155,7 +155,7 @@ static int device_tostring(lua_State *L) { return lua_getfield(L, 1, "name"), 1;
 
 void open_devices(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"device", dew_device}, {"devices", dew_devices}, {"use", dew_use}, {"sync", dew_sync},
+        {"device", dew_device}, {"devices", dew_devices}, {"use", dew_use}, {"sync", dew_wait},
         {"config", dew_config}, {"stats", dew_stats},     {NULL, NULL}};
     add_class(L, CLASS_DEVICE, "dew.Device", (const luaL_Reg[]){{"__tostring", device_tostring}, {NULL, NULL}}, NULL);
     add_functions(L, functions);

@@ -47,6 +47,10 @@ void raise_status(lua_State *L, const Status *status) {
     raise_error(L, "%s", status->message);
 }
 
+void check_allowed(lua_State *L, unsigned flags, const char *what) {
+    if (state_of(L)->runtime.context.limits.forbidden & flags) raise_error(L, "the host does not allow %s", what);
+}
+
 const char *describe_value(lua_State *L, int index) {
     static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array",
                                                      "a kernel", "a device",    "a userdata"};

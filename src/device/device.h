@@ -3,10 +3,12 @@
 #ifndef DEW_DEVICE_DEVICE_H
 #define DEW_DEVICE_DEVICE_H
 
+#include "dew.h"
 #include "ir/kernel.h"
 
 /* What a Lua state shares with all its devices. */
 typedef struct {
+    dew_Limits limits; /* the host's, which never change */
     unsigned threads;
     char *cache_folder; /* of compiled GPU kernels; empty for none */
     Poll poll;          /* asked on the calling thread alone */
