@@ -27,6 +27,10 @@ uint32_t table_find(const Table *table, const void *key, size_t size);
 uint32_t table_add(Table *table, const void *key, size_t size, Status *status);
 void table_free(Table *table);
 
+static inline size_t table_footprint(const Table *table) {
+    return table->entries.capacity * sizeof(TableEntry) + table->keys.capacity + table->slot_count * sizeof(uint32_t);
+}
+
 /* The key followed by a zero, valid until the next addition. */
 static inline const char *table_key(const Table *table, uint32_t number) {
     return table->keys.items + table->entries.items[number].offset;

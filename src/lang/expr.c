@@ -15,6 +15,7 @@ void expr_release(Expr *expr) {
                 next = expr->operands[i];
             }
         source_release(expr->place.source);
+        charge_refund(&expr->charge);
         free(expr);
         expr = next;
     }
@@ -22,7 +23,11 @@ void expr_release(Expr *expr) {
 
 Expr *builder_close(Builder *builder, Expr *result) {
     result = status_ok(builder->status) ? expr_retain(result) : NULL;
-    for (uint32_t i = 0; i < builder->made.count; i++) expr_release(builder->made.items[i]);
+    for (uint32_t i = 0; i < builder->made.count; i++) {
+        Expr *made = builder->made.items[i];
+        if (builder->budget) (made->charge.budget = builder->budget)->used += made->charge.bytes;
+        expr_release(made);
+    }
     free(builder->made.items);
     return result;
 }
@@ -44,9 +49,11 @@ static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_
     Status *status = builder->status;
     if (builder->made.count >= LIMIT_OPERATIONS) expr_fail_size(builder->place, status);
     if (!refuse_tuples(operands, count, status) || !LIST_RESERVE(builder->made, 1, status)) return NULL;
-    Expr *expr = memory_new(1, sizeof(Expr) + count * sizeof(Expr *) + name_size + 1, status);
+    size_t bytes = sizeof(Expr) + count * sizeof(Expr *) + name_size + 1;
+    Expr *expr = memory_new(1, bytes, status);
     if (!expr) return NULL;
-    *expr = (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place};
+    *expr =
+        (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place, .charge.bytes = bytes};
     if (expr->place.source) expr->place.source->references++;
     for (size_t i = 0; i < count; i++) expr->operands[i] = expr_retain(operands[i]);
     if (name) expr->name = memcpy(expr->operands + count, name, name_size);

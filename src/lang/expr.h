@@ -39,6 +39,7 @@ struct Expr {
     uint32_t count;
     uint32_t index; /* its position in the latest ExprList that holds it */
     Place place;
+    Charge charge;
     union {
         Scalar value;
         const char *name;
@@ -53,6 +54,7 @@ typedef struct {
     Status *status;
     Place place; /* given to new nodes */
     LIST(Expr *) made;
+    Budget *budget; /* that the nodes are charged to as it closes, or NULL */
 } Builder;
 
 /* Gives `result` with one reference for the caller, or NULL after a failure. */

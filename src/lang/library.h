@@ -20,6 +20,7 @@ typedef struct {
     Table signatures;
     LIST(Instance *) instances;
     unsigned open_loops; /* whose conditions or bodies are being built */
+    Budget budget;
 } Library;
 
 void library_free(Library *library);

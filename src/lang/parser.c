@@ -377,7 +377,12 @@ static Expr *parse_expr(Parser *parser) {
 Expr *parse_text(Library *library, const char *text, size_t size, Status *status) {
     Source *source = source_new(text, size, status);
     if (!source) return NULL;
-    Parser parser = {.library = library, .builder = {.status = status}, .status = status, .token.place = {source, 0}};
+    Budget *budget = library ? &library->budget : NULL;
+    if (budget) charge_add(&source->charge, budget, size);
+    Parser parser = {.library = library,
+                     .builder = {.status = status, .budget = budget},
+                     .status = status,
+                     .token.place = {source, 0}};
     advance(&parser);
     Expr *result = parse_expr(&parser);
     if (parser.token.kind != TOKEN_END) fail_expected(&parser, "an operator or the end");

@@ -22,7 +22,7 @@ Source *source_new(const char *text, size_t size, Status *status) {
 }
 
 void source_release(Source *source) {
-    if (source && !--source->references) free(source);
+    if (source && !--source->references) charge_refund(&source->charge), free(source);
 }
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }

@@ -2,10 +2,12 @@
 #ifndef DEW_LANG_SOURCE_H
 #define DEW_LANG_SOURCE_H
 
+#include "base/budget.h"
 #include "base/memory.h"
 
 typedef struct {
     size_t references, size;
+    Charge charge;
     char text[]; /* followed by a zero */
 } Source;
 
