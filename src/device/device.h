@@ -44,6 +44,12 @@ static inline bool launch_is_in_place(const Kernel *kernel, const Launch *launch
     return false;
 }
 
+/* Who is to free some memory. */
+typedef struct {
+    void (*release)(void *argument); /* or NULL */
+    void *argument;
+} Owner;
+
 typedef struct Device Device;
 
 typedef struct {
@@ -59,6 +65,8 @@ typedef struct {
     bool (*compile)(Device *device, const Kernel *kernel, void **compiled, Status *status);
     void (*discard)(Device *device, void *compiled);
     bool (*launch)(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
+    /* Gives allocated memory an owner, which outlives the device and works on any thread. */
+    bool (*disown)(Device *device, void *memory, size_t bytes, Owner *owner, Status *status);
 } DeviceMethods;
 
 struct Device {
@@ -70,6 +78,8 @@ struct Device {
     size_t memory;
     bool is_host; /* its memory can be read and written directly */
     bool fuses;   /* it has a fused multiply-add */
+    bool on_host_stream;
+    int number; /* the vendor's */
 };
 
 Device *cpu_open(Context *context, Status *status);
@@ -82,6 +92,8 @@ extern const char *const vendor_names[VENDOR_COUNT];
 /* How many GPUs a vendor has here. With none, the status says why. */
 int gpu_count(Vendor vendor, Status *status);
 Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status);
+/* Waits for earlier work, and changes the stream even if that work has failed. */
+bool gpu_set_stream(Device *device, void *stream, Status *status);
 
 /* Compiles source with a vendor's real compiler, which needs no GPU. */
 bool gpu_compile(Vendor vendor, const char *source, const char *arch, Buffer *code, Status *status);

@@ -200,6 +200,22 @@ static bool allocate(Device *device, size_t bytes, void **memory, Status *status
 
 static void release(Device *device, void *memory, size_t bytes) { (void)device, host_release(memory, bytes); }
 
+typedef struct {
+    void *memory;
+    size_t bytes;
+} Orphan;
+
+static void release_orphan(void *argument) {
+    Orphan *orphan = argument;
+    host_release(orphan->memory, orphan->bytes);
+    free(orphan);
+}
+
+static bool disown(Device *device, void *memory, size_t bytes, Owner *owner, Status *status) {
+    *owner = (Owner){release_orphan, memory_copy(&(Orphan){memory, bytes}, sizeof(Orphan), status)};
+    return (void)device, owner->argument != NULL;
+}
+
 static bool copy(Device *device, void *to, const void *from, size_t bytes, Status *status) {
     return (void)device, (void)status, memcpy(to, from, bytes), true;
 }
@@ -232,11 +248,12 @@ static void choose_engine(Cpu *cpu) {
 }
 
 Device *cpu_open(Context *context, Status *status) {
-    static const DeviceMethods methods = {close, allocate, release, copy,    copy,  copy,
-                                          zero,  sync,     compile, discard, launch};
+    static const DeviceMethods methods = {close, allocate, release, copy,    copy,   copy,
+                                          zero,  sync,     compile, discard, launch, disown};
     Cpu *cpu = NEW(Cpu, 1, status);
     if (!cpu) return NULL;
     choose_engine(cpu);
+    if (context->limits.forbidden & DEW_NO_NATIVE_CODE) cpu->vector_bytes = 0;
     cpu->cache_bytes = host_cache() / 4 * 3; /* the rest is taken by other things */
     cpu->device = (Device){&methods,        context,
                            "cpu",           "cpu",

@@ -1,4 +1,4 @@
-/* A GPU's life and memory. All its work goes through one stream of its own, which keeps it in order. */
+/* A GPU's life and memory. All its work goes through one stream, its own or the host's, which keeps it in order. */
 #include "device/gpu/gpu.h"
 
 #include <stdio.h>
@@ -12,8 +12,9 @@ bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status) {
 /* A context takes time and memory, so a device that is only listed gets none. */
 static bool start(Gpu *gpu, Status *status) {
     if (!gpu->methods->attach(gpu, status) || !gpu->methods->enter(gpu, status)) return false;
-    if (GPU_CALL(gpu, status, create_stream, &gpu->stream, API_STREAM_NON_BLOCKING)) return true;
-    gpu->stream = NULL;
+    if (GPU_CALL(gpu, status, create_stream, &gpu->own_stream, API_STREAM_NON_BLOCKING))
+        return gpu->stream = gpu->own_stream, true;
+    gpu->own_stream = NULL;
     return gpu_leave(gpu, status);
 }
 
@@ -21,7 +22,7 @@ bool gpu_enter(Gpu *gpu, Status *status) {
     if (driver_is_forked(gpu->driver))
         return status_fail(status, "%s cannot be used after a fork, since the parent process has used it",
                            gpu->device.name);
-    return gpu->stream ? gpu->methods->enter(gpu, status) : start(gpu, status);
+    return gpu->own_stream ? gpu->methods->enter(gpu, status) : start(gpu, status);
 }
 
 bool gpu_leave(Gpu *gpu, Status *status) { return gpu->methods->leave(gpu, status) && status_ok(status); }
@@ -78,7 +79,45 @@ static bool zero(Device *device, void *to, size_t bytes, Status *status) {
 
 static bool sync(Device *device, Status *status) {
     Gpu *gpu = (Gpu *)device;
-    return !gpu->stream || ENTERED(gpu, status, GPU_CALL(gpu, status, sync, gpu->stream));
+    return !gpu->own_stream || ENTERED(gpu, status, GPU_CALL(gpu, status, sync, gpu->stream));
+}
+
+bool gpu_set_stream(Device *device, void *stream, Status *status) {
+    Gpu *gpu = (Gpu *)device;
+    if (!gpu_enter(gpu, status)) return false;
+    device->on_host_stream = stream != DEW_OWN_STREAM;
+    if (!device->on_host_stream) stream = gpu->own_stream;
+    if (stream != gpu->stream) GPU_CALL(gpu, status, sync, gpu->stream);
+    gpu->stream = stream;
+    return gpu_leave(gpu, status);
+}
+
+/* Memory with a hold of its own on the device's context. */
+typedef struct {
+    Gpu gpu;
+    void *memory;
+} Orphan;
+
+static void release_orphan(void *argument) {
+    Orphan *orphan = argument;
+    Gpu *gpu = &orphan->gpu;
+    Status ignored;
+    status_clear(&ignored);
+    if (!driver_is_forked(gpu->driver)) {
+        (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, release, orphan->memory));
+        gpu->methods->detach(gpu);
+    }
+    free(orphan);
+}
+
+static bool disown(Device *device, void *memory, size_t bytes, Owner *owner, Status *status) {
+    Orphan *orphan = memory_copy(&(Orphan){*(Gpu *)device, memory}, sizeof(Orphan), status);
+    (void)bytes;
+    if (!orphan) return false;
+    orphan->gpu.context = NULL;
+    if (!orphan->gpu.methods->attach(&orphan->gpu, status)) return free(orphan), false;
+    *owner = (Owner){release_orphan, orphan};
+    return true;
 }
 
 static void close(Device *device) {
@@ -87,7 +126,7 @@ static void close(Device *device) {
     status_clear(&ignored);
     if (gpu->partials.memory) release(device, gpu->partials.memory, 0);
     if (gpu->uniforms.memory) release(device, gpu->uniforms.memory, 0);
-    if (gpu->stream) (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, destroy_stream, gpu->stream));
+    if (gpu->own_stream) (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, destroy_stream, gpu->own_stream));
     if (!driver_is_forked(gpu->driver)) gpu->methods->detach(gpu);
     free(gpu);
 }
@@ -121,8 +160,8 @@ static bool describe(Gpu *gpu, int number, Status *status) {
 
 Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status) {
     static const DeviceMethods methods = {
-        close,     allocate, release, upload, download, copy, zero, sync, gpu_compile_kernel, gpu_discard_kernel,
-        gpu_launch};
+        close,      allocate, release, upload, download, copy, zero, sync, gpu_compile_kernel, gpu_discard_kernel,
+        gpu_launch, disown};
     const Driver *driver = driver_load(vendor, simulated, status);
     int count = driver ? count_with(driver, vendor, status) : 0;
     if (count && number >= count)
@@ -130,7 +169,7 @@ Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, co
                     count == 1 ? "" : "s");
     Gpu *gpu = status_ok(status) ? NEW(Gpu, 1, status) : NULL;
     if (!gpu) return NULL;
-    *gpu = (Gpu){{&methods, context, vendor_names[vendor], .fuses = true},
+    *gpu = (Gpu){{&methods, context, vendor_names[vendor], .fuses = true, .number = number},
                  vendor,
                  simulated,
                  vendor_methods(vendor),

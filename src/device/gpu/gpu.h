@@ -18,9 +18,10 @@ struct Gpu {
     const VendorMethods *methods;
     const Driver *driver;
     int handle, multiprocessors;
-    int host_device; /* HIP's current one, while ours is entered */
-    void *context;   /* CUDA's primary one */
-    void *stream;    /* NULL until the device is first used */
+    int host_device;  /* HIP's current one, while ours is entered */
+    void *context;    /* CUDA's primary one */
+    void *own_stream; /* NULL until the device is first used */
+    void *stream;     /* that work goes to: that one, or the host's */
     Scratch partials, uniforms;
 };
 

@@ -13,6 +13,8 @@
 
 const char *const vendor_names[VENDOR_COUNT] = {"hip", "cuda"};
 
+static const char simulator_file[] = "libdew-sim.so";
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Driver drivers[VENDOR_COUNT][2];
 static Compiler compilers[VENDOR_COUNT][2];
@@ -93,7 +95,8 @@ static bool attempt_in_toolkit(Attempt attempt, const char *toolkit, const Libra
 static bool search_for(Attempt attempt, Vendor vendor, const LibrarySearch *search, bool simulated) {
     const VendorMethods *methods = vendor_methods(vendor);
     const char *named = getenv(search->override);
-    if (simulated) return attempt_beside(attempt, drivers, "libdew-sim.so");
+    if (simulated)
+        return attempt_beside(attempt, drivers, simulator_file) || attempt.run(simulator_file, attempt.result);
     if (named && *named) return attempt.run(named, attempt.result);
     /* Two versions of ROCm in one process crash, so hipRTC comes from beside the runtime that is loaded. */
     void *runtime = vendor == VENDOR_HIP && search == &methods->compiler ? drivers[vendor][false].library : NULL;
@@ -111,7 +114,7 @@ static void *open_library(Vendor vendor, const LibrarySearch *search, bool simul
     void *library = NULL;
     if (search_for((Attempt){try_opening, (void *)&library}, vendor, search, simulated)) return library;
     if (simulated)
-        status_fail(status, "the simulator, libdew-sim.so, was not found beside dew");
+        status_fail(status, "the simulator, libdew-sim.so, was not found beside dew or on the library path");
     else if (named && *named)
         status_fail(status, "cannot open %s, as named by %s: %s", search->title, search->override, dlerror());
     else
