@@ -63,12 +63,14 @@ typedef struct {
 } Poll;
 
 bool poll_fail(Status *status);
+bool rounds_fail(uint64_t limit, Status *status);
 
 /* What evaluation takes from a call. */
 typedef struct {
     const Scalar *uniforms;
     const Axes *const *shapes; /* the call's, and then each table's */
     const Poll *poll;
+    uint64_t most_rounds; /* of all loops together, or 0 */
 } Facts;
 
 /* Runs code that reads no array, as the one element of a call. `values` has room for one value per instruction. */

@@ -76,6 +76,11 @@ Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Sca
 
 bool poll_fail(Status *status) { return status_fail_as(status, STATUS_STOPPED, "the call was interrupted"); }
 
+bool rounds_fail(uint64_t limit, Status *status) {
+    return status_fail(status, "the loops need more than the %" PRIu64 " rounds that the host allows for one element",
+                       limit);
+}
+
 enum { STEPS_PER_POLL = 1 << 16 };
 
 /* Does one of a loop's own instructions, and gives the one that was done last. */
@@ -100,6 +105,7 @@ static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
 
 bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status *status) {
     const Instruction *instructions = code->instructions.items;
+    uint64_t rounds = 0;
     for (Ref at = 0, count = code->instructions.count, steps = 0; at < count; at++) {
         const Instruction *instruction = &instructions[at];
         const Ref *refs = instruction->operands;
@@ -114,6 +120,8 @@ bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status 
                                    ? 1
                                    : (int64_t)axes_extent(facts->shapes[instruction->slot], instruction->part);
         } else {
+            if (instruction->op == OP_END && ++rounds > facts->most_rounds && facts->most_rounds)
+                return rounds_fail(facts->most_rounds, status);
             if (instruction->op == OP_END && (steps += at - refs[0]) > STEPS_PER_POLL) {
                 if (facts->poll->stops(facts->poll->argument)) return poll_fail(status);
                 steps = 0;

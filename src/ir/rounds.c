@@ -1,0 +1,137 @@
+#include "ir/rounds.h"
+
+#include <math.h>
+
+#include "ir/passes.h"
+
+/* NaN if it differs between elements. */
+static double bound_of(const Code *code, Ref ref, const Scalar *uniforms) {
+    const Instruction *bound = &code->instructions.items[ref];
+    if (bound->op == OP_UNIFORM) return (double)uniforms[bound->slot].whole;
+    return bound->op == OP_CONSTANT ? (double)bound->value.whole : NAN;
+}
+
+bool rounds_are_within(const Code *code, const Scalar *uniforms, uint64_t limit) {
+    /* How often what stands at each depth may run. A loop's test runs once more than its body. */
+    double runs[1 + LIMIT_LOOP_DEPTH] = {1}, total = 0;
+    for (uint32_t i = 0, depth = 0; i < code->instructions.count; i++) {
+        const Instruction *step = &code->instructions.items[i];
+        if (step->op == OP_LOOP) {
+            double rounds =
+                bound_of(code, step->operands[1], uniforms) - bound_of(code, step->operands[0], uniforms) + 1;
+            runs[depth + 1] = runs[depth] * ((rounds < 0 ? 0 : rounds) + 1);
+            depth++;
+        }
+        if (depth && step->op == OP_WHILE) total += runs[depth] -= runs[depth - 1];
+        if (depth && step->op == OP_END) depth--;
+    }
+    return total <= (double)limit;
+}
+
+/* A loop keeps nothing from a round whose test fails, so it would lose the rounds of any loop in that test. Therefore
+ *
+ *     while test do next        becomes        while going and count <= limit do (if test then next), test, count'
+ *
+ * in which that last round runs to its end, with the states held and the loops of its body skipped. */
+typedef struct {
+    Ref head, going, count; /* the last two are its new states */
+    Ref test;               /* the new OP_WHILE */
+    Ref passed;             /* whether the loops that come next are to run: the old test, once it is known */
+    uint32_t states;        /* how many it had */
+} Loop;
+
+typedef struct {
+    Writer writer;
+    const Instruction *old;
+    Ref *moved;
+    Component component; /* of the count */
+    Ref count, limit;
+    Loop loops[1 + LIMIT_LOOP_DEPTH], *loop;
+} Counter;
+
+static const Instruction *written(const Counter *counter, Ref ref) {
+    return &counter->writer.code->instructions.items[ref];
+}
+
+static Ref write_part(Counter *counter, Instruction part) {
+    if (part.op <= OP_WHILE) part.slot = counter->writer.code->instructions.count;
+    part.source = written(counter, part.operands[part.count - 1])->component;
+    return write_instruction(&counter->writer, part);
+}
+
+static Ref write_state(Counter *counter, Ref initial) {
+    return write_part(counter, (Instruction){OP_STATE, written(counter, initial)->component, .count = 2,
+                                             .operands = {counter->loop->head, initial}});
+}
+
+static Ref write_next(Counter *counter, Ref previous, Ref state, Ref value) {
+    return write_part(counter, (Instruction){OP_NEXT, written(counter, state)->component, .count = 3,
+                                             .operands = {previous, state, value}});
+}
+
+static Instruction renumbered(const Counter *counter, Ref at) {
+    Instruction instruction = counter->old[at];
+    for (unsigned i = 0; i < instruction.count; i++) instruction.operands[i] = counter->moved[instruction.operands[i]];
+    return instruction;
+}
+
+/* This and the next give the last instruction that they have dealt with. */
+static Ref open_loop(Counter *counter, Ref at) {
+    Writer *writer = &counter->writer;
+    Loop *loop = ++counter->loop;
+    *loop = (Loop){.head = counter->moved[at] = write_part(counter, renumbered(counter, at))};
+    for (; counter->old[at + 1].op == OP_STATE; at++, loop->states++)
+        counter->moved[at + 1] = write_state(counter, counter->moved[counter->old[at + 1].operands[1]]);
+    loop->count = counter->count = write_state(counter, counter->count);
+    loop->passed = loop->going = write_state(counter, loop[-1].passed);
+    Ref within = write_op(writer, OP_LESS_EQUAL, BOOL, (Ref[]){loop->count, counter->limit}, 2);
+    Ref goes = write_op(writer, OP_AND, BOOL, (Ref[]){loop->going, within}, 2);
+    loop->test = write_part(counter, (Instruction){OP_WHILE, BOOL, .count = 2, .operands = {loop->head, goes}});
+    return at;
+}
+
+static Ref close_loop(Counter *counter, Ref first) {
+    Writer *writer = &counter->writer;
+    const Loop *loop = counter->loop--;
+    Ref end = first + loop->states, previous = loop->test, *moved = counter->moved;
+    for (Ref at = first; at < end; at++) {
+        const Ref *refs = counter->old[at].operands;
+        moved[at] = write_op(writer, OP_SELECT, counter->old[at].component,
+                             (Ref[]){loop->passed, moved[refs[2]], moved[refs[1]]}, 3);
+    }
+    Ref one = write_conversion(writer, loop->passed, counter->component);
+    Ref count = write_op(writer, OP_ADD, counter->component, (Ref[]){counter->count, one}, 2);
+    for (Ref at = first; at < end; at++)
+        previous = write_next(counter, previous, moved[counter->old[at].operands[1]], moved[at]);
+    previous = write_next(counter, write_next(counter, previous, loop->count, count), loop->going, loop->passed);
+    moved[end] = write_part(counter, (Instruction){OP_END, .count = 2, .operands = {loop->head, previous}});
+    counter->count = write_part(counter, (Instruction){OP_FINAL, counter->component, .count = 1,
+                                                       .operands = {moved[end]}, .slot = loop->states});
+    return end;
+}
+
+static bool rewrite(const Code *code, uint64_t limit, bool probes, Code *out, Status *status) {
+    Counter counter = {.old = code->instructions.items, .component = limit < INT32_MAX / 2 ? I32 : I64};
+    Writer *writer = &counter.writer;
+    if (writer_open(writer, out, status) && (counter.moved = NEW(Ref, code->instructions.count, status))) {
+        counter.count = write_constant(writer, counter.component, (Scalar){0});
+        counter.limit = write_constant(writer, counter.component, (Scalar){.whole = (int64_t)limit});
+        counter.loop = counter.loops;
+        counter.loop->passed = write_constant(writer, BOOL, (Scalar){.whole = 1});
+        for (Ref at = 0; at < code->instructions.count && status_ok(status); at++) switch (counter.old[at].op) {
+            case OP_LOOP: at = open_loop(&counter, at); break;
+            case OP_WHILE: counter.loop->passed = counter.moved[counter.old[at].operands[1]]; break;
+            case OP_NEXT: at = close_loop(&counter, at); break;
+            default: counter.moved[at] = write_instruction(writer, renumbered(&counter, at));
+            }
+        for (uint32_t i = 0; i < (probes ? 1 : code->results.count); i++)
+            (void)LIST_PUSH(out->results, probes ? counter.count : counter.moved[code->results.items[i]], status);
+    }
+    free(counter.moved);
+    writer_close(writer);
+    return status_ok(status) && code_prune(out, status);
+}
+
+bool rounds_count(const Code *code, uint64_t limit, Code *counted, Code *probe, Status *status) {
+    return rewrite(code, limit, false, counted, status) && rewrite(code, limit, true, probe, status);
+}
