@@ -141,6 +141,7 @@ function Expr:grad(name, types) end
 ---@field type string
 ---@field shape integer[]
 ---@field device dew.Device
+---@field readonly boolean  whether a host has lent it for reading only
 ---@field [integer] any  flat, from 1; nil outside
 ---@field sum fun(self: dew.Array, options?: dew.ReduceOptions): any
 ---@field prod fun(self: dew.Array, options?: dew.ReduceOptions): number|dew.Array

@@ -96,8 +96,9 @@ DEW_API int dew_toarray(struct lua_State *L, int index, dew_Array *array);
 
 /* DLPack 1 */
 
-/* Pushes a packed, row-major tensor as an array. This is dew_pusharray, with the tensor's deleter as `release`. */
-DEW_API int dew_pushdlpack(struct lua_State *L, struct DLManagedTensorVersioned *tensor);
+/* As dew_pusharray for a packed, row-major tensor, whose deleter is the `release`. With a NULL `type` the elements are
+ * the tensor's numbers. With one such as "vec3", the tensor's last axis is their components. */
+DEW_API int dew_pushdlpack(struct lua_State *L, struct DLManagedTensorVersioned *tensor, const char *type);
 
 /* Shares the array at `index`. Its memory lasts until you call the tensor's deleter, which you may do on any thread,
  * and after lua_close. If that memory was lent, its release waits for the deleter too, even if it is revoked. */
@@ -105,7 +106,7 @@ DEW_API int dew_todlpack(struct lua_State *L, int index, struct DLManagedTensorV
 
 /* Streams */
 
-#define DEW_OWN_STREAM ((void *)UINTPTR_MAX)
+#define DEW_OWN_STREAM ((void *)0xffffffffffffffff)
 
 /* Has a GPU's work queued on your hipStream_t or cudaStream_t, once its earlier work is done. NULL is the vendor's
  * default stream. The stream must last until lua_close, or until you set another or DEW_OWN_STREAM. */

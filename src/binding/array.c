@@ -15,7 +15,10 @@ static bool collect(lua_State *L) {
 }
 
 bool collect_for_retry(lua_State *L, Status *status) {
-    if (status->code != STATUS_NO_MEMORY || !collect(L)) return false;
+    if (status->code != STATUS_NO_MEMORY) return false;
+    State *state = state_of(L);
+    if (state->runtime.library.budget.limit) state->cached_text = 0, renew_slot(L, SLOT_TEXTS);
+    if (!collect(L)) return false;
     status_clear(status);
     return true;
 }
@@ -52,7 +55,7 @@ static Array *check_self(lua_State *L, int index) {
 Array *check_array(lua_State *L, int index) {
     Array *array = check_self(L, index);
     state_of(L);
-    if (!array->storage) raise_error(L, "the array has been freed");
+    if (array_fate(array)) raise_error(L, "the array has been %s", array_fate(array));
     return array;
 }
 
@@ -79,6 +82,8 @@ static int array_index(lua_State *L) {
         lua_pushstring(L, type_name(check_array(L, 1)->type).text);
     } else if (!strcmp(field, "device")) {
         push_device(L, array_engine(check_array(L, 1)));
+    } else if (!strcmp(field, "readonly")) {
+        lua_pushboolean(L, check_array(L, 1)->storage->read_only);
     } else if (!strcmp(field, "shape")) {
         const Axes *axes = &check_array(L, 1)->axes;
         lua_createtable(L, (int)axes->rank, 0);
@@ -174,6 +179,7 @@ static int array_fill(lua_State *L) {
 
 static int array_pointer(lua_State *L) {
     const Array *array = check_array_method(L, "pointer", 0);
+    check_allowed(L, DEW_NO_POINTERS, "a:pointer");
     Device *device = array_engine(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);

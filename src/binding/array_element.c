@@ -98,7 +98,7 @@ int array_totable(lua_State *L) {
 
 int array_tostring(lua_State *L) {
     const Array *array = object_test(L, 1, CLASS_ARRAY);
-    if (array && !array->storage) return lua_pushliteral(L, "freed array"), 1;
+    if (array && array_fate(array)) return lua_pushfstring(L, "%s array", array_fate(array)), 1;
     array = check_array(L, 1);
     size_t shown = shape_count(array->type.shape) > 4 ? 1 : SHOWN_AT_EACH_END, count = array->axes.count;
     AxesText shape = axes_text(&array->axes);

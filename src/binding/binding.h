@@ -44,12 +44,20 @@ typedef struct {
     Known known[KNOWN_OBJECTS];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
+    TypeName type_names[SHAPE_COUNT][COMPONENT_COUNT]; /* that hosts have been given */
 } State;
 
 #define STATE_INDEX lua_upvalueindex(1)
 #define STATUS(name) \
     Status name; \
     status_clear(&name)
+
+/* module.c */
+
+/* False, with nil pushed, if dew is not open. */
+bool push_state(lua_State *L);
+/* Opens dew if need be, and leaves the module on top of the stack. `limits` may be NULL. */
+void push_module(lua_State *L, const dew_Limits *limits);
 
 /* state.c */
 
@@ -126,10 +134,13 @@ void open_values(lua_State *L);
 typedef struct {
     Formula formula;
     bool has_names;
+    Charge charge;      /* for the names */
     Table former_names; /* of a derivative: those of its origin, which diff, grad and subs still take */
 } Expression;
 
 Expression *expression_new(lua_State *L);
+/* Charges the host's budget for names that the Expr has been given. */
+void expression_charge(lua_State *L, Expression *expression, const Table *names);
 /* Gives the Expr on top of the stack what the builder made, or raises. */
 void expression_finish(lua_State *L, Builder *builder, Expr *result);
 Expr *expression_root(lua_State *L, const Expression *expression);

@@ -64,7 +64,7 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
     Array first = {0};
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         const Array *array = object_test(L, -1, CLASS_ARRAY);
-        if (!array || !array->storage) continue;
+        if (!array || array_fate(array)) continue;
         if (!first.storage) first = *array;
         agree &= axes_equal(&array->axes, &first.axes) && array_engine(array) == array_engine(&first);
     }
@@ -122,7 +122,8 @@ static void push_outputs(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
     STATUS(status);
     const Plan *plan = prepare(L, call, &status);
-    raise_if_failed(L, &status);
+    if (!plan && collect_for_retry(L, &status)) plan = prepare(L, call, &status);
+    if (!plan) raise_status(L, &status);
     Type types[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
     memcpy(types, plan->types, count * sizeof(Type));
@@ -204,6 +205,7 @@ int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
     const Scalar *components;
     resume(L, call);
     const Plan *plan = call_evaluate(call, &components, &status);
+    if (!plan && collect_for_retry(L, &status)) resume(L, call), plan = call_evaluate(call, &components, &status);
     if (!plan) raise_status(L, &status);
     Value values[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);

@@ -53,6 +53,7 @@ static int differentiate(lua_State *L, bool gradient) {
     Builder builder = {.status = &status};
     root = (lua_isnil(L, 3) ? derivative_suppose : derivative_build)(library, &builder, root, &scope, name);
     derivative->former_names = whole->formula.names;
+    expression_charge(L, derivative, &derivative->former_names);
     whole->formula.names = (Table){0};
     expression_finish(L, &builder, root);
     return 1;

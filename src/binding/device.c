@@ -106,10 +106,15 @@ static int dew_wait(lua_State *L) {
 
 static bool is_false(lua_State *L, int index) { return lua_isboolean(L, index) && !lua_toboolean(L, index); }
 
+static void check_cap(lua_State *L, const char *name, uint64_t wanted, uint64_t cap) {
+    if (cap && wanted > cap) raise_error(L, "the host does not allow %s above %I", name, (lua_Integer)cap);
+}
+
 /* All are checked before any is set. */
 static void apply_settings(lua_State *L, Runtime *runtime) {
     lua_Integer threads = runtime->context.threads;
     size_t limit = runtime->memory_limit;
+    const dew_Limits *caps = &runtime->context.limits;
     if (lua_getfield(L, 1, "threads") != LUA_TNIL) threads = check_integer(L, -1, "threads");
     if (threads < 1 || threads > LIMIT_THREADS)
         raise_error(L, "threads must be from 1 to the limit of %d, not %I", LIMIT_THREADS, threads);
@@ -118,12 +123,17 @@ static void apply_settings(lua_State *L, Runtime *runtime) {
         limit = 0;
     else if (type != LUA_TNIL)
         limit = check_count(L, -1, "memory_limit");
+    check_cap(L, "threads", (uint64_t)threads, caps->threads);
+    check_cap(L, "a memory_limit", limit, caps->memory);
     STATUS(status);
-    if (lua_getfield(L, 1, "cache_dir") != LUA_TNIL)
-        runtime_set_cache_folder(runtime, is_false(L, -1) ? "" : check_text(L, -1, "cache_dir"), &status);
+    if (lua_getfield(L, 1, "cache_dir") != LUA_TNIL) {
+        const char *folder = is_false(L, -1) ? "" : check_text(L, -1, "cache_dir");
+        if (*folder) check_allowed(L, DEW_NO_FILES, "a cache_dir");
+        runtime_set_cache_folder(runtime, folder, &status);
+    }
     raise_if_failed(L, &status);
     runtime->context.threads = (unsigned)threads;
-    runtime->memory_limit = limit;
+    runtime->memory_limit = limit ? limit : caps->memory;
 }
 
 static int dew_config(lua_State *L) {

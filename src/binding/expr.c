@@ -9,7 +9,19 @@
 enum { MOST_CACHED_TEXT = 512 << 10, LEAST_TEXT_COST = 1 << 10 };
 enum { BYTES_PER_NODE = 96 };
 
-Expression *expression_new(lua_State *L) { return object_new(L, CLASS_EXPR, sizeof(Expression), 0); }
+/* An expression's size is known only once it is made, so the budget is checked before the next. */
+static void check_budget(lua_State *L) {
+    const Budget *budget = &state_of(L)->runtime.library.budget;
+    STATUS(status);
+    if (!budget_check(budget, 0, &status) && collect_for_retry(L, &status)) budget_check(budget, 0, &status);
+    raise_if_failed(L, &status);
+}
+
+Expression *expression_new(lua_State *L) { return check_budget(L), object_new(L, CLASS_EXPR, sizeof(Expression), 0); }
+
+void expression_charge(lua_State *L, Expression *expression, const Table *names) {
+    charge_add(&expression->charge, &state_of(L)->runtime.library.budget, table_footprint(names));
+}
 
 /* The collector sees only the small userdata, so it is told about large graphs. */
 static void report_size(lua_State *L, size_t nodes) {
@@ -24,6 +36,7 @@ static void report_size(lua_State *L, size_t nodes) {
 
 void expression_finish(lua_State *L, Builder *builder, Expr *result) {
     size_t made = builder->made.count;
+    builder->budget = &((State *)lua_touserdata(L, STATE_INDEX))->runtime.library.budget;
     ((Expression *)lua_touserdata(L, -1))->formula.root = builder_close(builder, result);
     raise_if_failed(L, builder->status);
     report_size(L, made);
@@ -35,12 +48,14 @@ Expr *expression_root(lua_State *L, const Expression *expression) {
 }
 
 Formula *expression_formula(lua_State *L, Expression *expression) {
+    if (!expression->has_names) check_budget(L);
     Expr *root = expression_root(L, expression);
     if (expression->has_names) return &expression->formula;
     STATUS(status);
     expression->has_names = expr_variables(root, &expression->formula.names, &status);
     if (!expression->has_names) table_free(&expression->formula.names);
     raise_if_failed(L, &status);
+    expression_charge(L, expression, &expression->formula.names);
     return &expression->formula;
 }
 
@@ -65,8 +80,10 @@ static Expression *replace_text(lua_State *L, int index, Status *status) {
     push_slot(L, SLOT_TEXTS);
     lua_pushvalue(L, index);
     if (lua_rawget(L, -2) == LUA_TNIL) {
-        lua_pop(L, 1);
-        if (!push_parsed(L, index, status)) return lua_pop(L, 2), NULL;
+        lua_pop(L, 2);
+        if (!push_parsed(L, index, status)) return lua_pop(L, 1), NULL;
+        push_slot(L, SLOT_TEXTS);
+        lua_insert(L, -2);
         if (state->cached_text > MOST_CACHED_TEXT) state->cached_text = 0, renew_slot(L, SLOT_TEXTS);
         state->cached_text += cost;
         lua_pushvalue(L, index);
@@ -267,6 +284,7 @@ static int expression_collect(lua_State *L) {
     object_forget(L, self);
     formula_free(&self->formula);
     table_free(&self->former_names);
+    charge_refund(&self->charge);
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "dew.h"
 
 #if LUA_VERSION_NUM < 504
-#error "dew needs Lua 5.4"
+#error "dew needs Lua 5.4 or 5.5"
 #endif
 
 extern const char embedded_sugar[];
@@ -71,7 +71,7 @@ static void run_sugar(lua_State *L) {
 static int build_module(lua_State *L) {
     State *state = lua_touserdata(L, STATE_INDEX);
     STATUS(status);
-    state->open = runtime_open(&state->runtime, &status);
+    state->open = runtime_open(&state->runtime, lua_touserdata(L, 1), &status);
     raise_if_failed(L, &status);
     state->runtime.context.poll = (Poll){run_hook, state};
     for (int slot = SLOT_TEXTS; slot <= SLOT_COUNT; slot++) renew_slot(L, slot);
@@ -92,12 +92,20 @@ static int build_module(lua_State *L) {
     return 1;
 }
 
+/* By a name, so that a second copy of this dew in the process, such as dew.so beside a linked one, finds the same state
+ * and keeps to its limits. */
+static const char registry_key[] = "dew " DEW_VERSION;
+
+bool push_state(lua_State *L) { return lua_getfield(L, LUA_REGISTRYINDEX, registry_key) == LUA_TUSERDATA; }
+
 /* The state is made before any other object, and so is finalized after them all. */
-int luaopen_dew(lua_State *L) {
-    static const char registry_key = 0;
+void push_module(lua_State *L, const dew_Limits *limits) {
+    static const dew_Limits none;
     luaL_checkversion(L);
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &registry_key) == LUA_TUSERDATA)
-        return lua_getiuservalue(L, -1, SLOT_MODULE), 1;
+    if (push_state(L)) {
+        lua_getiuservalue(L, -1, SLOT_MODULE);
+        return;
+    }
     memset(lua_newuserdatauv(L, sizeof(State), SLOT_COUNT), 0, sizeof(State));
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, close_state);
@@ -105,8 +113,10 @@ int luaopen_dew(lua_State *L) {
     lua_setmetatable(L, -2);
     lua_pushvalue(L, -1);
     lua_pushcclosure(L, build_module, 1);
-    lua_call(L, 0, 1);
+    lua_pushlightuserdata(L, (void *)(limits ? limits : &none));
+    lua_call(L, 1, 1);
     lua_pushvalue(L, -2);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &registry_key);
-    return 1;
+    lua_setfield(L, LUA_REGISTRYINDEX, registry_key);
 }
+
+int luaopen_dew(lua_State *L) { return push_module(L, NULL), 1; }

@@ -57,6 +57,7 @@ Expression *push_with_parameters(lua_State *L, Expression *body, int index, Allo
         add_parameter(L, &expression->formula.names, check_text(L, -1, "a parameter"), allowed);
         lua_pop(L, 1);
     }
+    expression_charge(L, expression, &expression->formula.names);
     check_all_are_parameters(L, body, &expression->formula.names);
     return expression;
 }

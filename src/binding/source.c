@@ -197,6 +197,7 @@ static int dew_emit_kernel(lua_State *L) { return emit_named(L, true); }
 
 static int dew_compile(lua_State *L) {
     check_no_more(L, 3, "compile");
+    check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.compile"); /* a text can #include any file */
     Vendor vendor = strcmp(check_target(L)->name, "hip") ? VENDOR_CUDA : VENDOR_HIP;
     if (lua_istable(L, 2) && lua_getfield(L, 2, "helpers") == LUA_TSTRING &&
         lua_getfield(L, 2, "code") == LUA_TSTRING) {

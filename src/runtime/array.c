@@ -6,38 +6,53 @@
 
 enum { WINDOW_BYTES = 64 << 10, STAGING_BYTES = 8 << 20 };
 
-bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status) {
-    size_t count = axes->count;
-    Runtime *runtime = engine->runtime;
-    if (count > LIMIT_ARRAY_BYTES / type_size(type))
-        return status_fail(status, "%zu elements of %s are past the limit of %llu bytes for an array", count,
-                           type_name(type).text, LIMIT_ARRAY_BYTES);
-    size_t bytes = count * type_size(type);
-    if (runtime->memory_limit && bytes && runtime->bytes + bytes > runtime->memory_limit)
-        return status_fail_as(status, STATUS_NO_MEMORY,
-                              "not enough memory for %zu bytes: arrays hold %zu, and the memory_limit is %zu", bytes,
-                              runtime->bytes, runtime->memory_limit);
+Storage *storage_new(Engine *engine, Status *status) {
     Storage *storage = NEW(Storage, 1, status);
-    if (!storage) return false;
-    *storage = (Storage){.next = runtime->storages, .engine = engine, .references = 1, .bytes = bytes};
-    if (bytes && !(storage->memory = pool_take(&engine->pool, engine->device, bytes, status)))
-        return free(storage), false;
+    if (!storage) return NULL;
+    *storage = (Storage){.next = engine->runtime->storages, .engine = engine, .references = 1};
     if (storage->next) storage->next->previous = storage;
-    runtime->storages = storage;
-    runtime->bytes += bytes;
-    runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
-    *array = (Array){storage, 0, *axes, type_of(type.shape, type.component)};
-    return true;
+    return engine->runtime->storages = storage;
 }
 
 void storage_destroy(Storage *storage) {
     Engine *engine = storage->engine;
     *(storage->previous ? &storage->previous->next : &engine->runtime->storages) = storage->next;
     if (storage->next) storage->next->previous = storage->previous;
+    Status ignored;
+    status_clear(&ignored);
+    if (storage->loan) storage_end_loan(storage, &ignored);
     if (storage->memory) pool_give(&engine->pool, engine->device, storage->memory, storage->bytes);
     engine->runtime->bytes -= storage->bytes;
+    engine->runtime->library.budget.used -= storage->bytes;
     free(storage->window);
     free(storage);
+}
+
+bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status) {
+    *bytes = axes->count * type_size(type);
+    return axes->count <= LIMIT_ARRAY_BYTES / type_size(type) ||
+           status_fail(status, "%zu elements of %s are past the limit of %llu bytes for an array", axes->count,
+                       type_name(type).text, LIMIT_ARRAY_BYTES);
+}
+
+bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status) {
+    Runtime *runtime = engine->runtime;
+    size_t bytes;
+    if (!array_measure(type, axes, &bytes, status) || !budget_check(&runtime->library.budget, bytes, status))
+        return false;
+    if (runtime->memory_limit && bytes && runtime->bytes + bytes > runtime->memory_limit)
+        return status_fail_as(status, STATUS_NO_MEMORY,
+                              "not enough memory for %zu bytes: arrays hold %zu, and the memory_limit is %zu", bytes,
+                              runtime->bytes, runtime->memory_limit);
+    Storage *storage = storage_new(engine, status);
+    if (!storage) return false;
+    if (bytes && !(storage->memory = pool_take(&engine->pool, engine->device, bytes, status)))
+        return storage_destroy(storage), false;
+    runtime->bytes += storage->bytes = bytes;
+    runtime->library.budget.used += bytes;
+    runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
+    *array = (Array){storage, 0, *axes, type_of(type.shape, type.component)};
+    return true;
 }
 
 Array array_view(const Array *array, size_t first, const Axes *axes) {
@@ -51,7 +66,11 @@ void array_free(Array *array) {
 }
 
 bool array_check(const Array *array, Status *status) {
-    return array->storage || status_fail(status, "the array has been freed");
+    return !array_fate(array) || status_fail(status, "the array has been %s", array_fate(array));
+}
+
+static bool check_writable(const Array *array, Status *status) {
+    return array_check(array, status) && (!array->storage->read_only || status_fail(status, "the array is read-only"));
 }
 
 bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status) {
@@ -62,7 +81,7 @@ bool array_read(const Array *array, size_t first, size_t count, void *bytes, Sta
 }
 
 bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status) {
-    if (!array_check(array, status) || !count) return status_ok(status);
+    if (!check_writable(array, status) || !count) return status_ok(status);
     Storage *storage = array->storage;
     Device *device = storage->engine->device;
     size_t size = type_size(array->type), start = array->offset + first * size;
@@ -107,7 +126,7 @@ bool array_get(const Array *array, size_t index, Value *value, Status *status) {
 }
 
 bool array_zero(const Array *array, Status *status) {
-    if (!array_check(array, status) || !array->axes.count) return status_ok(status);
+    if (!check_writable(array, status) || !array->axes.count) return status_ok(status);
     Device *device = array_engine(array)->device;
     array_note_change(array);
     return device->methods->zero(device, array_memory(array), array_bytes(array), status);
@@ -125,7 +144,7 @@ static bool copy_through_host(const Array *to, const Array *from, Status *status
 }
 
 bool array_copy(const Array *to, const Array *from, Status *status) {
-    if (!array_check(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
+    if (!check_writable(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
     Device *target = array_engine(to)->device, *source = array_engine(from)->device;
     array_note_change(to);
     if (target == source)

@@ -2,15 +2,18 @@
 #ifndef DEW_RUNTIME_ARRAY_H
 #define DEW_RUNTIME_ARRAY_H
 
+#include "runtime/loan.h"
 #include "runtime/runtime.h"
 
 struct Storage {
     Storage *previous, *next;
     Engine *engine;
     size_t references;
-    char *memory; /* NULL if it is empty */
-    size_t bytes;
-    bool exposed; /* its address has been given out, so it may change unseen */
+    char *memory;         /* may be NULL if it is empty */
+    size_t bytes;         /* that dew has allocated */
+    Loan *loan;           /* NULL if the memory is the pool's, or has been revoked */
+    bool lent, read_only; /* by the host */
+    bool exposed;         /* its address has been given out, so it may change unseen */
     /* A copy of part of a GPU's memory, so that reading neighbours one by one takes few transfers. */
     char *window;
     size_t window_start, window_bytes;
@@ -23,8 +26,11 @@ typedef struct {
     Type type;
 } Array;
 
+/* With one reference, and no memory. */
+Storage *storage_new(Engine *engine, Status *status);
 void storage_destroy(Storage *storage);
 
+bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status);
 /* Its elements are not yet set. */
 bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status);
 /* Of the elements from `first` on. */
@@ -38,7 +44,13 @@ static inline char *array_memory(const Array *array) {
 }
 static inline void array_note_change(const Array *array) { array->storage->window_bytes = 0; }
 
-/* Fails if the array has been freed. So does each of the functions after it. */
+/* "freed" or "revoked", or NULL while it can be used. */
+static inline const char *array_fate(const Array *array) {
+    return !array->storage ? "freed" : array->storage->lent && !array->storage->loan ? "revoked" : NULL;
+}
+
+/* Fails if the array has met such a fate. So does each of the functions after it, or if it would change a read-only
+ * one. */
 bool array_check(const Array *array, Status *status);
 
 bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status);
@@ -47,5 +59,24 @@ bool array_get(const Array *array, size_t index, Value *value, Status *status);
 bool array_zero(const Array *array, Status *status);
 /* Between arrays of one size that do not overlap, on any devices. */
 bool array_copy(const Array *to, const Array *from, Status *status);
+
+/* loan.c */
+
+/* A host's memory. */
+typedef struct {
+    char *memory;
+    Type type;
+    Axes axes;
+    Engine *engine;
+    bool read_only;
+} Lent;
+
+/* The array takes over `owner` only if this succeeds. */
+bool array_borrow(Array *array, const Lent *lent, Owner owner, Status *status);
+/* Gives the caller a hold on the array's memory, or NULL. */
+Loan *array_share(const Array *array, Status *status);
+/* Waits for the device, and lets go of the memory whatever happens. */
+void storage_end_loan(Storage *storage, Status *status);
+bool runtime_revoke(Runtime *runtime, const void *memory, Status *status);
 
 #endif

@@ -1,6 +1,9 @@
 #include "runtime/call.h"
 
 #include <stdio.h>
+#include <string.h>
+
+#include "ir/rounds.h"
 
 void call_begin(Call *call, Runtime *runtime, Formula *formula) {
     call->runtime = runtime;
@@ -39,7 +42,10 @@ static bool settle_engine(Call *call, Status *status) {
     for (size_t i = 0; i < variable_count(call) + call->output_count; i++) {
         const Array *array = array_at(call, i);
         if (!array) continue;
-        if (!array->storage) return status_fail(status, "%s is an array that has been freed", title_of(call, i).text);
+        if (array_fate(array))
+            return status_fail(status, "%s is an array that has been %s", title_of(call, i).text, array_fate(array));
+        if (i >= variable_count(call) && array->storage->read_only)
+            return status_fail(status, "%s is read-only", title_of(call, i).text);
         if (!call->engine) call->engine = array_engine(array), first = i;
         if (call->engine != array_engine(array))
             return status_fail(status, "%s is on %s, but %s is on %s (move an array with a:to(device))",
@@ -141,7 +147,7 @@ static const Scalar *run_prologue(const Call *call, Plan *plan, const Axes *own,
         for (unsigned part = 0; !argument->array && part < shape_count(call->bindings[i].type.shape); part++)
             *next++ = argument->given ? argument->value.at[part] : (Scalar){0};
     }
-    return plan_run_prologue(plan, shapes, &call->runtime->context.poll, status);
+    return plan_run_prologue(plan, shapes, &call->runtime->context, status);
 }
 
 const Plan *call_evaluate(Call *call, const Scalar **components, Status *status) {
@@ -179,15 +185,35 @@ Plan *call_prepare(Call *call, Status *status) {
     return status_ok(status) ? plan : NULL;
 }
 
-static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {
-    for (uint32_t i = 0; i < plan->kernel.folds.count; i++)
-        plan->totals[i] = fold_identity(plan->kernel.folds.items[i]);
+static bool launch(Engine *engine, const Kernel *kernel, Ticket *ticket, const Launch *work, Status *status) {
+    for (uint32_t i = 0; i < kernel->folds.count; i++) work->totals[i] = fold_identity(kernel->folds.items[i]);
     if (!work->count && !work->collection) return true;
-    void *compiled = cache_get(&engine->cache, engine->device, &plan->kernel, &plan->ticket, status);
-    if (!compiled || !engine->device->methods->launch(engine->device, &plan->kernel, compiled, work, status))
-        return false;
+    void *compiled = cache_get(&engine->cache, engine->device, kernel, ticket, status);
+    if (!compiled || !engine->device->methods->launch(engine->device, kernel, compiled, work, status)) return false;
     engine->runtime->context.launches++;
     return true;
+}
+
+/* The rounds are counted first, so that a call which would pass the limit writes nothing. */
+static bool launch_guarded(Engine *engine, Plan *plan, const Launch *work, uint64_t limit, Status *status) {
+    const Kernel *kernel = &plan->kernel;
+    Guarded *guarded = plan_guard(plan, limit, status);
+    void *arrays[LIMIT_INPUTS];
+    memcpy(arrays, work->arrays, kernel->inputs.count * sizeof *arrays);
+    memcpy(arrays + kernel->inputs.count, work->arrays + kernel_array_count(kernel),
+           kernel->tables.count * sizeof *arrays);
+    Accumulator most;
+    Launch probing = {arrays, work->uniforms, work->count, work->row, .totals = &most};
+    if (!guarded || !launch(engine, &guarded->probe, &guarded->probe_ticket, &probing, status)) return false;
+    if (most.field[0].whole > (int64_t)limit) return rounds_fail(limit, status);
+    return launch(engine, &guarded->counted, &guarded->counted_ticket, work, status);
+}
+
+static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {
+    uint64_t limit = engine->runtime->context.limits.rounds;
+    if (limit && work->count && !rounds_are_within(&plan->kernel.code, work->uniforms, limit))
+        return launch_guarded(engine, plan, work, limit, status);
+    return launch(engine, &plan->kernel, &plan->ticket, work, status);
 }
 
 /* An index is clamped to its array, which therefore needs an element. */
@@ -223,8 +249,10 @@ bool call_launch(const Call *call, Plan *plan, const Array *const *outputs, Coll
            (pool_make_room(&engine->pool, engine->device, status) && run(engine, plan, &work, status));
 }
 
+/* By address, since a host may lend the same memory twice. */
 static bool overlap(const Array *a, const Array *b) {
-    return a->storage == b->storage && a->offset < b->offset + array_bytes(b) && b->offset < a->offset + array_bytes(a);
+    uintptr_t first = (uintptr_t)array_memory(a), second = (uintptr_t)array_memory(b);
+    return first < second + array_bytes(b) && second < first + array_bytes(a);
 }
 
 bool call_outputs_are_apart(const Call *call, Status *status) {
@@ -240,7 +268,8 @@ bool call_needs_detour(const Call *call, const Array *output, bool in_step) {
     for (size_t i = 0; i < variable_count(call); i++) {
         const Array *input = call->arguments[i].array;
         if (input && overlap(input, output) &&
-            (!in_step || input->offset != output->offset || binding_is_table(&call->bindings[i])))
+            (!in_step || array_memory(input) != array_memory(output) || !type_equal(input->type, output->type) ||
+             binding_is_table(&call->bindings[i])))
             return true;
     }
     return false;

@@ -103,6 +103,7 @@ static void *borrow(Collection *collection, size_t bytes, Status *status) {
     Collector *collector = (Collector *)collection;
     Engine *engine = collector->call->engine;
     give_back(collector);
+    if (!budget_check(&engine->runtime->library.budget, bytes, status)) return NULL;
     collector->scratch_bytes = bytes;
     return collector->scratch = pool_take(&engine->pool, engine->device, bytes, status);
 }

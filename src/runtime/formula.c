@@ -4,9 +4,21 @@
 
 #include "ir/lower.h"
 #include "ir/passes.h"
+#include "ir/rounds.h"
+
+static void guarded_free(Guarded *guarded) {
+    if (guarded) code_free(&guarded->probe.code), code_free(&guarded->counted.code);
+    free(guarded);
+}
+
+static size_t code_bytes(const Code *code) {
+    return code->instructions.capacity * (sizeof(Instruction) + sizeof(Scalar));
+}
 
 static void plan_free(Plan *plan) {
     if (!plan) return;
+    charge_refund(&plan->charge);
+    guarded_free(plan->guarded);
     free((void *)plan->signature.bindings);
     free((void *)plan->signature.outputs);
     free((void *)plan->signature.ops);
@@ -72,6 +84,8 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     plan->scratch =
         NEW(Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count, status);
     plan->totals = NEW(Accumulator, plan->kernel.folds.count, status);
+    charge_add(&plan->charge, &library->budget,
+               sizeof *plan + code_bytes(&plan->prologue) + code_bytes(&plan->kernel.code));
     return status_ok(status);
 }
 
@@ -84,7 +98,7 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
         at++;
     if (at < MOST_PLANS) plan = plans[at];
     if (!plan) {
-        plan = NEW(Plan, 1, status);
+        plan = budget_check(&library->budget, 0, status) ? NEW(Plan, 1, status) : NULL;
         if (!plan || !plan_fill(plan, formula, library, signature, offered, status)) return plan_free(plan), NULL;
         if (at == MOST_PLANS) plan_free(plans[--at]);
     }
@@ -92,10 +106,31 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
     return plans[0] = plan;
 }
 
-const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Poll *poll, Status *status) {
+const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Context *context, Status *status) {
     const Code *code = &plan->prologue;
     Scalar *values = plan->scratch + plan->argument_count, *results = values + code->instructions.count;
-    if (!code_evaluate(code, &(Facts){plan->scratch, shapes, poll}, values, status)) return NULL;
+    if (!code_evaluate(code, &(Facts){plan->scratch, shapes, &context->poll, context->limits.rounds}, values, status))
+        return NULL;
     for (uint32_t i = 0; i < code->results.count; i++) results[i] = values[code->results.items[i]];
     return results;
+}
+
+Guarded *plan_guard(Plan *plan, uint64_t limit, Status *status) {
+    if (plan->guarded) return plan->guarded;
+    const Kernel *kernel = &plan->kernel;
+    Guarded *guarded = NEW(Guarded, 1, status);
+    Code counted = {0};
+    if (!guarded) return NULL;
+    Kernel *probe = &guarded->probe;
+    *probe = (Kernel){.inputs = kernel->inputs,
+                      .tables = kernel->tables,
+                      .uniforms = kernel->uniforms,
+                      .folds = {&guarded->fold, 1, 1}};
+    rounds_count(&kernel->code, limit, &counted, &probe->code, status);
+    guarded->counted = *kernel;
+    guarded->counted.code = counted;
+    if (!status_ok(status)) return guarded_free(guarded), NULL;
+    guarded->fold = (Fold){FOLD_MAX, probe->code.instructions.items[probe->code.results.items[0]].component};
+    charge_add(&plan->charge, plan->charge.budget, code_bytes(&probe->code) + code_bytes(&counted));
+    return plan->guarded = guarded;
 }

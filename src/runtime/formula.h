@@ -18,6 +18,14 @@ typedef struct {
     Pattern pattern;
 } Signature;
 
+/* What runs in place of a kernel whose loops might pass the host's limit. Each owns only its code. */
+typedef struct {
+    Kernel probe;   /* reduces to the most rounds that an element takes */
+    Kernel counted; /* the kernel itself, which stops at the limit even if the host changes the inputs meanwhile */
+    Ticket probe_ticket, counted_ticket;
+    Fold fold;
+} Guarded;
+
 typedef struct {
     Signature signature;
     Code prologue; /* run on the host at each call. Its results are the kernel's uniforms, or the evaluated ones */
@@ -27,6 +35,8 @@ typedef struct {
     Scalar *scratch; /* for the prologue's arguments, values and results */
     size_t argument_count;
     Accumulator *totals; /* for a reduction */
+    Guarded *guarded;    /* once it has been needed */
+    Charge charge;
 } Plan;
 
 enum { MOST_PLANS = 8 };
@@ -49,6 +59,8 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
 /* Where the components of the bound values go, in order, before the prologue is run. */
 static inline Scalar *plan_arguments(Plan *plan) { return plan->scratch; }
 /* Gives the prologue's results, or NULL. */
-const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Poll *poll, Status *status);
+const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Context *context, Status *status);
+/* NULL on failure. */
+Guarded *plan_guard(Plan *plan, uint64_t limit, Status *status);
 
 #endif

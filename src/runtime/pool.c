@@ -73,6 +73,12 @@ void pool_give(Pool *pool, Device *device, void *memory, size_t bytes) {
         device->methods->release(device, memory, block_size(device, bytes));
 }
 
+bool pool_disown(Pool *pool, Device *device, void *memory, size_t bytes, Owner *owner, Status *status) {
+    if (!device->methods->disown(device, memory, block_size(device, bytes), owner, status)) return false;
+    pool->taken_bytes -= bytes;
+    return true;
+}
+
 void pool_free(Pool *pool, Device *device) {
     pool_trim(pool, device, 0);
     for (unsigned bin = 0; bin < POOL_BINS; bin++) free(pool->spare[bin].items);

@@ -15,6 +15,8 @@ typedef struct {
 
 void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status);
 void pool_give(Pool *pool, Device *device, void *memory, size_t bytes);
+/* Hands what was taken to an owner that needs neither the pool nor the device. */
+bool pool_disown(Pool *pool, Device *device, void *memory, size_t bytes, Owner *owner, Status *status);
 /* Returns spare memory to the device, until no more than `kept` bytes of it remain. */
 void pool_trim(Pool *pool, Device *device, size_t kept);
 /* After a failure for lack of memory: returns any spare memory, clears the status, and says to try again. */

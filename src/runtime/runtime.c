@@ -25,14 +25,21 @@ bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *stat
     return true;
 }
 
-bool runtime_open(Runtime *runtime, Status *status) {
+bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status) {
     int threads = setting("DEW_THREADS") ? small_number(setting("DEW_THREADS")) : (int)cpu_count();
-    *runtime = (Runtime){.context.threads = (unsigned)threads};
+    if (limits->threads) threads = (int)size_min(limits->threads, LIMIT_THREADS);
+    *runtime = (Runtime){.context = {*limits, .threads = (unsigned)threads}};
+    /* Nothing reaches these, and below them no count overflows. */
+    dew_Limits *own = &runtime->context.limits;
+    own->rounds = size_min(own->rounds, INT64_MAX / 2);
+    runtime->memory_limit = runtime->library.budget.limit = own->memory = size_min(own->memory, LIMIT_ARRAY_BYTES);
     if (threads < 1 || threads > LIMIT_THREADS)
         return status_fail(status, "DEW_THREADS must be a whole number from 1 to the limit of %d, not '%.40s'",
                            LIMIT_THREADS, setting("DEW_THREADS"));
     Buffer folder = buffer_new(status);
-    if (getenv("DEW_CACHE_DIR"))
+    if (limits->forbidden & DEW_NO_FILES)
+        buffer_put(&folder, "");
+    else if (getenv("DEW_CACHE_DIR"))
         buffer_put(&folder, getenv("DEW_CACHE_DIR"));
     else if (setting("XDG_CACHE_HOME"))
         buffer_format(&folder, "%s/dew", setting("XDG_CACHE_HOME"));
@@ -88,6 +95,9 @@ static bool parse_address(const char *name, Address *address, Status *status) {
 
 static Device *open_device(Context *context, const Address *address, Status *status) {
     if (address->vendor == VENDOR_COUNT) return cpu_open(context, status);
+    /* The simulator writes files, and loads machine code from them. */
+    if (address->simulated && context->limits.forbidden & (DEW_NO_SIMULATOR | DEW_NO_FILES | DEW_NO_NATIVE_CODE))
+        return status_fail(status, "the host does not allow the simulator"), NULL;
     Device *device = gpu_open(context, address->vendor, address->simulated, address->number, address->name, status);
     if (!device) status_append(status, ", so the device %s is absent", address->name);
     return device;

@@ -26,8 +26,9 @@ struct Runtime {
     size_t bytes, peak_bytes;
 };
 
-/* Reads the environment's settings. The caller closes the runtime, whatever happens. */
-bool runtime_open(Runtime *runtime, Status *status);
+/* Reads the environment's settings, which yield to the host's limits. The caller closes the runtime, whatever happens.
+ */
+bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status);
 void runtime_close(Runtime *runtime);
 
 bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status);

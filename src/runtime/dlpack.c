@@ -1,0 +1,122 @@
+#include "runtime/dlpack.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_RANK = LIMIT_AXES + 2 };
+
+/* A tensor with room for its own axes. */
+typedef struct {
+    Tensor tensor;
+    int64_t shape[MOST_RANK], strides[MOST_RANK];
+} Whole;
+
+static bool is_complex_float(Type type) { return type.shape == COMPLEX && is_float(type.component); }
+
+static TensorType tensor_type(Type type) {
+    static const uint8_t codes[COMPONENT_COUNT] = {
+        [BOOL] = CODE_BOOL, [U8] = CODE_UNSIGNED, [I32] = CODE_INT,  [U32] = CODE_UNSIGNED,
+        [I64] = CODE_INT,   [F32] = CODE_FLOAT,   [F64] = CODE_FLOAT};
+    uint8_t bits = (uint8_t)(8 * component_size(type.component));
+    return is_complex_float(type) ? (TensorType){CODE_COMPLEX, 2 * bits, 1}
+                                  : (TensorType){codes[type.component], bits, 1};
+}
+
+/* How many of a tensor's axes one element takes. */
+static int element_rank(Type type) {
+    return is_matrix(type.shape) ? 2 : type.shape != SCALAR && !is_complex_float(type);
+}
+
+/* A matrix is [row, column], and lies column by column. */
+static void lay_out(Whole *whole, Type type, const Axes *axes) {
+    int rank = (int)axes->rank, inner = element_rank(type);
+    int64_t stride = inner ? shape_count(type.shape) : 1;
+    for (int i = 0; i < inner; i++) {
+        whole->shape[rank + i] = inner == 2 ? shape_side(type.shape) : stride;
+        whole->strides[rank + i] = i ? shape_side(type.shape) : 1;
+    }
+    for (int i = rank; i--; stride *= whole->shape[i])
+        whole->shape[i] = (int64_t)axes->at[i], whole->strides[i] = stride;
+    whole->tensor =
+        (Tensor){1, .rank = rank + inner, .type = tensor_type(type), .shape = whole->shape, .strides = whole->strides};
+}
+
+static bool same_type(TensorType a, TensorType b) { return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes; }
+
+static bool read_type(TensorType given, const char *name, Type *type, Status *status) {
+    if (name && !type_parse(name, type, status)) return false;
+    for (int i = 0; !name && i < 2 * COMPONENT_COUNT; i++)
+        if (same_type(given, tensor_type(*type = type_of(i % 2 ? COMPLEX : SCALAR, i / 2)))) break;
+    return same_type(given, tensor_type(*type)) ||
+           status_fail(status, "the tensor's type (code %d, bits %d, lanes %d) %s %s", given.code, given.bits,
+                       given.lanes, name ? "does not make" : "is none of", name ? name : "dew's");
+}
+
+static bool read_axes(const Tensor *tensor, Type type, Axes *axes, Status *status) {
+    int rank = tensor->rank - element_rank(type);
+    if (rank < 0 || rank > LIMIT_AXES)
+        return status_fail(status, "a tensor of %d axes cannot be an array of %s", tensor->rank, type_name(type).text);
+    *axes = (Axes){.rank = (unsigned)rank};
+    for (int i = 0; i < rank; i++) axes->at[i] = (size_t)tensor->shape[i];
+    if (!axes_settle(axes, status)) return false;
+    Whole wanted = {0};
+    lay_out(&wanted, type, axes);
+    int64_t packed = 1;
+    for (int i = tensor->rank; i--; packed *= tensor->shape[i]) {
+        if (tensor->shape[i] != wanted.shape[i])
+            return status_fail(status, "axis %d of the tensor has the length %lld, but %s needs %lld", i + 1,
+                               (long long)tensor->shape[i], type_name(type).text, (long long)wanted.shape[i]);
+        int64_t stride = tensor->strides ? tensor->strides[i] : packed;
+        if (axes->count && tensor->shape[i] > 1 && stride != wanted.strides[i])
+            return status_fail(status, "the tensor is not packed: axis %d has the stride %lld, where dew needs %lld",
+                               i + 1, (long long)stride, (long long)wanted.strides[i]);
+    }
+    return true;
+}
+
+/* A simulated device stands for the real one of its number, if the Lua state has opened it. */
+static Engine *read_device(Runtime *runtime, const Tensor *tensor, Status *status) {
+    int kind = tensor->device_kind;
+    if (kind == ON_CPU || kind == ON_CUDA_HOST || kind == ON_ROCM_HOST) return runtime_engine(runtime, "cpu", status);
+    if (kind != ON_CUDA && kind != ON_CUDA_MANAGED && kind != ON_ROCM)
+        return status_fail(status, "the tensor is on a device of type %d, which dew cannot use", kind), NULL;
+    const char *backend = vendor_names[kind == ON_ROCM ? VENDOR_HIP : VENDOR_CUDA];
+    char name[24];
+    snprintf(name, sizeof name, "%s:%d", backend, tensor->device_number);
+    Engine *real = runtime_engine(runtime, name, status);
+    for (uint32_t i = 0; !real && i < runtime->engines.count; i++) {
+        const Device *device = runtime->engines.items[i]->device;
+        if (!strcmp(device->backend, backend) && device->number == tensor->device_number)
+            return status_clear(status), runtime->engines.items[i];
+    }
+    return real;
+}
+
+bool tensor_read(Runtime *runtime, const Tensor *tensor, const char *type, Lent *lent, Status *status) {
+    if (tensor->major != 1) return status_fail(status, "the tensor is of DLPack %u, and dew knows 1", tensor->major);
+    lent->memory = tensor->data ? tensor->data + tensor->offset : NULL;
+    lent->read_only = tensor->flags & TENSOR_READ_ONLY;
+    return read_type(tensor->type, type, &lent->type, status) && read_axes(tensor, lent->type, &lent->axes, status) &&
+           (lent->engine = read_device(runtime, tensor, status));
+}
+
+static void delete_tensor(Tensor *tensor) {
+    loan_release(tensor->manager);
+    free(tensor);
+}
+
+Tensor *tensor_of(const Array *array, Status *status) {
+    Whole *whole = NEW(Whole, 1, status);
+    Loan *loan = whole ? array_share(array, status) : NULL;
+    if (!loan) return free(whole), NULL;
+    const Device *device = array_engine(array)->device;
+    Tensor *tensor = &whole->tensor;
+    lay_out(whole, array->type, &array->axes);
+    tensor->manager = loan;
+    tensor->deleter = delete_tensor;
+    tensor->flags = array->storage->read_only ? TENSOR_READ_ONLY : 0;
+    tensor->data = array->axes.count ? array_memory(array) : NULL;
+    tensor->device_kind = device->is_host ? ON_CPU : !strcmp(device->backend, "hip") ? ON_ROCM : ON_CUDA;
+    tensor->device_number = device->number;
+    return tensor;
+}
