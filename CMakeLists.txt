@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(dew VERSION 0.1.0 LANGUAGES C)
 
 option(DEW_WERROR "Treat warnings as errors" OFF)
+option(DEW_MODULE_ONLY "Leave out the libraries for hosts and the command, as a rock does" OFF)
 option(DEW_SPECS "Build the helpers that the specs load" OFF)
 set(DEW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -13,7 +14,9 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # the static library is made from real object files
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $<$<BOOL:${DEW_WERROR}>:-Werror>)
@@ -23,7 +26,7 @@ if(DEW_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 lua54 lua-5.4 REQUIRED)
+find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 lua54 lua-5.4 lua5.5 lua55 lua-5.5 REQUIRED)
 
 add_subdirectory(src)
 if(DEW_SPECS)

@@ -24,21 +24,19 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*
 file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
 list(REMOVE_ITEM sources ${routines})
 
-add_library(dew MODULE ${sources})
-set_target_properties(dew PROPERTIES PREFIX "")
-target_include_directories(dew SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
-target_link_libraries(dew PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
-# Lua closes its C modules, but fork handlers and loaded drivers outlive any one state.
-target_link_options(dew PRIVATE LINKER:-z,nodelete)
-dew_embed(dew embedded_sugar ${PROJECT_SOURCE_DIR}/lua/sugar.lua)
-add_dependencies(dew dew-sim)
+# Everything is compiled once. package/ makes the module and the libraries from these objects and `libraries`.
+add_library(dew-core OBJECT ${sources})
+target_include_directories(dew-core SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+dew_embed(dew-core embedded_sugar ${PROJECT_SOURCE_DIR}/lua/sugar.lua)
+set(parts dew-core)
+set(libraries m pthread ${CMAKE_DL_LIBS})
 
 # The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.
 function(dew_add_routines variant)
   add_library(dew-${variant} OBJECT ${routines})
   target_compile_definitions(dew-${variant} PRIVATE VARIANT=${variant})
   target_compile_options(dew-${variant} PRIVATE -fno-strict-aliasing ${ARGN})
-  target_link_libraries(dew PRIVATE dew-${variant})
+  set(parts ${parts} dew-${variant} PARENT_SCOPE)
 endfunction()
 
 dew_add_routines(portable)
@@ -53,6 +51,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   if(SLEEF_INCLUDE_DIR AND SLEEF_LIBRARY)
     target_compile_definitions(dew-avx2 PRIVATE DEW_SLEEF)
     target_include_directories(dew-avx2 SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
-    target_link_libraries(dew PRIVATE ${SLEEF_LIBRARY})
+    list(PREPEND libraries ${SLEEF_LIBRARY})
   endif()
 endif()
+
+add_subdirectory(package)
