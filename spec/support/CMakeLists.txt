@@ -21,3 +21,13 @@ add_library(spec-host MODULE host.c)
 set_target_properties(spec-host PROPERTIES PREFIX "" OUTPUT_NAME host)
 target_include_directories(spec-host SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_link_libraries(spec-host PRIVATE Threads::Threads)
+
+add_library(spec-embed MODULE embed.c)
+set_target_properties(spec-embed PROPERTIES PREFIX "" OUTPUT_NAME embed)
+target_include_directories(spec-embed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_include_directories(spec-embed PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(spec-embed PRIVATE dew::dew Threads::Threads)
+
+# The example hosts land beside the simulator, where the one that links dew statically looks for it.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/hosts hosts)

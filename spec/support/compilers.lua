@@ -17,7 +17,7 @@ require("busted").subscribe({ "test", "start" }, function(element)
    return nil, true
 end)
 
-local function missing(reason)
+function compilers.missing(reason)
    if os.getenv("DEW_SPEC_REQUIRE_COMPILERS") == "1" then error(reason, 0) end
    running.env.pending(reason)
 end
@@ -31,12 +31,12 @@ function compilers.require(target)
       probes[target] = { pcall(dew.compile, target, 'extern "C" __global__ void probe() {}', { arch = arch }) }
    end
    local ok, message = table.unpack(probes[target])
-   if not ok then missing(("no compiler for %s: %s"):format(target, message)) end
+   if not ok then compilers.missing(("no compiler for %s: %s"):format(target, message)) end
 end
 
 -- The same for a program on the path.
 function compilers.require_program(name)
-   if not os.execute(("command -v %s >/dev/null"):format(name)) then missing(name .. " is not installed") end
+   if not os.execute(("command -v %s >/dev/null"):format(name)) then compilers.missing(name .. " is not installed") end
 end
 
 -- What a command prints, given `input` as the file that FILE stands for. The command must succeed.
