@@ -27,9 +27,10 @@ serve("dew " .. dew.version .. (os.getenv("DEW_JIT") == "0" and " with DEW_JIT=0
    for index, name in ipairs(names) do variables[name] = arguments[index] end
 
    function loaded.forms.kernel()
-      local kernel, unpack = dew.kernel(text, names), table.unpack
-      if job.reduce then return function() return kernel:reduce("sum", unpack(arguments)) end end
-      return function() kernel:into(out, unpack(arguments)) end
+      local list = table.concat(names, ", ")
+      local source = "local kernel, out, %s = ...; return function() return kernel:%s, %s) end"
+      return load(source:format(list, job.reduce and "reduce('sum'" or "into(out", list))(dew.kernel(text, names), out,
+         table.unpack(arguments))
    end
    function loaded.forms.text()
       if job.reduce then return function() return dew.reduce("sum", text, variables) end end

@@ -28,9 +28,8 @@ static _Noreturn void raise_argument(lua_State *L, const Formula *formula, size_
 void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index) {
     Argument *argument = &invocation->call.arguments[i];
     argument->given = true;
-    argument->array = object_find(L, invocation->state, index, CLASS_ARRAY);
-    if (!argument->array && !test_value(L, index, true, &argument->value))
-        raise_argument(L, invocation->call.formula, i, index);
+    if ((argument->array = object_find(L, invocation->state, index, CLASS_ARRAY))) return;
+    if (!test_value(L, index, true, &argument->value)) raise_argument(L, invocation->call.formula, i, index);
 }
 
 /* Gives whether any is an array. They stay on the stack. */

@@ -1,6 +1,7 @@
 #include "runtime/call.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void call_begin(Call *call, Runtime *runtime, Formula *formula) {
     call->runtime = runtime;
@@ -158,7 +159,40 @@ const Plan *call_evaluate(Call *call, const Scalar **components, Status *status)
     return plan && (*components = run_prologue(call, plan, &single, status)) ? plan : NULL;
 }
 
-Plan *call_prepare(Call *call, Status *status) {
+static bool stands_for(const Array *array, Type type, const Array *first) {
+    return array->storage && type_equal(array->type, type) && array_engine(array) == array_engine(first) &&
+           axes_equal(&array->axes, &first->axes);
+}
+
+/* The commonest call is a map into arrays, with nothing broadcast or indexed, that is like the one before. Seeing
+ * that in one pass saves a good part of a small launch. */
+static Plan *repeat_plan(Call *call) {
+    Plan *plan = call->formula->plans[0];
+    const Array *first = call->output_count ? call->outputs[0] : NULL;
+    if (!plan || !first || !first->storage || call->has_shape || call->engine || call->pattern || call->op_count)
+        return NULL;
+    const Signature *last = &plan->signature;
+    if (last->engine != array_engine(first) || last->output_count != call->output_count || last->pattern ||
+        last->outline.rank != first->axes.rank || last->outline.long_count || last->outline.long_axes ||
+        !first->axes.count || first->axes.count > INT32_MAX)
+        return NULL;
+    for (size_t i = 0; i < call->output_count; i++)
+        if (!stands_for(call->outputs[i], last->outputs[i], first)) return NULL;
+    for (size_t i = 0, count = variable_count(call); i < count; i++) {
+        const Argument *argument = &call->arguments[i];
+        const Binding *binding = &last->bindings[i];
+        if (argument->array ? binding->kind != BINDING_ARRAY || binding->indexed ||
+                                  !stands_for(argument->array, binding->type, first)
+                            : binding->kind != BINDING_VALUE || !argument->given ||
+                                  memcmp(&argument->value.type, &binding->type, sizeof(Type)) != 0)
+            return NULL;
+        call->bindings[i] = *binding;
+    }
+    call->engine = last->engine, call->axes = first->axes, call->has_shape = true;
+    return plan;
+}
+
+static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
     const uint8_t *roles = settle_engine(call, status) ? formula_roles(call->formula, status) : NULL;
     bool sized = roles && settle_shape(call, roles, status);
     if (!roles || !status_ok(status)) return NULL;
@@ -177,6 +211,11 @@ Plan *call_prepare(Call *call, Status *status) {
         status_fail(status, "no array gives the call its shape, so the option 'shape'%s is needed",
                     call->op_count || call->pattern ? "" : " or 'out'");
     return status_ok(status) ? plan : NULL;
+}
+
+Plan *call_prepare(Call *call, Status *status) {
+    Plan *plan = repeat_plan(call);
+    return plan ? plan : find_plan(call, status);
 }
 
 static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {

@@ -33,7 +33,12 @@ const uint8_t *formula_roles(Formula *formula, Status *status) {
     return free(roles), NULL;
 }
 
-static bool same_bytes(const void *a, const void *b, size_t size) { return !size || !memcmp(a, b, size); }
+/* They are a few words, which a call of memcmp would take longer to set about. */
+static bool same_bytes(const void *a, const void *b, size_t size) {
+    for (size_t at = 0; at < size; at += 4)
+        if (memcmp((const char *)a + at, (const char *)b + at, 4) != 0) return false;
+    return true;
+}
 
 static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
     return a->engine == b->engine && a->pattern == b->pattern && a->output_count == b->output_count &&

@@ -63,7 +63,7 @@ static bool caller_stops(void *argument) {
 static size_t run_native(const Job *job, Room *room, size_t first, size_t end, Accumulator *partials,
                          const Poll *poll) {
     char *frame = (char *)(room + 1) + job->compiled->program_room;
-    if (!room->native_ready) native_prepare(job->kernel, job->launch, poll, frame);
+    if (!room->native_ready) native_prepare(job->native, job->kernel, job->launch, poll, frame);
     room->native_ready = true;
     return native_run(job->native, job->compiled->program.routines, job->kernel, job->launch, frame, first, end,
                       partials);
@@ -160,7 +160,7 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);
     for (size_t i = 0; i < threads; i++) *(Room *)(job.rooms + i * job.room_size) = (Room){0};
-    workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads);
+    pieces == 1 ? run_piece(&job, 0, 0) : workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads);
     if (job.stopped) return poll_fail(status);
     for (const Accumulator *partial = job.partials; folds && pieces--;)
         for (size_t i = 0; i < folds; i++) fold_merge(kernel->folds.items[i], &launch->totals[i], partial++);

@@ -134,7 +134,7 @@ static void load_sources(Allocator *allocator, const Operation *operation, const
 static int overwritten_register(Allocator *allocator, const Operation *operation, const NextUses *next, uint32_t now,
                                 Placed *placed) {
     int copied = 0;
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < (operation->traits & OVERWRITES_FIRST ? 1 : 3); i++) {
         int reg = allocator->lives[operation->sources[i]].reg;
         if (reg != NO_REGISTER && next->sources[i] == NEVER) return reg;
         if (placed->sources[i].region != IN_REGISTER) copied = i;
@@ -152,7 +152,6 @@ static void allocate_operation(Allocator *allocator, const Operation *operation,
     for (int i = 0; i < 3; i++) placed.sources[i] = location_of(allocator, operation->sources[i]);
     int reg =
         operation->traits & OVERWRITES ? overwritten_register(allocator, operation, next, now, &placed) : NO_REGISTER;
-    if (operation->traits & APART) reg = take_register(allocator, now, registers_of_sources(allocator, operation));
     for (int i = 0; i < 3; i++) {
         Life *life = &allocator->lives[operation->sources[i]];
         life->next_use = next->sources[i];

@@ -28,13 +28,13 @@ typedef struct {
 } VectorFacts;
 
 typedef enum {
-    OVERWRITES = 1,  /* the result takes the register of one source */
-    HAS_EFFECT = 2,  /* it is kept even if nothing uses a result */
-    CLOBBERS = 4,    /* no register keeps its value across it */
-    BEGINS_LOOP = 8, /* what is alive here may be needed again in a later round, after its last use */
-    IN_PLACE = 16,   /* its sources are used wherever they are, and its result goes to its home */
-    APART = 32,      /* the result takes no source's register */
-    RESERVES = 64,   /* from here on, the last `immediate` registers are not the allocator's */
+    OVERWRITES = 1,        /* the result takes the register of one source */
+    HAS_EFFECT = 2,        /* it is kept even if nothing uses a result */
+    CLOBBERS = 4,          /* no register keeps its value across it */
+    BEGINS_LOOP = 8,       /* what is alive here may be needed again in a later round, after its last use */
+    IN_PLACE = 16,         /* its sources are used wherever they are, and its result goes to its home */
+    OVERWRITES_FIRST = 32, /* with OVERWRITES: it must be the first source's */
+    RESERVES = 64,         /* from here on, the last `immediate` registers are not the allocator's */
 } Trait;
 
 typedef struct {

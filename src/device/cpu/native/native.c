@@ -63,6 +63,8 @@ void native_compile(Native *native, const Kernel *kernel, const Routines *routin
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
     native->beyond_cache = beyond_cache;
+    native->calls = x86_needs_calls(kernel);
+    for (size_t i = 0; i < kernel_array_count(kernel); i++) native->sizes[i] = (uint8_t)stream_element_size(kernel, i);
     native->tiles = code_has(&kernel->code, OP_COORDINATE) ? 1 : TILES_AT_ONCE;
     for (uint32_t i = 0; i < kernel->folds.count; i++)
         if (!fold_is_inline(kernel->folds.items[i])) native->tiles = 1;
@@ -97,12 +99,12 @@ size_t native_room(const Native *native, const Kernel *kernel) {
     return bytes;
 }
 
-void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll, void *room) {
+void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room) {
     Frame *frame = room;
     frame->kernel = kernel, frame->poll = *poll, frame->fuel = ROUNDS_PER_POLL;
     for (uint32_t i = 0; i < kernel->tables.count; i++)
         frame->streams[stream_count(kernel) + i] = launch->arrays[kernel_array_count(kernel) + i];
-    for (uint32_t i = 0; i < COUNT_OF(frame->lanes); i++)
+    for (uint32_t i = 0; native->calls && i < COUNT_OF(frame->lanes); i++)
         frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK}, frame->operands[i] = i;
     for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
         Component component = kernel->uniforms.items[i];
@@ -117,7 +119,7 @@ void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll
 static size_t enter(const Native *native, const Launch *launch, Frame *frame, size_t first, size_t count) {
     const Kernel *kernel = frame->kernel;
     for (size_t i = 0; i < kernel_array_count(kernel); i++)
-        frame->streams[i] = (char *)launch->arrays[i] + first * stream_element_size(kernel, i);
+        frame->streams[i] = (char *)launch->arrays[i] + first * native->sizes[i];
     frame->position = (int64_t)first + 1;
     return (native->in_row && first % launch->row + count <= launch->row ? native->in_row : native->entry)(frame,
                                                                                                            count);

@@ -10,7 +10,8 @@ typedef struct {
     bool tried;
     Entry *entry;  /* NULL where there is no code */
     Entry *in_row; /* a faster one for the elements of one row, if the kernel asks for their coordinates */
-    bool beyond_cache;
+    bool beyond_cache, calls;
+    uint8_t sizes[LIMIT_INPUTS + LIMIT_RESULTS]; /* of each array's elements */
     void *pages;
     size_t size;
     size_t frame_bytes;
@@ -25,7 +26,7 @@ void native_free(Native *native);
 
 /* How much room a worker needs, aligned to 64 bytes. */
 size_t native_room(const Native *native, const Kernel *kernel);
-void native_prepare(const Kernel *kernel, const Launch *launch, const Poll *poll, void *room);
+void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room);
 
 /* Runs elements from `first`, and gives where it stopped. That may be short of `end` by less than a round, or else
  * is at a rare case or where the poll stopped it; a reduction then stops at the start of its tile. Beyond the cache,

@@ -11,7 +11,7 @@ typedef enum {
     BINARY,      /* reg = f(vvvv, r/m) */
     COMMUTATIVE, /* the same, either way round */
     BLEND,       /* reg = f(vvvv, r/m, the register in the immediate) */
-    PICK,        /* reg = the words of vvvv and r/m that the indices c choose */
+    PICK,        /* reg = the words of itself and r/m that the indices in vvvv choose */
     FUSED,       /* a*b and c; the opcode is that of the 132 order, and 213 and 231 follow by 0x10 */
     EXTRACT,     /* r/m = f(reg) */
     STORE,       /* the address a, in r/m, gets reg */
@@ -96,7 +96,7 @@ enum {
     X(PREFETCH, TOUCH, NO_PREFIX, MAP_0F, 0x18, 0) \
     \
     /* These are AVX-512's alone. */ \
-    X(PICK, PICK, P66, MAP_0F38, 0x76, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
+    X(PICK, PICK, P66, MAP_0F38, 0x7E, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
     X(FROM_MASK_32, UNARY, PF3, MAP_0F38, 0x38, 0) X(FROM_MASK_64, UNARY, PF3, MAP_0F38, 0x38, W1) \
     X(TO_MASK, UNARY, PF3, MAP_0F38, 0x39, 0) X(CHOOSE_BY_MASK, BINARY, P66, MAP_0F38, 0x64, BY_MASK) \
     X(ESTIMATE_32, UNARY, P66, MAP_0F38, 0x4E, EVEX) X(ESTIMATE_64, UNARY, P66, MAP_0F38, 0x4E, EVEX | W1) /* of 1/sqrt */ \

@@ -35,7 +35,7 @@ static void add_operation(Selector *selector, Operation operation) {
                                                 : 0;
     if (operation.opcode == X86_ENTER || operation.opcode == X86_LEAVE) operation.traits |= RESERVES;
     if (operation.opcode == X86_REPEAT_COUNTING) operation.traits |= IN_PLACE;
-    if (layout == PICK) operation.traits |= APART;
+    if (layout == PICK) operation.traits |= OVERWRITES | OVERWRITES_FIRST;
     if (operation.opcode == X86_BEGIN_TILE || operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER)
         operation.traits |= BEGINS_LOOP;
     (void)LIST_PUSH(selector->machine->operations, operation, selector->machine->status);
@@ -48,7 +48,7 @@ Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, V
 }
 
 Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks) {
-    return vector_op(selector, X86_PICK, 0, a, b, vector_address(selector, picks));
+    return vector_op(selector, X86_PICK, 0, a, b, vector_constant(selector, picks));
 }
 
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b) {

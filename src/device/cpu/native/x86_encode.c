@@ -122,7 +122,7 @@ static void put_fused(Encoder *encoder, Encoding encoding, const Placed *placed)
 static void put_prefetch(Encoder *encoder, Location address) {
     Operand operand = operand_at(encoder, address);
     Bytes bytes = {{(uint8_t)(0x40 | (operand.reg & 8) >> 3), 0x0F, 0x18}, 3};
-    finish(encoder, &bytes, 1, operand, -1);
+    finish(encoder, &bytes, 2, operand, -1); /* to the second cache: the first has too few misses to spare */
 }
 
 void put_placed(Encoder *encoder, const Placed *placed) {
@@ -143,10 +143,7 @@ void put_placed(Encoder *encoder, const Placed *placed) {
         put_vector(encoder, x86_encodings[X86_TO_MASK], K1, 0, direct(sources[2].number), 0);
         encoding = x86_encodings[X86_CHOOSE_BY_MASK];
         break;
-    case PICK:
-        put_vector(encoder, x86_encodings[X86_MOVE], reg, 0, operand_at(encoder, sources[2]), 0);
-        other = sources[0].number, last = sources[1];
-        break;
+    case PICK: other = sources[2].number, last = sources[1]; break;
     case EXTRACT: reg = sources[0].number, last = placed->result; break;
     case STORE: reg = sources[1].number; break;
     default: break;

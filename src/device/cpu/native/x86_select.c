@@ -158,10 +158,12 @@ void select_prefetch(Selector *selector, size_t stream, size_t bytes) {
     }
 }
 
-/* The processor's own prefetching keeps up with a loop that does little but load, and falls behind a longer one. */
+/* The processor's own prefetching keeps up with a loop that does little but load, and falls behind a longer one,
+ * or on a processor with AVX-512 one that stops to fold. */
 static void select_prefetches(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    for (uint32_t i = 0; kernel->code.instructions.count >= SHORTEST_PREFETCHED && i < kernel->inputs.count; i++)
+    bool pays = kernel->code.instructions.count >= SHORTEST_PREFETCHED || (kernel->folds.count && has_avx512(selector));
+    for (uint32_t i = 0; pays && i < kernel->inputs.count; i++)
         select_prefetch(selector, i, round_size(selector->request) * type_size(kernel->inputs.items[i]));
 }
 
