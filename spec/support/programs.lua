@@ -53,7 +53,8 @@ end
 
 -- Each @ is an index: one that is the same for all elements, rises with them, or is anything.
 local reads = words "@ index() index(1) index(2) size(2) len(grid) random(7,@) normal2(#,@) grid[@] grid[@,@] grid[@,@]"
-local indices = words "1 index() index()-40 index(1) index(1)+1 index(2) index(2)-1 index(2)+3 i32(#) index(2)%size(2)+1"
+local indices = words [[1 index() index()-40 index(1) index(1)+1 index(2) index(2)-1 index(2)+3 i32(#)
+   index(2)%size(2)+1]]
 local bounds = { "1, 4", "2, 1", "0, min(i32(#), 5)", "index(2), index(2) + 2", "index(1), 3", "i32(#) % 3, 3" }
 
 local function fill(form, scope)
@@ -89,8 +90,8 @@ local function loop(scope)
       until type_of(nexts[i]) == type_of(state)
    end
    return ("(let (%s) = for %s = %s with %s%s do %s(%s); %s)"):format(table.concat(states, ", "), inner.counter,
-      fill(any(bounds), scope), table.concat(inits, ", "), condition, inner.lets, table.concat(nexts, ", "), any(states))
-      :gsub("let %(([%w_]+)%) =", "let %1 =")
+      fill(any(bounds), scope), table.concat(inits, ", "), condition, inner.lets, table.concat(nexts, ", "),
+      any(states)):gsub("let %(([%w_]+)%) =", "let %1 =")
 end
 
 function add_lets(scope, count)
