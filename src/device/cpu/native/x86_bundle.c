@@ -162,7 +162,7 @@ Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no) {
 static Vector high_half(Selector *selector, Vector vector) {
     Location home = vector ? selector->machine->vectors.items[vector].home : (Location){0};
     if (home.region != IN_STREAM) return vector_op(selector, X86_EXTRACT_HALF, 1, vector, 0, 0);
-    home.offset += vector_bytes(selector) / 2;
+    home.offset += (int32_t)vector_bytes(selector) / 2;
     return vector_at(selector, home, true);
 }
 

@@ -53,7 +53,7 @@ static void store_row(const Span *span, int32_t offset, Vector row) {
 
 /* Of as many vectors as a half has lanes. */
 static void transpose(const Span *span, Vector *rows, unsigned count) {
-    Vector mixed[4];
+    Vector mixed[4] = {0};
     if (count == 4) {
         for (int i = 0; i < 4; i++)
             mixed[i] = OP(i % 2 ? X86_UNPACK_HIGH_32 : X86_UNPACK_LOW_32, 0, rows[i & 2], rows[i | 1]);
