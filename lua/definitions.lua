@@ -438,4 +438,10 @@ function dew.config(settings) end
 ---@return dew.Stats
 function dew.stats() end
 
+---Runs the `dew` command.
+---@param words string[]  what follows "dew"
+---@param globals table  where the command finds Lua's standard libraries, such as _G
+---@return integer status  for os.exit
+function dew.command(words, globals) end
+
 return dew

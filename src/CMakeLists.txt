@@ -1,11 +1,13 @@
-# Gives TARGET a C array called NAME, which holds the files that follow.
+# Gives TARGET a C array called NAME, which holds the files that follow; after FOLDER PATH, each with its path from there.
 function(dew_embed target name)
+  cmake_parse_arguments(embed "" FOLDER "" ${ARGN})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DINPUTS=${ARGN}" -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/src/embed.cmake
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DINPUTS=${embed_UNPARSED_ARGUMENTS}" -DFOLDER=${embed_FOLDER}
+      -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/src/embed.cmake
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/src/embed.cmake
+    DEPENDS ${embed_UNPARSED_ARGUMENTS} ${PROJECT_SOURCE_DIR}/src/embed.cmake
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
 endfunction()
@@ -30,7 +32,8 @@ target_include_directories(dew SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_link_libraries(dew PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 # Lua closes its C modules, but fork handlers and loaded drivers outlive any one state.
 target_link_options(dew PRIVATE LINKER:-z,nodelete)
-dew_embed(dew embedded_sugar ${PROJECT_SOURCE_DIR}/lua/sugar.lua)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
+dew_embed(dew embedded_lua ${scripts} FOLDER ${PROJECT_SOURCE_DIR}/lua)
 add_dependencies(dew dew-sim)
 
 # The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.

@@ -56,6 +56,8 @@ typedef struct {
 State *state_of(lua_State *L);
 void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
+/* Pushes what an error's message starts with: the file and line of the user's call. */
+void push_position(lua_State *L);
 /* Raises an error at the line of the user's call. The format is lua_pushfstring's. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...);
 _Noreturn void raise_status(lua_State *L, const Status *status);
@@ -247,6 +249,15 @@ Engine *check_engine(lua_State *L, int index);
 Engine *current_engine(lua_State *L);
 void push_device(lua_State *L, const Engine *engine);
 void open_devices(lua_State *L);
+
+/* embedded.c, command.c */
+
+/* The path under lua/ of the file after `path`, or for NULL of the first. NULL after the last. */
+const char *embedded_next(const char *path);
+const char *embedded_text(const char *path);
+/* Pushes a file as a function. */
+void push_embedded(lua_State *L, const char *path);
+void open_command(lua_State *L);
 
 /* kernel.c, source.c */
 

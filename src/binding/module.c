@@ -8,8 +8,6 @@
 #error "dew needs Lua 5.4"
 #endif
 
-extern const char embedded_sugar[];
-
 static int close_state(lua_State *L) {
     State *state = lua_touserdata(L, 1);
     state->open = false;
@@ -50,7 +48,7 @@ static int parse_type(lua_State *L) {
 static void run_sugar(lua_State *L) {
     static const luaL_Reg tools[] = {
         {"guard", guard}, {"fail", fail}, {"check_method", check_method}, {"parse_type", parse_type}, {NULL, NULL}};
-    if (luaL_loadbufferx(L, embedded_sugar, strlen(embedded_sugar), "=dew", "t") != LUA_OK) lua_error(L);
+    push_embedded(L, "sugar.lua");
     lua_pushvalue(L, -2);
     lua_newtable(L);
     add_functions(L, tools);
@@ -88,6 +86,7 @@ static int build_module(lua_State *L) {
     open_kernels(L);
     open_sources(L);
     open_devices(L);
+    open_command(L);
     run_sugar(L);
     return 1;
 }

@@ -18,7 +18,7 @@ void renew_slot(lua_State *L, int slot) {
 }
 
 /* Passes over C functions, and the Lua that is part of dew. */
-static void push_position(lua_State *L) {
+void push_position(lua_State *L) {
     lua_Debug frame;
     for (int level = 1; lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);

@@ -155,6 +155,8 @@ static const Target targets[] = {
     {"cuda", GPU_CXX, "__shfl_down_sync(~0u, value, lanes)", cxx_reserves, .own_angles = true},
 };
 
+const Target *target_at(size_t index) { return index < COUNT_OF(targets) ? &targets[index] : NULL; }
+
 const Target *target_find(const char *name, Status *status) {
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (!strcmp(targets[i].name, name)) return &targets[i];

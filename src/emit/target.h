@@ -30,6 +30,8 @@ typedef struct {
     bool own_angles; /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
 } Target;
 
+/* NULL past the last. */
+const Target *target_at(size_t index);
 const Target *target_find(const char *name, Status *status);
 const Spelling *target_spelling(const Target *target, Op op, Component source, Component result);
 
