@@ -18,6 +18,9 @@
 ---@field device? dew.Device|string
 ---@field shape? dew.Shape
 
+---@class dew.SaveOptions
+---@field depth? 8|16  the bits of a picture's samples
+
 ---@class dew.MapOptions
 ---@field shape? dew.Shape  needed when no variable is an array
 ---@field device? dew.Device|string
@@ -369,6 +372,21 @@ function dew.range(first, last, options) end
 ---@param options? string|dew.ArrayOptions
 ---@return dew.Array
 function dew.frombytes(bytes, options) end
+
+---Reads a .npy or a .png. A picture is {height, width} of vec4 in 0..1, unless told another type.
+---@param path string
+---@param options? string|dew.ArrayOptions
+---@return dew.Array? array
+---@return string? message
+function dew.load(path, options) end
+
+---Writes a .npy or a .png. A failure leaves an old file as it was.
+---@param path string
+---@param array dew.Array  for a picture, {height, width} of scalars, vec3 or vec4
+---@param options? dew.SaveOptions
+---@return true? saved
+---@return string? message
+function dew.save(path, array, options) end
 
 ---@param expr dew.Expression
 ---@param vars? dew.Variables

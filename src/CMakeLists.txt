@@ -22,7 +22,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 add_compile_options(-fno-plt)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c device/cpu/native/*.c
-  runtime/*.c binding/*.c)
+  runtime/*.c io/*.c binding/*.c)
 file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
 list(REMOVE_ITEM sources ${routines})
 
@@ -35,6 +35,12 @@ target_link_options(dew PRIVATE LINKER:-z,nodelete)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
 dew_embed(dew embedded_lua ${scripts} FOLDER ${PROJECT_SOURCE_DIR}/lua)
 add_dependencies(dew dew-sim)
+
+find_package(PNG 1.6)
+if(PNG_FOUND)
+  set_source_files_properties(io/picture.c PROPERTIES COMPILE_DEFINITIONS DEW_PNG)
+  target_link_libraries(dew PRIVATE PNG::PNG)
+endif()
 
 # The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.
 function(dew_add_routines variant)

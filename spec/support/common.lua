@@ -41,5 +41,11 @@ function common.fails(action, ...)
    return message
 end
 
+-- Asserts that a call gave nil, and a message with the plain text in it.
+function common.refused(text, result, message)
+   assert(result == nil, "expected a refusal with: " .. text)
+   assert(message:find(text, 1, true), ("expected %q in the message: %s"):format(text, message))
+end
+
 dew.use("cpu")
 return common

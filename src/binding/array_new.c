@@ -3,15 +3,8 @@
 
 #include "binding/binding.h"
 
-typedef struct {
-    bool has_type, has_shape;
-    Type type;
-    Axes axes;
-    Engine *engine;
-} Options;
-
-static Options check_array_options(lua_State *L, int index) {
-    Options options = {.type = type_of(SCALAR, F32)};
+ArrayOptions check_array_options(lua_State *L, int index) {
+    ArrayOptions options = {.type = type_of(SCALAR, F32)};
     if (lua_type(L, index) == LUA_TSTRING) {
         options.has_type = true, options.type = check_type(L, index);
     } else if (check_options(L, index, " type device shape ")) {
@@ -23,7 +16,7 @@ static Options check_array_options(lua_State *L, int index) {
     return options;
 }
 
-static Array *create(lua_State *L, Options options, Axes axes) {
+static Array *create(lua_State *L, ArrayOptions options, Axes axes) {
     if (options.has_shape && options.axes.count != axes.count)
         raise_error(L, "the shape asks for %I elements, but there are %I", (lua_Integer)options.axes.count,
                     (lua_Integer)axes.count);
@@ -32,7 +25,7 @@ static Array *create(lua_State *L, Options options, Axes axes) {
 }
 
 /* Unless the options give a type, a value does: its own, or its shape of f32 if it is untyped. */
-static void take_type_from(lua_State *L, int index, bool lists, Options *options) {
+static void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *options) {
     Value value;
     if (options->has_type || !test_value(L, index, lists, &value)) return;
     options->type =
@@ -42,7 +35,7 @@ static void take_type_from(lua_State *L, int index, bool lists, Options *options
 /* Gives element `i`, of the array's type, or the reason that it cannot. */
 typedef const char *Generator(lua_State *L, const void *source, size_t i, Type type, Value *value);
 
-static int generate(lua_State *L, Options options, Axes axes, Generator *generator, const void *source) {
+static int generate(lua_State *L, ArrayOptions options, Axes axes, Generator *generator, const void *source) {
     Array *array = create(L, options, axes);
     size_t size = type_size(array->type), count = axes.count;
     STATUS(status);
@@ -121,7 +114,7 @@ static int dew_array(lua_State *L) {
     check_no_more(L, 2, "array");
     size_t lengths[LIMIT_AXES + 2];
     unsigned rank = measure_lists(L, lengths);
-    Options options = check_array_options(L, 2);
+    ArrayOptions options = check_array_options(L, 2);
     take_type_from(L, 3, false, &options);
     /* The innermost lists of numbers are the elements of a type that has several, unless one flat list holds all. */
     bool numbers = lua_type(L, 3) == LUA_TNUMBER && options.type.shape != SCALAR;
@@ -153,7 +146,7 @@ static int dew_zeros(lua_State *L) {
 static int dew_full(lua_State *L) {
     check_no_more(L, 3, "full");
     Axes axes = check_shape(L, 1);
-    Options options = check_array_options(L, 3);
+    ArrayOptions options = check_array_options(L, 3);
     take_type_from(L, 2, true, &options);
     create(L, options, axes);
     return fill_array(L, -1, 2), 1;
@@ -186,7 +179,7 @@ static int dew_linspace(lua_State *L) {
             raise_type(L, i + 1, i ? "the last value" : "the first value",
                        i ? "like the first" : "a number or a dew value");
     line.count = check_count(L, 3, "the count");
-    Options options = check_array_options(L, 4);
+    ArrayOptions options = check_array_options(L, 4);
     take_type_from(L, 1, true, &options);
     return generate(L, options, axes_flat(line.count), from_line, &line);
 }
@@ -200,7 +193,7 @@ static const char *from_range(lua_State *L, const void *source, size_t i, Type t
 static int dew_range(lua_State *L) {
     check_no_more(L, 3, "range");
     lua_Integer first = check_integer(L, 1, "the first value"), last = check_integer(L, 2, "the last value");
-    Options options = check_array_options(L, 3);
+    ArrayOptions options = check_array_options(L, 3);
     if (!options.has_type) options.type = type_of(SCALAR, I32);
     size_t count = last < first ? 0 : size_min((size_t)last - (size_t)first, SIZE_MAX - 1) + 1;
     Value end;
@@ -212,7 +205,7 @@ static int dew_range(lua_State *L) {
 static int dew_frombytes(lua_State *L) {
     check_no_more(L, 2, "frombytes");
     if (lua_type(L, 1) != LUA_TSTRING) raise_type(L, 1, "the bytes", "a string");
-    Options options = check_array_options(L, 2);
+    ArrayOptions options = check_array_options(L, 2);
     size_t size = lua_rawlen(L, 1), each = type_size(options.type);
     if (size % each)
         raise_error(L, "%I bytes do not divide into elements of %s, which have %d", (lua_Integer)size,

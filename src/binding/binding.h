@@ -224,6 +224,15 @@ void open_functions(lua_State *L);
 
 /* array.c, array_element.c, array_new.c */
 
+/* What the functions that make arrays may be told. `engine` may be NULL. */
+typedef struct {
+    bool has_type, has_shape;
+    Type type;
+    Axes axes;
+    Engine *engine;
+} ArrayOptions;
+
+ArrayOptions check_array_options(lua_State *L, int index);
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
 Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
@@ -242,6 +251,10 @@ int array_totable(lua_State *L);
 int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
+
+/* file.c */
+
+void open_files(lua_State *L);
 
 /* device.c */
 

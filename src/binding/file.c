@@ -1,0 +1,39 @@
+/* dew.load and dew.save, the only functions that reach a file which a script names. */
+#include "binding/binding.h"
+#include "io/io.h"
+
+static int push_failure(lua_State *L, const char *verb, const char *path, const Status *status) {
+    lua_pushnil(L);
+    return lua_pushfstring(L, "cannot %s '%s': %s", verb, path, status->message), 2;
+}
+
+static int dew_load(lua_State *L) {
+    check_no_more(L, 2, "load");
+    const char *path = check_text(L, 1, "the path");
+    ArrayOptions options = check_array_options(L, 2);
+    Wanted wanted = {options.engine ? options.engine : current_engine(L), options.has_type ? &options.type : NULL,
+                     options.has_shape ? &options.axes : NULL};
+    Array *array = push_unmade_array(L);
+    STATUS(status);
+    if (!io_load(path, &wanted, array, &status) && collect_for_retry(L, &status))
+        io_load(path, &wanted, array, &status);
+    return status_ok(&status) ? 1 : push_failure(L, "load", path, &status);
+}
+
+static int dew_save(lua_State *L) {
+    check_no_more(L, 3, "save");
+    const char *path = check_text(L, 1, "the path");
+    if (!object_test(L, 2, CLASS_ARRAY)) raise_type(L, 2, "what is saved", "an array");
+    lua_Integer depth = 0;
+    if (check_options(L, 3, " depth ") && lua_getfield(L, 3, "depth") != LUA_TNIL) {
+        depth = check_integer(L, -1, "the depth");
+        if (depth != 8 && depth != 16) raise_type(L, -1, "the depth", "8 or 16");
+    }
+    STATUS(status);
+    if (!io_save(path, check_array(L, 2), (unsigned)depth, &status)) return push_failure(L, "save", path, &status);
+    return lua_pushboolean(L, true), 1;
+}
+
+void open_files(lua_State *L) {
+    add_functions(L, (const luaL_Reg[]){{"load", dew_load}, {"save", dew_save}, {NULL, NULL}});
+}
