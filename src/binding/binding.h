@@ -64,6 +64,8 @@ void push_module(lua_State *L, const dew_Limits *limits);
 State *state_of(lua_State *L);
 void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
+/* Pushes what an error's message starts with: the file and line of the user's call. */
+void push_position(lua_State *L);
 /* Raises an error at the line of the user's call. The format is lua_pushfstring's. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...);
 _Noreturn void raise_status(lua_State *L, const Status *status);
@@ -235,6 +237,15 @@ void open_functions(lua_State *L);
 
 /* array.c, array_element.c, array_new.c */
 
+/* What the functions that make arrays may be told. `engine` may be NULL. */
+typedef struct {
+    bool has_type, has_shape;
+    Type type;
+    Axes axes;
+    Engine *engine;
+} ArrayOptions;
+
+ArrayOptions check_array_options(lua_State *L, int index);
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
 Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
@@ -254,12 +265,25 @@ int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
 
+/* file.c */
+
+void open_files(lua_State *L);
+
 /* device.c */
 
 Engine *check_engine(lua_State *L, int index);
 Engine *current_engine(lua_State *L);
 void push_device(lua_State *L, const Engine *engine);
 void open_devices(lua_State *L);
+
+/* embedded.c, command.c */
+
+/* The path under lua/ of the file after `path`, or for NULL of the first. NULL after the last. */
+const char *embedded_next(const char *path);
+const char *embedded_text(const char *path);
+/* Pushes a file as a function. */
+void push_embedded(lua_State *L, const char *path);
+void open_command(lua_State *L);
 
 /* kernel.c, source.c */
 
