@@ -157,6 +157,8 @@ describe("a host's limits", function()
          ["dew.use('sim-cuda')"] = "NO_SIMULATOR NO_FILES NO_NATIVE_CODE",
          ["dew.zeros(1):to('sim-hip32')"] = "NO_SIMULATOR NO_FILES NO_NATIVE_CODE",
          ["dew.config { cache_dir = 'elsewhere' }"] = "NO_FILES",
+         ["dew.load('absent/a.npy')"] = "NO_FILES",
+         ["dew.save('absent/a.npy', dew.zeros(1))"] = "NO_FILES",
          ["dew.compile('cuda', '')"] = "NO_KERNELS NO_FILES",
       }
       for attempt, flags in pairs(attempts) do

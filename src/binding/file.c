@@ -9,6 +9,7 @@ static int push_failure(lua_State *L, const char *verb, const char *path, const 
 
 static int dew_load(lua_State *L) {
     check_no_more(L, 2, "load");
+    check_allowed(L, DEW_NO_FILES, "dew.load");
     const char *path = check_text(L, 1, "the path");
     ArrayOptions options = check_array_options(L, 2);
     Wanted wanted = {options.engine ? options.engine : current_engine(L), options.has_type ? &options.type : NULL,
@@ -22,6 +23,7 @@ static int dew_load(lua_State *L) {
 
 static int dew_save(lua_State *L) {
     check_no_more(L, 3, "save");
+    check_allowed(L, DEW_NO_FILES, "dew.save");
     const char *path = check_text(L, 1, "the path");
     if (!object_test(L, 2, CLASS_ARRAY)) raise_type(L, 2, "what is saved", "an array");
     lua_Integer depth = 0;

@@ -165,7 +165,7 @@ const Plan *call_evaluate(Call *call, const Scalar **components, Status *status)
 }
 
 static bool stands_for(const Array *array, Type type, const Array *first) {
-    return array->storage && type_equal(array->type, type) && array_engine(array) == array_engine(first) &&
+    return !array_fate(array) && type_equal(array->type, type) && array_engine(array) == array_engine(first) &&
            axes_equal(&array->axes, &first->axes);
 }
 
@@ -182,7 +182,7 @@ static Plan *repeat_plan(Call *call) {
         !first->axes.count || first->axes.count > INT32_MAX)
         return NULL;
     for (size_t i = 0; i < call->output_count; i++)
-        if (!stands_for(call->outputs[i], last->outputs[i], first)) return NULL;
+        if (!stands_for(call->outputs[i], last->outputs[i], first) || call->outputs[i]->storage->read_only) return NULL;
     for (size_t i = 0, count = variable_count(call); i < count; i++) {
         const Argument *argument = &call->arguments[i];
         const Binding *binding = &last->bindings[i];
