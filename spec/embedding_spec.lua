@@ -122,7 +122,7 @@ describe("a host", function()
 
    it("has no worker threads left once its last state closes", function()
       assert.equal("4 1", process.lua [[
-         local count = "local n = 0 for _ in require 'lfs'.dir('/proc/self/task') do n = n + 1 end return n - 2"
+         local count = "return io.open('/proc/self/status'):read('a'):match('Threads:%s*(%d+)')"
          local host = require "spec.host"
          local during = host.run("local dew = require 'dew' dew.config { threads = 4 } "
             .. "dew.zeros(4e6, { device = 'cpu' }):map('sin(x)') " .. count)

@@ -9,7 +9,7 @@ local function lines_of(environment, script, arguments)
 end
 
 describe("the CPU's engines", function()
-   it("run on Lua 5.4", function() assert.equal("Lua 5.4", _VERSION) end)
+   it("run on the Lua that is meant", function() assert.equal(os.getenv("DEW_SPEC_LUA") or "Lua 5.4", _VERSION) end)
 
    for engine, environment in pairs { best = "", avx2 = "DEW_SIMD=avx2" } do
       it(("agree bit for bit on random programs (%s)"):format(engine), function()

@@ -1,6 +1,6 @@
 -- The examples of the README and the manual. A `-->` comment says what its line prints.
 local common = require "spec.support.common"
-local lfs = require "lfs"
+local process = require "spec.support.process"
 
 local function squeezed(text) return (text:gsub("%s+", " "):gsub(" $", "")) end
 
@@ -31,8 +31,8 @@ end
 
 local examples = examples_of("README.md")
 assert(#examples > 0, "the README has no examples")
-for name in lfs.dir("docs") do
-   for _, example in ipairs(name:find("%.md$") and examples_of("docs/" .. name) or {}) do
+for path in process.shell("ls docs/*.md"):gmatch("%S+") do
+   for _, example in ipairs(examples_of(path)) do
       if example.code:find("-->", 1, true) then table.insert(examples, example) end
    end
 end

@@ -63,7 +63,7 @@ install(EXPORT dew NAMESPACE dew:: FILE dew-config.cmake DESTINATION ${CMAKE_INS
 write_basic_package_version_file(dew-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dew-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/dew)
 
-list(TRANSFORM libraries REPLACE "^([^/])" "-l\\1" OUTPUT_VARIABLE private_libraries)
+list(TRANSFORM libraries REPLACE "^[^/]+$" "-l\\0" OUTPUT_VARIABLE private_libraries)
 list(JOIN private_libraries " " private_libraries)
 file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(dew.pc.in dew.pc @ONLY)
