@@ -1,5 +1,6 @@
 ---@meta dew
--- dew's interface, for lua-language-server. Add this folder to `workspace.library`. It is never run.
+-- dew's interface, for lua-language-server. Add this folder to `workspace.library`. It is never run,
+-- but dew.help reads it, and takes each paragraph for one declaration.
 -- luacheck: no unused, no max comment line length
 
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
@@ -20,6 +21,12 @@
 
 ---@class dew.SaveOptions
 ---@field depth? 8|16  the bits of a picture's samples
+
+---@class dew.ShowOptions
+---@field width? integer  in characters
+---@field height? integer
+---@field color? boolean  true on a terminal, unless NO_COLOR is set
+---@field print? boolean  false gives the text instead
 
 ---@class dew.MapOptions
 ---@field shape? dew.Shape  needed when no variable is an array
@@ -107,14 +114,17 @@ local Expr = {}
 ---@return string[] names  of the free variables, sorted
 function Expr:vars() end
 
+---The result's type.
 ---@param types? dew.Types
 ---@return string
 function Expr:type(types) end
 
+---The results for Lua values, with no array or compiler involved.
 ---@param vars? table<string, dew.Element|number[]>
 ---@return any ...
 function Expr:eval(vars) end
 
+---A copy with those variables replaced, all at once.
 ---@param replacements table<string, dew.Expression>
 ---@return dew.Expr
 function Expr:subs(replacements) end
@@ -173,10 +183,12 @@ function Expr:grad(name, types) end
 ---@operator shr(any): dew.Array
 local Array = {}
 
+---An element, or nil outside the array.
 ---@param ... integer  one flat index, or one for each axis
 ---@return any
 function Array:get(...) end
 
+---Writes an element.
 ---@param ... integer|dew.Element|table  the indices as for `get`, and then the value
 function Array:set(...) end
 
@@ -190,6 +202,7 @@ function Array:bytes() end
 ---@return dew.Array copy
 function Array:to(device) end
 
+---Casts as the language does.
 ---@param type string  a whole type, or a scalar one for the components
 ---@return dew.Array copy
 function Array:astype(type) end
@@ -197,6 +210,7 @@ function Array:astype(type) end
 ---@return dew.Array
 function Array:copy() end
 
+---Sets every element.
 ---@param value dew.Element|table
 ---@return dew.Array self
 function Array:fill(value) end
@@ -212,6 +226,7 @@ function Array:reshape(shape) end
 ---@return dew.Array
 function Array:view(first, last) end
 
+---Maps an expression whose one variable, of any name, is this array.
 ---@param expr dew.Expression  of one variable
 ---@param options? dew.MapOptions
 ---@return dew.Array ...
@@ -240,9 +255,15 @@ function Kernel:into(out, ...) end
 ---@return any ...
 function Kernel:reduce(op, ...) end
 
+---The kernel with options of map or reduce set.
 ---@param options dew.MapOptions|dew.ReduceOptions
 ---@return dew.Kernel
 function Kernel:with(options) end
+
+---What its latest call ran: a GPU's source, or the CPU's instructions.
+---@param target? dew.Target|"cpu"  that call's device's, unless told
+---@return string
+function Kernel:source(target) end
 
 ---Gives an Expr if an argument is one, else an array if one is an array, else a value.
 ---@alias dew.Function fun(...: any): any
@@ -268,6 +289,7 @@ local dew = {}
 ---@return dew.Expr
 function dew.parse(text) end
 
+---Checks a text, and never raises on it.
 ---@param text string
 ---@param types? dew.Types
 ---@return string? type
@@ -283,6 +305,7 @@ function dew.var(name) end
 ---@return dew.Expr ...
 function dew.vars(...) end
 
+---Several results as one Expr.
 ---@param ... dew.Expression
 ---@return dew.Expr
 function dew.tuple(...) end
@@ -307,6 +330,7 @@ function dew.define(name, params, expr) end
 ---@return string type  of the value, or of an array's elements
 function dew.type(value) end
 
+---An expression as source code.
 ---@param target dew.Target
 ---@param expr dew.Expression
 ---@param types? dew.Types
@@ -314,6 +338,7 @@ function dew.type(value) end
 ---@return dew.Source
 function dew.emit(target, expr, types, options) end
 
+---A function as source code.
 ---@param target dew.Target
 ---@param name string
 ---@param expr dew.Expression
@@ -322,6 +347,7 @@ function dew.emit(target, expr, types, options) end
 ---@return dew.Source
 function dew.emit_fn(target, name, expr, params, options) end
 
+---A map or a reduction as the source code of a kernel.
 ---@param target dew.Target
 ---@param name string
 ---@param expr dew.Expression
@@ -337,6 +363,7 @@ function dew.emit_kernel(target, name, expr, params, options) end
 ---@return string code
 function dew.compile(target, source, options) end
 
+---An array of the elements of a list, in the shape of its nested lists.
 ---@param list any[]
 ---@param options? string|dew.ArrayOptions
 ---@return dew.Array
@@ -368,6 +395,7 @@ function dew.linspace(first, last, count, options) end
 ---@return dew.Array
 function dew.range(first, last, options) end
 
+---An array of packed elements.
 ---@param bytes string
 ---@param options? string|dew.ArrayOptions
 ---@return dew.Array
@@ -388,12 +416,14 @@ function dew.load(path, options) end
 ---@return string? message
 function dew.save(path, array, options) end
 
+---Computes an expression for each element, in one pass.
 ---@param expr dew.Expression
 ---@param vars? dew.Variables
 ---@param options? dew.MapOptions
 ---@return dew.Array ... one for each result
 function dew.map(expr, vars, options) end
 
+---Folds an expression over all elements, or along an axis, in one pass.
 ---@param op dew.Op|dew.Op[]  one for all results, one for each, or several for the one
 ---@param expr dew.Expression
 ---@param vars? dew.Variables
@@ -426,6 +456,7 @@ function dew.filter(condition, expr, vars, options) end
 ---@return dew.Array ... the outputs
 function dew.scatter(op, index, expr, vars, options) end
 
+---An expression with positional parameters, for calling again and again.
 ---@param expr dew.Expression
 ---@param params? string[]  each "name", "name: type" or "name: type[]"; a function has its own
 ---@return dew.Kernel
@@ -435,6 +466,7 @@ function dew.kernel(expr, params) end
 ---@return table<string, string> absent  the reason, by backend
 function dew.devices() end
 
+---The current device, or the named one.
 ---@param name string|dew.Device
 ---@return dew.Device? device
 ---@return string? reason
@@ -449,12 +481,32 @@ function dew.use(device) end
 ---Waits for queued work.
 function dew.sync() end
 
+---Changes the settings given, and returns them all.
 ---@param settings? dew.Config
 ---@return dew.Config
 function dew.config(settings) end
 
 ---@return dew.Stats
 function dew.stats() end
+
+---The signatures of a function, method or operator, or with no topic a list of all.
+---@param topic? string|function|userdata|dew.Device  a name, or one of dew's functions or objects
+---@return string? text
+---@return string? message
+function dew.help(topic) end
+
+---Draws a line plot of an array with one axis, or an image of one with two.
+---@param array dew.Array
+---@param options? dew.ShowOptions
+---@return string? text  if it has not been printed
+function dew.show(array, options) end
+
+---Calls a function, and times it with the work that it queues on any device.
+---@param f function
+---@param options? {runs: integer}  calls it so many times, and gives the least
+---@return number seconds
+---@return string? remark  if kernels were compiled in that time
+function dew.time(f, options) end
 
 ---Runs the `dew` command.
 ---@param words string[]  what follows "dew"

@@ -309,7 +309,7 @@ end)
 describe("a kernel", function()
    local add = dew.kernel(function(a, b) return a + b end)
 
-   it("prints its parameters", function() assert.equal("kernel(a, b)", tostring(add)) end)
+   it("prints its parameters", function() assert.matches("^kernel%(a, b%) ", tostring(add)) end)
 
    it("refuses a malformed call", function()
       local x = dew.zeros(2)

@@ -81,7 +81,7 @@ static int array_index(lua_State *L) {
         push_device(L, array_engine(check_array(L, 1)));
     } else if (!strcmp(field, "shape")) {
         const Axes *axes = &check_array(L, 1)->axes;
-        lua_createtable(L, (int)axes->rank, 0);
+        push_record(L);
         for (unsigned i = 0; i < axes->rank; i++)
             lua_pushinteger(L, (lua_Integer)axes->at[i]), lua_rawseti(L, -2, i + 1);
     }

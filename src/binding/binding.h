@@ -21,6 +21,7 @@ typedef enum {
     SLOT_DEVICES,                 /* devices by name */
     SLOT_TICK,                    /* a Lua function that takes as many steps as it is told */
     SLOT_FN,                      /* dew.fn */
+    SLOT_RECORD,                  /* the metatable of tables that print what they hold */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
@@ -272,7 +273,16 @@ const char *embedded_text(const char *path);
 void push_embedded(lua_State *L, const char *path);
 void open_command(lua_State *L);
 
-/* kernel.c, source.c */
+/* record.c, help.c, show.c, timing.c */
+
+/* Pushes an empty table whose tostring shows what it holds. */
+void push_record(lua_State *L);
+void open_records(lua_State *L);
+void open_help(lua_State *L);
+void open_show(lua_State *L);
+void open_timing(lua_State *L);
+
+/* kernel.c, kernel_text.c, source.c */
 
 /* The pointer spares each call a look at the user value that keeps it alive. */
 typedef struct {
@@ -281,7 +291,12 @@ typedef struct {
     bool mortal; /* it has not been finalized */
 } Callable;
 
+Callable *check_kernel(lua_State *L, State *state);
+int kernel_tostring(lua_State *L);
+int kernel_source(lua_State *L);
 void open_kernels(lua_State *L);
+/* Each is an f32 that varies, and an array to index if the expression uses it so. */
+Binding *push_bindings(lua_State *L, Formula *formula);
 /* Pushes a unit that is released when the running function ends, however it does. */
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status);
 /* Every variable may vary. With no table of types at `index`, all are f32. */

@@ -70,8 +70,8 @@ static int dew_device(lua_State *L) {
 
 static int dew_devices(lua_State *L) {
     check_no_more(L, 0, "devices");
-    lua_newtable(L);
-    lua_newtable(L);
+    push_record(L);
+    push_record(L);
     lua_Integer listed = 0;
     for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
         STATUS(status);
@@ -130,7 +130,7 @@ static int dew_config(lua_State *L) {
     check_no_more(L, 1, "config");
     Runtime *runtime = &state_of(L)->runtime;
     if (check_options(L, 1, " threads memory_limit cache_dir ")) apply_settings(L, runtime);
-    lua_createtable(L, 0, 3);
+    push_record(L);
     set_integer(L, "threads", runtime->context.threads);
     runtime->memory_limit ? lua_pushinteger(L, (lua_Integer)runtime->memory_limit) : lua_pushnumber(L, HUGE_VAL);
     lua_setfield(L, -2, "memory_limit");
@@ -142,7 +142,7 @@ static int dew_config(lua_State *L) {
 static int dew_stats(lua_State *L) {
     check_no_more(L, 0, "stats");
     const Runtime *runtime = &state_of(L)->runtime;
-    lua_createtable(L, 0, 5);
+    push_record(L);
     set_integer(L, "compiles", runtime->context.compiles);
     set_integer(L, "cache_hits", runtime->context.cache_hits);
     set_integer(L, "launches", runtime->context.launches);

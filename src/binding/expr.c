@@ -188,7 +188,7 @@ Expression *check_expression_self(lua_State *L) {
 
 static int expression_vars(lua_State *L) {
     const Table *names = &expression_formula(L, check_expression_self(L))->names;
-    lua_createtable(L, (int)names->entries.count, 0);
+    push_record(L);
     for (uint32_t i = 0; i < names->entries.count; i++) {
         lua_pushstring(L, table_key(names, i));
         lua_rawseti(L, -2, i + 1);

@@ -3,7 +3,7 @@
 
 enum { OWN_EXPRESSION = 1, OWN_OPTIONS };
 
-static Callable *check_kernel(lua_State *L, State *state) {
+Callable *check_kernel(lua_State *L, State *state) {
     Callable *kernel = object_find(L, state, 1, CLASS_KERNEL);
     if (!kernel) raise_type(L, 1, "self", "a kernel (call the method with ':')");
     return kernel;
@@ -122,24 +122,14 @@ static int kernel_with(lua_State *L) {
     return 1;
 }
 
-static int kernel_tostring(lua_State *L) {
-    const Table *names = &check_kernel(L, state_of(L))->expression->formula.names;
-    luaL_Buffer text;
-    luaL_buffinit(L, &text);
-    luaL_addstring(&text, "kernel(");
-    for (uint32_t i = 0; i < names->entries.count; i++) {
-        lua_pushfstring(L, "%s%s", i ? ", " : "", table_key(names, i));
-        luaL_addvalue(&text);
-    }
-    luaL_addstring(&text, ")");
-    return luaL_pushresult(&text), 1;
-}
-
 void open_kernels(lua_State *L) {
     static const luaL_Reg metamethods[] = {
         {"__call", kernel_call}, {"__gc", kernel_gc}, {"__tostring", kernel_tostring}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {
-        {"into", kernel_into}, {"reduce", kernel_reduce}, {"with", kernel_with}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"into", kernel_into},
+                                       {"reduce", kernel_reduce},
+                                       {"with", kernel_with},
+                                       {"source", kernel_source},
+                                       {NULL, NULL}};
     add_class(L, CLASS_KERNEL, "dew.Kernel", metamethods, methods);
     add_functions(L, (const luaL_Reg[]){{"kernel", dew_kernel}, {NULL, NULL}});
 }

@@ -87,6 +87,10 @@ static int build_module(lua_State *L) {
     open_kernels(L);
     open_sources(L);
     open_devices(L);
+    open_records(L);
+    open_help(L);
+    open_show(L);
+    open_timing(L);
     open_command(L);
     run_sugar(L);
     return 1;

@@ -19,8 +19,7 @@ static int unit_release(lua_State *L) {
     return 0;
 }
 
-/* Each is an f32 that varies, and an array to index if the expression uses it so. */
-static Binding *push_bindings(lua_State *L, Formula *formula) {
+Binding *push_bindings(lua_State *L, Formula *formula) {
     Binding *bindings = lua_newuserdatauv(L, formula->names.entries.count * sizeof(Binding), 0);
     STATUS(status);
     if (!formula->root) raise_error(L, "the Expr has been collected");
@@ -101,7 +100,7 @@ static int dew_check(lua_State *L) {
     if (expression && push_checked_type(L, expression, &status)) return 1;
     lua_pushnil(L);
     lua_pushstring(L, status.message);
-    lua_createtable(L, 0, 2);
+    push_record(L);
     lua_pushinteger(L, status.line ? status.line : 1);
     lua_setfield(L, -2, "line");
     lua_pushinteger(L, status.column ? status.column : 1);
