@@ -14,7 +14,6 @@ local assign = dew.kernel(function(p, centres)
       return fn.select(fn.lt(distance, least), j, nearest), fn.min(distance, least)
    end)
 end)
-local members = dew.kernel(function(p, label, j) return fn.eq(label, j) * p, fn.eq(label, j) end)
 
 -- Each first guess is the point farthest from those before it.
 local centres = dew.full(#truth, points[1])
@@ -24,13 +23,12 @@ for j = 2, #centres do
    assign:into({ labels, distances }, points, centres)
 end
 
-local rounds, sizes = 0, {}
+local rounds, sums, sizes = 0, dew.zeros(#centres, "vec2"), dew.zeros(#centres, "i32")
 repeat
    local before = labels
-   for j = 1, #centres do
-      local sum, size = members:reduce("sum", points, labels, j)
-      centres[j], sizes[j] = sum / size, size
-   end
+   -- One pass adds each point to its cluster, however many clusters there are.
+   dew.scatter("sum", "label", "(p, 1)", { p = points, label = labels }, { out = { sums:fill(0), sizes:fill(0) } })
+   dew.map("if n > 0 then sum / n else old", { sum = sums, n = sizes, old = centres }, { out = centres })
    labels, rounds = assign(points, centres), rounds + 1
 until fn.eq(labels, before):all()
 
