@@ -4,14 +4,16 @@ local dew = require "dew"
 
 -- What an example prints, on the current device.
 ---@param name string
----@param ... number
+---@param ... number|string
 ---@return string text
----@return string[] lines
 local function run(name, ...)
-   local lines = {}
-   local globals = { arg = { ... }, print = function(line) lines[#lines + 1] = line end }
-   assert(loadfile("examples/" .. name .. ".lua", "t", setmetatable(globals, { __index = _G })))()
-   return table.concat(lines, "\n"), lines
+   local lines, print = {}, print
+   _G.print = function(line) lines[#lines + 1] = line end
+   local ran, message = pcall(assert(loadfile("examples/" .. name .. ".lua", "t",
+      setmetatable({ arg = { ... } }, { __index = _G }))))
+   _G.print = print
+   assert(ran, message)
+   return table.concat(lines, "\n")
 end
 
 ---@param text string
@@ -32,25 +34,33 @@ end
 
 for _, device in ipairs(devices) do
    describe(("the example on %s #device"):format(device), function()
+      local scratch = require "spec.support.scratch" ()
       before_each(function() dew.use(device) end)
       after_each(function() dew.use("cpu") end)
 
       it("mandelbrot finds the set's area, and its spike along the real axis", function()
-         local text, lines = run("mandelbrot", 180, 500)
+         local text = run("mandelbrot", 186, 500, scratch.path("set.png"))
          assert.near(1.5066, numbers(text, "area #"), 0.02)
-         assert.matches("^      " .. ("@"):rep(59) .. "[^@]", lines[16])
+         -- The middle row is the real axis, where the set runs from -2 to 1/4.
+         local axis = dew.load(scratch.path("set.png"), "u8"):view(78, 78)
+         local black = dew.filter("shade == 0", "index()", { shade = axis })
+         assert.near(16, black[1], 1)
+         assert.same({ 155, 156 - black[1] }, { black[#black], #black })
       end)
 
       it("raymarch sees the ball at its distance, lit as its normal says", function()
-         local text, lines = run("raymarch", 41)
+         local text = run("raymarch", 41, scratch.path("ball.png"))
          local depth, light = numbers(text, "depth #, light #")
          assert.near(4, depth, 0.001)
          assert.near(0.15 + 0.85 * 1.5 / math.sqrt(7.25), light, 0.001)
-         assert.equal((" "):rep(41), lines[1])
+         local picture = dew.load(scratch.path("ball.png"))
+         assert.near((0.9 * light) ^ (1 / 2.2), picture:get(13, 21).x, 0.003)
+         assert.is_true(picture[1].z > picture[1].x)
       end)
 
       it("heat follows the Fourier series, and keeps its heat", function()
-         local coldest, hottest, mean = numbers(run("heat", 32, 0.05), "coldest #, hottest #, mean #")
+         local text = run("heat", 32, 0.05, scratch.path("plate.png"))
+         local coldest, hottest, mean = numbers(text, "coldest #, hottest #, mean #")
          local edge = 0.5
          for n = 1, 9, 2 do
             local k = n * math.pi
@@ -59,6 +69,26 @@ for _, device in ipairs(devices) do
          assert.near(edge ^ 2, hottest, 0.001)
          assert.near((1 - edge) ^ 2, coldest, 0.001)
          assert.equal(0.25, mean)
+         local picture = dew.load(scratch.path("plate.png"))
+         assert.equal(dew.vec4(1), picture[1])
+         assert.near(3 * coldest / hottest, picture[#picture].x, 0.003)
+      end)
+
+      it("grade spreads a dull photo's tones from black to white", function()
+         -- Its tones are 50 + 100 t^2 for an even t, so that grading gives t.
+         local t = dew.linspace(0, 1, 4000, { shape = { 40, 100 } })
+         assert(dew.save(scratch.path("dull.png"), t:map("(50 + 100 * t^2) / 255")))
+         local text = run("grade", scratch.path("dull.png"), scratch.path("graded.png"))
+         assert.same({ 50, 75, 149 }, { numbers(text, "before: black #, median #, white #") })
+         local graded = dew.load(scratch.path("graded.png"), "f32")
+         assert.near(0, dew.reduce("mean", "abs(graded - t)", { graded = graded, t = t }), 0.015)
+      end)
+
+      it("grade paints a photo when it has none", function()
+         local text = run("grade", nil, scratch.path("painted.png"))
+         local black, white = numbers(text, "before: black #, median %d+, white #")
+         assert.is_true(white - black < 128)
+         assert.near(128, numbers(text, "after: black %d+, median #"), 4)
       end)
 
       it("nbody conserves its energy while the cluster collapses", function()
