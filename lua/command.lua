@@ -37,20 +37,23 @@ function shell.say(text)
    if not written then error("cannot write the output: " .. reason, 0) end
 end
 
----Writes values on a line as `print` does, but floats with all the digits that they need.
+---As tostring, but a float has just the digits that it needs to be read back.
+---@param value any
+---@return string
+local function text_of(value)
+   if value ~= value then return "nan" end
+   for digits = 15, math.type(value) == "float" and 17 or 0 do
+      local text = ("%." .. digits .. "g"):format(value)
+      if tonumber(text) == value then return text:find("^%-?%d+$") and text .. ".0" or text end
+   end
+   return tostring(value)
+end
+
+---Writes values on a line, between tabs.
 ---@param ... any
 function shell.say_values(...)
    local values = table.pack(...)
-   for i = 1, values.n do
-      local value = values[i]
-      local text = value ~= value and "nan" or tostring(value)
-      for digits = 15, 17 do
-         if math.type(value) == "float" and (tonumber(text) or value) ~= value and value == value then
-            text = ("%." .. digits .. "g"):format(value):gsub("^%-?%d+$", "%0.0")
-         end
-      end
-      values[i] = text
-   end
+   for i = 1, values.n do values[i] = text_of(values[i]) end
    shell.say(table.concat(values, "\t"))
 end
 
