@@ -86,7 +86,7 @@ static int array_index(lua_State *L) {
         lua_pushboolean(L, check_array(L, 1)->storage->read_only);
     } else if (!strcmp(field, "shape")) {
         const Axes *axes = &check_array(L, 1)->axes;
-        lua_createtable(L, (int)axes->rank, 0);
+        push_record(L);
         for (unsigned i = 0; i < axes->rank; i++)
             lua_pushinteger(L, (lua_Integer)axes->at[i]), lua_rawseti(L, -2, i + 1);
     }
