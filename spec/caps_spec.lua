@@ -28,8 +28,10 @@ common.on_each_device("the cap on rounds", function(device)
       ["a condition"] = { "for i = 1, 2000000000 with s = 0.0 while s < n do s + 1", 100 },
       ["nested loops"] = { "for i = 1, n with s = 0 do for j = 1, 9 with t = s do t + j", 10 },
       ["loops in turn"] = { "(for i = 1, n with s = 1 do s + i) + (for i = 1, 30 with t = n do t * 3 % 7)", 70 },
+      ["a loop in the condition of one that ends by its bound"] = {
+         "for i = 1, 2 with s = 0 while (for j = 1, n with t = s do t) < 9 do s + 1", 49 },
       ["a loop in a condition"] = {
-         "for i = 1, 999 with s = 0 while (for j = 1, 49 + (i > 1) * (n - 1) + (i > 1) with t = s do t) < 1 do s + 1", 1 },
+         "for i = 1, 999 with s = 0 while (for j = 1, 49 + (i > 1) * n with t = s do t) < 1 do s + 1", 1 },
    } do
       it("counts " .. name .. " alike in a map, for a value or an array, and in eval", function()
          local text, n = table.unpack(case)
@@ -51,9 +53,9 @@ common.on_each_device("the cap on rounds", function(device)
    it("ends loops that would never end, wherever they hide", function()
       assert.equal("done", capped("rounds = 1000", [[
          local x = dew.full(3, 1)
-         for _, form in ipairs { "for i = 1, 2e9 with s = s do #", "for i = 1, 2e9 with s = s while (#) > 0 do s + 1" } do
+         for _, form in ipairs { "do #", "while (#) > 0 do s + 1" } do
             local text = "s + 1"
-            for _ = 1, 8 do text = form:gsub("#", text) end
+            for _ = 1, 8 do text = "for i = 1, 2e9 with s = s " .. form:gsub("#", text) end
             refuses("1000 rounds", dew.map, text, { s = x })
             refuses("1000 rounds", dew.parse(text).eval, dew.parse(text), { s = 1 })
          end
@@ -163,7 +165,8 @@ describe("a host's limits", function()
       }
       for attempt, flags in pairs(attempts) do
          for flag in ("NO_FILES NO_POINTERS NO_SIMULATOR NO_KERNELS NO_NATIVE_CODE UNTRUSTED"):gmatch("%S+") do
-            local message = capped("forbidden = embed." .. flag, ("return select(2, pcall(function() %s end))"):format(attempt))
+            local message = capped("forbidden = embed." .. flag,
+               ("return select(2, pcall(function() %s end))"):format(attempt))
             assert.equal(flag == "UNTRUSTED" or flags:find(flag) ~= nil, message:find("the host does not allow") ~= nil,
                attempt .. " under " .. flag)
          end

@@ -83,22 +83,33 @@ bool rounds_fail(uint64_t limit, Status *status) {
 
 enum { STEPS_PER_POLL = 1 << 16 };
 
-/* Does one of a loop's own instructions, and gives the one that was done last. */
+static bool is_past_bound(const Instruction *instructions, Ref head, const Scalar *values) {
+    return values[head].whole > values[instructions[head].operands[1]].whole;
+}
+
+static Ref find_end(const Instruction *instructions, Ref at, Ref head) {
+    while (instructions[at].op != OP_END || instructions[at].operands[0] != head) at++;
+    return at;
+}
+
+/* Does one of a loop's own instructions, and gives the one that was done last. As on the devices, a counter that is
+ * past its bound leaves the test unevaluated. */
 static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
     const Instruction *instruction = &instructions[at];
     const Ref *refs = instruction->operands;
-    Ref head = refs[0];
+    Ref head = refs[0], last = head;
     switch (instruction->op) {
     case OP_FINAL: values[at] = values[instructions[refs[0]].operands[0] + 1 + instruction->slot]; return at;
-    case OP_WHILE:
-        if (values[refs[1]].whole && values[head].whole <= values[instructions[head].operands[1]].whole) return at;
-        while (instructions[at].op != OP_END || instructions[at].operands[0] != head) at++;
-        return at;
+    case OP_STATE:
+        values[at] = values[refs[1]];
+        if (instructions[at + 1].op == OP_STATE || !is_past_bound(instructions, head, values)) return at;
+        return find_end(instructions, at, head);
+    case OP_WHILE: return values[refs[1]].whole ? at : find_end(instructions, at, head);
     case OP_END:
         values[head].whole++;
-        for (at = refs[1]; instructions[at].op == OP_NEXT; at = instructions[at].operands[0], head++)
-            values[instructions[at].operands[1]] = values[at];
-        return head;
+        for (Ref next = refs[1]; instructions[next].op == OP_NEXT; next = instructions[next].operands[0], last++)
+            values[instructions[next].operands[1]] = values[next];
+        return is_past_bound(instructions, head, values) ? at : last;
     default: values[at] = values[refs[instruction->op == OP_LOOP ? 0 : instruction->count - 1]]; return at;
     }
 }
