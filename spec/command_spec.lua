@@ -1,12 +1,11 @@
 -- The dew command, run as a process.
 local dew = require "dew"
-local lfs = require "lfs"
 local process = require "spec.support.process"
 local python = require "spec.support.python"
 
 describe("the command", function()
    local scratch = require "spec.support.scratch" ()
-   local script = process.quote(lfs.currentdir() .. "/lua/command/dew.lua")
+   local script = process.quote(process.shell("pwd") .. "/lua/command/dew.lua")
 
    -- Gives the standard output, the standard error and the status of a shell line.
    local function run(line)
@@ -109,7 +108,7 @@ describe("the command", function()
    it("stops a long kernel at Ctrl-C, and saves nothing", function()
       assert.same({ "", "", 130 }, { run("timeout --foreground --preserve-status -k 20 -s INT 1 " .. script ..
          " run 'for i = 1, 2000000000 with s = f32(index()) do sin(s)' --shape 4096 -o never.npy") })
-      assert.is_nil(lfs.attributes(scratch.path("never.npy")))
+      assert.is_nil((io.open(scratch.path("never.npy"))))
    end)
 
    it("has only the libraries that its caller hands it", function()

@@ -19,7 +19,8 @@ do
       if alias then aliases[alias] = choices end
       if field or operator then class[field or "__" .. operator] = true end
       if variable then locals[variable] = class end
-      if owner then locals[owner][method] = true end
+      local members = locals[owner]
+      if members then members[method] = true end
    end
 end
 
@@ -52,7 +53,8 @@ describe("the definitions", function()
    end)
 
    it("name each class's methods, fields and operators", function()
-      local operators = words "__len __unm __bnot __add __sub __mul __div __idiv __mod __pow __band __bor __bxor __shl __shr"
+      local operators = words [[__len __unm __bnot
+         __add __sub __mul __div __idiv __mod __pow __band __bor __bxor __shl __shr]]
       for class, object in pairs {
          ["dew.Array"] = array,
          ["dew.Expr"] = dew.var("x"),

@@ -9,7 +9,8 @@ local function write(path, text) assert(assert(io.open(path, "w")):write(text)):
 
 describe("dew.h", function()
    it("compiles alone, as old and new C and C++", function()
-      for _, compiler in ipairs { "cc -xc -std=c99", "cc -xc -std=c17", "c++ -xc++ -std=c++11", "c++ -xc++ -std=c++20" } do
+      for _, dialect in ipairs { "c99", "c17", "c++11", "c++20" } do
+         local compiler = (dialect:find("+", 1, true) and "c++ -xc++" or "cc -xc") .. " -std=" .. dialect
          assert.equal("", compilers.run(compiler .. " -Wall -Wextra -pedantic -Isrc -fsyntax-only FILE", [[
             #include <dew.h>
             int use(struct lua_State *L) { return dew_setstream(L, "cuda", DEW_OWN_STREAM); }]]))
@@ -28,7 +29,8 @@ describe("dew.h", function()
       table.sort(declared)
       for file, option in pairs { ["dew.so"] = "-D", ["libdew.so"] = "-D", ["libdew.a"] = "-g" } do
          assert.equal(table.concat(declared, "\n"), process.shell(
-            "nm --defined-only %s %s | awk 'NF == 3 && $3 !~ /^_/ { print $3 }' | LC_ALL=C sort", option, build .. "/" .. file))
+            "nm --defined-only %s %s | awk 'NF == 3 && $3 !~ /^_/ { print $3 }' | LC_ALL=C sort",
+            option, build .. "/" .. file))
       end
    end)
 
@@ -83,15 +85,15 @@ end)
 describe("the MPI host", function()
    it("combines the reductions of two ranks, each on its device", function()
       compilers.require_program("mpiexec")
-      if not os.execute("test -x " .. process.quote(build .. "/ranks")) then compilers.missing("the build found no MPI") end
+      if not io.open(build .. "/ranks") then compilers.missing("the build found no MPI") end
       local devices = { common.devices[1], common.devices[#common.devices] }
       -- Open MPI needs the first three, and MPI libraries keep memory at exit.
       local output = process.shell("OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
          .. "OMPI_MCA_rmaps_base_oversubscribe=1 ASAN_OPTIONS=detect_leaks=0 "
          .. "timeout 100 mpiexec -n 2 %s examples/hosts/ranks.lua %s %s", build .. "/ranks", devices[1], devices[2])
       for rank, device in ipairs(devices) do
-         assert.matches(("rank %d on %s: 50000 strips, pi is %.9f, the lowest is 2.0000"):format(rank - 1, device, math.pi),
-            output, 1, true)
+         local line = "rank %d on %s: 50000 strips, pi is %.9f, the lowest is 2.0000"
+         assert.matches(line:format(rank - 1, device, math.pi), output, 1, true)
       end
    end)
 end)

@@ -75,9 +75,8 @@ common.on_each_device("a host's memory", function(device)
       local data = allocate(dew.range(1, 5001, "f32"):bytes())
       local out = dew.map("x", { x = lend(data, 5000) }, { out = lend(data + 4, 5000) })
       assert.same(dew.range(1, 5000, "f32"):totable(), out:totable())
-      out = dew.map("(x, x)", { x = out }, { out = { out, out:copy() } })
-      local narrow = lend(data + 4, 2500)
-      assert.equal(2500 * 2501 / 2, dew.map("vec2(x, 0)", { x = narrow }, { out = lend(data + 4, 2500, "vec2") }):sum().x)
+      local narrow, wide = lend(data + 4, 2500), lend(data + 4, 2500, "vec2")
+      assert.equal(2500 * 2501 / 2, dew.map("vec2(x, 0)", { x = narrow }, { out = wide }):sum().x)
       fails(function() dew.map("(1, 2)", nil, { out = { out, lend(data, 5000) } }) end, "overlap")
    end)
 
@@ -253,14 +252,14 @@ describe("a host", function()
 
    it("loses nothing when Lua's allocator fails at each step of lending", function()
       local description, steps = { data = data, bytes = 24, type = "f32", shape = { 6 } }, 0
-      repeat
-         local refused
-         assert.equal(1, released_by(function()
-            refused = host.starve(steps, function() embed.lend(description):free() end)
-            collectgarbage()
-         end))
-         steps = steps + 1
-      until not refused
+      local function outstanding()
+         collectgarbage()
+         local released, offered = embed.releases()
+         return offered - released
+      end
+      local before = outstanding()
+      while host.starve(steps, function() embed.lend(description) end) do steps = steps + 1 end
+      assert.equal(before, outstanding())
       assert.is_true(steps > 1)
    end)
 

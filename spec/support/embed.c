@@ -10,9 +10,10 @@
 
 #include "runtime/dlpack.h"
 
-static atomic_int released;
+static atomic_int released, offered;
 static void count_release(void *owner) { ++*(atomic_int *)owner; }
-static int releases(lua_State *L) { return lua_pushinteger(L, released), 1; }
+/* releases(): how many there have been, and how many calls of dew_pusharray. */
+static int releases(lua_State *L) { return lua_pushinteger(L, released), lua_pushinteger(L, offered), 2; }
 
 /* Raises the message of a function that has failed, and holds each to its promise about the stack. */
 #define CHECKED(L, pushed, call) (lua_settop(L, 4), checked(L, pushed, call))
@@ -96,6 +97,7 @@ static int lend(lua_State *L) {
                        (uint32_t)list_field(L, "shape", shape),
                        .reserved[3] = (uint64_t)integer_field(L, "reserved")};
     for (uint32_t i = 0; i < array.rank && i < DEW_MAX_RANK; i++) array.shape[i] = (size_t)shape[i];
+    offered++;
     return CHECKED(L, 1, dew_pusharray(L, &array, count_release, &released));
 }
 

@@ -64,7 +64,8 @@ static void *allocate_rationed(void *data, void *block, size_t old_size, size_t 
 /* starve(count, f): calls f with only so many allocations allowed. Gives whether one was refused, and then what
  * pcall would. Every later one is refused too, since Lua tries again after collecting. */
 static int starve(lua_State *L) {
-    Ration ration = {.left = luaL_checkinteger(L, 1)};
+    static Ration ration; /* in Lua 5.5 a long string is freed by the allocator that made it, however much later */
+    ration = (Ration){.left = luaL_checkinteger(L, 1)};
     lua_settop(L, 2);
     ration.allocate = lua_getallocf(L, &ration.data);
     lua_setallocf(L, allocate_rationed, &ration);
