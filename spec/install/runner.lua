@@ -4,9 +4,9 @@ local busted = { assert = require "luassert" }
 local passed, failed, skipped = 0, 0, 0
 local PENDING = {}
 
----@alias spec.Group { title: string, before: function[], after: function[] }
+---@alias spec.Group { title: string, before: function[], after: function[], last: function[] }
 ---@type spec.Group[], function[], function[]
-local groups, cleanups, listeners = { { title = arg[1], before = {}, after = {} } }, {}, {}
+local groups, cleanups, listeners = { { title = arg[1], before = {}, after = {}, last = {} } }, {}, {}
 
 ---@param action function
 ---@return boolean succeeded
@@ -16,6 +16,8 @@ local function attempt(action)
 end
 
 function busted.setup(action) action() end
+function busted.teardown(action) table.insert(groups[#groups].last, action) end
+busted.lazy_setup, busted.lazy_teardown = busted.setup, busted.teardown
 function busted.before_each(action) table.insert(groups[#groups].before, action) end
 function busted.after_each(action) table.insert(groups[#groups].after, action) end
 function busted.finally(action) table.insert(cleanups, 1, action) end
@@ -25,9 +27,9 @@ function busted.subscribe(_, listener) table.insert(listeners, listener) end
 
 function busted.describe(title, body)
    if title:find("#compilers") then return end
-   table.insert(groups, { title = groups[#groups].title .. " " .. title, before = {}, after = {} })
+   table.insert(groups, { title = groups[#groups].title .. " " .. title, before = {}, after = {}, last = {} })
    body()
-   table.remove(groups)
+   for _, action in ipairs(table.remove(groups).last) do action() end
 end
 
 function busted.it(title, body)
@@ -55,4 +57,4 @@ end
 package.loaded.busted = busted
 assert(loadfile(arg[1], "t", setmetatable({}, { __index = function(_, name) return busted[name] or _G[name] end })))()
 print(("%s on %s: %d passed, %d failed, %d skipped"):format(arg[1], _VERSION, passed, failed, skipped))
-os.exit(failed == 0 and passed > 0, true)
+os.exit(failed == 0 and passed + skipped > 0, true)
