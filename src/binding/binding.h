@@ -21,6 +21,7 @@ typedef enum {
     SLOT_DEVICES,                 /* devices by name */
     SLOT_TICK,                    /* a Lua function that takes as many steps as it is told */
     SLOT_FN,                      /* dew.fn */
+    SLOT_RECORD,                  /* the metatable of tables that print what they hold */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
@@ -56,6 +57,8 @@ typedef struct {
 State *state_of(lua_State *L);
 void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
+/* Pushes what an error's message starts with: the file and line of the user's call. */
+void push_position(lua_State *L);
 /* Raises an error at the line of the user's call. The format is lua_pushfstring's. */
 _Noreturn void raise_error(lua_State *L, const char *format, ...);
 _Noreturn void raise_status(lua_State *L, const Status *status);
@@ -222,6 +225,15 @@ void open_functions(lua_State *L);
 
 /* array.c, array_element.c, array_new.c */
 
+/* What the functions that make arrays may be told. `engine` may be NULL. */
+typedef struct {
+    bool has_type, has_shape;
+    Type type;
+    Axes axes;
+    Engine *engine;
+} ArrayOptions;
+
+ArrayOptions check_array_options(lua_State *L, int index);
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
 Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
@@ -241,6 +253,10 @@ int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
 
+/* file.c */
+
+void open_files(lua_State *L);
+
 /* device.c */
 
 Engine *check_engine(lua_State *L, int index);
@@ -248,7 +264,25 @@ Engine *current_engine(lua_State *L);
 void push_device(lua_State *L, const Engine *engine);
 void open_devices(lua_State *L);
 
-/* kernel.c, source.c */
+/* embedded.c, command.c */
+
+/* The path under lua/ of the file after `path`, or for NULL of the first. NULL after the last. */
+const char *embedded_next(const char *path);
+const char *embedded_text(const char *path);
+/* Pushes a file as a function. */
+void push_embedded(lua_State *L, const char *path);
+void open_command(lua_State *L);
+
+/* record.c, help.c, show.c, timing.c */
+
+/* Pushes an empty table whose tostring shows what it holds. */
+void push_record(lua_State *L);
+void open_records(lua_State *L);
+void open_help(lua_State *L);
+void open_show(lua_State *L);
+void open_timing(lua_State *L);
+
+/* kernel.c, kernel_text.c, source.c */
 
 /* The pointer spares each call a look at the user value that keeps it alive. */
 typedef struct {
@@ -257,7 +291,12 @@ typedef struct {
     bool mortal; /* it has not been finalized */
 } Callable;
 
+Callable *check_kernel(lua_State *L, State *state);
+int kernel_tostring(lua_State *L);
+int kernel_source(lua_State *L);
 void open_kernels(lua_State *L);
+/* Each is an f32 that varies, and an array to index if the expression uses it so. */
+Binding *push_bindings(lua_State *L, Formula *formula);
 /* Pushes a unit that is released when the running function ends, however it does. */
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status);
 /* Every variable may vary. With no table of types at `index`, all are f32. */
