@@ -207,8 +207,16 @@ describe("the simulator", function()
          assert.same({ 0, 2 }, last)
       end)
 
+      it("reads from the idle half of a wave, by giving it poison", function()
+         for _, after in ipairs { "", "__syncthreads();" } do
+            local body = "if (threadIdx.x < 32) out[threadIdx.x] = __shfl_down(7, 1);" .. after
+            local got = ints("sim-hip64", 1, 64, 32, body)
+            assert.same({ 7, -1 }, { got[31], got[32] })
+         end
+      end)
+
       it("diverges", function()
-         body_fails("divergent shuffle at line 2", "sim-hip64", 64, "if (threadIdx.x < 32) __shfl_down(1, 1);")
+         body_fails("divergent shuffle at line 2", "sim-hip64", 64, "if (threadIdx.x < 48) __shfl_down(1, 1);")
          body_fails("divergent vote", "sim-cuda", 32, "if (threadIdx.x) __any_sync(~0u, 1);\n__syncthreads();")
          body_fails("leaves out lane 16", "sim-cuda", 32, "__shfl_sync(0xffff, 1, 0);")
          body_fails("divergent barrier at line 2", "sim-cuda", 64, "if (threadIdx.x < 32) __syncthreads();")

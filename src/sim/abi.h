@@ -34,12 +34,15 @@ struct dew_sim_thread {
     void (*yield)(void);
 };
 
-// A row of a module's dew_sim_kernels, which ends at a null name.
+// The size of a module's dew_sim_shared: more dynamic shared memory than a launch may ask for, to catch overruns.
+enum { DEW_SIM_SHARED_ROOM = 256 << 10 };
+
+// A module exports one for each kernel, as dew_sim_kernel_NAME.
 struct dew_sim_kernel {
     const char *name;
-    void (*run)(void **arguments); // null if the preprocessor dropped the kernel
-    const char *parameters;        // a letter for each: 'p' for a pointer, 'v' for any other value
-    unsigned max_threads;          // from __launch_bounds__, else 0
+    void (*run)(void **arguments);
+    const char *parameters; // a letter for each: 'p' for a pointer, 'v' for any other value
+    unsigned max_threads;   // from __launch_bounds__, else 0
 };
 
 #endif

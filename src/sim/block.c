@@ -59,14 +59,25 @@ static unsigned source_lane(const struct dew_sim_request *request, unsigned lane
     }
 }
 
-static enum status shuffle(const struct warp *warp, unsigned lane, unsigned long long *answer) {
+// Code for 32 lanes may keep half of a wider warp out of a shuffle or vote, as `if (threadIdx.x < 32)` does.
+// These are the lanes of the halves that have not all returned or reached a barrier.
+static unsigned long long busy_halves(const struct warp *warp) {
+    unsigned long long busy = 0;
+    for (unsigned lane = 0; lane < warp->count; lane++)
+        if (warp->lanes[lane].state != FINISHED && warp->lanes[lane].request.operation != DEW_SIM_BARRIER)
+            busy |= 0xffffffffull << (lane & 32);
+    return busy;
+}
+
+static enum status shuffle(const struct warp *warp, unsigned long long mask, unsigned lane,
+                           unsigned long long *answer) {
     const struct dew_sim_request *request = &warp->lanes[lane].request;
     unsigned width = request->width;
     if (width == 0 || width > warp->size || (width & (width - 1)))
         return fail(LAUNCH_FAILED, "the shuffle at line %d has a width of %u, in a warp of %u", request->line, width,
                     warp->size);
     unsigned source = source_lane(request, lane);
-    if (source >= warp->count || !has_lane(request->mask, source))
+    if (source >= warp->count || !has_lane(mask, source))
         *answer = ~0ull; // poison: legal, as long as the kernel ignores it
     else if (warp->lanes[source].state == FINISHED)
         return fail(LAUNCH_FAILED, "divergent shuffle at line %d: lane %u reads lane %u, which has returned",
@@ -77,23 +88,25 @@ static enum status shuffle(const struct warp *warp, unsigned lane, unsigned long
 }
 
 // The lanes that take part in a request, or 0 while one that it names is waiting somewhere else.
-static unsigned long long gather(const struct warp *warp, const struct dew_sim_request *request) {
+static unsigned long long gather(const struct warp *warp, unsigned long long mask,
+                                 const struct dew_sim_request *request) {
     unsigned long long group = 0;
     for (unsigned lane = 0; lane < warp->count; lane++) {
-        if (!has_lane(request->mask, lane) || warp->lanes[lane].state == FINISHED) continue;
+        if (!has_lane(mask, lane) || warp->lanes[lane].state == FINISHED) continue;
         if (!waits_with(&warp->lanes[lane], request)) return 0;
         group |= 1ull << lane;
     }
     return group;
 }
 
-static enum status exchange(const struct warp *warp, unsigned long long group, bool is_ballot) {
+static enum status exchange(const struct warp *warp, unsigned long long mask, unsigned long long group,
+                            bool is_ballot) {
     unsigned long long answers[64] = {0}, votes = 0;
     for (unsigned lane = 0; lane < warp->count; lane++) {
         if (!has_lane(group, lane)) continue;
         if (is_ballot)
             votes |= warp->lanes[lane].request.value << lane;
-        else if (shuffle(warp, lane, &answers[lane]))
+        else if (shuffle(warp, mask, lane, &answers[lane]))
             return LAUNCH_FAILED;
     }
     for (unsigned lane = 0; lane < warp->count; lane++) {
@@ -113,9 +126,9 @@ static enum status answer_warp(const struct warp *warp, bool *answered) {
         if (warp->lanes[lane].state != WAITING || request->operation == DEW_SIM_BARRIER) continue;
         if (!has_lane(request->mask, lane))
             return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line, lane);
-        unsigned long long group = gather(warp, request);
+        unsigned long long mask = request->mask & busy_halves(warp), group = gather(warp, mask, request);
         *answered = group != 0;
-        if (group) return exchange(warp, group, request->operation == DEW_SIM_BALLOT);
+        if (group) return exchange(warp, mask, group, request->operation == DEW_SIM_BALLOT);
         if (!stuck) stuck = request;
     }
     if (!stuck) return SUCCESS;
@@ -140,10 +153,13 @@ static enum status answer_barrier(unsigned count, bool *answered) {
     unsigned first = 0;
     while (first < count && threads[first].state == FINISHED) first++;
     *answered = first < count;
+    unsigned long long votes = 0;
+    for (unsigned i = 0; i < count; i++) votes += threads[i].request.value;
     for (unsigned i = 0; i < count && *answered; i++) {
         if (!waits_with(&threads[i], &threads[first].request))
             return fail(LAUNCH_FAILED, "divergent barrier at line %d: thread %u %s", threads[first].request.line, i,
                         threads[i].state == FINISHED ? "has returned" : "waits at another");
+        threads[i].request.value = votes;
         threads[i].state = READY;
     }
     return SUCCESS;

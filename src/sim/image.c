@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "dew-sim code 1"
+#define MAGIC "dew-sim code 2"
 
 struct header {
     char magic[16];

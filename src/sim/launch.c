@@ -13,6 +13,7 @@
 // Kernels are compiled to trap on a misaligned access, which raises SIGILL or SIGTRAP by processor.
 static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
 enum { SIGNAL_COUNT = sizeof signals / sizeof *signals };
+enum { SHARED_GUARD = 0xfb };
 
 static struct {
     const struct device *device;
@@ -75,6 +76,17 @@ static enum status report_fault(const struct function *function) {
                 at->thread.z, at->block.x, at->block.y, at->block.z, function->kernel->name, deed, place);
 }
 
+// What lies past a launch's dynamic shared memory is junk that no kernel is likely to write.
+static enum status check_dynamic_shared(const struct launch *launch) {
+    const unsigned char *memory = launch->function->module->dynamic_shared;
+    size_t at = launch->shared_bytes;
+    if (memory[at] == SHARED_GUARD && memcmp(memory + at, memory + at + 1, DEW_SIM_SHARED_ROOM - at - 1) == 0)
+        return SUCCESS;
+    while (memory[at] == SHARED_GUARD) at++;
+    return fail(ILLEGAL_ADDRESS, "%s wrote to byte %zu of %u bytes of dynamic shared memory",
+                launch->function->kernel->name, at, launch->shared_bytes);
+}
+
 // Every other launch of a kernel takes its blocks backwards, and every other block its warps and lanes.
 static enum status run_grid(const struct launch *launch) {
     struct function *function = launch->function;
@@ -84,6 +96,8 @@ static enum status run_grid(const struct launch *launch) {
         (struct dew_sim_thread){.block_size = launch->block, .grid_size = grid, .warp_size = watch.device->warp_size};
     bool backwards = function->backwards;
     function->backwards = !backwards;
+    unsigned char *dynamic_shared = function->module->dynamic_shared;
+    if (dynamic_shared) memset(dynamic_shared, SHARED_GUARD, DEW_SIM_SHARED_ROOM);
 
     enum status status = SUCCESS;
     uint64_t count = (uint64_t)grid.x * grid.y * grid.z;
@@ -91,9 +105,10 @@ static enum status run_grid(const struct launch *launch) {
         uint64_t block = backwards ? count - 1 - i : i, row = block / grid.x;
         registers->block = (struct dew_sim_index){block % grid.x, row % grid.y, row / grid.y};
         module_poison_shared(function->module);
+        if (dynamic_shared) memset(dynamic_shared, POISON, launch->shared_bytes);
         status = block_run(function->kernel, launch->arguments, registers, backwards != block % 2);
     }
-    return status;
+    return status || !dynamic_shared ? status : check_dynamic_shared(launch);
 }
 
 static enum status run_catching_faults(const struct launch *launch) {
@@ -116,9 +131,11 @@ static enum status check_shape(const struct device *device, const struct launch 
         return fail(invalid, "a grid of %u x %u x %u blocks", grid.x, grid.y, grid.z);
     if (device->vendor == HIP && blocks * threads > UINT32_MAX)
         return fail(invalid, "%.0f threads in one launch", blocks * threads);
-    if (launch->shared_bytes || launch->extra)
-        return fail(INVALID_VALUE, "dynamic shared memory and `extra` are not simulated");
-    return SUCCESS;
+    unsigned shared_limit = device->vendor == HIP ? 64 << 10 : 48 << 10;
+    if (launch->shared_bytes > shared_limit)
+        return fail(INVALID_VALUE, "%u bytes of dynamic shared memory, where a block may have %u", launch->shared_bytes,
+                    shared_limit);
+    return launch->extra ? fail(INVALID_VALUE, "`extra` is not simulated") : SUCCESS;
 }
 
 static enum status open_arguments(const struct device *device, const struct launch *launch) {

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +31,8 @@ static enum status open_library(struct module *module, const char *bytes, size_t
     if (status) return status;
 
     module->registers = dlsym(module->library, "dew_sim_registers");
-    module->kernels = dlsym(module->library, "dew_sim_kernels");
-    return module->registers && module->kernels ? SUCCESS : fail(INVALID_IMAGE, "it has no table of kernels");
+    module->dynamic_shared = dlsym(module->library, "dew_sim_shared");
+    return module->registers ? SUCCESS : fail(INVALID_IMAGE, "it has no prelude");
 }
 
 // The bytes of a code object need not be aligned, so its records are copied out.
@@ -43,8 +44,8 @@ static ElfW(Shdr) read_section(const char *bytes, size_t number) {
     return section;
 }
 
-// The prelude makes a __shared__ variable static, so it is one of the symbols with a mangled name and no
-// initial bytes. A section of their own would be simpler, but GCC before 14 ignores that in templates.
+// A __shared__ variable has a tag in its mangled name, and no initial bytes. A section of their own would
+// be simpler, but GCC before 14 ignores that in templates.
 static enum status find_shared(struct module *module, const char *bytes) {
     Dl_info loaded;
     ElfW(Shdr) table;
@@ -60,7 +61,7 @@ static enum status find_shared(struct module *module, const char *bytes) {
         memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
         const char *name = names + symbol.st_name;
         if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
-        if (strncmp(name, "_ZZ", 3) != 0 && strncmp(name, "_ZL", 3) != 0) continue;
+        if (!strstr(name, "B14dew_sim_shared") || strncmp(name, "_ZGV", 4) == 0) continue;
         struct shared_variable *variable = malloc(sizeof *variable);
         if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
         *variable =
@@ -104,11 +105,13 @@ enum status module_unload(const struct device *device, struct module *module) {
     return status;
 }
 
-// A kernel without extern "C" is in the table too, but its symbol has another name, as on a GPU.
+// A kernel without extern "C" has a record too, but its symbol has another name, as on a GPU.
 static const struct dew_sim_kernel *find_kernel(const struct module *module, const char *name) {
-    for (const struct dew_sim_kernel *kernel = module->kernels; kernel->name; kernel++)
-        if (kernel->run && strcmp(kernel->name, name) == 0) return dlsym(module->library, name) ? kernel : NULL;
-    return NULL;
+    char *symbol;
+    if (!dlsym(module->library, name) || asprintf(&symbol, "dew_sim_kernel_%s", name) < 0) return NULL;
+    const struct dew_sim_kernel *kernel = dlsym(module->library, symbol);
+    free(symbol);
+    return kernel;
 }
 
 enum status module_function(const struct device *device, struct module *module, const char *name,

@@ -10,8 +10,8 @@ struct module {
     struct handle handle;
     void *library;
     struct dew_sim_thread *registers;
-    const struct dew_sim_kernel *kernels;
-    struct function *functions; // those asked for so far
+    unsigned char *dynamic_shared; // null if no kernel uses any
+    struct function *functions;    // those asked for so far
     struct shared_variable *shared;
 };
 

@@ -1,16 +1,12 @@
 // What hipRTC and NVRTC give a kernel text for free, in plain C++17 for the host's compiler. It comes
 // after abi.h and the macros that choose a dialect. Every compilation parses it, so it includes nothing.
+// source.c defines __global__, __shared__ and __launch_bounds__, once it has found where they stand.
 
-#define __global__ __attribute__((visibility("default")))
 #define __device__
 #define __host__
 #define __forceinline__ inline
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
-#define __launch_bounds__(...)
-// Blocks run one at a time, so one copy serves them all. `used` tells the optimiser that somebody else
-// writes to it: the simulator does, with poison.
-#define __shared__ __attribute__((used)) static
 
 typedef __SIZE_TYPE__ size_t;
 
@@ -234,7 +230,7 @@ DEW_SIM_SHUFFLES(unsigned long long)
 DEW_SIM_SHUFFLES(float)
 DEW_SIM_SHUFFLES(double)
 
-// Calling a kernel. The table that source.c appends takes each row from dew_sim::entry.
+// Calling a kernel. The record that source.c puts after each comes from dew_sim::entry.
 
 namespace dew_sim {
 
@@ -254,11 +250,7 @@ template <class T> inline T take(void **&arguments) {
     return value;
 }
 
-// The general case is no kernel at all, but the stand-in for one that the preprocessor dropped.
-template <auto kernel> struct entry {
-    static constexpr void (*run)(void **) = nullptr;
-    static constexpr char parameters[] = "";
-};
+template <auto kernel> struct entry;
 
 template <class... Parameters, void (*kernel)(Parameters...)> struct entry<kernel> {
     static constexpr size_t size = packed_size<Parameters...>();
@@ -267,6 +259,7 @@ template <class... Parameters, void (*kernel)(Parameters...)> struct entry<kerne
     entry(Parameters... values) { kernel(values...); }
     // Braces, because they evaluate from left to right.
     static void run(void **arguments) { entry{take<Parameters>(arguments)...}; }
+    static constexpr dew_sim_kernel record(const char *name, unsigned bound) { return {name, run, parameters, bound}; }
 };
 
 } // namespace dew_sim

@@ -1,7 +1,9 @@
-// A unit is the dialect's macros, the prelude, the text itself, and a table of its kernels. The table
-// needs only their names, which a scan for __global__ finds; the compiler works out their parameters.
+// Plain macros serve for most of a GPU's language. Two things need a scan: each kernel gets a record after
+// its body, for which the compiler works out the parameters; and an `extern __shared__` array becomes a
+// reference to the launch's dynamic shared memory.
 
 #include "source.h"
+#include "base/cxx.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,116 +11,135 @@
 
 extern const char sim_prelude[];
 
-static const char word_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+// Blocks run one at a time, so one copy of a shared variable serves them all. `used` tells the optimiser
+// that somebody else writes to it: the simulator does, with poison, and knows it by the tag in its symbol.
+static const char keywords[] = "#define __global__ __attribute__((visibility(\"default\")))\n"
+                               "#define __launch_bounds__(...)\n"
+                               "#define __shared__ __attribute__((used, abi_tag(\"dew_sim_shared\"))) static\n";
 
-// A word, a string, or any other single character. Its length is 0 at the end of the text.
-struct token {
-    const char *start;
-    int length;
+struct writer {
+    FILE *out;
+    const char *copied; // how far the text has been written
 };
 
-struct kernel {
-    struct token name, bound;
-};
-
-static const char *skip_blanks(const char *at) {
-    for (;;) {
-        at += strspn(at, " \t\r\n");
-        if (at[0] == '/' && at[1] == '/') {
-            at += strcspn(at, "\n");
-        } else if (at[0] == '/' && at[1] == '*') {
-            const char *end = strstr(at + 2, "*/");
-            at = end ? end + 2 : at + strlen(at);
-        } else {
-            return at;
-        }
-    }
+static char *finish(FILE *out, char **text) {
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed) return *text;
+    free(*text);
+    return NULL;
 }
 
-static struct token next_token(struct token previous) {
-    const char *start = skip_blanks(previous.start + previous.length);
-    size_t length = *start == '"' ? 1 + strcspn(start + 1, "\"\n") : strspn(start, word_characters);
-    if (start[length] && (length == 0 || *start == '"')) length++;
-    return (struct token){start, (int)length};
-}
-
-static bool is(struct token token, const char *text) {
-    return (size_t)token.length == strlen(text) && memcmp(token.start, text, token.length) == 0;
-}
-
-// "(" first {"," other} ")". Leaves `token` on the closing parenthesis, and returns all of `first`.
-static struct token first_argument(struct token *token) {
-    struct token first = {token->start + 1, 0};
-    for (int depth = 0; token->length; *token = next_token(*token)) {
-        depth += is(*token, "(") - is(*token, ")");
-        if (!first.length && (depth == 0 || (depth == 1 && is(*token, ","))))
-            first.length = (int)(token->start - first.start);
-        if (depth == 0) break;
-    }
-    return first;
-}
-
-// Advances to the next declaration of the form: ... "__global__" ... name "(". A template has no one
-// address, so it is passed over.
-static bool next_kernel(struct token *token, struct kernel *kernel) {
-    bool global = false, generic = false;
-    *kernel = (struct kernel){.bound = {"0", 1}};
-    while ((*token = next_token(*token)).length) {
-        if (is(*token, ";") || is(*token, "{") || is(*token, "}") || is(*token, "#")) {
-            global = generic = false;
-            kernel->bound = (struct token){"0", 1};
-        } else if (is(*token, "(") && is(kernel->name, "__launch_bounds__")) {
-            kernel->bound = first_argument(token);
-        } else if (is(*token, "(") && is(kernel->name, "__attribute__")) {
-            first_argument(token);
-        } else if (is(*token, "(") && global && !generic) {
-            return true;
-        }
-        global = global || is(*token, "__global__");
-        generic = generic || is(*token, "template");
-        kernel->name = *token;
-    }
-    return false;
-}
-
-static void write_dialect(FILE *out, const struct source *source) {
+char *source_join(const struct source *source, size_t *size) {
+    char *unit = NULL;
+    FILE *out = open_memstream(&unit, size);
+    if (!out) return NULL;
     if (source->vendor == HIP) {
-        fputs("#define __HIP__ 1\n#define __HIPCC__ 1\n#define __HIPCC_RTC__ 1\n", out);
+        fputs("#define __HIP__ 1\n#define __HIPCC__ 1\n#define __HIPCC_RTC__ 1\n#define __HIP_DEVICE_COMPILE__ 1\n",
+              out);
     } else {
         fputs("#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n", out);
         fprintf(out, "#define __CUDA_ARCH__ %s0\n", strchr(source->architecture, '_') + 1);
     }
-}
-
-// The scan ignores #if, so a name may be undeclared. ::name then finds a stand-in by the using-directive.
-static void write_table(FILE *out, const char *text) {
-    struct kernel kernel;
-    fputs("\n\n#line 1 \"table of kernels\"\nnamespace dew_sim_absent {\n", out);
-    for (struct token token = {text, 0}; next_kernel(&token, &kernel);)
-        fprintf(out, "extern char %.*s;\n", kernel.name.length, kernel.name.start);
-    fputs("}\nusing namespace dew_sim_absent;\n"
-          "#define DEW_SIM_ROW(name, bound) \\\n"
-          "    {#name, dew_sim::entry<&::name>::run, dew_sim::entry<&::name>::parameters, bound},\n"
-          "extern \"C\" __global__ const dew_sim_kernel dew_sim_kernels[] = {\n",
-          out);
-    for (struct token token = {text, 0}; next_kernel(&token, &kernel);)
-        fprintf(out, "DEW_SIM_ROW(%.*s, (%.*s))\n", kernel.name.length, kernel.name.start, kernel.bound.length,
-                kernel.bound.start);
-    fputs("{}};\n", out);
-}
-
-char *source_expand(const struct source *source, size_t *size) {
-    char *unit = NULL;
-    FILE *out = open_memstream(&unit, size);
-    if (!out) return NULL;
-    write_dialect(out, source);
     fprintf(out, "#line 1 \"prelude\"\n%s#line 1 \"", sim_prelude);
     for (const char *at = source->name; *at; at++) fputc(strchr("\"\\\r\n", *at) ? '_' : *at, out);
-    fprintf(out, "\"\n%s", source->text);
-    write_table(out, source->text);
+    fprintf(out, "\"\n%s\n", source->text);
+    return finish(out, &unit);
+}
 
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed) return unit;
-    free(unit);
-    return NULL;
+// An include guard does not count, which spares dew's own kernels a run of the preprocessor.
+bool source_has_macros(const struct source *source) {
+    for (CxxToken token = cxx_first(source->text); token.length; token = cxx_next(token))
+        if (token.in_directive && cxx_is(token, "define") && cxx_next_code(cxx_next(token)).length) return true;
+    return false;
+}
+
+static void copy_to(struct writer *writer, const char *end) {
+    fwrite(writer->copied, 1, end - writer->copied, writer->out);
+    writer->copied = end;
+}
+
+static void drop(struct writer *writer, CxxToken token) {
+    copy_to(writer, token.start);
+    fprintf(writer->out, "%*s", token.length, "");
+    writer->copied = cxx_end(token);
+}
+
+// The first argument of the __launch_bounds__ that stands between `token` and a kernel's name, or 0.
+static void write_bound(FILE *out, CxxToken token, CxxToken name) {
+    while (token.start < name.start && !cxx_is(token, "__launch_bounds__")) token = cxx_next_code(token);
+    if (token.start >= name.start) fputc('0', out);
+    token = cxx_next_code(cxx_next_code(token));
+    for (int depth = 0; token.start < name.start && (depth || !cxx_is(token, ", )")); token = cxx_next_code(token)) {
+        depth += cxx_is(token, "(") - cxx_is(token, ")");
+        fprintf(out, "%.*s", token.length + (*cxx_end(token) == ' '), token.start);
+    }
+}
+
+static void write_record(FILE *out, CxxToken first, CxxToken name) {
+    fprintf(out, " extern \"C\" __global__ const dew_sim_kernel dew_sim_kernel_%.*s = ", name.length, name.start);
+    fprintf(out, "dew_sim::entry<&%.*s>::record(\"%.*s\", (", name.length, name.start, name.length, name.start);
+    write_bound(out, first, name);
+    fputs("));", out);
+}
+
+// Rewrites the declaration that starts at `token`, and returns its semicolon. One outside all functions may
+// be in an extern "C" block, where it could have no tag.
+static CxxToken translate_shared(struct writer *writer, CxxToken token, bool outside) {
+    copy_to(writer, token.start);
+    if (outside) fputs("extern \"C++\" { ", writer->out);
+    bool dynamic = false, unbound = false;
+    for (CxxToken at = token; at.length && !cxx_is(at, ";"); at = cxx_next_code(at)) dynamic |= cxx_is(at, "extern");
+    for (; token.length; token = cxx_next_code(token)) {
+        CxxToken next = cxx_next_code(token);
+        if (cxx_is(token, dynamic ? "extern __shared__" : "static")) {
+            drop(writer, token);
+        } else if (dynamic && cxx_is(next, "[") && cxx_is(cxx_next_code(next), "]")) {
+            copy_to(writer, token.start);
+            fprintf(writer->out, "(&%.*s)", token.length, token.start);
+            writer->copied = cxx_end(token);
+            unbound = true;
+        } else if (unbound && cxx_is(token, ", ;")) {
+            copy_to(writer, token.start);
+            fputs(" = dew_sim::dynamic_shared()", writer->out);
+            unbound = false;
+        }
+        if (cxx_is(token, ";")) break;
+    }
+    copy_to(writer, cxx_end(token));
+    if (outside) fputs(" }", writer->out);
+    return token;
+}
+
+static void translate(struct writer *writer) {
+    CxxToken first = {0}, kernel_first = {0}; // of the current declaration, and of the kernel around it
+    CxxToken previous = {0};
+    CxxFunction kernel = {0};
+    bool generic = false; // a template has no one address, so it gets no record
+    int depth = 0;        // of braces, without those of namespaces and extern "C"
+    for (CxxToken token = cxx_first(writer->copied); token.length; token = cxx_next(token)) {
+        if (token.in_directive) continue;
+        if (!first.length) first = token;
+        generic |= cxx_is(token, "template");
+        if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &kernel)) kernel_first = first;
+        if (cxx_is(token, "__shared__") && first.start >= writer->copied)
+            token = translate_shared(writer, first, !depth);
+        if (token.start == kernel.last.start && kernel.name.length && cxx_is(token, "}")) {
+            copy_to(writer, cxx_end(token));
+            write_record(writer->out, kernel_first, kernel.name);
+        }
+        if (cxx_is(token, "{") && (depth || !(cxx_is(first, "namespace") || cxx_is(previous, "\"C\"")))) depth++;
+        if (cxx_is(token, "}") && depth) depth--;
+        if (cxx_is(token, "; { }")) first.length = 0, generic = false;
+        previous = token;
+    }
+    fputs(writer->copied, writer->out);
+}
+
+char *source_translate(const char *joined, size_t *size) {
+    char *unit = NULL;
+    struct writer writer = {open_memstream(&unit, size), joined};
+    if (!writer.out) return NULL;
+    fputs(keywords, writer.out);
+    translate(&writer);
+    return finish(writer.out, &unit);
 }

@@ -1,4 +1,5 @@
-// Turns a kernel text into a C++ translation unit for the host.
+// Turns a kernel text into a C++ translation unit for the host. Each text that is returned is for the
+// caller to free, and is NULL if the host has no room.
 
 #ifndef DEW_SIM_SOURCE_H
 #define DEW_SIM_SOURCE_H
@@ -11,7 +12,11 @@ struct source {
     const char *name, *text;
 };
 
-// The unit, for the caller to free; or NULL if the host has no room.
-char *source_expand(const struct source *source, size_t *size);
+// The dialect's macros, the prelude, and the text itself.
+char *source_join(const struct source *source, size_t *size);
+// Whether a macro of the text's may hide something from source_translate, so that it needs preprocessing first.
+bool source_has_macros(const struct source *source);
+// Gives __global__ and __shared__ their meaning. Every line keeps its number.
+char *source_translate(const char *joined, size_t *size);
 
 #endif
