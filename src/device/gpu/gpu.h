@@ -37,6 +37,16 @@ bool gpu_leave(Gpu *gpu, Status *status);
 bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
 bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
 
+/* Loaded code, and the one function that was asked for with it. */
+typedef struct {
+    void *module, *function;
+} GpuCode;
+
+/* load.c: compiles a text, through the disk cache. `exact` keeps the compiler from fusing on its own, and `entry` may
+ * be NULL. The caller unloads the code, whatever happens. */
+bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCode *code, Status *status);
+void gpu_unload(Gpu *gpu, GpuCode *code);
+
 /* The methods that launch.c supplies. */
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status);
 void gpu_discard_kernel(Device *device, void *compiled);
@@ -47,7 +57,7 @@ bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Laun
 enum { MAP_BLOCKS = 64, REDUCTION_BLOCKS = 8 };
 
 typedef struct {
-    void *module, *function;
+    GpuCode code;
     size_t block_span; /* elements that a block covers at a time */
 } GpuKernel;
 

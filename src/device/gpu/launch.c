@@ -1,88 +1,29 @@
-/* Compiles kernels for a GPU, through the disk cache, and launches them as emit/frame.h lays down. */
+/* Compiles dew's own kernels for a GPU, and launches them as emit/frame.h lays down. */
 #include <string.h>
 
 #include "base/limits.h"
-#include "device/gpu/disk_cache.h"
 #include "device/gpu/gpu.h"
-#include "dew.h"
 
 static const char kernel_name[] = "dew_kernel";
 
-/* `refusal` takes the driver's objections to the code, and `status` any other failure. */
-static bool load(Gpu *gpu, const Buffer *code, GpuKernel *kernel, Status *refusal, Status *status) {
-    void *module = NULL;
-    if (!gpu_enter(gpu, status)) return false;
-    if (GPU_CALL(gpu, refusal, load, &module, buffer_text(code))) {
-        if (GPU_CALL(gpu, refusal, function, &kernel->function, module, kernel_name))
-            kernel->module = module;
-        else
-            GPU_CALL(gpu, refusal, unload, module);
-    }
-    return gpu_leave(gpu, status) && kernel->module;
-}
-
-static bool load_cached(Gpu *gpu, const Buffer *key, GpuKernel *kernel, Status *status) {
-    Status miss;
-    status_clear(&miss);
-    Buffer code = buffer_new(&miss);
-    bool found =
-        disk_cache_read(gpu->device.context->cache_folder, key, &code) && load(gpu, &code, kernel, &miss, status);
-    buffer_free(&code);
-    return found;
-}
-
-static void build(Gpu *gpu, const Buffer *key, const char *source, GpuKernel *kernel, Status *status) {
-    Device *device = &gpu->device;
-    const Compiler *compiler = compiler_load(gpu->vendor, gpu->simulated, status);
-    Buffer code = buffer_new(status);
-    char arch[sizeof device->arch];
-    memcpy(arch, device->arch, sizeof arch);
-    if (!compiler || !gpu->methods->settle_arch(compiler, arch, sizeof arch, true, status)) {
-        status_append(status, " (on %s)", device->name);
-    } else if (compiler_run(compiler, gpu->vendor, source, arch, true, device->name, &code, status)) {
-        device->context->compiles++;
-        if (load(gpu, &code, kernel, status, status)) disk_cache_write(device->context->cache_folder, key, &code);
-    }
-    buffer_free(&code);
-}
-
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status) {
-    Gpu *gpu = (Gpu *)device;
-    const char *compiler = driver_load(gpu->vendor, gpu->simulated, status)
-                               ? compiler_identity(gpu->vendor, gpu->simulated, status)
-                               : NULL;
-    GpuKernel *loaded = compiler ? NEW(GpuKernel, 1, status) : NULL;
+    GpuKernel *loaded = NEW(GpuKernel, 1, status);
     if (!loaded) return false;
     loaded->block_span = (size_t)FRAME_THREADS * frame_group_size(kernel);
     Unit unit = unit_new(target_find(device->backend, status), "", status);
     frame_write(&unit, kernel, kernel_name);
-    Buffer key = buffer_new(status);
-    buffer_format(&key, "%s\ndew %s %s %s\n", compiler, DEW_VERSION, device->arch, gpu->methods->no_contraction_option);
-    size_t source = buffer_size(&key);
-    buffer_put(&key, buffer_text(&unit.helpers));
-    buffer_put(&key, buffer_text(&unit.code));
+    buffer_put(&unit.helpers, buffer_text(&unit.code));
+    if (status_ok(status))
+        gpu_load((Gpu *)device, buffer_text(&unit.helpers), true, kernel_name, &loaded->code, status);
     unit_free(&unit);
-    if (status_ok(status) && load_cached(gpu, &key, loaded, status))
-        device->context->cache_hits++;
-    else if (status_ok(status))
-        build(gpu, &key, buffer_text(&key) + source, loaded, status);
-    buffer_free(&key);
     if (!status_ok(status)) return gpu_discard_kernel(device, loaded), false;
     *compiled = loaded;
     return true;
 }
 
 void gpu_discard_kernel(Device *device, void *compiled) {
-    Gpu *gpu = (Gpu *)device;
-    GpuKernel *kernel = compiled;
-    Status ignored;
-    status_clear(&ignored);
-    if (kernel->module && gpu_enter(gpu, &ignored)) {
-        GPU_CALL(gpu, &ignored, sync, gpu->stream); /* it may still be queued */
-        GPU_CALL(gpu, &ignored, unload, kernel->module);
-        gpu_leave(gpu, &ignored);
-    }
-    free(kernel);
+    gpu_unload((Gpu *)device, &((GpuKernel *)compiled)->code);
+    free(compiled);
 }
 
 static bool reserve(Gpu *gpu, Scratch *scratch, size_t bytes, Status *status) {
@@ -129,7 +70,7 @@ bool gpu_enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const 
     if (kernel->uniforms.count > direct) *next++ = &gpu->uniforms.memory;
     memcpy(next, last, kernel->pattern ? sizeof last : sizeof *last);
     return (kernel->uniforms.count == direct || send_extra_uniforms(gpu, kernel, launch, status)) &&
-           GPU_CALL(gpu, status, launch, loaded->function, (unsigned)pass->grid[0], (unsigned)pass->grid[1],
+           GPU_CALL(gpu, status, launch, loaded->code.function, (unsigned)pass->grid[0], (unsigned)pass->grid[1],
                     (unsigned)pass->grid[2], FRAME_THREADS, 1, 1, 0, gpu->stream, arguments, NULL);
 }
 
