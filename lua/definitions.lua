@@ -330,9 +330,59 @@ function dew.emit_kernel(target, name, expr, params, options) end
 ---Runs hipRTC or NVRTC, which need no GPU.
 ---@param target dew.Target
 ---@param source string|dew.Source
----@param options {arch: string}
+---@param options dew.CompileOptions
 ---@return string code
 function dew.compile(target, source, options) end
+
+---@alias dew.Included string|dew.Source|(string|dew.Source)[]  text to stand before a module's own
+
+---@class dew.CompileOptions
+---@field arch string
+---@field module? boolean  compiles it as dew.module would
+---@field include? dew.Included
+
+---@class dew.LaunchOptions
+---@field grid number|number[]  blocks along up to three axes, x first
+---@field block number|number[]  threads, likewise
+---@field shared? number  bytes of dynamic shared memory
+
+---Hand-written kernels, compiled for one device. It can be a to-be-closed variable.
+---@class dew.Module
+---@field device dew.Device
+local Module = {}
+
+---Queues a kernel, once the arguments have been checked against its parameters.
+---@param name string
+---@param options dew.LaunchOptions
+---@param ... dew.Argument|string  a string is a struct's bytes, and false a null pointer
+function Module:launch(name, options, ...) end
+
+function Module:free() end
+
+---Compiles CUDA or HIP kernel text for a GPU of either vendor, or the simulator.
+---@param source string|dew.Source
+---@param options? {device?: dew.Device|string, include?: dew.Included}
+---@return dew.Module
+function dew.module(source, options) end
+
+---@class dew.Tolerance
+---@field ulp? number
+---@field rtol? number
+---@field atol? number
+
+---@class dew.Comparison
+---@field max_abs number
+---@field max_ulp number
+---@field mismatches integer  elements that do not agree
+---@field index? integer  flat, of the worst mismatch, or else of the largest difference
+
+---Whether two arrays, on any devices, agree. With no tolerance it allows for rounding.
+---@param a dew.Array
+---@param b dew.Array
+---@param tolerance? dew.Tolerance
+---@return boolean agree
+---@return dew.Comparison
+function dew.compare(a, b, tolerance) end
 
 ---@param list any[]
 ---@param options? string|dew.ArrayOptions

@@ -31,6 +31,7 @@ target_link_libraries(dew PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 # Lua closes its C modules, but fork handlers and loaded drivers outlive any one state.
 target_link_options(dew PRIVATE LINKER:-z,nodelete)
 dew_embed(dew embedded_sugar ${PROJECT_SOURCE_DIR}/lua/sugar.lua)
+dew_embed(dew embedded_portable emit/portable.hpp emit/signature.hpp)
 add_dependencies(dew dew-sim)
 
 # The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.

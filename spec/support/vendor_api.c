@@ -47,6 +47,7 @@ CHECK_OWN(hipGetDeviceProperties, int, (void *properties, int device))
 static_assert(!MATCHES(hipMemsetD8Async, int, (void *, unsigned char, unsigned, void *)), "the check can fail");
 
 static_assert(API_OUT_OF_MEMORY == (int)hipErrorOutOfMemory);
+static_assert(API_NOT_FOUND == (int)hipErrorNotFound);
 static_assert(API_STREAM_NON_BLOCKING == hipStreamNonBlocking);
 static_assert(API_HIP_WARP_SIZE == (int)hipDeviceAttributeWarpSize);
 static_assert(API_HIP_MULTIPROCESSORS == (int)hipDeviceAttributeMultiprocessorCount);
@@ -67,6 +68,7 @@ CUDA_COMPILER_CALLS(CHECK_CUDA_ONLY)
 static_assert(!MATCHES(cuMemAlloc_v2, int, (void **, unsigned)), "the check can fail");
 
 static_assert(API_OUT_OF_MEMORY == (int)CUDA_ERROR_OUT_OF_MEMORY);
+static_assert(API_NOT_FOUND == (int)CUDA_ERROR_NOT_FOUND);
 static_assert(API_STREAM_NON_BLOCKING == (int)CU_STREAM_NON_BLOCKING);
 static_assert(API_CUDA_WARP_SIZE == (int)CU_DEVICE_ATTRIBUTE_WARP_SIZE);
 static_assert(API_CUDA_MULTIPROCESSORS == (int)CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

@@ -9,10 +9,20 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "device/gpu/module.h"
 #include "emit/unit.h"
 #include "runtime/call.h"
 
-typedef enum { CLASS_EXPR, CLASS_VALUE, CLASS_ARRAY, CLASS_KERNEL, CLASS_DEVICE, CLASS_UNIT, CLASS_COUNT } Class;
+typedef enum {
+    CLASS_EXPR,
+    CLASS_VALUE,
+    CLASS_ARRAY,
+    CLASS_KERNEL,
+    CLASS_DEVICE,
+    CLASS_UNIT,
+    CLASS_MODULE,
+    CLASS_COUNT
+} Class;
 
 /* The state's user values, after the metatables. */
 typedef enum {
@@ -264,5 +274,16 @@ Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *
 Scope push_typed_scope(lua_State *L, Formula *formula, int index);
 int expression_type(lua_State *L);
 void open_sources(lua_State *L);
+
+/* handwritten.c, handwritten_launch.c, compare.c */
+
+/* Replaces what emit_fn or emit_kernel gave with its whole text. */
+const char *check_source(lua_State *L, int index, const char *what);
+/* Pushes the text of the option `include`, of the options at `index`. */
+const char *push_included(lua_State *L, int index);
+GpuModule *check_module(lua_State *L);
+int module_launch(lua_State *L);
+void open_handwritten(lua_State *L);
+void open_comparisons(lua_State *L);
 
 #endif

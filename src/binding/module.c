@@ -87,6 +87,8 @@ static int build_module(lua_State *L) {
     open_calls(L);
     open_kernels(L);
     open_sources(L);
+    open_handwritten(L);
+    open_comparisons(L);
     open_devices(L);
     run_sugar(L);
     return 1;

@@ -198,18 +198,19 @@ static int dew_emit_kernel(lua_State *L) { return emit_named(L, true); }
 static int dew_compile(lua_State *L) {
     check_no_more(L, 3, "compile");
     Vendor vendor = strcmp(check_target(L)->name, "hip") ? VENDOR_CUDA : VENDOR_HIP;
-    if (lua_istable(L, 2) && lua_getfield(L, 2, "helpers") == LUA_TSTRING &&
-        lua_getfield(L, 2, "code") == LUA_TSTRING) {
-        lua_concat(L, 2);
-        lua_replace(L, 2);
-    }
-    const char *source = check_text(L, 2, "the source");
-    if (!check_options(L, 3, " arch ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
+    const char *source = check_source(L, 2, "the source");
+    if (!check_options(L, 3, " arch module include ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
         raise_error(L, "the option 'arch' is needed, such as '%s'", vendor == VENDOR_HIP ? "gfx90a" : "sm_90");
     const char *arch = check_text(L, -1, "arch");
+    const char *included = push_included(L, 3);
+    if (lua_getfield(L, 3, "module") != LUA_TNIL && !lua_isboolean(L, -1)) raise_type(L, -1, "module", "a boolean");
+    bool as_module = lua_toboolean(L, -1);
+    if (*included && !as_module) raise_error(L, "the option 'include' needs 'module = true'");
     STATUS(status);
     Unit *unit = push_unit(L, NULL, "", &status);
-    gpu_compile(vendor, source, arch, &unit->code, &status);
+    if (as_module) portable_write(&unit->helpers, included, source, NULL);
+    if (status_ok(&status))
+        gpu_compile(vendor, as_module ? buffer_text(&unit->helpers) : source, arch, &unit->code, &status);
     raise_if_failed(L, &status);
     return lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code)), 1;
 }

@@ -48,8 +48,8 @@ void raise_status(lua_State *L, const Status *status) {
 }
 
 const char *describe_value(lua_State *L, int index) {
-    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array",
-                                                     "a kernel", "a device",    "a userdata"};
+    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array", "a kernel",
+                                                     "a device", "a userdata",  "a module"};
     if (class_of(L, index) != CLASS_COUNT) return classes[class_of(L, index)];
     switch (lua_type(L, index)) {
     case LUA_TNONE:

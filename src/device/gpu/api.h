@@ -65,6 +65,7 @@
 
 enum {
     API_OUT_OF_MEMORY = 2,
+    API_NOT_FOUND = 500,
     API_STREAM_NON_BLOCKING = 1,
 
     API_HIP_WARP_SIZE = 87,

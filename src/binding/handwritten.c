@@ -1,0 +1,85 @@
+/* dew.module: hand-written kernels as a Lua object. Its user values keep alive the texts that it points into. */
+#include <string.h>
+
+#include "binding/binding.h"
+
+const char *check_source(lua_State *L, int index, const char *what) {
+    index = lua_absindex(L, index);
+    int top = lua_gettop(L);
+    if (lua_istable(L, index) && lua_getfield(L, index, "helpers") == LUA_TSTRING &&
+        lua_getfield(L, index, "code") == LUA_TSTRING) {
+        lua_concat(L, 2);
+        lua_replace(L, index);
+    }
+    lua_settop(L, top);
+    const char *text = check_text(L, index, what);
+    if (lua_rawlen(L, index) > LIMIT_TEXT_BYTES)
+        raise_error(L, "%s is past the limit of %d bytes", what, LIMIT_TEXT_BYTES);
+    return text;
+}
+
+const char *push_included(lua_State *L, int index) {
+    if (lua_isnil(L, index) || lua_getfield(L, index, "include") == LUA_TNIL) return lua_pushliteral(L, "");
+    int list = lua_gettop(L);
+    if (!lua_istable(L, list) || lua_getfield(L, list, "code") != LUA_TNIL) {
+        lua_settop(L, list);
+        return check_source(L, list, "the text to include");
+    }
+    lua_pushliteral(L, "");
+    for (size_t i = 0, count = check_list(L, list, "include"); i < count; i++) {
+        lua_geti(L, list, (lua_Integer)i + 1);
+        check_source(L, -1, "a text to include");
+        lua_pushliteral(L, "\n");
+        lua_concat(L, 3);
+    }
+    return check_source(L, -1, "the text to include");
+}
+
+static int dew_module(lua_State *L) {
+    check_no_more(L, 2, "module");
+    const char *text = check_source(L, 1, "the source");
+    bool placed = check_options(L, 2, " device include ") && lua_getfield(L, 2, "device") != LUA_TNIL;
+    Device *device = (placed ? check_engine(L, -1) : current_engine(L))->device;
+    const char *included = push_included(L, 2);
+    GpuModule *module = object_new(L, CLASS_MODULE, sizeof *module, 2);
+    lua_pushvalue(L, 1), lua_setiuservalue(L, -2, 1);
+    lua_pushvalue(L, -2), lua_setiuservalue(L, -2, 2);
+    STATUS(status);
+    if (!gpu_module_open(module, device, included, text, &status)) gpu_module_close(module);
+    raise_if_failed(L, &status);
+    return 1;
+}
+
+static GpuModule *check_self(lua_State *L) {
+    GpuModule *module = object_test(L, 1, CLASS_MODULE);
+    if (!module) raise_type(L, 1, "self", "a module (call the method with ':')");
+    return module;
+}
+
+GpuModule *check_module(lua_State *L) {
+    GpuModule *module = check_self(L);
+    state_of(L);
+    if (!module->device) raise_error(L, "the module has been freed");
+    return module;
+}
+
+static int module_release(lua_State *L) {
+    GpuModule *module = check_self(L);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_of(L), gpu_module_close(module);
+    return 0;
+}
+
+static int module_index(lua_State *L) {
+    if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "device") != 0)
+        return 1;
+    lua_pushstring(L, check_module(L)->device->name);
+    return push_device(L, check_engine(L, -1)), 1;
+}
+
+void open_handwritten(lua_State *L) {
+    static const luaL_Reg metamethods[] = {
+        {"__index", module_index}, {"__gc", module_release}, {"__close", module_release}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"launch", module_launch}, {"free", module_release}, {NULL, NULL}};
+    add_class(L, CLASS_MODULE, "dew.Module", metamethods, methods);
+    add_functions(L, (const luaL_Reg[]){{"module", dew_module}, {NULL, NULL}});
+}
