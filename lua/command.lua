@@ -8,14 +8,14 @@
 ---@field options? table<string, "flag"|"once"|"many">  by spelling, such as "--fn". The last two kinds take a value
 ---@field run fun(words: string[], options: table<string, any>)  raises to fail
 
----@type dew, string[], table<string, function>, string[], string
-local dew, arguments, chunks, targets, caller = ...
+---@type dew, string[], table<string, function>, string[], string, fun(name: string): any
+local dew, arguments, chunks, targets, caller, port_require = ...
 
 local FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
 ---What subcommands share.
 ---@class dew.Shell
-local shell = { targets = targets }
+local shell = { targets = targets, port_require = port_require }
 
 ---Stops because the command line is wrong.
 ---@param format string
@@ -52,6 +52,20 @@ function shell.say_values(...)
       values[i] = text
    end
    shell.say(table.concat(values, "\t"))
+end
+
+---The bytes of a source file, or for "-" of standard input.
+---@param path string
+---@return string? source
+---@return string? reason
+function shell.read_source(path)
+   local opened, failure = io.stdin, nil
+   if path ~= "-" then opened, failure = io.open(path, "rb") end
+   if not opened then return nil, failure end
+   local _ <close> = path ~= "-" and opened or nil
+   local source, reason = opened:read("a")
+   if source and source:find("\0", 1, true) then source, reason = nil, "it has zero bytes (save UTF-16 as UTF-8)" end
+   return source, reason and ("%s: %s"):format(path, reason)
 end
 
 ---The text of a file, or for "-" of standard input.

@@ -21,6 +21,7 @@ typedef enum {
     SLOT_DEVICES,                 /* devices by name */
     SLOT_TICK,                    /* a Lua function that takes as many steps as it is told */
     SLOT_FN,                      /* dew.fn */
+    SLOT_PORT,                    /* the globals of lua/port/, with its loaded files */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
@@ -258,6 +259,12 @@ const char *embedded_text(const char *path);
 /* Pushes a file as a function. */
 void push_embedded(lua_State *L, const char *path);
 void open_command(lua_State *L);
+
+/* port.c */
+
+/* Like `require`, for the files of lua/port/. */
+int port_require(lua_State *L);
+void open_porting(lua_State *L);
 
 /* kernel.c, source.c */
 

@@ -40,7 +40,9 @@ static int dew_command(lua_State *L) {
     push_subcommands(L);
     push_targets(L);
     push_position(L);
-    return lua_call(L, 5, 1), 1;
+    lua_pushvalue(L, STATE_INDEX);
+    lua_pushcclosure(L, port_require, 1);
+    return lua_call(L, 6, 1), 1;
 }
 
 void open_command(lua_State *L) { add_functions(L, (const luaL_Reg[]){{"command", dew_command}, {NULL, NULL}}); }

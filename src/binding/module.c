@@ -85,6 +85,7 @@ static int build_module(lua_State *L) {
     open_calls(L);
     open_kernels(L);
     open_sources(L);
+    open_porting(L);
     open_devices(L);
     open_command(L);
     run_sugar(L);

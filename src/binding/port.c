@@ -1,0 +1,56 @@
+/* dew.hipify and dew.audit, which are written in Lua and compiled at their first use. */
+#include "binding/binding.h"
+
+/* They take these from the globals, as they are at that first use. */
+static void push_environment(lua_State *L) {
+    static const char *const needed[] = {"string", "table",  "math",         "ipairs",
+                                         "pairs",  "select", "setmetatable", "tonumber"};
+    if (push_slot(L, SLOT_PORT), lua_istable(L, -1)) return;
+    lua_pop(L, 1);
+    lua_newtable(L);
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        if (lua_getglobal(L, needed[i]) == LUA_TNIL) raise_error(L, "the porting tools need Lua's '%s'", needed[i]);
+        lua_setfield(L, -2, needed[i]);
+    }
+    add_functions(L, (const luaL_Reg[]){{"require", port_require}, {NULL, NULL}});
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, STATE_INDEX, SLOT_PORT);
+}
+
+int port_require(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    push_environment(L);
+    if (lua_getfield(L, -1, name) != LUA_TNIL) return 1;
+    push_embedded(L, lua_pushfstring(L, "%s.lua", luaL_gsub(L, name, ".", "/")));
+    lua_pushvalue(L, 2);
+    lua_setupvalue(L, -2, 1);
+    lua_call(L, 0, 1);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, 2, name);
+    return 1;
+}
+
+/* Calls one of port/tools.lua's functions with the source, which may hold any bytes. */
+static int call_tool(lua_State *L, const char *name, int results) {
+    if (lua_type(L, 1) != LUA_TSTRING) raise_type(L, 1, "the source", "a string");
+    lua_pushvalue(L, STATE_INDEX);
+    lua_pushcclosure(L, port_require, 1);
+    lua_pushliteral(L, "port.tools");
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, name);
+    lua_pushvalue(L, 1);
+    return lua_call(L, 1, results), results;
+}
+
+static int dew_hipify(lua_State *L) {
+    check_no_more(L, 2, "hipify");
+    int type = check_options(L, 2, " header ") ? lua_getfield(L, 2, "header") : LUA_TNIL;
+    if (type != LUA_TNIL && type != LUA_TBOOLEAN) raise_type(L, -1, "the option 'header'", "a boolean");
+    return call_tool(L, type != LUA_TNIL && lua_toboolean(L, -1) ? "header" : "hipify", 2);
+}
+
+static int dew_audit(lua_State *L) { return check_no_more(L, 1, "audit"), call_tool(L, "audit", 1); }
+
+void open_porting(lua_State *L) {
+    add_functions(L, (const luaL_Reg[]){{"hipify", dew_hipify}, {"audit", dew_audit}, {NULL, NULL}});
+}
