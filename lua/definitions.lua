@@ -438,6 +438,27 @@ function dew.config(settings) end
 ---@return dew.Stats
 function dew.stats() end
 
+---@class dew.Unknown
+---@field line integer
+---@field name string  of a function, a type, a constant or a header
+
+---@class dew.Finding
+---@field line integer
+---@field kind "warp-literal"|"shuffle"|"mask"|"ballot"|"inline-ptx"|"library"
+---@field message string  what is wrong, and what to write instead
+
+---Translates CUDA source to HIP.
+---@param source string
+---@param options? {header: boolean?}  `header` asks for #define lines that do the translating instead
+---@return string text
+---@return dew.Unknown[] unknown  what it has left as it was
+function dew.hipify(source, options) end
+
+---Finds what assumes a warp of 32 lanes, or else runs only on NVIDIA.
+---@param source string  CUDA or HIP
+---@return dew.Finding[]
+function dew.audit(source) end
+
 ---Runs the `dew` command.
 ---@param words string[]  what follows "dew"
 ---@param globals table  where the command finds Lua's standard libraries, such as _G

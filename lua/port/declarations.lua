@@ -10,7 +10,7 @@ local EXPRESSIONS = set "return case goto new delete throw sizeof alignof co_ret
 local RESTARTS = set "else do try"
 local FOLLOWERS, AFTER_TAGS = set "= ; , ) ( [ { :", set "{ : ; final"
 local IN_TYPES, CLOSERS = set "* & && :: ~ ...", { [")"] = "(", ["]"] = "[", ["}"] = "{" }
-local PARAMETERS = set "for catch ] if"
+local PARAMETERS = set "for catch ]"
 
 -- What stands within a pair of brackets, or in a macro's body.
 ---@class port.Level

@@ -81,7 +81,7 @@ add("cuda", "hip", [[
    MemoryTypeDevice MemoryTypeHost Memset Memset2D Memset2DAsync Memset3D Memset3DAsync MemsetAsync MemsetParams
    OccupancyDefault OccupancyMaxActiveBlocksPerMultiprocessor OccupancyMaxActiveBlocksPerMultiprocessorWithFlags
    OccupancyMaxPotentialBlockSize OccupancyMaxPotentialBlockSizeWithFlags PeekAtLastError PitchedPtr
-   PointerGetAttributes Pos ProfilerStart ProfilerStop ReadModeElementType ReadModeNormalizedFloat ResourceDesc
+   PointerGetAttributes Pos ReadModeElementType ReadModeNormalizedFloat ResourceDesc
    ResourceType ResourceTypeArray ResourceTypeLinear ResourceTypePitch2D ResourceViewDesc ResourceViewFormat
    RuntimeGetVersion SetDevice SetDeviceFlags SharedMemBankSizeDefault SharedMemBankSizeEightByte
    SharedMemBankSizeFourByte SharedMemConfig StreamAddCallback StreamAttachMemAsync StreamBeginCapture StreamCallback_t
@@ -204,8 +204,8 @@ for precision in ("SDCZ"):gmatch(".") do
 end
 add("CUBLAS_", "HIPBLAS_", [[
    OP_N OP_T OP_C FILL_MODE_LOWER FILL_MODE_UPPER FILL_MODE_FULL DIAG_UNIT DIAG_NON_UNIT SIDE_LEFT SIDE_RIGHT
-   POINTER_MODE_HOST POINTER_MODE_DEVICE ATOMICS_ALLOWED ATOMICS_NOT_ALLOWED DEFAULT_MATH TENSOR_OP_MATH
-   TF32_TENSOR_OP_MATH GEMM_DEFAULT COMPUTE_16F COMPUTE_32F COMPUTE_32F_FAST_16F COMPUTE_32F_FAST_TF32 COMPUTE_64F
+   POINTER_MODE_HOST POINTER_MODE_DEVICE ATOMICS_ALLOWED ATOMICS_NOT_ALLOWED DEFAULT_MATH
+   GEMM_DEFAULT COMPUTE_16F COMPUTE_32F COMPUTE_32F_FAST_16F COMPUTE_32F_FAST_TF32 COMPUTE_64F
    COMPUTE_32I STATUS_SUCCESS STATUS_NOT_INITIALIZED STATUS_ALLOC_FAILED STATUS_INVALID_VALUE STATUS_ARCH_MISMATCH
    STATUS_MAPPING_ERROR STATUS_EXECUTION_FAILED STATUS_INTERNAL_ERROR STATUS_NOT_SUPPORTED]])
 

@@ -5,16 +5,15 @@
 static void push_environment(lua_State *L) {
     static const char *const needed[] = {"string", "table",  "math",         "ipairs",
                                          "pairs",  "select", "setmetatable", "tonumber"};
-    if (push_slot(L, SLOT_PORT), lua_istable(L, -1)) return;
+    push_slot(L, SLOT_PORT);
+    bool filled = lua_getfield(L, -1, "require") != LUA_TNIL;
     lua_pop(L, 1);
-    lua_newtable(L);
+    if (filled) return;
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         if (lua_getglobal(L, needed[i]) == LUA_TNIL) raise_error(L, "the porting tools need Lua's '%s'", needed[i]);
         lua_setfield(L, -2, needed[i]);
     }
     add_functions(L, (const luaL_Reg[]){{"require", port_require}, {NULL, NULL}});
-    lua_pushvalue(L, -1);
-    lua_setiuservalue(L, STATE_INDEX, SLOT_PORT);
 }
 
 int port_require(lua_State *L) {

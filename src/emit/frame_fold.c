@@ -54,7 +54,7 @@ static void add_block_fold(Unit *unit) {
     Buffer text = buffer_new(unit->status);
     buffer_format(
         &text,
-        "template <typename T> %s T %s(T value, int lanes) { return %s; }\n"
+        "template <typename T> %s T %s(T value, int lanes) {\n%s}\n"
         "// Merges a block's accumulators into `total`, always in the same order.\n"
         "template <typename A, typename Slot> %s void %s(A own, Slot *warps, char *total) {\n"
         "    for (int lanes = warpSize / 2; lanes > 0; lanes /= 2) own.merge(own.shuffled(lanes));\n"

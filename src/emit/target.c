@@ -150,9 +150,14 @@ static bool cxx_reserves(const char *name, bool of_function) {
     cxx_spellings, cxx_types, "__device__", "__device__ inline", \
         "#if defined(__HIPCC__) && !defined(__HIPCC_RTC__)\n#include <hip/hip_runtime.h>\n#endif\n"
 
+/* CUDA's mask is too narrow for AMD, so its text steps aside for HIP's if it is ever ported. */
+#define SHUFFLE_DOWN "    return __shfl_down(value, lanes);\n"
+#define SHUFFLE_DOWN_SYNC \
+    "#ifdef __HIP__\n" SHUFFLE_DOWN "#else\n    return __shfl_down_sync(~0u, value, lanes);\n#endif\n"
+
 static const Target targets[] = {
-    {"hip", GPU_CXX, "__shfl_down(value, lanes)", cxx_reserves, .own_angles = false},
-    {"cuda", GPU_CXX, "__shfl_down_sync(~0u, value, lanes)", cxx_reserves, .own_angles = true},
+    {"hip", GPU_CXX, SHUFFLE_DOWN, cxx_reserves, .own_angles = false},
+    {"cuda", GPU_CXX, SHUFFLE_DOWN_SYNC, cxx_reserves, .own_angles = true},
 };
 
 const Target *target_at(size_t index) { return index < COUNT_OF(targets) ? &targets[index] : NULL; }

@@ -25,7 +25,7 @@ typedef struct {
     const TypeSpelling *types;     /* by component */
     const char *function, *helper; /* what stands before a user's function, and before a helper */
     const char *runtime;           /* makes vector types and thread indices known */
-    const char *shuffle_down;      /* of `value` by `lanes` */
+    const char *shuffle_down;      /* a function's body: of `value` by `lanes` */
     bool (*reserves)(const char *name, bool of_function);
     bool own_angles; /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
 } Target;

@@ -1,0 +1,103 @@
+-- dew.audit: each trap in the ways that people write it, and code that has none.
+local dew = require "dew"
+
+local function findings(source)
+   local list = dew.audit(source)
+   for i, finding in ipairs(list) do
+      assert.matches("; ", finding.message) -- before what to do instead
+      list[i] = finding.line .. ":" .. finding.kind
+   end
+   return table.concat(list, " ")
+end
+
+local function in_kernel(body) return "__global__ void k(float *x, unsigned *out, int n) { " .. body .. " }" end
+
+local TRAPS = {
+   ["warp-literal"] = {
+      "int lane = threadIdx.x % 32;", "int l = threadIdx.x & 31;", "int l = threadIdx.x & 0x1f;",
+      "int w = threadIdx.x >> 5;",
+      "int wid = tid / 32;", "int count = (blockDim.x + 31) / 32;", "const int kWarpSize = 32;",
+      "int laneid = t & 31u;",
+      "if (lane == 31) x[0] = 1;", "if (laneId < 16) x[0] = 1;", "x[warp * 32 + lane] = 0;", "x[32 * warp_id] = 0;",
+      "int t = threadIdx.x; if (t < 32) warpReduce(x, t);", "x[0] = __shfl(x[0], 31);",
+      "x[0] = __shfl_up(x[0], 1, 32);",
+      "unsigned t = threadIdx.x; if (t % 32 == 0) x[0] = __shfl_down(x[0], 1);",
+   },
+   shuffle = {
+      "for (int o = 16; o > 0; o /= 2) v += __shfl_down(v, o);",
+      "for (int m = 1; m < 32; m <<= 1) v += __shfl_xor(v, m);",
+      "for (int d = 1; d <= 16; d *= 2) v += __shfl_up_sync(~0ull, v, d);", "v += __shfl_down(v, 16);",
+      "int o = 16; while (o) { v += __shfl_down(v, o); o >>= 1; }",
+      "for (int o = 32; o; o /= 2) v += __shfl_down(v, o);",
+      "const int W = 32; for (int o = W / 2; o; o /= 2) v += __shfl_down(v, o);",
+   },
+   mask = {
+      "v = __shfl_sync(0xffffffff, v, 0);", "v = __shfl_down_sync(~0u, v, 1);", "__syncwarp(0xFFFFFFFFU);",
+      "b = __any_sync((unsigned)-1, b);", "const unsigned all = 0xffffffff; b = __all_sync(all, b);",
+      "unsigned m = __activemask();", "m = (1u << lane) - 1;",
+   },
+   ballot = {
+      "unsigned b = __ballot(n);", "uint32_t b; b = __ballot_sync(~0ull, n);", "out[n / 2] = __ballot(n);",
+      "n = __popc(__ballot(n));", "auto b = __ballot(n); n = __ffs(b);", "f((unsigned int)__ballot(n));",
+   },
+   ["inline-ptx"] = { 'asm volatile("mov.u32 %0, %%laneid;" : "=r"(n));',
+   '__asm__("{\\n" "add.f32 %0, %0, %0;\\n}");' },
+   library = { "cudnnCreate(&handle); cudnnDestroy(handle);", "nvcuda::wmma::fill_fragment(c, 0);" },
+}
+
+local PORTABLE = {
+   "for (int o = warpSize / 2; o > 0; o /= 2) v += __shfl_down(v, o); if (threadIdx.x % warpSize == 0) x[0] = v;",
+   "__shared__ float warp_sums[32]; __shared__ float per_warp[1024 / 32];",
+   "unsigned long long b = __ballot(n); n = __popcll(b);",
+   "for (int d = 32; d; d /= 2) if (d < warpSize) v += __shfl_down(v, d);",
+   "if (warpSize > 32) v += __shfl_down(v, 32); v += __shfl_down(v, 16);",
+   "for (int o = 8; o; o /= 2) v += __shfl_down(v, o, 16);", "v = __shfl_sync(0xffffffffffffffffull, v, 0);",
+   "__shared__ float tile[32][33]; int col = threadIdx.x % 32;", "out[n / 32] |= 1u << (n % 32);", "n = n >> 16 & 31;",
+   "int i = blockIdx.x * 32 + threadIdx.x; if (i < 32) x[i] = 16;",
+   "const int MAX_WARPS = 32, plane = 32, wavelength = 16;",
+   "for (int i = 16; i > 0; i /= 2) x[i] = 0xffffffff;", "/* lane % 32 */ puts(\"__shfl_down(v, 16)\");",
+   'asm volatile("v_mov_b32 %0, 0" : "=v"(n)); asm volatile("" ::: "memory");', "m = 1ull << lane;",
+   "\n#ifdef __HIP__\nv = __shfl(v, 0);\n#else\nv = __shfl_sync(0xffffffff, v, 0); asm(\"trap;\");\n#endif\n",
+   "\n#if 0\nint lane = threadIdx.x % 32;\n#endif\n",
+}
+
+describe("the audit", function()
+   for kind, bodies in pairs(TRAPS) do
+      it("finds " .. kind, function()
+         for _, body in ipairs(bodies) do assert.equal("1:" .. kind, findings(in_kernel(body)), body) end
+      end)
+   end
+
+   it("finds nothing in portable code, nor in an unrelated 32", function()
+      for _, body in ipairs(PORTABLE) do assert.equal("", findings(in_kernel(body)), body) end
+   end)
+
+   it("points at the line to change, in order", function()
+      assert.equal("1:library 3:warp-literal 4:mask 7:shuffle 9:ballot 12:inline-ptx", findings([[
+#include <cudnn.h>
+#include <cublas_v2.h>
+#define WARP_SIZE 32
+#define FULL_MASK (0xffffffff)
+__device__ float sum(float v) {
+    /* A comment
+       of two lines */ for (int o = 16; o; o /= 2)
+        v += __shfl_down_sync(FULL_MASK, v, o); return __shfl_sync(FULL_MASK, v, 0); }
+__device__ unsigned vote(int b) { return __ballot(b); }
+__device__ void other() { for (int o = 16; o; o /= 2) {} }
+#ifdef __CUDA_ARCH__
+__device__ void stop() { asm("trap;"); }
+#endif]]))
+   end)
+
+   it("finds nothing in dew's own kernels", function()
+      local ops = { "sum", "prod", "min", "max", "variance", "argmin", "count" }
+      for _, target in ipairs { "hip", "cuda" } do
+         for _, source in ipairs {
+            dew.emit_kernel(target, "k", "sin(x) + random(1) + (i >> 5) % 32", { "x: f32[]", "i: i32[]" }),
+            dew.emit_kernel(target, "k", "x", { "x: f32[]" }, { reduce = ops }),
+         } do
+            assert.equal("", findings(source.helpers .. source.code))
+         end
+      end
+   end)
+end)

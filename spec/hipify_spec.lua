@@ -1,0 +1,224 @@
+-- dew.hipify, and its names against the vendors' real headers.
+local common = require "spec.support.common"
+local compilers = require "spec.support.compilers"
+local dew = require "dew"
+local names = dofile("lua/port/names.lua")
+
+local RUNTIME = "#include <hip/hip_runtime.h>\n"
+
+-- The translation of a text that has the runtime's header, and what is unknown in it as "line:name".
+local function translate(source)
+   local text, unknown = dew.hipify("#include <cuda_runtime.h>\n" .. source)
+   assert.equal(RUNTIME, text:sub(1, #RUNTIME))
+   for i, item in ipairs(unknown) do unknown[i] = (item.line - 1) .. ":" .. item.name end
+   return text:sub(#RUNTIME + 1), table.concat(unknown, " ")
+end
+
+describe("hipify", function()
+   it("renames, also where more than the prefix differs", function()
+      for cuda, hip in ([[cudaMalloc hipMalloc cudaMallocHost hipHostMalloc cudaFreeHost hipHostFree
+         cudaDeviceProp hipDeviceProp_t cudaDevAttrMultiProcessorCount hipDeviceAttributeMultiprocessorCount
+         cudaDevAttrWarpSize hipDeviceAttributeWarpSize cuLaunchKernel hipModuleLaunchKernel cuMemAlloc_v2 hipMalloc
+         CUresult hipError_t CUDA_SUCCESS hipSuccess CUDA_ERROR_OUT_OF_MEMORY hipErrorOutOfMemory
+         CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE hipDeviceAttributeL2CacheSize cuStreamCreate hipStreamCreateWithFlags
+         nvrtcGetPTX hiprtcGetCode NVRTC_SUCCESS HIPRTC_SUCCESS cublasSgemm hipblasSgemm CUBLAS_OP_T HIPBLAS_OP_T
+         __CUDACC__ __HIPCC__]]):gmatch("(%S+)%s+(%S+)") do
+         assert.same({ "x = " .. hip .. ";", "" }, { translate("x = " .. cuda .. ";") })
+      end
+      assert.equal('# include "hip/hiprtc.h"\n#include<hipblas/hipblas.h> // cuda.h',
+         (translate('# include "nvrtc.h"\n#include<cublas_v2.h> // cuda.h')))
+   end)
+
+   it("leaves comments, strings and the layout", function()
+      for _, kept in ipairs {
+         "// cudaFree\n", "/* cudaFree\n cudaFree */", "// \\\ncudaFree\n", "// \\\r\ncudaFree\r\n", '"cudaFree"',
+         '"\\"cudaFree\\\\"', "'\"'", "'\\''", 'R"x(cudaFree)" \n cudaFree)x"', 'u8R"(")"', "1'000", "0x1p+3",
+         "/* \255\254 caf\233 */", "#error don't\n", "my_cudaFree cudaFree2 = 0;", "\t \f",
+      } do
+         assert.same({ kept .. " hipFree(p);", "" }, { translate(kept .. " cudaFree(p);") }, kept)
+      end
+   end)
+
+   it("neither changes nor lists the names that a file declares", function()
+      for _, source in ipairs {
+         "#define cudaErrorCheck(x) check(x)\ncudaErrorCheck(1);", "#define F(cudaCall) cudaCall",
+         "inline void cudaCheck(int cudaCode, const float *cudaData) { cudaCheck(cudaCode, cudaData); }",
+         "void f() { float *cudaA = 0, *cudaB, cudaC[3]; g(cudaA, cudaB, cudaC); }",
+         "struct cudaThing { int cudaPart; }; cudaThing a;", "typedef struct { int a; } cudaPair; cudaPair p;",
+         "typedef void (*cudaHook)(int); cudaHook h;", "using cudaReal = float; cudaReal x;",
+         "enum Mode { CUDA_FAST = 1, CUDA_SLOW }; int m = CUDA_SLOW;", "std::vector<std::pair<int, int>> cudaPairs;",
+         "template <typename T> T *cudaNew(size_t n);", "void Solver::cudaStep() {}",
+         "x = other.cudaSize + p->cudaFree;",
+         "for (int cudaIndex = 0;;) {}", "#ifndef CUDA_UTIL_H\n#define CUDA_UTIL_H\n#endif", "int cube, current, CUBE;",
+      } do
+         assert.same({ source, "" }, { translate(source) }, source)
+      end
+      assert.equal("hipError_t cudaError = f(); return cudaError;",
+         (translate("cudaError_t cudaError = f(); return cudaError;")))
+      assert.equal("hipArray *cudaArray; f(cudaArray);", (translate("cudaArray *cudaArray; f(cudaArray);")))
+   end)
+
+   it("lists what it does not know, and guesses nothing", function()
+      local source = [[
+#include <cudnn.h>
+void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
+  if (flags & cudaOddFlag) return cuMemcpy(a, b * CU_ODD, 4); else curandCreateGenerator(&g);
+  cudaOdd_t odd; const cudaOdder *p = (const cudaOddest)cub::Sum(); }
+#if __CUDA_ARCH__ >= 600
+#endif]]
+      assert.same({ source, "1:cudnn.h 2:cudaNoSuchCall 3:cudaOddFlag 3:cuMemcpy 3:CU_ODD 3:curandCreateGenerator "
+         .. "4:cudaOdd_t 4:cudaOdder 4:cudaOddest 4:cub 5:__CUDA_ARCH__" }, { translate(source) })
+      assert.equal("#ifdef __HIP_DEVICE_COMPILE__", (translate("#ifdef __CUDA_ARCH__")))
+   end)
+
+   it("leaves the branches that a file keeps for NVIDIA", function()
+      for _, source in ipairs {
+         "#ifdef __HIPCC__\nhipFree(p);\n#else\ncudaFree(p); cudaOdd();\n#endif\n",
+         "#if defined(__CUDACC__)\ncudaFree(p);\n#elif defined(__HIP__)\nhipFree(p);\n#endif\n",
+         "#if !defined(__HIP__) && X\ncudaFree(p);\n#endif\n",
+      } do
+         assert.same({ source .. "hipFree(q);", "" }, { translate(source .. "cudaFree(q);") }, source)
+      end
+      assert.equal("#if !defined(__HIP__) || X\nhipFree(p);", (translate("#if !defined(__HIP__) || X\ncudaFree(p);")))
+   end)
+
+   it("adds the runtime's header where it is needed, once", function()
+      for source, expected in pairs {
+         ["__global__ void k() {}"] = RUNTIME .. "__global__ void k() {}",
+         ["void f() { k<<<1, 1>>>(); }"] = RUNTIME .. "void f() { k<<<1, 1>>>(); }",
+         ["// Title\n\n  int x = cudaSuccess;"] = "// Title\n\n" .. RUNTIME .. "  int x = hipSuccess;",
+         ["/* a\n b */ dim3 d;"] = RUNTIME .. "/* a\n b */ dim3 d;",
+         ["\239\187\191dim3 d;\r\n"] = "\239\187\191#include <hip/hip_runtime.h>\r\ndim3 d;\r\n",
+         ["#include <cuda_runtime_api.h>\nint x = cudaSuccess;"] =
+            "#include <hip/hip_runtime_api.h>\nint x = hipSuccess;",
+         ["int main() {} // cudaFree"] = "int main() {} // cudaFree",
+         [""] = "",
+      } do
+         assert.equal(expected, (dew.hipify(source)))
+         assert.equal(expected, (dew.hipify(expected)))
+      end
+   end)
+
+   it("takes any bytes, and refuses what is no text", function()
+      math.randomseed(1)
+      local pieces = { "/*", "*/", "//", '"', "'", "\\", "\n", "#", "if", "else", "endif", "define", "include", "<",
+         "(",
+         ")", "{", "}", "[", "]", "R", " ", "32", "16", "=", ",", "%", "warp", "__shfl_down_sync", "__ballot", "asm",
+         "\0" }
+      for _ = 1, 3000 do
+         local parts = {}
+         for i = 1, math.random(14) do parts[i] = pieces[math.random(#pieces)] end
+         assert.equal(table.concat(parts), (dew.hipify(table.concat(parts))))
+         assert.is_table(dew.audit(table.concat(parts)))
+      end
+      common.fails(function() dew.hipify(1) end, "the source must be a string")
+      common.fails(dew.audit, "the source must be a string")
+      common.fails(function() dew.hipify("", { heder = true }) end, "heder")
+   end)
+end)
+
+local PROGRAM = [[
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <nvrtc.h>
+#include <stdio.h>
+#define cudaErrorCheck(call) do { cudaError_t e = (call); if (e != cudaSuccess) puts(cudaGetErrorString(e)); } while (0)
+__constant__ float scale;
+__global__ void axpy(float *y, int n) { if (threadIdx.x < n) y[threadIdx.x] *= scale; }
+int main() {
+    float *host, *device, ms, two = 2;
+    int count;
+    cudaDeviceProp properties;
+    cudaStream_t stream;
+    cudaEvent_t start;
+    cudaErrorCheck(cudaGetDeviceProperties(&properties, 0));
+    cudaErrorCheck(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0));
+    cudaErrorCheck(cudaMallocHost(&host, 256));
+    cudaErrorCheck(cudaHostAlloc((void **)&host, 256, cudaHostAllocMapped));
+    cudaErrorCheck(cudaMalloc(&device, 256));
+    cudaErrorCheck(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    cudaErrorCheck(cudaEventCreate(&start));
+    cudaErrorCheck(cudaMemcpyToSymbol(scale, &two, sizeof two));
+    cudaErrorCheck(cudaMemcpyAsync(device, host, 256, cudaMemcpyHostToDevice, stream));
+    axpy<<<1, properties.warpSize, 0, stream>>>(device, 64);
+    cudaErrorCheck(cudaEventElapsedTime(&ms, start, start));
+    cudaErrorCheck(cudaFreeHost(host));
+
+    nvrtcProgram program;
+    size_t size;
+    char code[64];
+    CUmodule module;
+    CUfunction function;
+    CUdeviceptr memory;
+    CUstream queue;
+    void *arguments[] = {&memory};
+    if (nvrtcCreateProgram(&program, "", "k.cu", 0, NULL, NULL) != NVRTC_SUCCESS) return 1;
+    if (nvrtcGetPTXSize(program, &size) || nvrtcGetPTX(program, code)) return 1;
+    CUresult result = cuModuleLoadData(&module, code);
+    if (cuModuleGetFunction(&function, module, "k") || cuMemAlloc(&memory, 256)) return 1;
+    if (cuStreamCreate(&queue, CU_STREAM_NON_BLOCKING) || cuMemcpyHtoD(memory, host, 256)) return 1;
+    if (cuLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, queue, arguments, NULL) || cuMemFree(memory)) return 1;
+    return result != CUDA_SUCCESS;
+}
+]]
+
+describe("hipify's output #compilers", function()
+   it("compiles with hipcc", function()
+      compilers.require_program("hipcc")
+      local text, unknown = dew.hipify(PROGRAM)
+      assert.same({}, unknown)
+      compilers.run("hipcc -x hip --offload-arch=gfx90a -fsyntax-only FILE", text)
+   end)
+
+   it("as a header, lets one source compile with hipcc and with nvcc", function()
+      compilers.require_program("hipcc")
+      compilers.require_program("nvcc")
+      local header = dew.hipify(PROGRAM, { header = true })
+      assert.matches("\n#define cudaMallocHost hipHostMalloc\n", header)
+      local source = header .. PROGRAM:gsub("#include <[cn].-\n", "")
+      compilers.run("hipcc -x hip --offload-arch=gfx90a -fsyntax-only FILE", source)
+      compilers.run("nvcc -w -x cu -c -o FILE.o FILE && rm FILE.o", source)
+   end)
+
+   -- The words of headers once they are preprocessed, macros' names among them.
+   local function words_of(command, headers)
+      local words = {}
+      local source = "#include <" .. table.concat(headers, ">\n#include <") .. ">\n"
+      for word in compilers.run(command, source):gmatch("[%w_]+") do words[word] = true end
+      return words
+   end
+
+   local HIPCC = "hipcc -x hip --offload-arch=gfx90a --cuda-device-only -E -dD FILE"
+
+   local function absent_twins(words, of_blas)
+      local absent = {}
+      for _, twin in pairs(names.twins) do
+         if (twin.header == "cublas_v2.h") == of_blas and not words[twin.name] then table.insert(absent, twin.name) end
+      end
+      table.sort(absent)
+      return table.concat(absent, " ")
+   end
+
+   it("has only names that HIP's headers have", function()
+      compilers.require_program("hipcc")
+      local headers = { names.runtime }
+      for cuda, hip in pairs(names.headers) do headers[#headers + 1] = cuda ~= "cublas_v2.h" and hip or nil end
+      local words = words_of(HIPCC, headers)
+      words.__HIPCC_RTC__ = true -- which hipRTC alone defines
+      local older = not words.hipDrvGetErrorName and compilers.run("hipconfig --version", ""):find("^5%.[0-2]%.")
+      assert.equal(older and "hipDrvGetErrorName hipDrvGetErrorString" or "", absent_twins(words, false))
+   end)
+
+   it("has only names that hipBLAS's header has", function()
+      local found, words = pcall(words_of, HIPCC, { names.headers["cublas_v2.h"] })
+      if not found then return pending("hipBLAS is missing") end
+      assert.equal("", absent_twins(words, true))
+   end)
+
+   it("replaces only names that CUDA's headers have, or had", function()
+      compilers.require_program("nvcc")
+      local words = words_of("nvcc -x cu -E -Xcompiler -dD FILE", { "cuda.h", "nvrtc.h", "cuComplex.h" })
+      for name in ("__CUDACC_RTC__ cudaThreadExit cudaThreadSynchronize"):gmatch("%S+") do words[name] = true end
+      for name, twin in pairs(names.twins) do assert(words[name] or twin.header == "cublas_v2.h", name) end
+   end)
+end)
