@@ -47,8 +47,8 @@ describe("the porting commands", function()
       write("it's/a.CU", "#include <cuda.h>\nvoid f() { CUDA_CHECK(cudaFree(0)); }\n")
       write("it's/.git/b.cu", "int x = cudaOdd;")
       write("it's/notes.txt", "cudaOdd")
-      assert.same({ "it's/a.CU: 2 names to convert, 0 unknown, 0 traps\n2 files: 2 names to convert, 0 unknown, 0 traps", true },
-         { run([[dew examine -q "it's"]]) })
+      local counts = ": 2 names to convert, 0 unknown, 0 traps"
+      assert.same({ "it's/a.CU" .. counts .. "\n2 files" .. counts, true }, { run([[dew examine -q "it's"]]) })
       local output, succeeded = run([[dew examine "it's/a.CU" absent.cu empty]])
       assert.is_false(succeeded)
       assert.matches("\nit's/a.CU:2: unknown: CUDA_CHECK\n", output)
