@@ -25,11 +25,13 @@ typedef struct {
     const TypeSpelling *types;     /* by component */
     const char *function, *helper; /* what stands before a user's function, and before a helper */
     const char *runtime;           /* makes vector types and thread indices known */
-    const char *shuffle_down;      /* of `value` by `lanes` */
+    const char *shuffle_down;      /* a function's body: of `value` by `lanes` */
     bool (*reserves)(const char *name, bool of_function);
     bool own_angles; /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
 } Target;
 
+/* NULL past the last. */
+const Target *target_at(size_t index);
 const Target *target_find(const char *name, Status *status);
 const Spelling *target_spelling(const Target *target, Op op, Component source, Component result);
 
