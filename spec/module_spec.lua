@@ -265,6 +265,8 @@ describe("a module", function()
       assert.equal("", process.lua(code, { DEW_DEVICE = "sim-hip32" }))
       local own = ([[function warn(text) print(text:match "line %%d") end dew.module(%q)]]):format(text)
       assert.matches("^line 2", process.lua(own, { DEW_DEVICE = "sim-hip64" }))
+      local bare = ([[math = nil print(dew.module(%q).device)]]):format(text)
+      assert.equal("sim-hip64", process.lua(bare, { DEW_DEVICE = "sim-hip64" }))
    end)
 end)
 

@@ -274,6 +274,8 @@ void open_command(lua_State *L);
 
 /* Like `require`, for the files of lua/port/. */
 int port_require(lua_State *L);
+/* Pushes the audit of the text at index 1. False if the host has left out a library that it needs. */
+bool push_findings(lua_State *L);
 void open_porting(lua_State *L);
 
 /* kernel.c, source.c */

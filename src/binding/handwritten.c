@@ -35,11 +35,35 @@ const char *push_included(lua_State *L, int index) {
     return check_source(L, -1, "the text to include");
 }
 
+/* Through the global `warn`, which a script may have replaced, unless the host has left that out. */
+static void warn(lua_State *L, const char *message) {
+    lua_pushglobaltable(L);
+    lua_pushliteral(L, "warn");
+    if (lua_rawget(L, -2) == LUA_TFUNCTION)
+        lua_pushstring(L, message), lua_call(L, 1, 0);
+    else
+        lua_warning(L, message, false);
+}
+
+static void warn_of_findings(lua_State *L) {
+    if (!push_findings(L)) return;
+    int findings = lua_gettop(L), finding = findings + 1;
+    for (lua_Integer i = 1; lua_rawgeti(L, findings, i) == LUA_TTABLE; i++) {
+        push_position(L);
+        lua_getfield(L, finding, "line");
+        lua_getfield(L, finding, "message");
+        warn(L, lua_pushfstring(L, "%sline %I of the module: %s", lua_tostring(L, -3), lua_tointeger(L, -2),
+                                lua_tostring(L, -1)));
+        lua_settop(L, findings);
+    }
+}
+
 static int dew_module(lua_State *L) {
     check_no_more(L, 2, "module");
     const char *text = check_source(L, 1, "the source");
     bool placed = check_options(L, 2, " device include ") && lua_getfield(L, 2, "device") != LUA_TNIL;
     Device *device = (placed ? check_engine(L, -1) : current_engine(L))->device;
+    if (device->warp_size == 64) warn_of_findings(L); /* first, since they may explain why it does not compile */
     const char *included = push_included(L, 2);
     GpuModule *module = object_new(L, CLASS_MODULE, sizeof *module, 2);
     lua_pushvalue(L, 1), lua_setiuservalue(L, -2, 1);

@@ -2,9 +2,10 @@
 #include "binding/binding.h"
 
 /* They take these from the globals, as they are at that first use. */
+static const char *const needed[] = {"string", "table",  "math",         "ipairs",
+                                     "pairs",  "select", "setmetatable", "tonumber"};
+
 static void push_environment(lua_State *L) {
-    static const char *const needed[] = {"string", "table",  "math",         "ipairs",
-                                         "pairs",  "select", "setmetatable", "tonumber"};
     push_slot(L, SLOT_PORT);
     bool filled = lua_getfield(L, -1, "require") != LUA_TNIL;
     lua_pop(L, 1);
@@ -49,6 +50,12 @@ static int dew_hipify(lua_State *L) {
 }
 
 static int dew_audit(lua_State *L) { return check_no_more(L, 1, "audit"), call_tool(L, "audit", 1); }
+
+bool push_findings(lua_State *L) {
+    for (size_t i = 0; i < COUNT_OF(needed); lua_pop(L, 1), i++)
+        if (lua_getglobal(L, needed[i]) == LUA_TNIL) return false;
+    return call_tool(L, "audit", 1);
+}
 
 void open_porting(lua_State *L) {
     add_functions(L, (const luaL_Reg[]){{"hipify", dew_hipify}, {"audit", dew_audit}, {NULL, NULL}});
