@@ -204,6 +204,8 @@ describe("a module", function()
       local function reverse(shared)
          return function() m:launch("reverse", { grid = 1, block = 4, shared = shared }, x) end
       end
+      assert.same({ -2, -1, -1 }, output(m, "unwritten", ONE, 3, "i32"))
+      common.fails(function() m:launch("structs", ONE, x, string.pack("fi", 0, 0), x, x) end, "the assertion at line")
       common.fails(reverse(12), "wrote to byte 12 of 12 bytes of dynamic shared memory")
       common.fails(reverse(nil), "wrote to byte 0 of 0 bytes")
       common.fails(reverse(49153), "where a block may have 49152")
@@ -293,6 +295,7 @@ for _, compiler in ipairs(compilers.targets) do
          end
          local message = common.fails(function() dew.compile(compiler.target, BROKEN, options) end, "missing")
          assert.matches("module[:(]6[:)]", message)
+         assert.not_matches("warning", message)
       end)
    end)
 end

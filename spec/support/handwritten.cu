@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 #include "device_launch_parameters.h"
 #  include <hip/hip_runtime.h>  // __global__ void in_a_comment(int *x) {
+#include <cassert>
 #include <cstdint>
 #include <float.h>
 
@@ -71,7 +72,8 @@ __global__ void vectors(float3 *p, const float4 *v, float3 wind, float2 z, int2 
     p[threadIdx.x] += -(make_float3(own.x, own.y, own.z) + wind) * own.w / z.y + 2.0f * make_float3(z.x, steps.x, steps.y);
 }
 
-__global__ void structs(float (*rows)[2], Range range, const Range *more, const void *unused) {
+__global__ void structs(float (*rows)[2], Range range, const Range *more, const struct Opaque *unused) {
+    assert(range.steps > 0);
     rows[0][0] = range.low + range.steps, rows[0][1] = more[1].low;
     rows[1][0] = unused == NULL, rows[1][1] = FLT_MAX > INT_MAX && -INFINITY < M_PI;
 }
@@ -94,6 +96,13 @@ __global__ void reverse(float *x) {
     tile[threadIdx.x] = x[thread_index()];
     __syncthreads();
     x[thread_index()] = scratch<float>()[blockDim.x - 1 - threadIdx.x];
+}
+
+__global__ void unwritten(int *out) {
+    __shared__ struct { int first; int second; } pair;
+    { __shared__ int cell[2], other; out[0] = cell[1] + other; }
+    { __shared__ int cell; out[1] = cell; }
+    out[2] = pair.second;
 }
 
 __constant__ int step[2] = {1, 10};

@@ -11,7 +11,7 @@ static const char bridged_headers[] =
     "cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h device_atomic_functions.h "
     "vector_types.h vector_functions.h hip/hip_runtime.h hip/hip_runtime_api.h hip/device_functions.h "
     "hip/hip_vector_types.h hip/math_functions.h math.h cmath float.h cfloat limits.h climits stddef.h cstddef stdint.h "
-    "cstdint stdio.h cstdio stdlib.h cstdlib string.h cstring";
+    "cstdint stdio.h cstdio stdlib.h cstdlib string.h cstring assert.h cassert";
 static const char linkage[] = "static extern \"C\" inline __forceinline__";
 static const char attributes[] = "__launch_bounds__ __attribute__";
 

@@ -25,6 +25,9 @@ using ::isnan; using ::isinf; using ::isfinite;
 #ifndef NULL
 #define NULL nullptr
 #endif
+#if defined(__HIP__) && !defined(assert)
+#define assert(truth) ((truth) ? (void)0 : __builtin_trap())
+#endif
 #ifndef M_PI
 #define M_PI 3.14159265358979323846
 #endif
@@ -97,7 +100,10 @@ __device__ inline unsigned long long lanes(unsigned long long mask) { return mas
 #define hipGridDim_z gridDim.z
 #endif
 
-// The vector types that have a twin in dew.
+// The vector types that have a twin in dew. CUDA 13 deprecates the widest, and would say so in every log.
+#ifndef __HIP__
+#pragma nv_diag_suppress 1444
+#endif
 namespace dew_portable {
 template <class V> struct vector {};
 #define DEW_VECTOR(V, T, N) \

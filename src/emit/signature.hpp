@@ -34,7 +34,9 @@ DEW_INTEGERS(long long)
 template <class T> struct constant_target : T {
     enum : unsigned { constant = 1 };
 };
-template <class T> struct target : element<T> {};
+template <class T, bool = true> struct if_complete : element<void> {};
+template <class T> struct if_complete<T, (sizeof(T) > 0)> : element<T> {};
+template <class T> struct target : if_complete<T> {};
 template <class T> struct target<const T> : constant_target<target<T>> {};
 template <class T> struct target<volatile T> : target<T> {};
 template <class T> struct target<const volatile T> : target<const T> {};

@@ -11,6 +11,7 @@ struct dew_sim_index {
 
 enum dew_sim_operation {
     DEW_SIM_BARRIER,
+    DEW_SIM_FAILED_ASSERTION,
     DEW_SIM_BALLOT,
     DEW_SIM_SHUFFLE,
     DEW_SIM_SHUFFLE_UP,

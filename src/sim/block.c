@@ -44,6 +44,8 @@ static enum status take_turn(const struct block *block, struct thread *thread) {
     block->registers->request = &thread->request;
     thread->state = fiber_resume(thread->fiber) ? FINISHED : WAITING;
     if (thread->state == FINISHED) thread->fiber = NULL;
+    if (thread->state == WAITING && thread->request.operation == DEW_SIM_FAILED_ASSERTION)
+        return fail(LAUNCH_FAILED, "the assertion at line %d failed", thread->request.line);
     return SUCCESS;
 }
 

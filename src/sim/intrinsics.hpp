@@ -24,6 +24,8 @@ void *memcpy(void *, const void *, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
 }
 
+#define assert(truth) ((truth) ? (void)0 : (void)dew_sim::wait({DEW_SIM_FAILED_ASSERTION, __LINE__, 0, 0, 0, 0}))
+
 template <class T> inline T __ldg(const T *address) { return *address; }
 
 // Integers

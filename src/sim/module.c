@@ -44,15 +44,26 @@ static ElfW(Shdr) read_section(const char *bytes, size_t number) {
     return section;
 }
 
-// A __shared__ variable has a tag in its mangled name, and no initial bytes. A section of their own would
-// be simpler, but GCC before 14 ignores that in templates.
+// Whether a mangled symbol ends in one of the names, each of which has its length before it.
+static bool is_listed(const char *symbol, const char *const *names) {
+    for (; *names; names++)
+        for (const char *at = symbol; (at = strstr(at, *names)); at++) {
+            const char *rest = at + strlen(*names);
+            if (rest[strspn(rest, "E_0123456789")] == '\0') return true;
+        }
+    return false;
+}
+
+// A __shared__ variable is one of the symbols with no initial bytes, whose name the module lists. A section
+// of their own would be simpler, but GCC before 14 ignores that in templates.
 static enum status find_shared(struct module *module, const char *bytes) {
+    const char *const *listed = (const char *const *)dlsym(module->library, "dew_sim_shared_names");
     Dl_info loaded;
     ElfW(Shdr) table;
     size_t number = 1;
     do table = read_section(bytes, number++);
     while (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_NULL);
-    if (table.sh_type == SHT_NULL || !dladdr(module->registers, &loaded))
+    if (table.sh_type == SHT_NULL || !listed || !dladdr(module->registers, &loaded))
         return fail(INVALID_IMAGE, "it has no table of symbols");
 
     const char *names = bytes + read_section(bytes, table.sh_link).sh_offset;
@@ -61,7 +72,7 @@ static enum status find_shared(struct module *module, const char *bytes) {
         memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
         const char *name = names + symbol.st_name;
         if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
-        if (!strstr(name, "B14dew_sim_shared") || strncmp(name, "_ZGV", 4) == 0) continue;
+        if (!is_listed(name, listed) || strncmp(name, "_ZGV", 4) == 0) continue;
         struct shared_variable *variable = malloc(sizeof *variable);
         if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
         *variable =

@@ -1,6 +1,6 @@
-// Plain macros serve for most of a GPU's language. Two things need a scan: each kernel gets a record after
-// its body, for which the compiler works out the parameters; and an `extern __shared__` array becomes a
-// reference to the launch's dynamic shared memory.
+// Plain macros serve for most of a GPU's language. The rest needs a scan: each kernel gets a record after
+// its body, for which the compiler works out the parameters; the names of shared variables are listed; and
+// an `extern __shared__` array becomes a reference to the launch's dynamic shared memory.
 
 #include "source.h"
 #include "base/cxx.h"
@@ -12,13 +12,13 @@
 extern const char sim_prelude[];
 
 // Blocks run one at a time, so one copy of a shared variable serves them all. `used` tells the optimiser
-// that somebody else writes to it: the simulator does, with poison, and knows it by the tag in its symbol.
+// that somebody else writes to it: the simulator does, with poison.
 static const char keywords[] = "#define __global__ __attribute__((visibility(\"default\")))\n"
                                "#define __launch_bounds__(...)\n"
-                               "#define __shared__ __attribute__((used, abi_tag(\"dew_sim_shared\"))) static\n";
+                               "#define __shared__ __attribute__((used)) static\n";
 
 struct writer {
-    FILE *out;
+    FILE *out, *shared_names;
     const char *copied; // how far the text has been written
 };
 
@@ -82,17 +82,22 @@ static void write_record(FILE *out, CxxToken first, CxxToken name) {
     fputs("));", out);
 }
 
-// Rewrites the declaration that starts at `token`, and returns its semicolon. One outside all functions may
-// be in an extern "C" block, where it could have no tag.
-static CxxToken translate_shared(struct writer *writer, CxxToken token, bool outside) {
-    copy_to(writer, token.start);
-    if (outside) fputs("extern \"C++\" { ", writer->out);
+// The token after the current one in a declaration, which passes over the body of a struct.
+static CxxToken next_in_declaration(CxxToken token) {
+    if (cxx_is(token, ";")) return (CxxToken){0};
+    return cxx_next_code(cxx_is(token, "{") ? cxx_closing(token) : token);
+}
+
+// Rewrites the declaration that starts at `first`.
+static void translate_shared(struct writer *writer, CxxToken first) {
     bool dynamic = false, unbound = false;
-    for (CxxToken at = token; at.length && !cxx_is(at, ";"); at = cxx_next_code(at)) dynamic |= cxx_is(at, "extern");
-    for (; token.length; token = cxx_next_code(token)) {
+    for (CxxToken token = first; token.length; token = next_in_declaration(token)) dynamic |= cxx_is(token, "extern");
+    for (CxxToken token = first; token.length; token = next_in_declaration(token)) {
         CxxToken next = cxx_next_code(token);
         if (cxx_is(token, dynamic ? "extern __shared__" : "static")) {
             drop(writer, token);
+        } else if (!dynamic && cxx_is_word(token) && cxx_is(next, "[ , ; __align__ __attribute__")) {
+            fprintf(writer->shared_names, "\"%d%.*s\", ", token.length, token.length, token.start);
         } else if (dynamic && cxx_is(next, "[") && cxx_is(cxx_next_code(next), "]")) {
             copy_to(writer, token.start);
             fprintf(writer->out, "(&%.*s)", token.length, token.start);
@@ -103,43 +108,41 @@ static CxxToken translate_shared(struct writer *writer, CxxToken token, bool out
             fputs(" = dew_sim::dynamic_shared()", writer->out);
             unbound = false;
         }
-        if (cxx_is(token, ";")) break;
     }
-    copy_to(writer, cxx_end(token));
-    if (outside) fputs(" }", writer->out);
-    return token;
 }
 
 static void translate(struct writer *writer) {
     CxxToken first = {0}, kernel_first = {0}; // of the current declaration, and of the kernel around it
-    CxxToken previous = {0};
     CxxFunction kernel = {0};
     bool generic = false; // a template has no one address, so it gets no record
-    int depth = 0;        // of braces, without those of namespaces and extern "C"
     for (CxxToken token = cxx_first(writer->copied); token.length; token = cxx_next(token)) {
         if (token.in_directive) continue;
         if (!first.length) first = token;
         generic |= cxx_is(token, "template");
         if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &kernel)) kernel_first = first;
-        if (cxx_is(token, "__shared__") && first.start >= writer->copied)
-            token = translate_shared(writer, first, !depth);
+        if (cxx_is(token, "__shared__") && first.start >= writer->copied) translate_shared(writer, first);
         if (token.start == kernel.last.start && kernel.name.length && cxx_is(token, "}")) {
             copy_to(writer, cxx_end(token));
             write_record(writer->out, kernel_first, kernel.name);
         }
-        if (cxx_is(token, "{") && (depth || !(cxx_is(first, "namespace") || cxx_is(previous, "\"C\"")))) depth++;
-        if (cxx_is(token, "}") && depth) depth--;
         if (cxx_is(token, "; { }")) first.length = 0, generic = false;
-        previous = token;
     }
     fputs(writer->copied, writer->out);
 }
 
 char *source_translate(const char *joined, size_t *size) {
-    char *unit = NULL;
-    struct writer writer = {open_memstream(&unit, size), joined};
-    if (!writer.out) return NULL;
-    fputs(keywords, writer.out);
-    translate(&writer);
-    return finish(writer.out, &unit);
+    char *unit = NULL, *names = NULL;
+    size_t names_size;
+    struct writer writer = {open_memstream(&unit, size), open_memstream(&names, &names_size), joined};
+    if (writer.out && writer.shared_names) {
+        fputs(keywords, writer.out);
+        translate(&writer);
+    }
+    names = writer.shared_names ? finish(writer.shared_names, &names) : NULL;
+    if (writer.out && names)
+        fprintf(writer.out, "\nextern \"C\" __global__ const char *const dew_sim_shared_names[] = {%s0};\n", names);
+    unit = writer.out ? finish(writer.out, &unit) : NULL;
+    if (!names) free(unit), unit = NULL;
+    free(names);
+    return unit;
 }
