@@ -360,9 +360,59 @@ function dew.emit_kernel(target, name, expr, params, options) end
 ---Runs hipRTC or NVRTC, which need no GPU.
 ---@param target dew.Target
 ---@param source string|dew.Source
----@param options {arch: string}
+---@param options dew.CompileOptions
 ---@return string code
 function dew.compile(target, source, options) end
+
+---@alias dew.Included string|dew.Source|(string|dew.Source)[]  text to stand before a module's own
+
+---@class dew.CompileOptions
+---@field arch string
+---@field module? boolean  compiles it as dew.module would
+---@field include? dew.Included
+
+---@class dew.LaunchOptions
+---@field grid number|number[]  blocks along up to three axes, x first
+---@field block number|number[]  threads, likewise
+---@field shared? number  bytes of dynamic shared memory
+
+---Hand-written kernels, compiled for one device. It can be a to-be-closed variable.
+---@class dew.Module
+---@field device dew.Device
+local Module = {}
+
+---Queues a kernel, once the arguments have been checked against its parameters.
+---@param name string
+---@param options dew.LaunchOptions
+---@param ... dew.Argument|string  a string is a struct's bytes, and false a null pointer
+function Module:launch(name, options, ...) end
+
+function Module:free() end
+
+---Compiles CUDA or HIP kernel text for a GPU of either vendor, or the simulator.
+---@param source string|dew.Source
+---@param options? {device?: dew.Device|string, include?: dew.Included}
+---@return dew.Module
+function dew.module(source, options) end
+
+---@class dew.Tolerance
+---@field ulp? number
+---@field rtol? number
+---@field atol? number
+
+---@class dew.Comparison
+---@field max_abs number
+---@field max_ulp number
+---@field mismatches integer  elements that do not agree
+---@field index? integer  flat, of the worst mismatch, or else of the largest difference
+
+---Whether two arrays, on any devices, agree. With no tolerance it allows for rounding.
+---@param a dew.Array
+---@param b dew.Array
+---@param tolerance? dew.Tolerance
+---@return boolean agree
+---@return dew.Comparison
+function dew.compare(a, b, tolerance) end
 
 ---An array of the elements of a list, in the shape of its nested lists.
 ---@param list any[]
@@ -508,6 +558,27 @@ function dew.show(array, options) end
 ---@return number seconds
 ---@return string? remark  if kernels were compiled in that time
 function dew.time(f, options) end
+
+---@class dew.Unknown
+---@field line integer
+---@field name string  of a function, a type, a constant or a header
+
+---@class dew.Finding
+---@field line integer
+---@field kind "warp-literal"|"shuffle"|"mask"|"ballot"|"inline-ptx"|"library"
+---@field message string  what is wrong, and what to write instead
+
+---Translates CUDA source to HIP.
+---@param source string
+---@param options? {header: boolean?}  `header` asks for #define lines that do the translating instead
+---@return string text
+---@return dew.Unknown[] unknown  what it has left as it was
+function dew.hipify(source, options) end
+
+---Finds what assumes a warp of 32 lanes, or else runs only on NVIDIA.
+---@param source string  CUDA or HIP
+---@return dew.Finding[]
+function dew.audit(source) end
 
 ---Runs the `dew` command.
 ---@param words string[]  what follows "dew"

@@ -29,6 +29,7 @@ list(REMOVE_ITEM sources ${routines})
 # Everything is compiled once. package/ makes the module and the libraries from these objects and `libraries`.
 add_library(dew-core OBJECT ${sources})
 target_include_directories(dew-core SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+dew_embed(dew-core embedded_portable emit/portable.hpp emit/signature.hpp)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
 dew_embed(dew-core embedded_lua ${scripts} FOLDER ${PROJECT_SOURCE_DIR}/lua)
 set(parts dew-core)

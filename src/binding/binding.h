@@ -9,10 +9,20 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "device/gpu/module.h"
 #include "emit/unit.h"
 #include "runtime/call.h"
 
-typedef enum { CLASS_EXPR, CLASS_VALUE, CLASS_ARRAY, CLASS_KERNEL, CLASS_DEVICE, CLASS_UNIT, CLASS_COUNT } Class;
+typedef enum {
+    CLASS_EXPR,
+    CLASS_VALUE,
+    CLASS_ARRAY,
+    CLASS_KERNEL,
+    CLASS_DEVICE,
+    CLASS_UNIT,
+    CLASS_MODULE,
+    CLASS_COUNT
+} Class;
 
 /* The state's user values, after the metatables. */
 typedef enum {
@@ -22,6 +32,7 @@ typedef enum {
     SLOT_TICK,                    /* a Lua function that takes as many steps as it is told */
     SLOT_FN,                      /* dew.fn */
     SLOT_RECORD,                  /* the metatable of tables that print what they hold */
+    SLOT_PORT,                    /* the globals of lua/port/, with its loaded files */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
@@ -295,6 +306,14 @@ void open_help(lua_State *L);
 void open_show(lua_State *L);
 void open_timing(lua_State *L);
 
+/* port.c */
+
+/* Like `require`, for the files of lua/port/. */
+int port_require(lua_State *L);
+/* Pushes the audit of the text at index 1. False if the host has left out a library that it needs. */
+bool push_findings(lua_State *L);
+void open_porting(lua_State *L);
+
 /* kernel.c, kernel_text.c, source.c */
 
 /* The pointer spares each call a look at the user value that keeps it alive. */
@@ -316,5 +335,16 @@ Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *
 Scope push_typed_scope(lua_State *L, Formula *formula, int index);
 int expression_type(lua_State *L);
 void open_sources(lua_State *L);
+
+/* handwritten.c, handwritten_launch.c, compare.c */
+
+/* Replaces what emit_fn or emit_kernel gave with its whole text. */
+const char *check_source(lua_State *L, int index, const char *what);
+/* Pushes the text of the option `include`, of the options at `index`. */
+const char *push_included(lua_State *L, int index);
+GpuModule *check_module(lua_State *L);
+int module_launch(lua_State *L);
+void open_handwritten(lua_State *L);
+void open_comparisons(lua_State *L);
 
 #endif

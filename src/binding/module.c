@@ -86,6 +86,9 @@ static int build_module(lua_State *L) {
     open_calls(L);
     open_kernels(L);
     open_sources(L);
+    open_handwritten(L);
+    open_comparisons(L);
+    open_porting(L);
     open_devices(L);
     open_records(L);
     open_help(L);

@@ -52,8 +52,8 @@ void check_allowed(lua_State *L, unsigned flags, const char *what) {
 }
 
 const char *describe_value(lua_State *L, int index) {
-    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array",
-                                                     "a kernel", "a device",    "a userdata"};
+    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array", "a kernel",
+                                                     "a device", "a userdata",  "a module"};
     Class kind = class_of(L, index);
     if (kind < CLASS_COUNT) return classes[kind];
     switch (lua_type(L, index)) {

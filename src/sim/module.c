@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +31,8 @@ static enum status open_library(struct module *module, const char *bytes, size_t
     if (status) return status;
 
     module->registers = dlsym(module->library, "dew_sim_registers");
-    module->kernels = dlsym(module->library, "dew_sim_kernels");
-    return module->registers && module->kernels ? SUCCESS : fail(INVALID_IMAGE, "it has no table of kernels");
+    module->dynamic_shared = dlsym(module->library, "dew_sim_shared");
+    return module->registers ? SUCCESS : fail(INVALID_IMAGE, "it has no prelude");
 }
 
 // The bytes of a code object need not be aligned, so its records are copied out.
@@ -43,15 +44,26 @@ static ElfW(Shdr) read_section(const char *bytes, size_t number) {
     return section;
 }
 
-// The prelude makes a __shared__ variable static, so it is one of the symbols with a mangled name and no
-// initial bytes. A section of their own would be simpler, but GCC before 14 ignores that in templates.
+// Whether a mangled symbol ends in one of the names, each of which has its length before it.
+static bool is_listed(const char *symbol, const char *const *names) {
+    for (; *names; names++)
+        for (const char *at = symbol; (at = strstr(at, *names)); at++) {
+            const char *rest = at + strlen(*names);
+            if (rest[strspn(rest, "E_0123456789")] == '\0') return true;
+        }
+    return false;
+}
+
+// A __shared__ variable is one of the symbols with no initial bytes, whose name the module lists. A section
+// of their own would be simpler, but GCC before 14 ignores that in templates.
 static enum status find_shared(struct module *module, const char *bytes) {
+    const char *const *listed = (const char *const *)dlsym(module->library, "dew_sim_shared_names");
     Dl_info loaded;
     ElfW(Shdr) table;
     size_t number = 1;
     do table = read_section(bytes, number++);
     while (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_NULL);
-    if (table.sh_type == SHT_NULL || !dladdr(module->registers, &loaded))
+    if (table.sh_type == SHT_NULL || !listed || !dladdr(module->registers, &loaded))
         return fail(INVALID_IMAGE, "it has no table of symbols");
 
     const char *names = bytes + read_section(bytes, table.sh_link).sh_offset;
@@ -60,7 +72,7 @@ static enum status find_shared(struct module *module, const char *bytes) {
         memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
         const char *name = names + symbol.st_name;
         if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
-        if (strncmp(name, "_ZZ", 3) != 0 && strncmp(name, "_ZL", 3) != 0) continue;
+        if (!is_listed(name, listed) || strncmp(name, "_ZGV", 4) == 0) continue;
         struct shared_variable *variable = malloc(sizeof *variable);
         if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
         *variable =
@@ -104,11 +116,13 @@ enum status module_unload(const struct device *device, struct module *module) {
     return status;
 }
 
-// A kernel without extern "C" is in the table too, but its symbol has another name, as on a GPU.
+// A kernel without extern "C" has a record too, but its symbol has another name, as on a GPU.
 static const struct dew_sim_kernel *find_kernel(const struct module *module, const char *name) {
-    for (const struct dew_sim_kernel *kernel = module->kernels; kernel->name; kernel++)
-        if (kernel->run && strcmp(kernel->name, name) == 0) return dlsym(module->library, name) ? kernel : NULL;
-    return NULL;
+    char *symbol;
+    if (!dlsym(module->library, name) || asprintf(&symbol, "dew_sim_kernel_%s", name) < 0) return NULL;
+    const struct dew_sim_kernel *kernel = dlsym(module->library, symbol);
+    free(symbol);
+    return kernel;
 }
 
 enum status module_function(const struct device *device, struct module *module, const char *name,
