@@ -5,7 +5,7 @@
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
 ---@alias dew.ScanOp "sum"|"prod"|"min"|"max"
 ---@alias dew.ScatterOp "sum"|"min"|"max"
----@alias dew.Target "hip"|"cuda"
+---@alias dew.Target "hip"|"cuda"|"c"|"opencl"|"glsl"|"wgsl"|"lua"|"rust"
 ---@alias dew.Shape number|number[]  a whole count, or the length of each axis
 ---@alias dew.Element number|boolean|dew.Value
 ---@alias dew.Argument dew.Array|dew.Element|number[]  a list of 2 to 4 numbers is a vector

@@ -39,6 +39,11 @@ function compilers.require_program(name)
    if not os.execute(("command -v %s >/dev/null"):format(name)) then missing(name .. " is not installed") end
 end
 
+-- And for whatever else a shell command can look for.
+function compilers.require_success(command, reason)
+   if not os.execute(("unset LD_PRELOAD; { %s; } >/dev/null 2>&1"):format(command)) then missing(reason) end
+end
+
 -- What a command prints, given `input` as the file that FILE stands for. The command must succeed.
 -- It is spared the sanitizer that this process may have preloaded.
 function compilers.run(command, input)

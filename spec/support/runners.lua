@@ -25,6 +25,8 @@ local function format_of(name)
    return FORMATS[component]:rep(COUNTS[shape] or 1)
 end
 
+runners.split, runners.COUNTS, runners.FORMATS = split, COUNTS, FORMATS
+
 local function listed(value) return type(value) == "table" and value or { value } end
 local function pack(name, value) return format_of(name):pack(table.unpack(listed(value))) end
 
@@ -79,6 +81,8 @@ local function check(case, row, name, got)
    error(("%s of %s %s gave %s %s, not %s %s"):format(case.expr, show(case.types), show(row), name, show(got),
       case.type or name, show(want)), 0)
 end
+
+runners.check = check
 
 local function make_value(name, value, typed)
    local component, shape = split(name)

@@ -197,7 +197,9 @@ static int dew_emit_kernel(lua_State *L) { return emit_named(L, true); }
 
 static int dew_compile(lua_State *L) {
     check_no_more(L, 3, "compile");
-    Vendor vendor = strcmp(check_target(L)->name, "hip") ? VENDOR_CUDA : VENDOR_HIP;
+    const Target *target = check_target(L);
+    if (!target->runtime) raise_error(L, "dew compiles only for hip and cuda, not for '%s'", target->name);
+    Vendor vendor = target == &hip_target ? VENDOR_HIP : VENDOR_CUDA;
     if (lua_istable(L, 2) && lua_getfield(L, 2, "helpers") == LUA_TSTRING &&
         lua_getfield(L, 2, "code") == LUA_TSTRING) {
         lua_concat(L, 2);

@@ -11,6 +11,7 @@ enum { DEEPEST_KEPT = 16 };
 
 typedef struct {
     const Graph *graph;
+    const Target *target;
     Graph *out;
     Status *status;
     Code code;
@@ -18,7 +19,14 @@ typedef struct {
     NodeId (*copies)[COMPONENT_COUNT]; /* of each node, in each type; 0 if there is none yet */
 } Settler;
 
-static bool is_constant(const Node *node) { return node->type.untyped && !node->varies; }
+static bool is_constant(const Settler *settler, const Node *node) {
+    if (node->type.untyped || !settler->target->syntax->checks_constants) return node->type.untyped && !node->varies;
+    const Ref *refs = lowered_refs(&settler->lowered, (NodeId)(node - settler->graph->nodes.items));
+    for (unsigned i = 0; i < shape_count(node->type.shape); i++)
+        if (settler->code.instructions.items[refs[i]].op != OP_CONSTANT) return false;
+    return !node->varies;
+}
+
 static bool is_conversion(const Node *node) {
     return node->kind == NODE_PRIMITIVE && node->op >= OP_CONVERT && node->op <= OP_FIT_BITS;
 }
@@ -71,15 +79,15 @@ static NodeId copy_constant(Settler *settler, NodeId id, Component to, unsigned 
 
 static NodeId copy_of(Settler *settler, NodeId id) {
     const Node *node = &settler->graph->nodes.items[id];
-    return is_constant(node) ? copy_constant(settler, id, node->type.component, 0)
-                             : settler->copies[id][node->type.component];
+    return is_constant(settler, node) ? copy_constant(settler, id, node->type.component, 0)
+                                      : settler->copies[id][node->type.component];
 }
 
 static NodeId copy_conversion(Settler *settler, const Node *node) {
     NodeId from = graph_operands(settler->graph, node)[0], parts[MOST_COMPONENTS] = {0};
     const Node *source = &settler->graph->nodes.items[from];
     Component to = node->type.component;
-    if (is_constant(source)) return copy_constant(settler, from, to, 0);
+    if (is_constant(settler, source)) return copy_constant(settler, from, to, 0);
     NodeId whole = copy_of(settler, from);
     if (source->type.component == to) return whole;
     if (node->type.shape == SCALAR) return add(settler, *node, SCALAR, to, &whole, 1);
@@ -90,19 +98,35 @@ static NodeId copy_conversion(Settler *settler, const Node *node) {
     return add(settler, (Node){.kind = NODE_CONSTRUCT}, node->type.shape, to, parts, shape_count(node->type.shape));
 }
 
+/* Gives 0 unless it is such a power. */
+static NodeId multiply_out(Settler *settler, Node node, const NodeId *operands) {
+    if (node.kind != NODE_PRIMITIVE || node.op != OP_POW ||
+        !target_spelling(settler->target, OP_POW, F32, F32)->partial)
+        return 0;
+    const Node *exponent = &settler->out->nodes.items[operands[1]];
+    double times = exponent->kind == NODE_LITERAL ? exponent->value.real : 0;
+    NodeId product = operands[0];
+    if (times != 2 && times != 3 && times != 4) return 0;
+    node.op = OP_MULTIPLY;
+    for (int i = 1; i < (int)times; i++)
+        product = add(settler, node, SCALAR, node.type.component, (NodeId[]){product, operands[0]}, 2);
+    return product;
+}
+
 static void copy_graph(Settler *settler) {
     const Graph *graph = settler->graph;
     NodeId operands[2 * LIMIT_RESULTS + 1] = {0};
     for (NodeId id = 1; id < graph->nodes.count && status_ok(settler->status); id++) {
         const Node *node = &graph->nodes.items[id];
         NodeId *copy = &settler->copies[id][node->type.component];
-        if (is_constant(node)) continue;
+        if (is_constant(settler, node)) continue;
         if (is_conversion(node)) {
             *copy = copy_conversion(settler, node);
             continue;
         }
         for (uint32_t i = 0; i < node->count; i++) operands[i] = copy_of(settler, graph_operands(graph, node)[i]);
-        *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
+        if (!(*copy = multiply_out(settler, *node, operands)))
+            *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
     }
     for (uint32_t i = 0; i < graph->results.count && status_ok(settler->status); i++) {
         NodeId result = copy_of(settler, graph->results.items[i]);
@@ -110,8 +134,8 @@ static void copy_graph(Settler *settler) {
     }
 }
 
-bool settle_constants(const Graph *graph, const Scope *scope, Graph *out, Status *status) {
-    Settler settler = {.graph = graph, .out = out, .status = status};
+bool settle_constants(const Graph *graph, const Scope *scope, const Target *target, Graph *out, Status *status) {
+    Settler settler = {.graph = graph, .target = target, .out = out, .status = status};
     Writer writer = {0};
     if (graph_open(out, status) && writer_open(&writer, &settler.code, status) &&
         lower_graph(&writer, graph, scope, &settler.lowered) &&

@@ -3,9 +3,11 @@
 #ifndef DEW_EMIT_CONSTANTS_H
 #define DEW_EMIT_CONSTANTS_H
 
+#include "emit/target.h"
 #include "lang/check.h"
 
-/* `out` also converts vectors a component at a time. The caller frees it, whatever happens. */
-bool settle_constants(const Graph *graph, const Scope *scope, Graph *out, Status *status);
+/* `out` also converts vectors a component at a time, and multiplies out small powers for a target whose own are
+ * partial. The caller frees it, whatever happens. */
+bool settle_constants(const Graph *graph, const Scope *scope, const Target *target, Graph *out, Status *status);
 
 #endif

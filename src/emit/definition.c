@@ -1,11 +1,17 @@
 /* A function's definition: its parameters, its locals and loops, and the type of its result. */
+#include <stdio.h>
+
+#include "base/names.h"
 #include "emit/function.h"
 
 typedef struct {
     Function *function;
-    Buffer *out, *arguments;
-    const char *separator; /* before the next parameter */
+    const Syntax *syntax;
+    Draft *draft;
+    Buffer value; /* the one that is about to be used in a statement */
     int depth;
+    unsigned locals, fields;
+    uint32_t overflow; /* the name of the table that holds further locals, once there is one */
 } Definer;
 
 static const Node *node_at(const Definer *definer, NodeId id) { return &definer->function->graph.nodes.items[id]; }
@@ -19,17 +25,20 @@ static const char *local_name(const Definer *definer, NodeId id) {
     return name_of(definer, definer->function->notes[id].name);
 }
 
-static void write_parameter(Definer *definer, Type type, bool pointer, const char *name) {
-    buffer_format(definer->out, pointer ? "%sconst %s *%s" : "%s%s %s", definer->separator,
-                  unit_type(definer->function->unit, type).text, name);
-    if (definer->arguments) buffer_format(definer->arguments, "%s%s", definer->separator, name);
-    definer->separator = ", ";
+static void write_parameter(Definer *definer, Type type, bool is_array, const char *name) {
+    Draft *draft = definer->draft;
+    Unit *unit = definer->function->unit;
+    const char *separator = definer->locals++ ? ", " : "";
+    buffer_put(&draft->parameters, separator);
+    FILL(unit, &draft->parameters, is_array ? definer->syntax->array : definer->syntax->parameter,
+         unit_type(unit, type).text, name);
+    buffer_format(&draft->arguments, "%s%s", separator, name);
 }
 
 static void write_parameters(Definer *definer) {
     const Function *function = definer->function;
     uint32_t count = function->variables->entries.count;
-    bool *used = NEW(bool, count, definer->out->status);
+    bool *used = NEW(bool, count, function->unit->status);
     if (!used) return;
     for (NodeId id = 1; id < function->graph.nodes.count; id++) {
         const Node *node = node_at(definer, id);
@@ -37,7 +46,7 @@ static void write_parameters(Definer *definer) {
             used[node->index] = true;
     }
     for (uint32_t i = 0; i < count + 2; i++) {
-        if (i < count && (used[i] || !definer->arguments))
+        if (i < count && (used[i] || !definer->draft->only_used))
             write_parameter(definer, function->bindings[i].type, function->bindings[i].indexed,
                             name_of(definer, function->variable_names[i] + 1));
         for (unsigned axis = 0; axis <= LIMIT_AXES; axis++)
@@ -47,69 +56,87 @@ static void write_parameters(Definer *definer) {
     free(used);
 }
 
-static Buffer *line(const Definer *definer) {
-    return buffer_format(definer->out, "%*s", 4 * definer->depth, ""), definer->out;
+static void write_line(const Definer *definer, const char *pattern, const char *const *texts) {
+    Buffer *out = &definer->draft->statements;
+    buffer_format(out, "%*s", 4 * definer->depth, "");
+    unit_fill(definer->function->unit, out, pattern, texts);
+    buffer_put(out, "\n");
 }
+#define LINE(definer, pattern, ...) write_line(definer, pattern, (const char *const[]){__VA_ARGS__})
 
 static uint32_t claim(const Definer *definer, const char *name) {
     return unit_claim(definer->function->unit, &definer->function->names, name, false) + 1;
 }
 
-/* Writes up to the value, and gives the name. */
-static uint32_t declare(const Definer *definer, Type type, const char *wanted) {
-    uint32_t name = claim(definer, wanted);
-    buffer_format(line(definer), "%s %s = ", unit_type(definer->function->unit, type).text, name_of(definer, name));
-    return name;
+/* Valid until the next. */
+static const char *text_of(Definer *definer, NodeId id, bool even_if_named) {
+    buffer_clear(&definer->value);
+    (even_if_named ? function_write_value : function_write_node)(definer->function, &definer->value, id);
+    unit_bare(definer->function->unit, &definer->value, 0);
+    return buffer_text(&definer->value);
 }
 
-static void write_then(const Definer *definer, NodeId id, const char *after) {
-    function_write_node(definer->function, definer->out, id);
-    buffer_put(definer->out, after);
+/* Gives the name. */
+static uint32_t declare(Definer *definer, const char *pattern, Type type, const char *wanted, const char *value) {
+    Unit *unit = definer->function->unit;
+    if (!definer->overflow || definer->locals++ < definer->syntax->most_locals) {
+        uint32_t name = claim(definer, wanted);
+        LINE(definer, pattern, unit_type(unit, type).text, name_of(definer, name), value);
+        return name;
+    }
+    Buffer field = buffer_new(unit->status);
+    buffer_format(&field, "%s[%u]", name_of(definer, definer->overflow), ++definer->fields);
+    uint32_t name = names_claim(&definer->function->names, buffer_text(&field), unit->status) + 1;
+    LINE(definer, definer->syntax->assignment, buffer_text(&field), value);
+    buffer_free(&field);
+    return name;
 }
 
 static void open_loop(Definer *definer, NodeId head) {
     Function *function = definer->function;
     NodeId end = function->nest.nodes[head].end;
     for (const NodeId *state = operands_of(definer, end); node_at(definer, *state)->kind == NODE_STATE; state++) {
-        function->notes[*state].name =
-            declare(definer, node_at(definer, *state)->type, node_at(definer, *state)->origin->name);
-        write_then(definer, operands_of(definer, *state)[1], ";\n");
+        const Node *node = node_at(definer, *state);
+        function->notes[*state].name = declare(definer, definer->syntax->variable, node->type, node->origin->name,
+                                               text_of(definer, operands_of(definer, *state)[1], false));
     }
     function->notes[head].name = claim(definer, node_at(definer, head)->origin->name);
-    buffer_format(line(definer), "for (%s %s = ", unit_type(function->unit, type_of(SCALAR, I32)).text,
-                  local_name(definer, head));
-    write_then(definer, operands_of(definer, head)[0], "; ");
-    write_then(definer, head, " <= ");
-    write_then(definer, operands_of(definer, head)[1], "; ");
-    write_then(definer, head, "++) {\n");
+    Buffer last = buffer_new(function->unit->status);
+    function_write_node(function, &last, operands_of(definer, head)[1]);
+    buffer_clear(&definer->value);
+    function_write_node(function, &definer->value, operands_of(definer, head)[0]);
+    LINE(definer, definer->syntax->loop, local_name(definer, head), buffer_text(&definer->value), buffer_text(&last));
+    buffer_free(&last);
     definer->depth++;
 }
 
-static void write_test(const Definer *definer, NodeId condition) {
+static void write_test(Definer *definer, NodeId condition) {
     if (node_at(definer, condition)->kind == NODE_LITERAL && node_at(definer, condition)->value.whole) return;
-    buffer_put(line(definer), "if (!");
-    write_then(definer, condition, ") break;\n");
+    buffer_clear(&definer->value);
+    function_write_node(definer->function, &definer->value, condition);
+    LINE(definer, definer->syntax->leave_unless, buffer_text(&definer->value));
 }
 
 /* Every next value is computed before any state changes. */
 static void close_loop(Definer *definer, NodeId end) {
+    const Syntax *syntax = definer->syntax;
     uint32_t count = node_at(definer, end)->count / 2, held[LIMIT_RESULTS] = {0};
     const NodeId *states = operands_of(definer, end), *nexts = states + count + 1;
-    for (uint32_t i = 0; i + 1 < count; i++) {
-        held[i] = declare(definer, node_at(definer, states[i])->type, "next");
-        write_then(definer, nexts[i], ";\n");
-    }
-    for (uint32_t i = count; i--;) {
-        buffer_format(line(definer), held[i] ? "%s = %s;\n" : "%s = %s", local_name(definer, states[i]),
-                      name_of(definer, held[i]));
-        if (!held[i]) write_then(definer, nexts[i], ";\n");
-    }
+    for (uint32_t i = 0; i + 1 < count; i++)
+        held[i] = declare(definer, syntax->constant, node_at(definer, states[i])->type, "next",
+                          text_of(definer, nexts[i], false));
+    for (uint32_t i = count; i--;)
+        LINE(definer, syntax->assignment, local_name(definer, states[i]),
+             held[i] ? name_of(definer, held[i]) : text_of(definer, nexts[i], false));
     NodeId head = operands_of(definer, states[0])[0];
     const Node *last = node_at(definer, operands_of(definer, head)[1]);
-    if (last->kind != NODE_LITERAL || last->value.whole == INT32_MAX)
-        buffer_format(line(definer), "if (%s == %d) break;\n", local_name(definer, head), INT32_MAX);
+    if (syntax->loop_overflows && (last->kind != NODE_LITERAL || last->value.whole == INT32_MAX)) {
+        buffer_clear(&definer->value);
+        buffer_format(&definer->value, "%s == %d", local_name(definer, head), INT32_MAX);
+        LINE(definer, syntax->leave_if, buffer_text(&definer->value));
+    }
     definer->depth--;
-    buffer_put(line(definer), "}\n");
+    LINE(definer, "$0", syntax->end);
 }
 
 static void write_statement(Definer *definer, NodeId id) {
@@ -122,44 +149,94 @@ static void write_statement(Definer *definer, NodeId id) {
     case NODE_END: close_loop(definer, id); break;
     case NODE_FINAL: notes[id].name = notes[operands_of(definer, operands_of(definer, id)[0])[node->index]].name; break;
     default:
-        notes[id].name = declare(definer, node->type, node->kind == NODE_NAMED ? node->origin->name : "t");
-        function_write_value(definer->function, definer->out, id);
-        buffer_put(definer->out, ";\n");
+        notes[id].name = declare(definer, definer->syntax->constant, node->type,
+                                 node->kind == NODE_NAMED ? node->origin->name : "t", text_of(definer, id, true));
     }
 }
 
-void function_write_definition(Function *function, Buffer *out, Buffer *arguments) {
-    Definer definer = {function, out, arguments, "", 1};
-    NodeId *order = NEW(NodeId, function->graph.nodes.count, out->status);
-    if (!order) return;
+static void make_room_for_locals(Definer *definer) {
+    unsigned count = definer->locals, most = definer->syntax->most_locals;
+    if (most && count > 3 * most)
+        status_fail(definer->function->unit->status, "%u parameters are past the limit of %u for the target '%s'",
+                    count, 3 * most, definer->function->unit->target->name);
+    for (NodeId id = 1; id < definer->function->graph.nodes.count; id++) count += definer->function->notes[id].local;
+    if (most && count > most)
+        definer->overflow = declare(definer, definer->syntax->constant, type_of(SCALAR, F32), "locals", "{}");
+}
+
+Draft draft_make(Function *function, bool only_used) {
+    Status *status = function->unit->status;
+    Buffer empty = buffer_new(status);
+    Draft draft = {only_used, empty, empty, empty, empty};
+    Definer definer = {function, function->unit->target->syntax, &draft, empty, .depth = 1};
+    NodeId *order = NEW(NodeId, function->graph.nodes.count, status);
+    if (!order) return draft;
     for (NodeId id = 0; id < function->graph.nodes.count; id++) order[function->nest.nodes[id].position] = id;
     function_choose_locals(function, true);
-    buffer_put(out, "(");
     write_parameters(&definer);
-    buffer_put(out, ") {\n");
-    for (uint32_t i = 0; i < function->graph.nodes.count && status_ok(out->status); i++)
+    make_room_for_locals(&definer);
+    for (uint32_t i = 0; i < function->graph.nodes.count && status_ok(status); i++)
         if (function->notes[order[i]].local) write_statement(&definer, order[i]);
-    buffer_put(out, "    return ");
-    function_write_results(function, out);
-    buffer_put(out, ";\n}");
+    function_write_results(function, &draft.results);
+    if (function->graph.results.count == 1) unit_bare(function->unit, &draft.results, 0);
+    buffer_free(&definer.value);
     free(order);
+    return draft;
 }
 
-void function_write_result_type(Function *function, Buffer *out, const char *name) {
-    const Graph *graph = &function->graph;
+static void write_tuple_type(Function *function, Buffer *out, const char *name) {
     Unit *unit = function->unit;
-    if (graph->results.count == 1) {
-        buffer_put(out, unit_type(unit, graph_result_type(graph, 0)).text);
-        return;
+    const Syntax *syntax = unit->target->syntax;
+    Buffer parts = buffer_new(unit->status), text = parts;
+    for (uint32_t i = 0; i < function->graph.results.count; i++) {
+        Name type = unit_type(unit, graph_result_type(&function->graph, i));
+        char field[16];
+        snprintf(field, sizeof field, "r%u", i);
+        buffer_put(&parts, syntax->record ? "    " : i ? ", " : "");
+        FILL(unit, &parts, syntax->record ? syntax->field : "$0", type.text, field);
+        buffer_put(&parts, syntax->record ? "\n" : "");
     }
-    Buffer type = buffer_new(unit->status), text = buffer_new(unit->status);
-    buffer_format(&type, "%s_result", name);
-    buffer_format(&text, "struct %s {\n", buffer_text(&type));
-    for (uint32_t i = 0; i < graph->results.count; i++)
-        buffer_format(&text, "    %s r%u;\n", unit_type(unit, graph_result_type(graph, i)).text, i);
-    buffer_put(&text, "};\n");
-    unit_add_helper(unit, buffer_text(&type), buffer_text(&text));
-    buffer_put(out, buffer_text(&type));
-    buffer_free(&type);
+    if (syntax->record) {
+        buffer_format(out, "%s_result", name);
+        FILL(unit, &text, syntax->record, buffer_text(out), buffer_text(&parts));
+        unit_add_helper(unit, buffer_text(out), buffer_text(&text));
+    } else {
+        FILL(unit, out, syntax->tuple_type, buffer_text(&parts));
+    }
+    buffer_free(&parts);
     buffer_free(&text);
+}
+
+void draft_write(const Draft *draft, Function *function, Buffer *out, const char *header, const char *name) {
+    Unit *unit = function->unit;
+    const Syntax *syntax = unit->target->syntax;
+    Buffer type = buffer_new(unit->status), result = type;
+    bool several = function->graph.results.count > 1;
+    unit_need(unit, unit->target->before_functions);
+    if (several)
+        write_tuple_type(function, &type, name);
+    else
+        buffer_put(&type, unit_type(unit, graph_result_type(&function->graph, 0)).text);
+    FILL(unit, &result, several ? syntax->tuple : "$1", buffer_text(&type), buffer_text(&draft->results));
+    const char *parameters = buffer_text(&draft->parameters);
+    FILL(unit, out, header, buffer_text(&type), name,
+         *parameters || !syntax->no_parameters ? parameters : syntax->no_parameters);
+    buffer_format(out, "\n%s    ", buffer_text(&draft->statements));
+    FILL(unit, out, syntax->result, buffer_text(&result));
+    buffer_format(out, "\n%s", syntax->end);
+    buffer_free(&type);
+    buffer_free(&result);
+}
+
+void draft_free(Draft *draft) {
+    buffer_free(&draft->parameters);
+    buffer_free(&draft->arguments);
+    buffer_free(&draft->statements);
+    buffer_free(&draft->results);
+}
+
+void function_write_definition(Function *function, Buffer *out, const char *header, const char *name) {
+    Draft draft = draft_make(function, false);
+    draft_write(&draft, function, out, header, name);
+    draft_free(&draft);
 }

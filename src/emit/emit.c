@@ -9,6 +9,7 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
                          Type *types) {
     Graph graph = {0};
     *function = (Function){0};
+    unit->library = library;
     if (check_expr(library, root, scope, &graph, unit->status)) {
         for (uint32_t i = 0; i < graph.results.count; i++) {
             types[i] = graph_result_type(&graph, i);
@@ -25,19 +26,20 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
 /* The helper is named after its text, so that only equal ones share a guard. */
 static void write_as_call(Function *function) {
     Unit *unit = function->unit;
-    Buffer rest = buffer_new(unit->status), arguments = rest, text = rest;
-    function_write_definition(function, &rest, &arguments);
-    uint64_t hash = hash_bytes(buffer_text(&rest), buffer_size(&rest));
+    Draft draft = draft_make(function, true);
+    Buffer text = buffer_new(unit->status);
+    FILL(unit, &text, "$0\n$1$2", buffer_text(&draft.parameters), buffer_text(&draft.statements),
+         buffer_text(&draft.results));
+    uint64_t hash = hash_bytes(buffer_text(&text), buffer_size(&text));
     for (uint32_t i = 0; i < function->graph.results.count; i++)
         hash = hash * 257 + graph_result_type(&function->graph, i).component;
     Name name = unit_name(unit, "expr_%016" PRIx64, hash);
-    buffer_format(&text, "%s ", unit->target->helper);
-    function_write_result_type(function, &text, name.text);
-    buffer_format(&text, " %s%s\n", name.text, buffer_text(&rest));
+    buffer_clear(&text);
+    draft_write(&draft, function, &text, unit->target->syntax->helper, name.text);
+    buffer_put(&text, "\n");
     unit_add_helper(unit, name.text, buffer_text(&text));
-    buffer_format(&unit->code, "%s(%s)", name.text, buffer_text(&arguments));
-    buffer_free(&rest);
-    buffer_free(&arguments);
+    buffer_format(&unit->code, "%s(%s)", name.text, buffer_text(&draft.arguments));
+    draft_free(&draft);
     buffer_free(&text);
 }
 
@@ -53,14 +55,12 @@ bool emit_expression(Unit *unit, Library *library, Expr *root, const Scope *scop
 bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, Type *types) {
     Function function;
     Buffer own = buffer_new(unit->status);
+    unit_need(unit, unit->target->before_any);
     /* A parameter's type may be a helper, whose name no parameter may then take. */
     for (uint32_t i = 0; i < scope->names->entries.count; i++) unit_type(unit, scope->bindings[i].type);
     if (open_checked(&function, unit, library, root, scope, types)) {
-        buffer_format(&own, "%s%s", name, unit_reserves(unit, name, true) ? "_" : "");
-        buffer_format(&unit->code, "%s ", unit->target->function);
-        function_write_result_type(&function, &unit->code, buffer_text(&own));
-        buffer_format(&unit->code, " %s", buffer_text(&own));
-        function_write_definition(&function, &unit->code, NULL);
+        unit_write_name(unit, &own, name, true);
+        function_write_definition(&function, &unit->code, unit->target->syntax->function, buffer_text(&own));
     }
     buffer_free(&own);
     function_close(&function);
@@ -70,6 +70,7 @@ bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope,
 bool emit_kernel(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, KernelOptions options,
                  Type *types) {
     Kernel kernel;
+    if (!target_check_kernels(unit->target, unit->status)) return false;
     if (kernel_make(library, root, scope, options, &kernel, NULL, types, unit->status)) {
         frame_describe(unit, &kernel, scope, options);
         frame_write(unit, &kernel, name);

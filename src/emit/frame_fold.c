@@ -54,9 +54,9 @@ static void add_block_fold(Unit *unit) {
     Buffer text = buffer_new(unit->status);
     buffer_format(
         &text,
-        "template <typename T> %s T %s(T value, int lanes) {\n%s}\n"
+        "template <typename T> __device__ inline T %s(T value, int lanes) {\n%s}\n"
         "// Merges a block's accumulators into `total`, always in the same order.\n"
-        "template <typename A, typename Slot> %s void %s(A own, Slot *warps, char *total) {\n"
+        "template <typename A, typename Slot> __device__ inline void %s(A own, Slot *warps, char *total) {\n"
         "    for (int lanes = warpSize / 2; lanes > 0; lanes /= 2) own.merge(own.shuffled(lanes));\n"
         "    if (threadIdx.x %% warpSize == 0) *(A *)warps[threadIdx.x / warpSize] = own;\n"
         "    __syncthreads();\n"
@@ -66,7 +66,7 @@ static void add_block_fold(Unit *unit) {
         "    }\n"
         "    __syncthreads();\n"
         "}\n",
-        unit->target->helper, shuffle.text, unit->target->shuffle_down, unit->target->helper, name.text);
+        shuffle.text, unit->target->shuffle_down, name.text);
     unit_add_helper(unit, name.text, buffer_text(&text));
     buffer_free(&text);
 }

@@ -1,5 +1,7 @@
 #include "emit/function.h"
 
+#include <stdio.h>
+
 #include "emit/constants.h"
 #include "emit/helper.h"
 #include "lang/printer.h"
@@ -21,15 +23,16 @@ static void add_helpers(Function *function) {
         const Node *node = node_at(function, id);
         if (!function->notes[id].uses) continue;
         buffer_clear(&form);
-        if (node->kind == NODE_CONSTRUCT) unit_constructor(unit, node->type);
+        if (!unit_check_type(unit, node->type)) break;
+        if (node->kind == NODE_CONSTRUCT) buffer_put(&form, unit_constructor(unit, node->type).text);
+        if (node->kind == NODE_LITERAL) unit_write_literal(unit, &form, node->type.component, node->value, false);
         if (node->kind == NODE_CALL) helper_for_call(unit, node->instance, &form);
         if (node->kind == NODE_PRIMITIVE) {
-            Component source =
-                node_at(function, graph_operands(&function->graph, node)[node->count - 1])->type.component;
-            helper_for_primitive(unit, node->op, source, node->type.component, node->count, &form);
+            const NodeId *operands = graph_operands(&function->graph, node);
+            const Node *last = node_at(function, operands[node->count - 1]);
+            helper_for_primitive(unit, node, last, &form);
         }
         function->notes[id].form = table_add(&function->forms, buffer_text(&form), buffer_size(&form), unit->status);
-        if (is_matrix(node->type.shape)) unit_type(unit, node->type);
     }
     buffer_free(&form);
 }
@@ -97,14 +100,21 @@ bool function_open(Function *function, Unit *unit, const Graph *graph, const Tab
                    const Binding *bindings) {
     Status *status = unit->status;
     *function = (Function){.unit = unit, .variables = variables, .bindings = bindings};
-    if (!settle_constants(graph, &(Scope){variables, .bindings = bindings}, &function->graph, status) ||
+    if (!settle_constants(graph, &(Scope){variables, .bindings = bindings}, unit->target, &function->graph, status) ||
         !nest_open(&function->nest, function->graph.nodes.count, status) ||
         !(function->facts = NEW(FactNames, variables->entries.count + 2, status)) ||
         !(function->notes = NEW(Note, function->graph.nodes.count, status)) ||
         !(function->variable_names = NEW(uint32_t, variables->entries.count, status)))
         return false;
+    for (uint32_t i = 0; i < variables->entries.count; i++)
+        if (bindings[i].indexed && !unit->target->syntax->array)
+            return status_fail(status,
+                               "the target '%s' has no indexed arrays, since its functions cannot take one ('%s')",
+                               unit->target->name, table_key(variables, i));
+    unit_need(unit, unit->target->before_any);
     count_uses(function);
     add_helpers(function);
+    if (!status_ok(status)) return false;
     name_variables(function);
     name_facts(function);
     nest_loops(function);
@@ -158,49 +168,99 @@ static void write_operand(void *context, Buffer *out, unsigned index) {
     function_write_node(operands->function, out, operands->operands[index]);
 }
 
-static void write_list(Function *function, Buffer *out, const NodeId *ids, size_t count) {
+void function_write_list(Function *function, Buffer *out, const NodeId *ids, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (i) buffer_put(out, ", ");
+        size_t start = buffer_size(out);
         function_write_node(function, out, ids[i]);
+        unit_bare(function->unit, out, start);
     }
 }
 
 static const char *name_of(const Function *function, uint32_t number) { return table_key(&function->names, number); }
+
+static void write_element(Function *function, Buffer *out, const Node *node) {
+    Buffer offset = buffer_new(out->status);
+    const char *element = function->unit->target->syntax->element;
+    if (node->kind == NODE_ELEMENT)
+        function_write_node(function, &offset, graph_operands(&function->graph, node)[0]);
+    else
+        buffer_format(&offset, function->unit->target->syntax->bare ? "(%s - 1)" : "%s - 1",
+                      name_of(function, *fact_name(function, NODE_POSITION, 0, 0) - 1));
+    FILL(function->unit, out, element, name_of(function, function->variable_names[node->index]), buffer_text(&offset));
+    buffer_free(&offset);
+}
+
+/* Gives whether a vector's components are all picked from one other, as in v.zyx. */
+static bool write_swizzle(Function *function, Buffer *out, const Node *node) {
+    const NodeId *parts = graph_operands(&function->graph, node);
+    char letters[6] = ".";
+    NodeId from = 0;
+    for (uint32_t i = 0; i < node->count; i++) {
+        const Node *part = node_at(function, parts[i]);
+        NodeId whole = part->kind == NODE_COMPONENT ? graph_operands(&function->graph, part)[0] : 0;
+        if (!whole || (from && whole != from) || is_matrix(node_at(function, whole)->type.shape)) return false;
+        from = whole, letters[1 + i] = "xyzw"[part->index];
+    }
+    function_write_node(function, out, from);
+    buffer_put(out, letters);
+    return true;
+}
+
+static bool are_equal_literals(const Function *function, NodeId a, NodeId b) {
+    return node_at(function, a)->kind == NODE_LITERAL && node_at(function, b)->kind == NODE_LITERAL &&
+           function->notes[a].form == function->notes[b].form;
+}
+
+static void write_construct(Function *function, Buffer *out, NodeId id) {
+    const Node *node = node_at(function, id);
+    const NodeId *operands = graph_operands(&function->graph, node);
+    bool swizzles = function->unit->target->syntax->swizzles && !is_matrix(node->type.shape), alike = swizzles;
+    if (swizzles && write_swizzle(function, out, node)) return;
+    for (uint32_t i = 1; i < node->count; i++)
+        alike &= operands[i] == operands[0] || are_equal_literals(function, operands[i], operands[0]);
+    Buffer parts = buffer_new(out->status);
+    function_write_list(function, &parts, operands, alike ? 1 : node->count);
+    FILL(function->unit, out, table_key(&function->forms, function->notes[id].form), buffer_text(&parts));
+    buffer_free(&parts);
+}
+
+static void write_component(Function *function, Buffer *out, const Node *node) {
+    const Syntax *syntax = function->unit->target->syntax;
+    NodeId whole = graph_operands(&function->graph, node)[0];
+    Shape shape = node_at(function, whole)->type.shape;
+    unsigned side = is_matrix(shape) ? shape_side(shape) : 1;
+    char numbers[4][12];
+    unsigned values[] = {node->index / side, node->index % side, node->index, node->index + 1};
+    for (size_t i = 0; i < COUNT_OF(values); i++) snprintf(numbers[i], sizeof numbers[i], "%u", values[i]);
+    function_write_node(function, out, whole);
+    if (is_matrix(shape))
+        FILL(function->unit, out, syntax->entry, "", numbers[0], numbers[1], numbers[2], numbers[3]);
+    else
+        FILL(function->unit, out, syntax->component, "", (char[]){"xyzw"[node->index], 0}, numbers[2], numbers[3]);
+}
 
 void function_write_value(Function *function, Buffer *out, NodeId id) {
     const Node *node = node_at(function, id);
     const NodeId *operands = graph_operands(&function->graph, node);
     Unit *unit = function->unit;
     switch ((NodeKind)node->kind) {
-    case NODE_LITERAL: unit_write_literal(unit, out, node->type.component, node->value, false); break;
+    case NODE_LITERAL: buffer_put(out, table_key(&function->forms, function->notes[id].form)); break;
     case NODE_VARIABLE:
-        buffer_put(out, name_of(function, function->variable_names[node->index]));
         if (function->bindings[node->index].indexed)
-            buffer_format(out, "[%s - 1]", name_of(function, *fact_name(function, NODE_POSITION, 0, 0) - 1));
+            write_element(function, out, node);
+        else
+            buffer_put(out, name_of(function, function->variable_names[node->index]));
         break;
     case NODE_POSITION:
     case NODE_EXTENT:
     case NODE_LENGTH:
         buffer_put(out, name_of(function, *fact_name(function, node->kind, node->index, node->axis) - 1));
         break;
-    case NODE_ELEMENT:
-        buffer_format(out, "%s[", name_of(function, function->variable_names[node->index]));
-        function_write_node(function, out, operands[0]);
-        buffer_put(out, "]");
-        break;
+    case NODE_ELEMENT: write_element(function, out, node); break;
     case NODE_NAMED: function_write_node(function, out, operands[0]); break;
-    case NODE_CONSTRUCT:
-        buffer_format(out, "%s(", unit_constructor(unit, node->type).text);
-        write_list(function, out, operands, node->count);
-        buffer_put(out, ")");
-        break;
-    case NODE_COMPONENT:
-        function_write_node(function, out, operands[0]);
-        if (is_matrix(node_at(function, operands[0])->type.shape))
-            buffer_format(out, ".m[%u]", node->index);
-        else
-            buffer_format(out, ".%c", "xyzw"[node->index]);
-        break;
+    case NODE_CONSTRUCT: write_construct(function, out, id); break;
+    case NODE_COMPONENT: write_component(function, out, node); break;
     case NODE_PRIMITIVE:
     case NODE_CALL:
         unit_expand(unit, out, table_key(&function->forms, function->notes[id].form),
@@ -226,9 +286,10 @@ void function_write_results(Function *function, Buffer *out) {
         unit_write_literal(function->unit, out, first->type.component, first->value, true);
         return;
     }
-    buffer_put(out, graph->results.count > 1 ? "{" : "");
-    write_list(function, out, graph->results.items, graph->results.count);
-    buffer_put(out, graph->results.count > 1 ? "}" : "");
+    if (graph->results.count == 1)
+        function_write_node(function, out, graph->results.items[0]);
+    else
+        function_write_list(function, out, graph->results.items, graph->results.count);
 }
 
 bool function_write_expression(Function *function, Buffer *out) {

@@ -42,18 +42,27 @@ void function_use_placeholders(Function *function);
 /* False, with nothing written, if it would need statements. */
 bool function_write_expression(Function *function, Buffer *out);
 
-/* The rest is in definition.c, which writes statements by these. */
+/* The rest is in draft.c, which writes statements by these. */
 bool function_choose_locals(Function *function, bool keep_lets);
 void function_write_node(Function *function, Buffer *out, NodeId id);
 /* Even if it has a name. */
 void function_write_value(Function *function, Buffer *out, NodeId id);
+/* With commas between, for a call's arguments or a tuple's parts. */
+void function_write_list(Function *function, Buffer *out, const NodeId *ids, size_t count);
 void function_write_results(Function *function, Buffer *out);
 
-/* Writes the parameter list and the body. With `arguments`, unused variables are left out, and it gets
- * the list that a call would pass. */
-void function_write_definition(Function *function, Buffer *out, Buffer *arguments);
+/* A function's text, but for its name. With `only_used`, unused variables are left out. */
+typedef struct {
+    bool only_used;
+    Buffer parameters, arguments; /* the latter are what a call would pass */
+    Buffer statements, results;
+} Draft;
 
-/* The name of its result's type. Several results are a struct called `name`_result, defined as a helper. */
-void function_write_result_type(Function *function, Buffer *out, const char *name);
+Draft draft_make(Function *function, bool only_used);
+/* `header` is the syntax's function or helper. Several results may be a struct `name`_result, added as a helper. */
+void draft_write(const Draft *draft, Function *function, Buffer *out, const char *header, const char *name);
+void draft_free(Draft *draft);
+/* All three. */
+void function_write_definition(Function *function, Buffer *out, const char *header, const char *name);
 
 #endif

@@ -1,6 +1,11 @@
 #include "emit/helper.h"
 
+#include <string.h>
+
+#include "base/names.h"
 #include "emit/function.h"
+#include "emit/substitutes.h"
+#include "lang/parser.h"
 
 static void write_call_form(Buffer *form, const char *name, size_t count) {
     buffer_format(form, "%s(", name);
@@ -13,25 +18,97 @@ static void write_letter(void *context, Buffer *out, unsigned index) {
     buffer_format(out, "%c", 'a' + index);
 }
 
-void helper_for_primitive(Unit *unit, Op op, Component source, Component result, size_t count, Buffer *form) {
-    const Target *target = unit->target;
-    const Spelling *spelling = target_spelling(target, op, source, result);
-    if (!spelling->helper) {
-        buffer_put(form, spelling->text);
-        return;
+/* Its parameters are a, b and c. The body is whole lines, or else a spelling's text. */
+static void add_small_helper(Unit *unit, const char *name, const Node *node, Type source, const char *body,
+                             bool lines) {
+    const Syntax *syntax = unit->target->syntax;
+    Buffer text = buffer_new(unit->status), part = text;
+    unit_need(unit, unit->target->before_functions);
+    for (uint32_t i = 0; i < node->count; i++) {
+        buffer_put(&part, i ? ", " : "");
+        FILL(unit, &part, syntax->parameter,
+             unit_type(unit, node->op == OP_SELECT && !i ? type_of(SCALAR, BOOL) : source).text,
+             (char[]){(char)('a' + i), 0});
     }
-    Name name = unit_name(unit, "%s_%s", spelling->helper, component_name(source));
-    write_call_form(form, name.text, count);
-    if (!unit_lacks(unit, name.text)) return;
-    Buffer text = buffer_new(unit->status);
-    buffer_format(&text, "%s %s %s(", target->helper, target->types[result].scalar, name.text);
-    for (size_t i = 0; i < count; i++)
-        buffer_format(&text, "%s%s %c", i ? ", " : "", target->types[source].scalar, (char)('a' + i));
-    buffer_put(&text, ") {\n    return ");
-    unit_expand(unit, &text, spelling->text, source, result, write_letter, NULL);
-    buffer_put(&text, ";\n}\n");
-    unit_add_helper(unit, name.text, buffer_text(&text));
+    FILL(unit, &text, syntax->helper, unit_type(unit, node->type).text, name, buffer_text(&part));
+    buffer_clear(&part);
+    unit_expand(unit, &part, body, source.component, node->type.component, write_letter, NULL);
+    buffer_put(&text, lines ? "\n" : "\n    ");
+    FILL(unit, &text, lines ? "$0" : syntax->result, buffer_text(&part));
+    buffer_format(&text, "%s%s\n", lines ? "" : "\n", syntax->end);
+    unit_add_helper(unit, name, buffer_text(&text));
     buffer_free(&text);
+    buffer_free(&part);
+}
+
+/* An operator's helper is left out under HIP, which has its own. */
+static void add_definition(Function *function, const char *name, const Operator *op) {
+    Unit *unit = function->unit;
+    Buffer text = buffer_new(unit->status), own = text;
+    buffer_format(&own, "%s%s", op ? "operator" : "", op ? op->symbol : name);
+    buffer_put(&text, op ? "#ifndef __HIP__\n" : "");
+    function_write_definition(function, &text, unit->target->syntax->helper, buffer_text(&own));
+    buffer_put(&text, op ? "\n#endif\n" : "\n");
+    unit_add_helper(unit, name, buffer_text(&text));
+    buffer_free(&text);
+    buffer_free(&own);
+}
+
+static void add_substitute(Unit *unit, const char *name, const Substitute *substitute, Type type, size_t count) {
+    Binding bindings[3];
+    Table names = {0};
+    for (size_t i = 0; i < count; i++) {
+        table_add(&names, &"abc"[i], 1, unit -> status);
+        bindings[i] = (Binding){BINDING_ARRAY, .type = type};
+    }
+    Expr *body = parse_text(unit->library, substitute->body, strlen(substitute->body), unit->status);
+    Graph graph = {0};
+    Function function = {0};
+    Op outer = unit->substituted;
+    Component within = unit->within;
+    unit->substituted = substitute->op, unit->within = type.component;
+    if (body && check_expr(unit->library, body, &(Scope){&names, .bindings = bindings}, &graph, unit->status) &&
+        function_open(&function, unit, &graph, &names, bindings))
+        add_definition(&function, name, NULL);
+    unit->substituted = outer, unit->within = within;
+    function_close(&function);
+    graph_free(&graph);
+    expr_release(body);
+    table_free(&names);
+}
+
+/* A partial spelling serves its own substitute, and a shift by a count that is seen to be in range. */
+static bool suffices(const Unit *unit, const Spelling *spelling, const Node *last) {
+    bool shift = spelling->op == OP_SHIFT_LEFT || spelling->op == OP_SHIFT_RIGHT;
+    return !spelling->partial || (unit->substituted == spelling->op && unit->within == last->type.component) ||
+           (shift && last->kind == NODE_LITERAL && last->value.whole >= 0 && last->value.whole < 32);
+}
+
+void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer *form) {
+    Component source = last->type.component, result = node->type.component;
+    Op op = node->op == OP_FIT || node->op == OP_FIT_BITS ? OP_CONVERT : node->op;
+    const Spelling *spelling = target_spelling(unit->target, op, source, result);
+    const Substitute *substitute =
+        spelling && suffices(unit, spelling, last) ? NULL : substitute_find(op, source, result);
+    const char *chooser = op == OP_SELECT && is_matrix(node->type.shape) ? unit->target->syntax->choose_matrix : NULL;
+    if (!substitute && !spelling) {
+        status_fail(unit->status, "the target '%s' lacks an operation on %s", unit->target->name,
+                    component_name(source));
+    } else if (substitute || chooser || spelling->helper) {
+        Name name = unit_name(unit, "%s_%s",
+                              substitute ? substitute->name
+                              : chooser  ? "select"
+                                         : spelling->helper,
+                              chooser ? shape_name(node->type.shape) : component_name(source));
+        write_call_form(form, name.text, node->count);
+        if (!unit_lacks(unit, name.text)) return;
+        if (substitute)
+            add_substitute(unit, name.text, substitute, last->type, node->count);
+        else
+            add_small_helper(unit, name.text, node, last->type, chooser ? chooser : spelling->text, chooser != NULL);
+    } else {
+        buffer_put(form, spelling->text);
+    }
 }
 
 /* Such as dot3, lerp_f32, sin_vec3 and min_vec3_scalar_i32: distinct for every instance. */
@@ -60,22 +137,43 @@ static Name instance_name(const Unit *unit, const Instance *instance) {
 static const Operator *overloaded(const Unit *unit, const Instance *instance) {
     Op op = instance->row->op;
     bool fits = op >= OP_NEGATE && op <= OP_DIVIDE && is_float(instance->parameters[0].component);
-    return fits && !*unit->prefix ? operator_of(instance->row) : NULL;
+    return fits && unit->target->syntax->overloads && !*unit->prefix ? operator_of(instance->row) : NULL;
 }
 
-static void add_definition(Function *function, const char *name, const Operator *op) {
-    Unit *unit = function->unit;
-    Buffer text = buffer_new(unit->status);
-    buffer_format(&text, "%s%s ", op ? "#ifndef __HIP__\n" : "", unit->target->helper);
-    function_write_result_type(function, &text, name);
-    buffer_format(&text, " %s%s", op ? "operator" : "", op ? op->symbol : name);
-    function_write_definition(function, &text, NULL);
-    buffer_put(&text, op ? "\n#endif\n" : "\n");
-    unit_add_helper(unit, name, buffer_text(&text));
-    buffer_free(&text);
+static const char *find_native(const Target *target, const Instance *instance) {
+    char shapes[MOST_PARAMETERS + 1] = "";
+    for (size_t i = 0; i < instance->count; i++) shapes[i] = "svvvmmmcq"[instance->parameters[i].shape];
+    for (const Native *native = target->natives; native && native->name; native++)
+        if (is_float(instance->parameters[0].component) && !strcmp(native->name, instance->row->name) &&
+            names_listed(native->shapes, shapes))
+            return native->text;
+    return NULL;
+}
+
+/* A primitive on vectors, where the target's takes them. Only its operators take a scalar beside one. */
+static bool write_vector_form(Unit *unit, const Instance *instance, Buffer *form) {
+    Type result = graph_result_type(&instance->graph, 0);
+    Op op = instance->row->op;
+    const Spelling *spelling = op ? target_spelling(unit->target, op, result.component, result.component) : NULL;
+    if (!spelling || !spelling->vectors || !is_vector(result.shape)) return false;
+    Buffer operands[3];
+    const char *texts[3];
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        bool widened = i < instance->count && instance->parameters[i].shape == SCALAR && op > OP_DIVIDE;
+        operands[i] = buffer_new(unit->status);
+        FILL(unit, &operands[i], widened ? unit_constructor(unit, result).text : "$0",
+             (char[]){'$', (char)('0' + i), 0});
+        texts[i] = buffer_text(&operands[i]);
+    }
+    unit_fill(unit, form, spelling->text, texts);
+    for (size_t i = 0; i < COUNT_OF(operands); i++) buffer_free(&operands[i]);
+    return true;
 }
 
 void helper_for_call(Unit *unit, const Instance *instance, Buffer *form) {
+    const char *native = find_native(unit->target, instance);
+    if (native) buffer_put(form, native);
+    if (native || write_vector_form(unit, instance, form)) return;
     Name name = instance_name(unit, instance);
     const Operator *op = overloaded(unit, instance);
     bool inlined = instance->row->inlined && !instance->per_component;

@@ -6,7 +6,8 @@
 #include "emit/unit.h"
 #include "lang/graph.h"
 
-void helper_for_primitive(Unit *unit, Op op, Component source, Component result, size_t count, Buffer *form);
+/* `last` is the node of its last operand. */
+void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer *form);
 void helper_for_call(Unit *unit, const Instance *instance, Buffer *form);
 
 #endif

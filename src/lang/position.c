@@ -117,8 +117,10 @@ NodeId position_random(Checker *checker, const Builtin *row, const NodeId *argum
     counter[3] = word(checker, !strcmp(row->body, ".normal"));
     philox[0] = checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type_of(VEC4, U32)}, counter, 4);
     NodeId seed = coerce_whole(checker, arguments[0], "a seed");
-    split_words(checker, checker_type(checker, seed).component == I64 ? seed : coerce_cast(checker, seed, I64),
-                philox + 1);
+    split_words(checker, seed, philox + 1);
+    /* Its sign is extended without an i64, which not every target has. */
+    if (checker_type(checker, seed).component == I32)
+        philox[2] = coerce_cast(checker, with_literal(checker, ".shr", seed, 31), U32);
     NodeId bits = with_literal(checker, ".shr", call_check(checker, builtin_named(".philox"), philox, 3), 8);
     bits = coerce_cast(checker, coerce_cast(checker, bits, I32), F32);
     NodeId four = call_check(checker, builtin_named(row->body), &bits, 1);
