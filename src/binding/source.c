@@ -197,7 +197,9 @@ static int dew_emit_kernel(lua_State *L) { return emit_named(L, true); }
 static int dew_compile(lua_State *L) {
     check_no_more(L, 3, "compile");
     check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.compile"); /* a text can #include any file */
-    Vendor vendor = strcmp(check_target(L)->name, "hip") ? VENDOR_CUDA : VENDOR_HIP;
+    const Target *target = check_target(L);
+    if (!target->runtime) raise_error(L, "dew compiles only for hip and cuda, not for '%s'", target->name);
+    Vendor vendor = target == &hip_target ? VENDOR_HIP : VENDOR_CUDA;
     const char *source = check_source(L, 2, "the source");
     if (!check_options(L, 3, " arch module include ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
         raise_error(L, "the option 'arch' is needed, such as '%s'", vendor == VENDOR_HIP ? "gfx90a" : "sm_90");
