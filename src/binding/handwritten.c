@@ -60,6 +60,7 @@ static void warn_of_findings(lua_State *L) {
 
 static int dew_module(lua_State *L) {
     check_no_more(L, 2, "module");
+    check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.module"); /* a text can #include any file */
     const char *text = check_source(L, 1, "the source");
     bool placed = check_options(L, 2, " device include ") && lua_getfield(L, 2, "device") != LUA_TNIL;
     Device *device = (placed ? check_engine(L, -1) : current_engine(L))->device;

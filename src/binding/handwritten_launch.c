@@ -72,7 +72,9 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
     if (lua_isboolean(L, index) && !lua_toboolean(L, index)) return memset(bytes, 0, sizeof(void *)), NULL;
     if (parameter->kind == KIND_POINTER) return "no array holds pointers";
     if (!array) return wanted_instead(L, index, "an array");
-    if (!array->storage) return "the array has been freed";
+    if (array_fate(array)) return lua_pushfstring(L, "the array has been %s", array_fate(array));
+    if (array->storage->read_only && !parameter->is_constant)
+        return "the array is read-only, and the pointer is not to const";
     if (array_engine(array)->device != device)
         return lua_pushfstring(L, "the array is on %s, but the module is on %s", array_engine(array)->device->name,
                                device->name);
