@@ -162,6 +162,7 @@ describe("a host's limits", function()
          ["dew.load('absent/a.npy')"] = "NO_FILES",
          ["dew.save('absent/a.npy', dew.zeros(1))"] = "NO_FILES",
          ["dew.compile('cuda', '')"] = "NO_KERNELS NO_FILES",
+         ["dew.module('')"] = "NO_KERNELS NO_FILES",
       }
       for attempt, flags in pairs(attempts) do
          for flag in ("NO_FILES NO_POINTERS NO_SIMULATOR NO_KERNELS NO_NATIVE_CODE UNTRUSTED"):gmatch("%S+") do

@@ -49,6 +49,18 @@ common.on_each_device("a host's memory", function(device)
       assert.equal(data + 12, embed.inspect(a:view(2)).data)
    end)
 
+   it("goes to a hand-written kernel only as const if it is read-only, and not once it is revoked", function()
+      if device == "cpu" then return fails(function() dew.module("") end, "sim") end
+      local module = dew.module("__global__ void copy(float *to, const float *from) { *to = *from; }")
+      local data, own, once = allocate(floats(5)), dew.zeros(1), { grid = 1, block = 1 }
+      local a = lend(data, 1, "f32", embed.READ_ONLY)
+      module:launch("copy", once, own, a)
+      assert.equal(5, own[1])
+      fails(function() module:launch("copy", once, a, own) end, "read-only")
+      embed.revoke(data)
+      fails(function() module:launch("copy", once, own, a) end, "revoked")
+   end)
+
    it("shows what the host has written since the last read", function()
       local data = allocate(floats(1, 2))
       local a, other = lend(data, 2), lend(data, 2)
