@@ -10,8 +10,8 @@ local ONE = { grid = 1, block = 1 }
 local SET = "__global__ void set(int *out) { *out = 7; }"
 local BROKEN = [[
 #include <cuda_runtime.h>
-#define TWO \
-   2
+#define HEAD(name) __global__ void \
+   name(int *x)
 __global__ void k(int *x,
                   int n) {
    *x = missing;

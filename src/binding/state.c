@@ -50,7 +50,8 @@ void raise_status(lua_State *L, const Status *status) {
 const char *describe_value(lua_State *L, int index) {
     static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array", "a kernel",
                                                      "a device", "a userdata",  "a module"};
-    if (class_of(L, index) != CLASS_COUNT) return classes[class_of(L, index)];
+    Class kind = class_of(L, index);
+    if (kind < CLASS_COUNT) return classes[kind];
     switch (lua_type(L, index)) {
     case LUA_TNONE:
     case LUA_TNIL: return "nil";

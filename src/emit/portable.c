@@ -63,8 +63,19 @@ static void drop_linkage(Writer *writer, CxxToken token, const char *end) {
         if (cxx_is(token, linkage)) drop(writer, token.start, cxx_end(token));
 }
 
+/* Repeats some text on one line. */
+static void repeat(Writer *writer, const char *start, const char *end) {
+    for (CxxToken token = cxx_first(start); token.start < end; token = cxx_next(token)) {
+        if (token.start != start) buffer_put(writer->out, " ");
+        buffer_add(writer->out, token.start, (size_t)token.length);
+        start = cxx_end(token);
+    }
+}
+
 static void write_signature(Writer *writer) {
-    buffer_format(writer->out, " DEW_SIGNATURE(%.*s)", writer->kernel.name.length, writer->kernel.name.start);
+    buffer_put(writer->out, " DEW_SIGNATURE(");
+    repeat(writer, writer->kernel.name.start, cxx_end(writer->kernel.name));
+    buffer_put(writer->out, ")");
 }
 
 static void write_kernel(Writer *writer) {
@@ -81,11 +92,11 @@ static void write_kernel(Writer *writer) {
     /* The macro is a kernel's head, and its body will follow. So it becomes a declaration, and then the head again. */
     copy_to(writer, cxx_end(kernel->close));
     size_t size = buffer_size(writer->out) - head;
+    char *again = memory_copy(buffer_text(writer->out) + head, size + 1, writer->out->status);
     buffer_put(writer->out, ";");
     write_signature(writer);
-    buffer_put(writer->out, " ");
-    char *again = buffer_extend(writer->out, size);
-    if (again) memcpy(again, buffer_text(writer->out) + head, size);
+    if (again) repeat(writer, again, again + size);
+    free(again);
 }
 
 /* Gives the last token that it has dealt with. */

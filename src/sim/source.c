@@ -54,6 +54,7 @@ bool source_has_macros(const struct source *source) {
 }
 
 static void copy_to(struct writer *writer, const char *end) {
+    if (end < writer->copied) return; // a declaration without its semicolon has been taken too far
     fwrite(writer->copied, 1, end - writer->copied, writer->out);
     writer->copied = end;
 }
@@ -119,9 +120,11 @@ static void translate(struct writer *writer) {
         if (token.in_directive) continue;
         if (!first.length) first = token;
         generic |= cxx_is(token, "template");
-        if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &kernel)) kernel_first = first;
+        CxxFunction found;
+        if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &found))
+            kernel = found, kernel_first = first;
         if (cxx_is(token, "__shared__") && first.start >= writer->copied) translate_shared(writer, first);
-        if (token.start == kernel.last.start && kernel.name.length && cxx_is(token, "}")) {
+        if (token.start == kernel.last.start && cxx_is(token, "}")) {
             copy_to(writer, cxx_end(token));
             write_record(writer->out, kernel_first, kernel.name);
         }
