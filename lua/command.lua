@@ -62,7 +62,7 @@ end
 ---@return string? source
 ---@return string? reason
 function shell.read_source(path)
-   local opened, failure = io.stdin, nil
+   local opened, failure = io.stdin, nil ---@type file*?, string?
    if path ~= "-" then opened, failure = io.open(path, "rb") end
    if not opened then return nil, failure end
    local _ <close> = path ~= "-" and opened or nil

@@ -15,9 +15,12 @@ local function examples_of(path)
    return examples
 end
 
-local function check(example)
+-- An array prints the device that it is on, which the manual takes to be the CPU.
+local function check(example, device)
    local promised, printed = {}, {}
-   for text in example.code:gmatch("%-%-> ([^\n]*)") do table.insert(promised, squeezed(text)) end
+   for text in example.code:gmatch("%-%-> ([^\n]*)") do
+      table.insert(promised, squeezed((text:gsub("%] on cpu {", "] on " .. device .. " {"))))
+   end
    local function record(...)
       local values = table.pack(...)
       for i = 1, values.n do values[i] = tostring(values[i]) end
@@ -37,8 +40,10 @@ for path in process.shell("ls docs/*.md"):gmatch("%S+") do
    end
 end
 
-common.on_each_device("the example", function()
+common.on_each_device("the example", function(device)
    for _, example in ipairs(examples) do
-      it(("at %s:%d prints what it says"):format(example.path, example.line), function() check(example) end)
+      it(("at %s:%d prints what it says"):format(example.path, example.line), function()
+         check(example, device)
+      end)
    end
 end)

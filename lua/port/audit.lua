@@ -271,7 +271,7 @@ function Audit:check_statement(first, last)
       if kind == "name" then self:check_name(i, first, last) end
       if value == 1 and self.text[i + 1] == "<<" and not self.text[i]:find("[lL]") and self:says(i + 2, LANE_WORDS) then
          self:report(i, "mask", "%s << %s overflows from lane 32 on; write 1ull", self.text[i], self.text[i + 2])
-      elseif SIZES[value] or value == 5 then
+      elseif value and (SIZES[value] or value == 5) then
          about = about or {
             warps = self:mentions(first, last, WARP_WORDS),
             tiles = self:mentions(first, last, TILE_WORDS),

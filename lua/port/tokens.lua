@@ -163,7 +163,7 @@ local function split(source)
       elseif byte == BACKSLASH then
          last = (source:match("^\\[ \t\r]*\n()", at) or at + 1) - 1
       elseif directive == count - 1 and INCLUDES[text[count]] and source:find('^[<"][^\n>"]*[>"]', at) then
-         kind, last = "header", source:find('[>"]', at + 1)
+         kind, last = "header", source:find('[>"]', at + 1) or at
       else
          kind, last = scan(source, at)
       end
