@@ -41,7 +41,9 @@ end
 
 -- And for whatever else a shell command can look for.
 function compilers.require_success(command, reason)
-   if not os.execute(("unset LD_PRELOAD; { %s; } >/dev/null 2>&1"):format(command)) then missing(reason) end
+   if not os.execute(("unset LD_PRELOAD; { %s; } >/dev/null 2>&1"):format(command)) then
+      compilers.missing(reason)
+   end
 end
 
 -- What a command prints, given `input` as the file that FILE stands for. The command must succeed.
