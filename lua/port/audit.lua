@@ -6,23 +6,42 @@ local set = require("port.tokens").set
 local SHUFFLES = set [[__shfl __shfl_up __shfl_down __shfl_xor __shfl_sync __shfl_up_sync __shfl_down_sync
    __shfl_xor_sync]]
 local BALLOTS = set "__ballot __ballot_sync __activemask __match_any_sync __match_all_sync"
-local VOTES = set "__any __all __any_sync __all_sync __syncwarp __reduce_add_sync __reduce_min_sync __reduce_max_sync"
+local VOTES = set [[__any __all __any_sync __all_sync __syncwarp __reduce_add_sync __reduce_min_sync __reduce_max_sync
+   __reduce_and_sync __reduce_or_sync __reduce_xor_sync]]
 local NARROW = set "int unsigned signed uint uint32_t int32_t u32 i32"
+local WIDE = set "long uint64_t int64_t size_t u64"
 local COUNTERS = set "__popc __ffs __clz __brev"
 local WARP_WORDS, LANE_WORDS = set "warp warps wid nwarps wave waves wavefront lane lanes", set "lane"
-local COUNT_WORDS, TILE_WORDS = set "warps nwarps waves", set "row col column tile bank word bit tx ty"
+local COUNT_WORDS, TILE_WORDS = set "warps nwarps waves", set "row col column tile bank bin word bit tx ty"
+local SIZE_WORDS, LOG_WORDS = set "size sz width length len dim mask threads count shift bits", set "log lg shift bits"
+local SHUFFLE_WORDS, DIRECTION_WORDS, SYNC_WORDS = set "shfl", set "up down xor", set "sync"
 -- An operator, and the number with which it divides threads into warps.
 local SPLITS = { ["%"] = 32, ["/"] = 32, ["*"] = 32, ["&"] = 31, [">>"] = 5, ["<<"] = 5 }
 local COMPARISONS, ENDS = set "< <= > >= == !=", set "; { }"
+local BITWISE, AFTER_VALUES = set "& | ^", set "; , { } >"
+-- After one of these a ballot has become a truth value, or a part that was meant to be taken.
+local NARROWERS = set "== != < <= > >= ? && || >>"
 local SIZES = { [32] = "warpSize", [31] = "warpSize - 1", [16] = "warpSize / 2" }
 
 -- The words of a name, such as "lane" and "id" in laneId or LANE_ID.
 ---@param name string
----@return table<string, true>
+---@return string  with a space after each
 local function words_of(name)
    local spaced = name:gsub("([a-z0-9])([A-Z])", "%1 %2"):gsub("[_0-9]", " ")
    spaced = spaced:gsub("[A-Z]", function(letter) return string.char(letter:byte() + 32) end)
-   return set((spaced:gsub("warpsize", "warp size"):gsub("(%l%l%l%l)id%f[%z ]", "%1 id")))
+   return spaced:gsub("warpsize", "warp size"):gsub("(%l%l%l%l)id%f[%z ]", "%1 id") .. " "
+end
+
+-- Whether a name such as WARP_SIZE or kThreadsPerWarp measures a warp, as WARP_TILE_M and MAX_WARPS do not.
+---@param name string
+---@return boolean
+local function measures_warp(name)
+   local measures, previous = false, ""
+   for word in words_of(name):gmatch("%S+") do
+      if COUNT_WORDS[word] or word == "max" or word == "min" then return false end
+      measures, previous = measures or WARP_WORDS[previous] and SIZE_WORDS[word], word
+   end
+   return measures or WARP_WORDS[previous] or false
 end
 
 -- What is known of a function or a macro.
@@ -31,6 +50,7 @@ end
 ---@field adapts? boolean  it compares something with warpSize
 ---@field narrow? boolean  it returns 32 bits
 ---@field offsets table<string, true>  what its shuffles go by
+---@field sources table<string, true>  the lanes that they read from
 
 -- An audit goes through a file once. It remembers what each name was last declared or set to be.
 ---@class port.Audit: port.Tokens
@@ -39,7 +59,8 @@ end
 ---@field words table<string, table<string, true>>
 ---@field constants table<string, integer>  the token of a name's literal value
 ---@field narrow table<string, boolean>  whether it was declared with 32 bits
----@field origin table<string, "thread"|"ballot">  what its value came from
+---@field origin table<string, "thread"|"lane"|"ballot">  what its value came from
+---@field adaptive table<string, true>  macros that some branch defines as 64
 ---@field scope port.Scope
 local Audit = {}
 Audit.__index = Audit
@@ -61,7 +82,7 @@ end
 function Audit:says(i, words)
    if self.kind[i] ~= "name" then return false end
    local name = self.text[i]
-   self.words[name] = self.words[name] or words_of(name)
+   self.words[name] = self.words[name] or set(words_of(name))
    for word in pairs(self.words[name]) do
       if words[word] then return true end
    end
@@ -118,13 +139,28 @@ function Audit:follows_narrow_type(i)
    return narrow
 end
 
+-- Whether a literal, which `wide` says is converted to 64 bits, leaves lanes 32 to 63 out of a mask.
+---@param i integer
+---@param wide boolean
+---@return boolean
+function Audit:is_narrow_mask(i, wide)
+   local value, before = self:number(i), self.text[i - 1]
+   if before == "(" and WIDE[self.text[i - 2]] then before = self.text[i - 3] end
+   local inverted = before == "~" or before == "-"
+   if not value or value >> 32 ~= 0 then return false end
+   if self.text[i]:find("[lL]") then return value == 0xffffffff and not inverted end
+   return not (wide and inverted and not self.text[i]:find("[uU]"))
+end
+
 ---@param range integer[]  of an argument
 function Audit:check_mask(range)
    local at = range[2]
    while self.text[at] == ")" and self.text[at - 1] ~= "(" do at = at - 1 end
    local name = self.text[at]
+   local wide = self.narrow[name] == false
+   for j = range[1], at do wide = wide or WIDE[self.text[j]] == true end
    at = self.constants[name] or at
-   if self.kind[at] == "number" and not self.text[at]:find("[lL]") or name == "UINT_MAX" or name == "UINT32_MAX"
+   if self:is_narrow_mask(at, wide) or name == "UINT_MAX" or name == "UINT32_MAX"
       or self.narrow[name] and self.origin[name] ~= "ballot" then
       self:report(at, "mask", "a mask of 32 bits leaves out lanes 32 to 63; make it an unsigned long long, with ~0ull "
          .. "for all lanes, or under HIP call the function without _sync and without a mask")
@@ -144,6 +180,7 @@ function Audit:check_call(i, last)
    if not SHUFFLES[name] or not arguments[2] then return end
    local lane, width = arguments[2][1] == arguments[2][2] and arguments[2][1], arguments[3] and arguments[3][2]
    local relative = name ~= "__shfl" and name ~= "__shfl_sync"
+   if width and self.text[width] == "warpSize" then width = nil end
    if width and self:number(width) == 32 then
       self:report(width, "warp-literal", "a width of 32 is half of a wave of 64; write warpSize, or leave it out")
    elseif lane and not width and self:number(lane) == (relative and 16 or 31) and not self.scope.adapts then
@@ -159,7 +196,7 @@ function Audit:check_offset(i)
    local halved = self.text[at + 1] == "/" and self:number(at + 2) == 2 or self.text[at + 1] == ">>"
    local value = self:number(not self:says(at, WARP_WORDS) and self.constants[self.text[at]] or at)
    local lanes = value and (operator == "=" and not halved or operator == "<=") and 2 * value or value
-   if operator ~= "=" and operator ~= "<" and operator ~= "<=" then return end
+   if operator ~= "=" and operator ~= "<" and operator ~= "<=" and operator ~= "!=" then return end
    if lanes == 32 then
       self:report(at, "shuffle", FIXED, "32", "half of a wave of 64")
    elseif lanes == 64 and not self.scope.adapts then
@@ -174,7 +211,8 @@ function Audit:counts_threads(i)
    for j = i, self.text[i] == ")" and i - 12 or i, -1 do
       local owner = self.text[j - 1] == "." and self.text[j - 2]
       if owner == "threadIdx" or owner == "blockDim" then return "plainly" end
-      if self.origin[self.text[j] or ""] == "thread" then return true end
+      local origin = self.origin[self.text[j] or ""]
+      if origin == "thread" or origin == "lane" then return true end
       if self.text[j] == "(" then break end
    end
    return false
@@ -186,11 +224,19 @@ end
 ---@return boolean
 function Audit:is_warp_size(i, value, about)
    local operator, operand = self.text[i - 1], i - 2
+   local less_one = self.text[i + 1] == "-" and self:number(i + 2) == 1 and self.text[i + 3] == ")"
+   if operator == "(" and (less_one or self.text[i + 1] == ")") then -- & (32 - 1)
+      operator, operand, value = self.text[operand], operand - 1, less_one and value - 1 or value
+   end
+   if operator == "~" then operator, operand = self.text[operand], operand - 1 end
+   if operator == "+=" then return value == 32 and self.origin[self.text[operand]] == "lane" end
+   if value == 31 and COMPARISONS[self.text[i + 1]] and self:says(i + 2, LANE_WORDS) then return true end
    if self.text[i + 1] == "*" and value == 32 and self:says(i + 2, WARP_WORDS) then return true end
    if self.text[operand] == "warpSize" or self.text[i + 2] == "warpSize" or about.shared then return false end
    local threads = self:counts_threads(operand)
    if COMPARISONS[operator] then
       if not SIZES[value] or self.scope.adapts and value == 32 then return false end
+      if value == 32 and self.scope.sources[self.text[operand]] then return true end
       return self:says(operand, LANE_WORDS) or threads and value == 32 and self.scope.shuffles or false
    end
    if SPLITS[operator] ~= value then return false end
@@ -198,24 +244,71 @@ function Audit:is_warp_size(i, value, about)
    return about.warps or threads and not about.tiles and (threads == "plainly" or self.scope.shuffles) or false
 end
 
----@param i integer  of the ballot
+-- Goes left from an operand, over the bit operations and the plain brackets that it is in.
+---@param i integer
 ---@param first integer  of the statement
-function Audit:check_ballot(i, first)
-   local before, target, depth = self.text[i - 1], i - 2, 0
-   local counter = before == "(" and COUNTERS[self.text[i - 2]] and self.text[i - 2]
-   if counter then
-      return self:report(i, "ballot", "%s sees 32 of a ballot's 64 lanes; write %sll", counter, counter)
+---@return integer before  the token before them
+---@return integer brackets  how many are open at the operand
+function Audit:before_bits(i, first)
+   local text, at, brackets = self.text, i - 1, 0
+   while at > math.max(first, i - 40) do
+      if BITWISE[text[at]] and (self.kind[at - 1] == "name" or self.kind[at - 1] == "number") then
+         at = at - 2
+      elseif text[at] == "(" and (self.kind[at - 1] == "symbol" and text[at - 1] ~= ">"
+         or text[at - 1] == "return") then
+         at, brackets = at - 1, brackets + 1
+      elseif text[at] == "~" then
+         at = at - 1
+      else
+         break
+      end
    end
-   while before:find("=$") and target > first and (depth > 0 or self.text[target] == "]") do
-      depth = depth + (self.text[target] == "]" and 1 or self.text[target] == "[" and -1 or 0)
+   return at, brackets
+end
+
+-- The operator, if there is one, after which less than the whole of an operand's bits is wanted.
+---@param i integer
+---@param brackets integer  that are open, and may be left
+---@param last integer  of the statement
+---@return integer?
+function Audit:narrower(i, brackets, last)
+   local depth = brackets
+   for j = i + 1, math.min(last, i + 100) do
+      local word = self.text[j]
+      depth = depth + ((word == "(" or word == "[") and 1 or (word == ")" or word == "]") and -1 or 0)
+      if depth < 0 or depth <= brackets and word == "," then return nil end
+      if depth <= brackets and (NARROWERS[word] or word == "&" and self.kind[j + 1] == "number") then return j end
+   end
+end
+
+---@param i integer  of the ballot, or of a variable that holds one
+---@param first integer  of the statement
+---@param last integer
+function Audit:check_ballot(i, first, last)
+   local text, at, brackets = self.text, self:before_bits(i, first)
+   local narrower = self:narrower(i, brackets, last)
+   if narrower then
+      local other = self.constants[text[narrower + 1]] or narrower + 1
+      if text[narrower]:find("^[=!]=$") and self:number(other) == 0xffffffff then
+         self:report(i, "ballot", "0xffffffff is half of a wave of 64; compare with __ballot(1), or call __all")
+      end
+      return
+   end
+   local before, target, depth = text[at], at - 1, 0
+   if before == "(" and COUNTERS[text[target]] then
+      return self:report(i, "ballot", "%s sees 32 of a ballot's 64 lanes; write %sll", text[target], text[target])
+   end
+   local cast = before == ")" and self:follows_narrow_type(at)
+      or before == "(" and (NARROW[text[target]] or text[target] == ">" and self:follows_narrow_type(target))
+   while before:find("=$") and target > first and (depth > 0 or text[target] == "]") do
+      depth = depth + (text[target] == "]" and 1 or text[target] == "[" and -1 or 0)
       target = target - 1
    end
-   local assigned = before:find("^[|&^]?=$") and self.text[target]
+   local assigned = (before:find("^[|&^]?=$") or before == "{" and self.kind[target] == "name") and text[target]
    if assigned then self.origin[assigned] = "ballot" end
-   if assigned and self.narrow[assigned] or before == ")" and self:follows_narrow_type(i - 1)
-      or before == "return" and self.scope.narrow then
-      self:report(i, self.text[i] == "__activemask" and "mask" or "ballot",
-         "%s gives 64 bits on a wave of 64, and 32 of them are lost; keep it in an unsigned long long", self.text[i])
+   if cast or assigned and self.narrow[assigned] or before == "return" and self.scope.narrow then
+      self:report(i, text[i] == "__activemask" and "mask" or "ballot",
+         "%s gives 64 bits on a wave of 64, and 32 of them are lost; keep it in an unsigned long long", text[i])
    end
 end
 
@@ -228,16 +321,18 @@ function Audit:define(i, first, last)
    while self.text[at] == "(" or self.text[at] == "~" or self.text[at] == "-" do at = at + 1 end
    local after = at + 1
    while self.text[after] == ")" do after = after + 1 end
-   local value = (after > last or self.text[after] == ";" or self.text[after] == ",") and self:number(at)
+   local value = (after > last or AFTER_VALUES[self.text[after]]) and self:number(at)
    self.constants[name], self.origin[name] = value and at or nil, nil
    for j = first, math.min(last, first + 40) do
       if self.text[j] == "[" or self.text[j] == ";" or self.text[j] == "," then break end
       if self.text[j] == "threadIdx" then self.origin[name] = "thread" end
+      if j == first and self.text[j + 1] == ";" and self:says(j, LANE_WORDS) then self.origin[name] = "lane" end
    end
-   if SIZES[value] and self:says(i, WARP_WORDS) and not self:says(i, COUNT_WORDS) and not self.scope.offsets[name]
-      and not (self.words[name].max or self.words[name].min) then
+   if self:number(at) == 1 and self.text[at + 1] == "<<" and self:number(at + 2) == 5 then value = 32 end
+   local better = SIZES[value] or value == 5 and self:says(i, LOG_WORDS) and "__ffs(warpSize) - 1"
+   if better and measures_warp(name) and not self.scope.offsets[name] and not self.adaptive[name] then
       self:report(at, "warp-literal", "%s is fixed at %s, but a wave may have 64 lanes; write %s in a kernel, and "
-         .. "on the host take it from the device's properties", name, self.text[at], SIZES[value])
+         .. "on the host take it from the device's properties", name, value, better)
    end
 end
 
@@ -248,17 +343,30 @@ function Audit:check_name(i, first, last)
    local word, after = self.text[i], self.text[i + 1]
    if word:find("^__") then
       if SHUFFLES[word] or VOTES[word] or BALLOTS[word] then self:check_call(i, last) end
-      if BALLOTS[word] then self:check_ballot(i, first) end
-   elseif self.origin[word] == "ballot" and self.text[i - 1] == "(" and not self.narrow[word] then
-      self:check_ballot(i, first)
+      if BALLOTS[word] then self:check_ballot(i, first, last) end
+   elseif self.origin[word] == "ballot" and after ~= "=" and not self.narrow[word] then
+      self:check_ballot(i, first, last)
    end
    if self.scope.offsets[word] then self:check_offset(i) end
    if self.text[i - 1] == "define" and self.directive[i] == i - 2 then return self:define(i, i + 1, last) end
-   if after == "=" or after == ";" or after == "," or after == ")" or after == "[" then
+   local initialised = after == "{" or after == "(" and self.kind[i + 2] == "number"
+   if initialised or after == "=" or after == ";" or after == "," or after == ")" or after == "[" then
       local narrow = self:follows_narrow_type(i)
       if narrow ~= nil then self.narrow[word], self.constants[word], self.origin[word] = narrow, nil, nil end
       if after == "=" then self:define(i, i + 2, last) end
+      if initialised and narrow ~= nil then self:define(i, i + 2, math.min(i + 4, self.count)) end
    end
+end
+
+-- Whether the operand that begins at a token is `lane`, `(lane + 1)` or `(threadIdx.x % warpSize)`.
+---@param i integer
+---@return boolean
+function Audit:is_lane(i)
+   if self.text[i] ~= "(" then return self:says(i, LANE_WORDS) end
+   local inside = self:arguments(i - 1, self.count)[1]
+   local last = inside and inside[2] or i
+   return self:says(i + 1, LANE_WORDS) and self.text[i + 2] ~= "%" and self.text[i + 2] ~= "&"
+      or self.text[last] == "warpSize" and self.text[last - 1] == "%"
 end
 
 ---@param first integer
@@ -269,15 +377,18 @@ function Audit:check_statement(first, last)
       local kind = self.kind[i]
       local value = kind == "number" and self:number(i)
       if kind == "name" then self:check_name(i, first, last) end
-      if value == 1 and self.text[i + 1] == "<<" and not self.text[i]:find("[lL]") and self:says(i + 2, LANE_WORDS) then
-         self:report(i, "mask", "%s << %s overflows from lane 32 on; write 1ull", self.text[i], self.text[i + 2])
-      elseif SIZES[value] or value == 5 then
+      local constant = kind == "name" and self.constants[self.text[i]]
+      local named = constant and SPLITS[self.text[i - 1]] and not measures_warp(self.text[i]) and self:number(constant)
+      if value == 1 and self.text[i + 1] == "<<" and not self.text[i]:find("[lL]") and self:is_lane(i + 2) then
+         self:report(i, "mask", "%s shifted by a lane overflows from lane 32 on; write 1ull", self.text[i])
+      elseif SIZES[value] or value == 5 or named == 32 and self.text[i - 1] ~= "*" then
+         value = value or named
          about = about or {
             warps = self:mentions(first, last, WARP_WORDS),
             tiles = self:mentions(first, last, TILE_WORDS),
             shared = self.text[first] == "__shared__" or self.text[first + 1] == "__shared__",
          }
-         if self:is_warp_size(i, value, about) then
+         if (not named or about.warps or self.scope.shuffles) and self:is_warp_size(i, value, about) then
             local operator = self.text[i - 1]
             local better = value == 5 and (operator == ">>" and "/" or "*") .. " warpSize" or SIZES[value]
             self:report(i, "warp-literal", "%s assumes a warp of 32 lanes, but a wave may have 64; write %s",
@@ -291,7 +402,7 @@ end
 ---@param first integer
 ---@return integer
 function Audit:open_scope(first)
-   local scope, text, depth, hash = { offsets = {} }, self.text, 0, self.directive[first]
+   local scope, text, depth, hash = { offsets = {}, sources = {} }, self.text, 0, self.directive[first]
    self.scope = scope
    for i = first, self.count do
       local word = text[i]
@@ -299,10 +410,12 @@ function Audit:open_scope(first)
       if word == "warpSize" and (COMPARISONS[text[i - 1]] or COMPARISONS[text[i + 1]]) then scope.adapts = true end
       if SHUFFLES[word] or BALLOTS[word] or VOTES[word] or word == "volatile" then scope.shuffles = true end
       if text[i + 1] == "(" and self:says(i, WARP_WORDS) then scope.shuffles = true end
-      if SHUFFLES[word] and word ~= "__shfl" and word ~= "__shfl_sync" then
-         local arguments = self:arguments(i, self.count)
-         local offset = arguments[word:find("_sync$") and 3 or 2]
-         if offset and offset == arguments[#arguments] then scope.offsets[text[offset[2]]] = true end
+      -- A wrapper such as WARP_SHFL_DOWN counts, but not a tile's method, whose width is its own.
+      if text[i + 1] == "(" and text[i - 1] ~= "." and self:says(i, SHUFFLE_WORDS) then
+         local arguments, place = self:arguments(i, self.count), self:says(i, SYNC_WORDS) and 3 or 2
+         local offset, width = arguments[place], arguments[place + 1]
+         local names = self:says(i, DIRECTION_WORDS) and scope.offsets or scope.sources
+         if offset and (not width or text[width[2]] == "warpSize") then names[text[offset[2]]] = true end
       elseif word == "(" and depth == 0 and self.kind[i - 1] == "name" then
          scope.narrow = self:follows_narrow_type(i - 1)
       elseif word == "{" and not hash and (depth > 0 or text[i - 1] == ")" or text[i - 2] == ")") then
@@ -320,7 +433,10 @@ end
 return function(tokens)
    local audit = { findings = {}, reported = {}, words = {}, constants = {}, narrow = {}, origin = {} }
    for key, list in pairs(tokens) do audit[key] = list end
-   setmetatable(audit, Audit)
+   setmetatable(audit, Audit).adaptive = {}
+   for i = 1, tokens.count do
+      if tokens.text[i] == "define" and audit:number(i + 2) == 64 then audit.adaptive[tokens.text[i + 1]] = true end
+   end
    local first, scope_end = 1, 0
    for i = 1, tokens.count do
       if i > scope_end then scope_end = audit:open_scope(i) end

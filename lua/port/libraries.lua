@@ -13,12 +13,15 @@ local LIBRARIES = {
    { "CUTLASS", "^cutlass/", "^cutlass$", "Composable Kernel" },
    { "WMMA", "^mma%.h", "^nvcuda$", "rocWMMA" },
    { "TensorRT", "^NvInfer", "^nvinfer1$", "MIGraphX" },
+   { "cuFile", "^cufile%.h", "^cuFile[A-Z]", "plain reads and hipMemcpy" },
+   { "NVDEC", "^nvcuvid%.h", "^cuvid[A-Z]", "rocDecode" },
    { "OptiX", "^optix", "^optix[A-Z]", "HIP RT" },
 }
 
 -- PTX has dotted types and %registers, which neither AMD's assembly nor the host's has.
-local PTX = { "[a-z]%.[bsuf][1368][%d;%s\\]", "%%laneid", "%%warpid", "%%smid", "%%clock", "%%lanemask", "bar%.[a-z]",
-   "%f[%w_]trap;", "%f[%w_]exit;", "%.sync", "%.async", "%.global", "%.shared" }
+local PTX = { "[a-z]%.[bsuf][1368][%d;%s\\]", "%.[bt]f[13]%d", "fence%.[a-z]", "griddepcontrol", "brkpt;",
+   "%%laneid", "%%warpid", "%%smid", "%%clock", "%%lanemask", "bar%.[a-z]",
+   "%f[%w_]trap;", "%f[%w_]exit;", "%.sync", "%.async", "[a-z]%.global", "%.shared" }
 local ASM = { asm = true, __asm = true, __asm__ = true }
 
 ---@param tokens port.Tokens
