@@ -71,6 +71,25 @@ void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
       assert.equal("#ifdef __HIP_DEVICE_COMPILE__", (translate("#ifdef __CUDA_ARCH__")))
    end)
 
+   it("takes neither a test of a macro nor a constructor's argument for a declaration", function()
+      assert.equal("1:__CUDA_ARCH__", select(2, translate("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700")))
+      assert.equal("1:CUDA_VERSION", select(2, translate("#if defined(CUDA_VERSION)")))
+      assert.equal("Buffer b(n, flags & hipHostMallocMapped);",
+         (translate("Buffer b(n, flags & cudaHostAllocMapped);")))
+      assert.equal("void f(hipArray *cudaArray) { g(cudaArray); }",
+         (translate("void f(cudaArray *cudaArray) { g(cudaArray); }")))
+   end)
+
+   it("translates a type that a header declares ahead", function()
+      assert.same({ "typedef struct ihipStream_t *hipStream_t; std::vector<hipStream_t> all;", "" },
+         { translate("typedef struct CUstream_st *cudaStream_t; std::vector<cudaStream_t> all;") })
+   end)
+
+   it("lists NVIDIA's headers in quotes too, but not the project's", function()
+      assert.equal("1:curand_kernel.h 3:cub/cub.cuh 4:nccl.h", select(2, translate(
+         '#include "curand_kernel.h"\n#include "cuda_utils.h"\n#include "cub/cub.cuh"\n#include <nccl.h>')))
+   end)
+
    it("leaves the branches that a file keeps for NVIDIA", function()
       for _, source in ipairs {
          "#ifdef __HIPCC__\nhipFree(p);\n#else\ncudaFree(p); cudaOdd();\n#endif\n",

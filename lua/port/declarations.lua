@@ -21,6 +21,7 @@ local PARAMETERS = set "for catch ]"
 ---@field computing? boolean  it is past where a name can be declared
 ---@field declaring? boolean  it has declared a name, and may declare another after a comma
 ---@field enum? boolean
+---@field doubtful? string[]  names after * or &, which are operands if these turn out to be a constructor's arguments
 ---@field angles? integer  how many < are open in its type
 
 ---@param level port.Level
@@ -92,14 +93,22 @@ return function(tokens)
          local pointer = text[i - 1] == "*" and text[i - 2] == "(" and text[i + 1] == ")" and text[i + 2] == "("
          local parameter = hash and #levels == 2 and level.macro
          local what = (pointer or parameter) and "other" or read_name(level, text[i - 1], word, text[i + 1])
+         if what == "variable" and word:find("_t$") then what = "other" end
+         if what == "variable" and level.holds == "parameters" and (text[i - 1] == "*" or text[i - 1] == "&") then
+            what, level.doubtful = "other", level.doubtful or {}
+            table.insert(level.doubtful, word)
+         end
          if what then declared[word], last_declared = declared[word] == "variable" and "variable" or what, i end
       elseif word == "(" or word == "[" or word == "{" then
          local holds = word == "{" and (level.enum and "enumerators" or "statements")
             or word == "(" and (last_declared == i - 1 or PARAMETERS[text[i - 1]]) and "parameters" or "expressions"
-         local macro = hash and i == hash + 3 and tokens.start[i] == tokens.start[i - 1] + #text[i - 1]
+         local macro = hash and i == hash + 3 and text[i - 2] == "define"
+            and tokens.start[i] == tokens.start[i - 1] + #text[i - 1]
          levels[#levels + 1] = { opener = word, holds = holds, macro = macro }
       elseif CLOSERS[word] then
          if level.opener == CLOSERS[word] then levels[#levels] = nil end
+         for _, name in ipairs(text[i + 1] ~= ";" and level.doubtful or {}) do declared[name] = "variable" end
+         level.doubtful = nil
          local outer = levels[#levels]
          if word == "}" and not outer.computing then
             restart(outer)

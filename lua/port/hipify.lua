@@ -57,7 +57,7 @@ local function survey(tokens, declared)
          header = word:sub(2, -2)
          twin = names.headers[header] and word:sub(1, 1) .. names.headers[header] .. word:sub(-1)
          included[names.headers[header] or header] = true
-         if not twin and word:find("^<") and names.looks_like_cuda_header(header) then list(i, header) end
+         if not twin and names.looks_like_cuda_header(word) then list(i, header) end
       elseif kind == "name" and text[i - 1] ~= "." and text[i - 1] ~= "->" then
          if twins[word] == nil then twins[word] = names.twin(word) or names.looks_like_cuda(word) end
          local found = twins[word]

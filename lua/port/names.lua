@@ -67,6 +67,7 @@ add("cuda", "hip", [[
    GraphNodeGetDependentNodes GraphNodeGetType GraphNode_t GraphRemoveDependencies Graph_t HostFn_t HostGetDevicePointer
    HostGetFlags HostNodeParams HostRegister HostRegisterDefault HostRegisterIoMemory HostRegisterMapped
    HostRegisterPortable HostUnregister InvalidDeviceId IpcEventHandle_t IpcGetEventHandle IpcMemLazyEnablePeerAccess
+   IpcCloseMemHandle IpcGetMemHandle IpcMemHandle_t IpcOpenMemHandle MemRangeGetAttribute
    IpcOpenEventHandle KernelNodeParams LaunchCooperativeKernel LaunchHostFunc LaunchKernel LimitMallocHeapSize
    LimitPrintfFifoSize Malloc Malloc3D Malloc3DArray MallocArray MallocAsync MallocFromPoolAsync MallocManaged
    MallocPitch MemAdvise MemAdviseSetAccessedBy MemAdviseSetPreferredLocation MemAdviseSetReadMostly
@@ -101,7 +102,8 @@ add("cuda", "hip", [[
    ErrorECCUncorrectable=ErrorECCNotCorrectable ErrorNoKernelImageForDevice=ErrorNoBinaryForGpu
    ErrorInvalidKernelImage=ErrorInvalidImage ErrorInvalidPtx=ErrorInvalidKernelFile
    ErrorCudartUnloading=ErrorDeinitialized ErrorDeviceUninitialized=ErrorInvalidContext
-   ErrorSymbolNotFound=ErrorNotFound]])
+   ErrorSymbolNotFound=ErrorNotFound DataType_t=DataType]])
+add("CU", "ihip", "stream_st=Stream_t event_st=Event_t")
 add("cudaDevAttr", "hipDeviceAttribute", [[
    AsyncEngineCount CanMapHostMemory CanUseHostPointerForRegisteredMem ClockRate ComputeCapabilityMajor
    ComputeCapabilityMinor ComputeMode ComputePreemptionSupported ConcurrentKernels ConcurrentManagedAccess
@@ -260,7 +262,7 @@ for library, upper in ([[blas BLAS rand RAND fft FFT sparse SPARSE solver SOLVER
    table.move({ "^cu" .. library .. "[A-Z_]", "^cu" .. library .. "$", "^CU" .. upper .. "_" }, 1, 3, #NAMES + 1, NAMES)
    HEADERS[#HEADERS + 1] = "^cu" .. library
 end
-for pattern in ("^cuda[_A-Z/] ^cub/ ^cutlass/ ^cooperative_g ^nv[mjTt] ^npp ^mma%.h$ ^helper_cuda"):gmatch("%S+") do
+for pattern in ("^cuda[_A-Z/] ^cub/ ^cutlass/ ^cooperative_g ^nv[mjTt] ^npp ^helper_cuda ^sm_%d"):gmatch("%S+") do
    HEADERS[#HEADERS + 1] = pattern
 end
 
@@ -269,8 +271,20 @@ end
 ---@return boolean
 function names.looks_like_cuda(name) return matches(name, NAMES) end
 
----@param path string
+-- These are NVIDIA's even in quotes, where a name that only looks like one, such as "cuda_utils.h", is the project's.
+local TOOLKIT = {}
+for stem in ([[cublas cublasLt cublasXt cuda_bf16 cuda_fp8 cuda_gl_interop cuda_pipeline cuda_texture_types cudnn cufft
+   cufftXt cufile cupti curand curand_kernel cusolverDn cusolverSp cusparse cusparse_v2 cutensor helper_cuda
+   math_constants mma nccl npp nvToolsExt nvcuvid nvjpeg nvml device_atomic_functions
+   vector_functions]]):gmatch("%S+") do
+   TOOLKIT[stem .. ".h"] = true
+end
+
+---@param written string  with its brackets or quotes
 ---@return boolean
-function names.looks_like_cuda_header(path) return matches(path, HEADERS) end
+function names.looks_like_cuda_header(written)
+   local path = written:sub(2, -2)
+   return TOOLKIT[path] or matches(path, written:find("^<") and HEADERS or { "^cub/", "^cutlass/" })
+end
 
 return names
