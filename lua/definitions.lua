@@ -387,6 +387,7 @@ local Module = {}
 ---@param ... dew.Argument|string  a string is a struct's bytes, and false a null pointer
 function Module:launch(name, options, ...) end
 
+---Unloads it now, as `<close>` does.
 function Module:free() end
 
 ---Compiles CUDA or HIP kernel text for a GPU of either vendor, or the simulator.

@@ -155,10 +155,12 @@ if topic == "fn" or topic == "dew.fn" then return listing(LANGUAGE, names_of("fn
 if not topic or topic == "dew" then
    return listing("dew's functions:", names_of("dew")) .. listing("\nAn array's methods:", names_of("Array"))
       .. listing("\nA kernel's:", names_of("Kernel")) .. listing("\nAn Expr's:", names_of("Expr"))
+      .. listing("\nA module's:", names_of("Module"))
       .. listing("\n" .. LANGUAGE, names_of("fn")) .. '\nAsk about any one, as in dew.help "map".'
 end
 
-local OWNERS = { Array = "Array", Kernel = "Kernel", Expr = "Expr", a = "Array", k = "Kernel", e = "Expr" }
+local OWNERS = { Array = "Array", Kernel = "Kernel", Expr = "Expr", Module = "Module",
+   a = "Array", k = "Kernel", e = "Expr", m = "Module" }
 local in_fn = after("fn.", topic) or after("dew.fn.", topic)
 local object, method = cut(topic, ":")
 local name, owner = in_fn or method or after("dew.", topic) or topic, method and OWNERS[object]

@@ -28,7 +28,7 @@ static int dew_compare(lua_State *L) {
     STATUS(status);
     if (!arrays_compare(a, b, given ? &tolerance : NULL, &result, &status)) raise_status(L, &status);
     lua_pushboolean(L, !result.mismatches);
-    lua_createtable(L, 0, 4);
+    push_record(L);
     lua_pushnumber(L, result.max_abs), lua_setfield(L, -2, "max_abs");
     if (result.max_ulp <= LUA_MAXINTEGER)
         lua_pushinteger(L, (lua_Integer)result.max_ulp);

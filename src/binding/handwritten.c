@@ -101,9 +101,19 @@ static int module_index(lua_State *L) {
     return push_device(L, check_engine(L, -1)), 1;
 }
 
+static int module_tostring(lua_State *L) {
+    const GpuModule *module = check_self(L);
+    state_of(L);
+    if (!module->device) return lua_pushliteral(L, "module (freed)"), 1;
+    return lua_pushfstring(L, "module on %s", module->device->name), 1;
+}
+
 void open_handwritten(lua_State *L) {
-    static const luaL_Reg metamethods[] = {
-        {"__index", module_index}, {"__gc", module_release}, {"__close", module_release}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {{"__index", module_index},
+                                           {"__gc", module_release},
+                                           {"__close", module_release},
+                                           {"__tostring", module_tostring},
+                                           {NULL, NULL}};
     static const luaL_Reg methods[] = {{"launch", module_launch}, {"free", module_release}, {NULL, NULL}};
     add_class(L, CLASS_MODULE, "dew.Module", metamethods, methods);
     add_functions(L, (const luaL_Reg[]){{"module", dew_module}, {NULL, NULL}});

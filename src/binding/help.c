@@ -75,11 +75,13 @@ static void name_from(lua_State *L, const char *prefix) {
 
 /* An object stands for its class, and a function or a method for its name. */
 static void settle_name(lua_State *L) {
-    static const char *const classes[CLASS_COUNT + 1] = {"Expr", "Value", "Array", "Kernel", "Device"};
+    static const char *const classes[CLASS_COUNT + 1] = {"Expr",   "Value",  "Array",
+                                                         "Kernel", "Device", [CLASS_MODULE] = "Module"};
     if (classes[class_of(L, 1)]) lua_pushstring(L, classes[class_of(L, 1)]), lua_replace(L, 1);
     push_slot(L, SLOT_FN), name_from(L, "fn.");
     push_slot(L, SLOT_MODULE), name_from(L, "dew.");
-    for (int kind = 0; classes[kind]; kind++) {
+    for (int kind = 0; kind < CLASS_COUNT; kind++) {
+        if (!classes[kind]) continue;
         const char *prefix = lua_pushfstring(L, "%s:", classes[kind]);
         push_slot(L, kind + 1);
         lua_getfield(L, -1, "methods"), name_from(L, prefix);

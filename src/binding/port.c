@@ -30,7 +30,15 @@ int port_require(lua_State *L) {
     return 1;
 }
 
-/* Calls one of port/tools.lua's functions with the source, which may hold any bytes. */
+/* Makes the list on top of the stack, and each table in it, print what it holds. */
+static void make_records(lua_State *L) {
+    for (lua_Integer i = 1; lua_rawgeti(L, -1, i) == LUA_TTABLE; i++, lua_pop(L, 1))
+        push_slot(L, SLOT_RECORD), lua_setmetatable(L, -2);
+    lua_pop(L, 1);
+    push_slot(L, SLOT_RECORD), lua_setmetatable(L, -2);
+}
+
+/* Calls one of port/tools.lua's functions with the source, which may hold any bytes. Its last result is a list. */
 static int call_tool(lua_State *L, const char *name, int results) {
     if (lua_type(L, 1) != LUA_TSTRING) raise_type(L, 1, "the source", "a string");
     lua_pushvalue(L, STATE_INDEX);
@@ -39,7 +47,8 @@ static int call_tool(lua_State *L, const char *name, int results) {
     lua_call(L, 1, 1);
     lua_getfield(L, -1, name);
     lua_pushvalue(L, 1);
-    return lua_call(L, 1, results), results;
+    lua_call(L, 1, results);
+    return make_records(L), results;
 }
 
 static int dew_hipify(lua_State *L) {
