@@ -7,7 +7,7 @@ source = { url = "git+file:///path/to/dew" }
 
 description = {
    summary = "Math expressions over arrays, on AMD and NVIDIA GPUs and on the CPU",
-   detailed = "Maps and reduces arrays by expressions, and writes those expressions as HIP or CUDA source.",
+   detailed = "Maps and reduces arrays by expressions, and writes them as GPU, shader, C, Lua or Rust source.",
    license = "MIT",
 }
 
