@@ -21,6 +21,8 @@ describe("the other targets", function()
          { "dot(a, b * t)", c = "dot3(a, mul_vec3_scalar(b, t))", opencl = "dot(a, b * t)", wgsl = "dot(a, b * t)" },
          { "lerp(m * a, vec3(t), 0.5)", glsl = "mix(m * a, vec3(t), 0.5)", wgsl = "mix(m * a, vec3<f32>(t), 0.5)" },
          { "max(a.zyx, 0)", glsl = "max(a.zyx, vec3(0.0))", opencl = "fmax(a.zyx, ((float3)(0.0f)))" },
+         { "saturate(a) + clamp(a, -b, b)", glsl = "(clamp(a, 0.0, 1.0) + min(max(a, -b), b))",
+            wgsl = "(saturate(a) + min(max(a, -b), b))" },
          { "vec2(t, a.y)", c = "(vec2){t, a.y}", lua = "({t, a[2]})", rust = "[t, a[1]]" },
          { "if t < 0 then i else 2", wgsl = "select(2, i, (t < 0.0))", rust = "(if t < 0.0f32 { i } else { 2i32 })" },
          { "t % 2 + sign(t) + round(t)", glsl = "((fmod_f32(t, 2.0) + copysign_f32(1.0, t)) + round_f32(t))" },
@@ -155,6 +157,8 @@ local function oddities(target)
             { name })
       if name ~= "_" then add(name, "1", {}) end
    end
+   add("hit", "let hit_result = x * x; (hit_result, saturate(clamp) + saturate)", { "x", "clamp", "saturate" })
+   add("miss", "(miss_result, 1)", { "miss_result" })
    add("deep", "x" .. (" + x"):rep(300), { "x" })
    if not SHADERS[target] then add("blur", "a + a[index(1) - 1, index(2)] * size()", { "a: vec2[]" }) end
    return table.concat(parts)

@@ -5,8 +5,18 @@
 #include "emit/frame.h"
 #include "emit/function.h"
 
+/* A variable named like the struct of a function's results would hide it. */
+static void reserve_tuple_type(Unit *unit, const char *function) {
+    Buffer name = buffer_new(unit->status);
+    unit_write_name(unit, &name, function, true);
+    buffer_put(&name, "_result");
+    unit_lacks(unit, buffer_text(&name));
+    buffer_free(&name);
+}
+
+/* An expression has no `name`. */
 static bool open_checked(Function *function, Unit *unit, Library *library, Expr *root, const Scope *scope,
-                         Type *types) {
+                         const char *name, Type *types) {
     Graph graph = {0};
     *function = (Function){0};
     unit->library = library;
@@ -15,6 +25,7 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
             types[i] = graph_result_type(&graph, i);
             types[i].untyped = false;
         }
+        if (name && graph.results.count > 1) reserve_tuple_type(unit, name);
         function_open(function, unit, &graph, scope->names, scope->bindings);
     }
     function->graph.settled = graph.settled; /* the origins of its nodes */
@@ -45,7 +56,7 @@ static void write_as_call(Function *function) {
 
 bool emit_expression(Unit *unit, Library *library, Expr *root, const Scope *scope, Type *types) {
     Function function;
-    if (open_checked(&function, unit, library, root, scope, types) &&
+    if (open_checked(&function, unit, library, root, scope, NULL, types) &&
         !function_write_expression(&function, &unit->code))
         write_as_call(&function);
     function_close(&function);
@@ -58,7 +69,7 @@ bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope,
     unit_need(unit, unit->target->before_any);
     /* A parameter's type may be a helper, whose name no parameter may then take. */
     for (uint32_t i = 0; i < scope->names->entries.count; i++) unit_type(unit, scope->bindings[i].type);
-    if (open_checked(&function, unit, library, root, scope, types)) {
+    if (open_checked(&function, unit, library, root, scope, name, types)) {
         unit_write_name(unit, &own, name, true);
         function_write_definition(&function, &unit->code, unit->target->syntax->function, buffer_text(&own));
     }

@@ -57,6 +57,7 @@ static const Spelling wgsl_spellings[] = {
 static const Native glsl_natives[] = {
     SHADER_NATIVES
     {".neg", " m ", "(-$0)"}, {".div", " ms ", "($0 / $1)"}, {"inverse", " m ", "inverse($0)"},
+    {"clamp", " vss vvv ", "min(max($0, $1), $2)"}, {"saturate", " s v ", "clamp($0, 0.0, 1.0)"},
     {"isnan", " s ", "isnan($0)"}, {"isinf", " s ", "isinf($0)"},
     {NULL},
 };
@@ -64,6 +65,7 @@ static const Native glsl_natives[] = {
 /* A compiler may take it that no float is NaN, but cannot say that of bits. */
 static const Native wgsl_natives[] = {
     SHADER_NATIVES
+    {"clamp", " vvv ", "min(max($0, $1), $2)"}, {"saturate", " s v ", "saturate($0)"},
     {"isnan", " s ", "((bitcast<u32>(f32($0)) & 0x7fffffffu) > 0x7f800000u)"},
     {NULL},
 };
@@ -87,7 +89,7 @@ static const TypeSpelling wgsl_types[COMPONENT_COUNT] = {
 static const char called[] =
     " abs min max sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 log log2 sqrt floor ceil trunc"
     " pow dot length distance cross step normalize reflect refract mix fract transpose determinant vec2 vec3 vec4 ";
-static const char not_called[] = " main sign round clamp smoothstep radians degrees all any modf frexp ldexp fwidth ";
+static const char not_called[] = " main sign round smoothstep radians degrees all any modf frexp ldexp fwidth ";
 
 static bool glsl_reserves(const char *name, bool of_function) {
     static const char words[] =
@@ -99,7 +101,7 @@ static bool glsl_reserves(const char *name, bool of_function) {
         " struct common partition active asm class union enum typedef template this resource goto inline noinline"
         " public static extern external interface long short half fixed unsigned superp input output filter sizeof"
         " cast namespace using packed row_major sampler sampler1D sampler2D sampler3D samplerCube image1D image2D"
-        " image3D inversesqrt inverse isnan isinf floatBitsToInt uintBitsToFloat ";
+        " image3D clamp inversesqrt inverse isnan isinf floatBitsToInt uintBitsToFloat ";
     static const char functions[] =
         " mod fma roundEven equal notEqual lessThan greaterThan not texture texelFetch faceforward outerProduct"
         " matrixCompMult dFdx dFdy noise1 noise2 noise3 noise4 barrier ";
@@ -121,10 +123,10 @@ static bool wgsl_reserves(const char *name, bool of_function) {
         " readonly ref regardless register reinterpret_cast require resource restrict self set shared sizeof smooth"
         " snorm static static_assert static_cast std subroutine super target template this thread_local throw trait try"
         " type typedef typeid typename typeof union unless unorm unsafe unsized use using varying virtual volatile wgsl"
-        " where with writeonly yield bool f32 i32 u32 mat2x2 mat3x3 mat4x4 select bitcast fma atan2 inverseSqrt ";
+        " where with writeonly yield bool f32 i32 u32 mat2x2 mat3x3 mat4x4 select bitcast fma atan2 inverseSqrt "
+        "saturate ";
     return names_listed(words, name) || names_listed(called, name) ||
-           (of_function &&
-            (names_listed(not_called, name) || names_listed(" saturate array ptr atomic sampler ", name)));
+           (of_function && (names_listed(not_called, name) || names_listed(" clamp array ptr atomic sampler ", name)));
 }
 
 #define SHADER_SYNTAX \
