@@ -57,6 +57,7 @@ end
 ---@field findings dew.Finding[]
 ---@field reported table<string, true>
 ---@field words table<string, table<string, true>>
+---@field numbers table<string, integer|false>  the values of the literals seen
 ---@field constants table<string, integer>  the token of a name's literal value
 ---@field narrow table<string, boolean>  whether it was declared with 32 bits
 ---@field origin table<string, "thread"|"lane"|"ballot">  what its value came from
@@ -104,8 +105,13 @@ end
 ---@param i integer
 ---@return integer?
 function Audit:number(i)
-   local digits = self.kind[i] == "number" and self.text[i]:gsub("'", ""):match("^([0-9A-Fa-fxX]+)[uUlL]*$")
-   return digits and math.tointeger(tonumber(digits)) or nil
+   if self.kind[i] ~= "number" then return nil end
+   local text = self.text[i]
+   if self.numbers[text] == nil then
+      local digits = text:gsub("'", ""):match("^([0-9A-Fa-fxX]+)[uUlL]*$")
+      self.numbers[text] = digits and math.tointeger(tonumber(digits)) or false
+   end
+   return self.numbers[text] or nil
 end
 
 -- The first and last token of each argument of the call whose name is at `i`.
@@ -431,7 +437,7 @@ end
 ---@param tokens port.Tokens
 ---@return dew.Finding[]
 return function(tokens)
-   local audit = { findings = {}, reported = {}, words = {}, constants = {}, narrow = {}, origin = {} }
+   local audit = { findings = {}, reported = {}, words = {}, numbers = {}, constants = {}, narrow = {}, origin = {} }
    for key, list in pairs(tokens) do audit[key] = list end
    setmetatable(audit, Audit).adaptive = {}
    for i = 1, tokens.count do
