@@ -17,7 +17,7 @@ enum {
 /* How a primitive is written. In `text`, $0 $1 $2 are the operands. Of the operands' type, $T is the name,
  * $U that of its unsigned twin, and $f the suffix of its functions. $R names the result's type. A primitive that has
  * none is printed from emit/substitutes.c. */
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): rows are written in this order */
     Op op;
     unsigned sources, results; /* a bit for each component that it serves; no `results` means all */
     const char *text;
@@ -108,8 +108,8 @@ const Spelling *target_spelling(const Target *target, Op op, Component source, C
 #define VECTOR_ARITHMETIC(sources) \
     VECTOR_SPELLING(ADD, sources, "($0 + $1)") \
     VECTOR_SPELLING(SUBTRACT, sources, "($0 - $1)") \
-    VECTOR_SPELLING(MULTIPLY, sources, "($0 * $1)") VECTOR_SPELLING(DIVIDE, OF_FLOATS, "($0 / $1)") \
-        VECTOR_SPELLING(NEGATE, OF_FLOATS, "(-$0)")
+    VECTOR_SPELLING(MULTIPLY, sources, "($0 * $1)") \
+    VECTOR_SPELLING(DIVIDE, OF_FLOATS, "($0 / $1)") VECTOR_SPELLING(NEGATE, OF_FLOATS, "(-$0)")
 /* What every language with vectors of its own has. */
 #define VECTOR_NATIVES \
     {".add", " cc qq ", "($0 + $1)"}, {".sub", " cc qq ", "($0 - $1)"}, {".neg", " c q ", "(-$0)"}, \

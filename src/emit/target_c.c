@@ -78,7 +78,7 @@ static const Spelling opencl_spellings[] = {
 };
 
 /* Its mix is undefined outside 0..1, its normalize leaves a zero vector as it is, and its step is 1 for NaN. */
-static const Native opencl_natives[] = {VECTOR_NATIVES {NULL}};
+static const Native opencl_natives[] = {VECTOR_NATIVES {.name = NULL}};
 /* clang-format on */
 
 static const TypeSpelling cxx_types[COMPONENT_COUNT] = {

@@ -51,7 +51,7 @@ static const Spelling spellings[] = {
 
 static const Native natives[] = {
     {"isnan", " s ", "$0.is_nan()"}, {"isinf", " s ", "$0.is_infinite()"}, {"isfinite", " s ", "$0.is_finite()"},
-    {NULL},
+    {.name = NULL},
 };
 /* clang-format on */
 

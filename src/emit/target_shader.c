@@ -59,7 +59,7 @@ static const Native glsl_natives[] = {
     {".neg", " m ", "(-$0)"}, {".div", " ms ", "($0 / $1)"}, {"inverse", " m ", "inverse($0)"},
     {"clamp", " vss vvv ", "min(max($0, $1), $2)"}, {"saturate", " s v ", "clamp($0, 0.0, 1.0)"},
     {"isnan", " s ", "isnan($0)"}, {"isinf", " s ", "isinf($0)"},
-    {NULL},
+    {.name = NULL},
 };
 
 /* A compiler may take it that no float is NaN, but cannot say that of bits. */
@@ -67,7 +67,7 @@ static const Native wgsl_natives[] = {
     SHADER_NATIVES
     {"clamp", " vvv ", "min(max($0, $1), $2)"}, {"saturate", " s v ", "saturate($0)"},
     {"isnan", " s ", "((bitcast<u32>(f32($0)) & 0x7fffffffu) > 0x7f800000u)"},
-    {NULL},
+    {.name = NULL},
 };
 /* clang-format on */
 
