@@ -6,6 +6,7 @@
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
 ---@alias dew.ScanOp "sum"|"prod"|"min"|"max"
 ---@alias dew.ScatterOp "sum"|"min"|"max"
+---@alias dew.GpuTarget "hip"|"cuda"
 ---@alias dew.Target "hip"|"cuda"|"c"|"opencl"|"glsl"|"wgsl"|"lua"|"rust"
 ---@alias dew.Shape number|number[]  a whole count, or the length of each axis
 ---@alias dew.Element number|boolean|dew.Value
@@ -262,7 +263,7 @@ function Kernel:reduce(op, ...) end
 function Kernel:with(options) end
 
 ---What its latest call ran: a GPU's source, or the CPU's instructions.
----@param target? dew.Target|"cpu"  that call's device's, unless told
+---@param target? dew.GpuTarget|"cpu"  that call's device's, unless told
 ---@return string
 function Kernel:source(target) end
 
@@ -349,7 +350,7 @@ function dew.emit(target, expr, types, options) end
 function dew.emit_fn(target, name, expr, params, options) end
 
 ---A map or a reduction as the source code of a kernel.
----@param target dew.Target
+---@param target dew.GpuTarget
 ---@param name string
 ---@param expr dew.Expression
 ---@param params string[]  an array is written "name: type[]"
@@ -358,7 +359,7 @@ function dew.emit_fn(target, name, expr, params, options) end
 function dew.emit_kernel(target, name, expr, params, options) end
 
 ---Runs hipRTC or NVRTC, which need no GPU.
----@param target dew.Target
+---@param target dew.GpuTarget
 ---@param source string|dew.Source
 ---@param options dew.CompileOptions
 ---@return string code

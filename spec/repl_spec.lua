@@ -171,6 +171,9 @@ describe("k:source", function()
       local k = dew.kernel("length(v)", { "v" })
       fails(function() k:source() end, "call it first")
       fails(function() k:source("metal") end, "unknown target", "cpu")
+      for target in ("c opencl glsl wgsl lua rust"):gmatch("%S+") do
+         fails(function() dew.kernel("x", { "x" }):source(target) end, target .. "' has no kernels")
+      end
    end)
 end)
 

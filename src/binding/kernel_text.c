@@ -64,7 +64,8 @@ static const Target *choose_target(lua_State *L, const Formula *formula) {
     if (!strcmp(name, "cpu")) return NULL;
     STATUS(status);
     const Target *target = target_find(name, &status);
-    if (!target) raise_error(L, "%s, or 'cpu'", status.message);
+    if (!target) raise_error(L, "unknown target '%s' (a kernel's are hip, cuda and cpu)", name);
+    if (!target_check_kernels(target, &status)) raise_status(L, &status);
     return target;
 }
 
