@@ -186,10 +186,10 @@ function Audit:check_call(i, last)
    if not SHUFFLES[name] or not arguments[2] then return end
    local lane, width = arguments[2][1] == arguments[2][2] and arguments[2][1], arguments[3] and arguments[3][2]
    local relative = name ~= "__shfl" and name ~= "__shfl_sync"
-   if width and self.text[width] == "warpSize" then width = nil end
+   local whole = not width or self.text[width] == "warpSize"
    if width and self:number(width) == 32 then
       self:report(width, "warp-literal", "a width of 32 is half of a wave of 64; write warpSize, or leave it out")
-   elseif lane and not width and self:number(lane) == (relative and 16 or 31) and not self.scope.adapts then
+   elseif lane and whole and self:number(lane) == (relative and 16 or 31) and not self.scope.adapts then
       if relative then return self:report(lane, "shuffle", FIXED, "32", "half of a wave of 64") end
       self:report(lane, "warp-literal", "31 is not the last lane of a wave of 64; write warpSize - 1")
    end
@@ -388,7 +388,7 @@ function Audit:check_statement(first, last)
       if value == 1 and self.text[i + 1] == "<<" and not self.text[i]:find("[lL]") and self:is_lane(i + 2) then
          self:report(i, "mask", "%s shifted by a lane overflows from lane 32 on; write 1ull", self.text[i])
       elseif SIZES[value] or value == 5 or named == 32 and self.text[i - 1] ~= "*" then
-         value = value or named
+         value = value or 32
          about = about or {
             warps = self:mentions(first, last, WARP_WORDS),
             tiles = self:mentions(first, last, TILE_WORDS),
