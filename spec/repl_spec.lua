@@ -21,6 +21,24 @@ describe("printing", function()
       has(tostring(dew.fn), "dew.help")
    end)
 
+   it("shows comparisons and what the porting tools find", function()
+      assert.equal("{index = 1, max_abs = 2.0, max_ulp = 2, mismatches = 1}",
+         tostring(select(2, dew.compare(dew.array({ 1 }, "i32"), dew.array({ 3 }, "i32")))))
+      assert.equal('{{line = 1, name = "cudaOdd"}}', tostring(select(2, dew.hipify("cudaOdd();"))))
+      has(tostring(dew.audit("#define WARP_SIZE 32")), '{{kind = "warp-literal", line = 1, message = "WARP_SIZE is')
+   end)
+
+   it("shows a module's device, and help knows its methods", function()
+      local module = dew.module("__global__ void nothing() {}", { device = "sim-hip32" })
+      assert.equal("module on sim-hip32", tostring(module))
+      has(dew.help(module), "launch free")
+      has(dew.help(), " launch ")
+      assert.equal(dew.help("m:launch"), dew.help(module.launch))
+      assert.is_nil(dew.help("m:free"):find("Array"))
+      module:free()
+      assert.equal("module (freed)", tostring(module))
+   end)
+
    it("shows a kernel's parameters and the start of its expression", function()
       assert.equal("kernel(p: vec3[], dt) p * dt", tostring(dew.kernel("p*dt", { "p: vec3[]", "dt" })))
       local long = tostring(dew.kernel(("x + "):rep(1000) .. "x", { "x" }))
@@ -153,6 +171,9 @@ describe("k:source", function()
       local k = dew.kernel("length(v)", { "v" })
       fails(function() k:source() end, "call it first")
       fails(function() k:source("metal") end, "unknown target", "cpu")
+      for target in ("c opencl glsl wgsl lua rust"):gmatch("%S+") do
+         fails(function() dew.kernel("x", { "x" }):source(target) end, target .. "' has no kernels")
+      end
    end)
 end)
 
