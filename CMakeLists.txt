@@ -31,5 +31,6 @@ find_path(LUA_INCLUDE_DIR lua.h PATH_SUFFIXES lua5.4 lua54 lua-5.4 lua5.5 lua55 
 add_subdirectory(src)
 if(DEW_SPECS)
   add_subdirectory(spec/support)
+  add_subdirectory(spec/fuzz)
   add_subdirectory(bench)
 endif()

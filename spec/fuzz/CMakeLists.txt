@@ -1,0 +1,12 @@
+# The fuzzers' one program. It links only with Clang, and DEW_SANITIZE with fuzzer-no-link.
+add_library(fuzz-entry OBJECT fuzz.c)
+target_include_directories(fuzz-entry SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_include_directories(fuzz-entry PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(DEW_SANITIZE MATCHES fuzzer)
+  find_library(LUA_LIBRARY NAMES lua5.4 lua REQUIRED)
+  get_directory_property(parts DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION parts)
+  get_directory_property(libraries DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION libraries)
+  add_executable(fuzz)
+  target_link_libraries(fuzz PRIVATE fuzz-entry ${parts} ${libraries} ${LUA_LIBRARY})
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()

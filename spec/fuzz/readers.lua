@@ -1,0 +1,47 @@
+-- What each fuzzer does with an input. Bad input may be refused, but these must not raise.
+local dew = require "dew"
+
+local readers = {}
+
+local TARGETS = { "hip", "cuda", "c", "opencl", "glsl", "wgsl", "lua", "rust" }
+-- A variable's first letter gives its type.
+local TYPES = { i = "i32", u = "u32", l = "i64", b = "bool", c = "u8", d = "f64", v = "vec3", m = "mat3", z = "complex",
+   q = "quat" }
+
+function readers.expression(text)
+   local parsed, expr = pcall(dew.parse, text)
+   if not parsed then return end
+   local types, params, arrays = {}, {}, {}
+   for i, name in ipairs(expr:vars()) do
+      types[name] = TYPES[name:sub(1, 1)] or "f32"
+      params[i], arrays[name] = name .. ": " .. types[name], dew.zeros({ 2, 40 }, types[name])
+   end
+   local result = dew.check(expr, types)
+   if not result then return end
+   local again, reason = dew.check(tostring(expr), types)
+   assert(again == result or not again and reason:find("limit"), reason or again)
+   local target = TARGETS[#text % #TARGETS + 1]
+   local emitted, source = pcall(dew.emit_fn, target, "f", expr, params)
+   if emitted and target == "lua" then assert(load(source.helpers .. source.code)) end
+   pcall(dew.emit_kernel, "cuda", "k", expr, params)
+   pcall(dew.map, expr, arrays, { shape = { 2, 40 } })
+   if types.x then pcall(function() return expr:diff("x", types):type(types) end) end
+end
+
+function readers.npy(bytes, folder)
+   local path = (folder or ".") .. "/input.npy"
+   assert(io.open(path, "wb")):write(bytes):close()
+   local array, message = dew.load(path)
+   assert(array or type(message) == "string")
+   if array then assert(#array:bytes() <= 4 * #bytes) end
+   if array then array:free() end
+end
+
+function readers.porting(source)
+   local text = dew.hipify(source)
+   assert(#text > 0 or #source == 0)
+   dew.hipify(source, { header = true })
+   for _, finding in ipairs(dew.audit(source)) do assert(finding.line >= 1) end
+end
+
+return readers
