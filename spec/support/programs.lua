@@ -26,6 +26,16 @@ for arity, names in ipairs {
    for _, name in ipairs(words(names)) do forms[#forms + 1] = name .. "(" .. ("#"):rep(arity, ",") .. ")" end
 end
 
+-- Their results depend on a math library, or on the sign of a NaN.
+local inexact = words "%^ sin cos exp log tan erf hypot rsqrt normal ^sign copysign"
+
+local function is_exact(text)
+   for _, pattern in ipairs(inexact) do
+      if text:find(pattern) then return false end
+   end
+   return true
+end
+
 local function any(list) return list[math.random(#list)] end
 
 local edges = { 0, -0.0, 1, -1, 0.5, -2.5, 255, 256, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, 1e-40, 1e30,
@@ -100,18 +110,21 @@ function add_lets(scope, count)
    while #names < wanted do
       local kind = scope.gridded and math.random(10) or 0
       local text = kind == 1 and scope.depth < 2 and loop(scope) or fill(any(kind > 7 and reads or forms), scope)
-      if (kind > 7 or text:find("[vts]%d")) and dew.check(scope.before .. scope.lets .. text, scope.typed) then
+      local suits = (kind > 7 or text:find("[vts]%d")) and (not scope.exact or is_exact(text))
+      if suits and dew.check(scope.before .. scope.lets .. text, scope.typed) then
          names[#names + 1] = "t" .. #names
          scope.lets = ("%slet %s = %s; "):format(scope.lets, names[#names], text)
       end
    end
 end
 
--- Gives the text of a program, and its variables. Most are arrays of the shape, which has two axes. Half the programs
--- have loops, positions, an array `grid` that they index, and arrays to broadcast.
-function programs.make(seed, shape)
+-- Gives the text of a program, its variables, and their types. Most are arrays of the shape, which has two axes. Half
+-- the programs have loops, positions, an array `grid` that they index, and arrays to broadcast. An `exact` one keeps to
+-- operations whose every bit is specified.
+function programs.make(seed, shape, exact)
    math.randomseed(seed)
    local scope = { names = {}, typed = {}, before = "", lets = "", depth = 0, gridded = math.random(2) == 1 }
+   scope.exact = exact
    local names, vars, rarity = scope.names, {}, any { 4, 500, 1 << 40 }
    local function variable(name, own_shape)
       scope.typed[name] = any(types)
@@ -126,7 +139,7 @@ function programs.make(seed, shape)
    add_lets(scope, any { 1, 3, 8, 20, 40 })
    local results = { names[#names] }
    for i = 2, math.random(4) do results[i] = any(names) end
-   return ("%s(%s)"):format(scope.lets, table.concat(results, ", ")), vars
+   return ("%s(%s)"):format(scope.lets, table.concat(results, ", ")), vars, scope.typed
 end
 
 -- An array's bytes with all NaNs made alike, since their signs and payloads are unspecified.
