@@ -1,0 +1,119 @@
+-- A tour of the interface, for spec/fault_spec.lua. Each visit to a stop is made in a new Lua state, so that no cache
+-- spares it an allocation.
+local rationed = require "rationed"
+local host = require "spec.host"
+
+local tour = {}
+
+local CUDA = "#include <cuda_runtime.h>\n__global__ void k(int *x) { *x = __ballot(threadIdx.x % 32); cudaFree(x); }"
+local LOOPS = "for i = 1, 3 with s = x while s < 20 do s + (for j = i, 2 with t = s do t * m[i, j] + 1)"
+
+local function whole(source) return source.helpers .. source.code end
+
+-- Each is given dew, the inputs and a scratch folder. What it returns is compared as text.
+tour.stops = {
+   parse = function(dew) return dew.parse("let (a, b) = (x + 1, v.zy); if a < 2 then b else -b"), dew.parse(LOOPS) end,
+   check = function(dew) return assert(dew.check("m * normalize(v) + 1", { m = "mat3", v = "vec3" })) end,
+   build = function(dew)
+      local x, y = dew.vars("x", "y")
+      local sum = dew.loop(1, 3, { x }, function(i, s) return s * y + i end)
+      return dew.tuple(sum, dew.fn.sin(x).x):subs { y = "2 * z" }, sum:vars()
+   end,
+   define = function(dew) return dew.define("bump", { "t" }, "exp(-t * t)")(dew.var("u")), dew.parse("bump(2)") end,
+   eval = function(dew) return dew.parse("for i = 1, 3 with s = v do s * 2"):eval { v = dew.vec2(1, 2) + 1 } end,
+   diff = function(dew) return dew.parse("for i = 1, 3 with s = x do s * sin(x)"):diff("x") end,
+   grad = function(dew) return dew.parse("length(p) * p.x"):grad("p", { p = "vec2" }) end,
+   emit = function(dew) return whole(dew.emit_hip("let d = dot(a, a); d * a // 2", { a = "vec3" })) end,
+   emit_fn = function(dew) return whole(dew.emit_fn("c", "f", "(x, " .. LOOPS .. ")", { "x", "m: f32[]" })) end,
+   shader = function(dew) return whole(dew.emit_fn("wgsl", "f", "z * z + cbrt(x)", { "x", "z: complex" })) end,
+   emit_kernel = function(dew)
+      return whole(dew.emit_kernel("cuda", "k", "x * t", { "x: f32[]", "t" }, { reduce = "sum" }))
+   end,
+   arrays = function(dew, given)
+      return dew.array({ { 1, 2 }, { 3, 4 } }, "vec2"), dew.range(1, 3), given.m:view(2):copy(), given.x:astype("u8")
+   end,
+   map = function(dew, given) return dew.map("(k * k * sin(x) + m, x < 2)", { x = given.x, m = given.m, k = 2 }) end,
+   overlap = function(dew, given)
+      local copy = given.x:copy()
+      return dew.map("2 * x", { x = copy:view(1, 2) }, { out = copy:view(2, 3) })
+   end,
+   kernel = function(dew, given)
+      local kernel = dew.kernel(function(x, t) return x * t end)
+      return kernel(given.x, 2), kernel:source(), kernel
+   end,
+   loops = function(dew, given) return dew.map(LOOPS, given) end,
+   reduce = function(dew, given) return dew.reduce({ "sum", "argmax", "variance" }, "x * m", given) end,
+   threads = function(dew)
+      dew.config { threads = 3 }
+      return dew.full(6e5, 1):sum()
+   end,
+   axis = function(_, given) return given.m:sum { axis = 1 }, given.m:argmin { axis = 2 } end,
+   scan = function(dew, given) return dew.scan("sum", "x + m", given) end,
+   filter = function(dew, given) return dew.filter("m > 2", "(m, x)", given) end,
+   scatter = function(dew, given) return dew.scatter("sum", "i32(x)", "m", given, { out = dew.zeros(3) }) end,
+   compare = function(dew, given) return select(2, dew.compare(given.x, given.x + 1)).mismatches end,
+   npy = function(dew, given, folder)
+      assert(dew.save(folder .. "/m.npy", given.m))
+      return assert(dew.load(folder .. "/m.npy", "f64"))
+   end,
+   png = function(dew, given, folder)
+      local saved, message = dew.save(folder .. "/m.png", given.m)
+      if not saved and message:find("libpng") then return "built without libpng" end
+      assert(saved, message)
+      return assert(dew.load(folder .. "/m.png"))
+   end,
+   show = function(dew, given)
+      local options = { print = false, width = 20, height = 4 }
+      return dew.show(given.x, options), dew.show(given.m, options)
+   end,
+   help = function(dew) return assert(dew.help("scan")) end,
+   hipify = function(dew) return dew.hipify(CUDA), #dew.audit(CUDA) end,
+   gpu_reduce = function(dew, given) return dew.reduce("sum", "x * x", { x = given.x:to("sim-cuda") }) end,
+   gpu_filter = function(dew, given) return dew.filter("x > 1", "x", { x = given.x:to("sim-hip64") }) end,
+   gpu_module = function(dew, given)
+      local module <close> = dew.module("__global__ void k(float *x, int n) { *x = n; }", { device = "sim-cuda" })
+      local x = given.x:to("sim-cuda")
+      module:launch("k", { grid = 1, block = 1 }, x, 7)
+      return x
+   end,
+}
+
+local STARVERS = {
+   ["Lua's"] = host.starve,
+   ["dew's"] = rationed.starve,
+   ["one of dew's"] = function(step, work) return rationed.starve(step, work, 1) end,
+}
+
+local function text_of(...)
+   local parts = table.pack(...)
+   for i = 1, parts.n do parts[i] = tostring(parts[i]) end
+   return table.concat(parts, "\n")
+end
+
+-- Makes a stop with `whose` allocations failing after so many, and then again in peace. Gives whether one was refused.
+function tour.visit(name, whose, step, folder)
+   local dew = require "dew"
+   dew.use("cpu")
+   -- Lua makes a metatable for its first long buffer, and never mends one that it could not finish.
+   assert(("x"):rep(1e4))
+   local given = { x = dew.frombytes(("fff"):pack(1, 2, 3)), m = dew.array { { 1, 2, 3 }, { 4, 5, 6 } } }
+   local before, bytes = given.x:bytes() .. given.m:bytes(), dew.stats().bytes
+   local function work() return text_of(tour.stops[name](dew, given, folder)) end
+
+   local refused, ok, result = STARVERS[whose](step, work)
+   -- The second is Lua's own wording for a stack that it cannot grow.
+   local told = not ok and (result:find("not enough memory") or whose == "Lua's" and result:find("stack overflow"))
+   assert(ok or refused and told, result)
+   assert(given.x:bytes() .. given.m:bytes() == before, "an input has changed")
+   local again = work()
+   assert(not ok or result == again, ("it gave\n%s\nand then\n%s"):format(result, again))
+   collectgarbage()
+   collectgarbage()
+   assert(dew.stats().bytes == bytes, "an array is left over")
+
+   local digest = 0
+   for at = 1, #again do digest = digest * 31 + again:byte(at) end
+   return ("%s %x"):format(refused, digest)
+end
+
+return tour
