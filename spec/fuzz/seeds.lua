@@ -22,7 +22,8 @@ end
 for _, type in ipairs { "f32", "bool", "i64", "complex<f64>", "mat2", "vec3<u8>" } do
    assert(dew.save(path("npy", ".npy"), dew.zeros({ 2, 3 }, { type = type, device = "cpu" })))
 end
-write("npy", "\147NUMPY\2\0" .. ("<s4"):pack("{'descr': '>f2', 'fortran_order': True, 'shape': (2, 2), }\n") .. ("\1"):rep(8))
+local header = "{'descr': '>f2', 'fortran_order': True, 'shape': (2, 2), }\n"
+write("npy", "\147NUMPY\2\0" .. ("<s4"):pack(header) .. ("\1"):rep(8))
 
 write("porting", assert(io.open("examples/porting/sum.cu")):read("a"))
 write("porting", [[
