@@ -19,7 +19,10 @@ static bool refuses(void) {
     return errno = ENOMEM, true;
 }
 
-static void *counted(void *block) { return blocks += block != NULL, block; }
+static void *counted(void *block) {
+    blocks += block != NULL;
+    return block;
+}
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
@@ -44,14 +47,19 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fil
     return refuses() ? MAP_FAILED : __real_mmap(address, size, protection, flags, file, offset);
 }
 
-void __wrap_free(void *block) { blocks -= block != NULL, __real_free(block); }
+void __wrap_free(void *block) {
+    blocks -= block != NULL;
+    __real_free(block);
+}
 
 /* starve(count, f [, failures]): calls f, and after `count` allocations fails so many, or all. Gives whether one was
  * refused, and then what pcall would. */
 static int starve(lua_State *L) {
     lua_Integer count = luaL_checkinteger(L, 1), failures = luaL_optinteger(L, 3, LUA_MAXINTEGER - count);
     lua_settop(L, 2);
-    asked = 0, first_refused = count, end_refused = count + failures;
+    asked = 0;
+    first_refused = count;
+    end_refused = count + failures;
     int status = lua_pcall(L, 0, 1, 0);
     end_refused = 0;
     lua_pushboolean(L, asked > count);
