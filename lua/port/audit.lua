@@ -108,7 +108,7 @@ function Audit:number(i)
    if self.kind[i] ~= "number" then return nil end
    local text = self.text[i]
    if self.numbers[text] == nil then
-      local digits = text:gsub("'", ""):match("^([0-9A-Fa-fxX]+)[uUlL]*$")
+      local digits = #text <= 80 and text:gsub("'", ""):match("^([0-9A-Fa-fxX]+)[uUlL]*$")
       self.numbers[text] = digits and math.tointeger(tonumber(digits)) or false
    end
    return self.numbers[text] or nil
@@ -306,7 +306,7 @@ function Audit:check_ballot(i, first, last)
    end
    local cast = before == ")" and self:follows_narrow_type(at)
       or before == "(" and (NARROW[text[target]] or text[target] == ">" and self:follows_narrow_type(target))
-   while before:find("=$") and target > first and (depth > 0 or text[target] == "]") do
+   while before:find("=$") and target > math.max(first, at - 100) and (depth > 0 or text[target] == "]") do
       depth = depth + (text[target] == "]" and 1 or text[target] == "[" and -1 or 0)
       target = target - 1
    end

@@ -1,14 +1,12 @@
 /* The entry point of libFuzzer, for the reader that DEW_FUZZ names. It runs in a scratch folder. The disk cache is
  * called directly, and the others by way of DEW_FUZZ_SCRIPT. */
-#include <inttypes.h>
+#include <glob.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/table.h"
 #include "device/gpu/disk_cache.h"
 #include "dew.h"
 
@@ -17,24 +15,34 @@ static _Noreturn void fail(const char *message) {
     abort();
 }
 
+static Status status;
+static Buffer key, code;
+static glob_t entry;
+
+/* The cache writes an entry among the corpus, which gives the fuzzer a start, and one here, which gives its name. */
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    status_clear(&status);
+    key = code = buffer_new(&status);
+    buffer_put(&key, "key");
+    buffer_put(&code, "code");
+    disk_cache_write("../cache", &key, &code);
+    disk_cache_write("entries", &key, &code);
+    buffer_clear(&code);
+    if (glob("entries/*", 0, NULL, &entry) || entry.gl_pathc != 1 || !disk_cache_read("entries", &key, &code))
+        fail("the cache keeps no entry here");
+    return 0;
+}
+
 /* An entry that is taken must hold the key, and give the code that follows it. */
 static void read_cache_entry(const uint8_t *bytes, size_t size) {
-    Status status;
-    status_clear(&status);
-    Buffer key = buffer_new(&status), code = key;
-    buffer_put(&key, "key");
-    char path[64];
-    snprintf(path, sizeof path, "%016" PRIx64 ".dewkernel", hash_bytes(buffer_text(&key), buffer_size(&key)));
-    FILE *file = fopen(path, "wb");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) || chmod(path, 0600))
-        fail("cannot write an entry");
-    if (disk_cache_read(".", &key, &code)) {
-        const uint8_t *stored = bytes + size - buffer_size(&code);
-        if (memcmp(stored - 3, "key", 3) != 0 || memcmp(stored, buffer_text(&code), buffer_size(&code)) != 0)
-            fail("the cache gave other bytes than it holds");
-    }
-    buffer_free(&key);
-    buffer_free(&code);
+    FILE *file = fopen(entry.gl_pathv[0], "wb");
+    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file)) fail("cannot write an entry");
+    buffer_clear(&code);
+    if (!disk_cache_read("entries", &key, &code)) return;
+    const uint8_t *stored = bytes + size - buffer_size(&code);
+    if (memcmp(stored - 3, "key", 3) != 0 || memcmp(stored, buffer_text(&code), buffer_size(&code)) != 0)
+        fail("the cache gave other bytes than it holds");
 }
 
 /* Leaves the script's function for a reader on the stack. */
@@ -46,20 +54,6 @@ static lua_State *open_script(const char *reader) {
         fail(lua_tostring(L, -1));
     if (lua_getfield(L, -1, reader) != LUA_TFUNCTION) fail("there is no such reader");
     return L;
-}
-
-/* Gives the cache's fuzzer a valid entry to start from. */
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc, (void)argv;
-    Status status;
-    status_clear(&status);
-    Buffer key = buffer_new(&status), code = key;
-    buffer_put(&key, "key");
-    buffer_put(&code, "code");
-    disk_cache_write("../cache", &key, &code);
-    buffer_free(&key);
-    buffer_free(&code);
-    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -10,6 +10,10 @@ enum {
     LIMIT_TEXT_BYTES = 16 << 20,
     /* Counted after defined functions and vectors are expanded. */
     LIMIT_OPERATIONS = 1000000,
+    /* What sharing hides from that count: operands, and parts that are gone over again without a node being made. */
+    LIMIT_STEPS = 8 * LIMIT_OPERATIONS,
+    /* Expanding and printing repeat a name as often as it is used. */
+    LIMIT_NAME_BYTES = 255,
     /* A GPU kernel's arguments have 4 KB, and every array's address is among them. */
     LIMIT_INPUTS = 256,
     LIMIT_RESULTS = 128,

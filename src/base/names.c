@@ -3,10 +3,14 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/limits.h"
 
 uint32_t names_claim(Table *names, const char *wanted, Status *status) {
     uint32_t fresh = names->entries.count;
     uint32_t first = table_add(names, wanted, strlen(wanted), status), number = first;
+    char stem[LIMIT_NAME_BYTES - 16] = {0}; /* which leaves room for a suffix */
+    if (first < fresh && strlen(wanted) >= sizeof stem)
+        return names_claim(names, memcpy(stem, wanted, sizeof stem - 1), status);
     Buffer name = buffer_new(status);
     while (number < fresh) {
         /* The first holder counts the suffixes tried, which keeps many claims of one name linear. */

@@ -22,10 +22,11 @@ typedef enum {
 typedef struct {
     StatusCode code;
     int line, column; /* from 1, or 0 where no text is at fault */
+    bool unread;      /* a failure will be dropped, so its message is not worth any trouble */
     char message[4096];
 } Status;
 
-static inline void status_clear(Status *status) { status->code = STATUS_OK; }
+static inline void status_clear(Status *status) { status->code = STATUS_OK, status->unread = false; }
 static inline bool status_ok(const Status *status) { return status->code == STATUS_OK; }
 
 /* Each of these returns false, for `return status_fail(...)`. */

@@ -7,8 +7,8 @@ static uint64_t stir(uint64_t value) {
     return value ^ (value >> 29);
 }
 
-uint64_t hash_bytes(const void *bytes, size_t size) {
-    uint64_t hash = stir(size + 1);
+static uint64_t hash_from(uint64_t seed, const void *bytes, size_t size) {
+    uint64_t hash = stir(size + seed);
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
         if (size - at >= 8)
@@ -19,6 +19,11 @@ uint64_t hash_bytes(const void *bytes, size_t size) {
     }
     return hash;
 }
+
+uint64_t hash_bytes(const void *bytes, size_t size) { return hash_from(1, bytes, size); }
+
+/* An address differs from process to process, so nobody can write a text whose names or numbers all collide. */
+static uint32_t hash_key(const void *key, size_t size) { return (uint32_t)hash_from((uintptr_t)&stir, key, size); }
 
 /* The slot that holds the key, or the empty one where it belongs. */
 static uint32_t *find_slot(const Table *table, const void *key, size_t size, uint32_t hash) {
@@ -46,12 +51,12 @@ static bool grow(Table *table, Status *status) {
 }
 
 uint32_t table_find(const Table *table, const void *key, size_t size) {
-    return table->slots ? *find_slot(table, key, size, (uint32_t)hash_bytes(key, size)) - 1 : NOT_FOUND;
+    return table->slots ? *find_slot(table, key, size, hash_key(key, size)) - 1 : NOT_FOUND;
 }
 
 uint32_t table_add(Table *table, const void *key, size_t size, Status *status) {
     if (table->entries.count >= table->slot_count / 2 && !grow(table, status)) return NOT_FOUND;
-    TableEntry entry = {(uint32_t)hash_bytes(key, size), table->keys.count, (uint32_t)size, 0};
+    TableEntry entry = {hash_key(key, size), table->keys.count, (uint32_t)size, 0};
     uint32_t *slot = find_slot(table, key, size, entry.hash);
     if (*slot) return *slot - 1;
     if (!LIST_RESERVE(table->keys, size + 1, status) || !LIST_PUSH(table->entries, entry, status)) return NOT_FOUND;

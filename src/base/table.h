@@ -7,6 +7,7 @@
 
 #define NOT_FOUND UINT32_MAX
 
+/* The same in every process. */
 uint64_t hash_bytes(const void *bytes, size_t size);
 
 typedef struct {

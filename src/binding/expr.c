@@ -251,10 +251,18 @@ static int expression_subs(lua_State *L) {
     return 1;
 }
 
+/* Whether the caller is a C function that a `for` has called. */
+static bool is_iterating(lua_State *L) {
+    lua_Debug frame;
+    return lua_getstack(L, 1, &frame) && lua_getinfo(L, "Sn", &frame) && !strcmp(frame.what, "C") &&
+           !strcmp(frame.namewhat, "for iterator");
+}
+
 static int expression_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL) return 1;
     lua_settop(L, 2);
     const Expression *self = check_expression_self(L);
+    if (lua_isinteger(L, 2) && is_iterating(L)) raise_error(L, "an Expr is no list, so 'ipairs' would never end");
     if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     const char *letters = lua_tostring(L, 2);

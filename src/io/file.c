@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/quota.h"
+
 enum { MOST_LINKS = 40 };
 
 static bool fail_with(int error, Status *status) {
@@ -78,12 +80,15 @@ bool output_open(OutputFile *file, const char *path, Status *status) {
     int descriptor = create_draft(file, replaces ? old.st_mode & 0777 : 0666);
     if (descriptor < 0) return fail_with(errno, status);
     if (replaces) fchmod(descriptor, old.st_mode & 0777); /* not every file system has permissions */
+    file->room = largest_file_size();
     if ((file->stream = fdopen(descriptor, "wb"))) return true;
     fail_with(errno, status);
     return close(descriptor), unlink(file->draft), false;
 }
 
 bool output_write(OutputFile *file, const void *bytes, size_t size, Status *status) {
+    if (size > file->room) return fail_with(EFBIG, status);
+    file->room -= size;
     return fwrite(bytes, 1, size, file->stream) == size || fail_with(errno, status);
 }
 

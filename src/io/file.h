@@ -20,6 +20,7 @@ bool input_seek(InputFile *file, size_t offset, Status *status);
 typedef struct {
     FILE *stream;
     char path[PATH_MAX], draft[PATH_MAX];
+    size_t room; /* how much more it may hold */
 } OutputFile;
 
 /* Starts a draft beside the file that `path` leads to. The caller calls output_close if this succeeds. */

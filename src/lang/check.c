@@ -21,7 +21,7 @@ typedef struct {
 /* A fault inside a loop may be due to a state whose type is not yet known, as `z` in
  * `with z = 0 while abs2(z) < 4`. So many are passed over; if any remains, the loop is checked once more to report it.
  */
-enum { MOST_PASSED_FAULTS = 256, MOST_STEPS = 8 * LIMIT_OPERATIONS };
+enum { MOST_PASSED_FAULTS = 256 };
 
 typedef struct {
     ExprList list;
@@ -161,14 +161,15 @@ static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
     Status *status = checker->status;
     Note *note = &walk->notes[expr->index];
     note->node = 0;
-    if (++walk->steps > MOST_STEPS) expr_fail_size((Place){0}, status);
+    if ((walk->steps += 1 + expr->count) > LIMIT_STEPS) expr_fail_steps((Place){0}, status);
     if (!status_ok(status) || !LIST_RESERVE(walk->operands, expr->count + 2, status)) return;
     for (uint32_t j = 0; j < expr->count; j++)
         if (!(walk->operands.items[j] = walk->notes[expr->operands[j]->index].node)) return;
+    bool passes = walk->loops && !walk->strict && walk->faults < MOST_PASSED_FAULTS, unread = status->unread;
+    status->unread |= passes;
     note->node = check_node(checker, walk->notes, expr, walk->operands.items);
-    if (status->code != STATUS_ERROR || !walk->loops || walk->strict || ++walk->faults > MOST_PASSED_FAULTS) return;
-    note->node = 0;
-    status_clear(status);
+    if (status->code == STATUS_ERROR && passes) walk->faults++, note->node = 0, status_clear(status);
+    status->unread = unread;
 }
 
 static bool needs_another_pass(Checker *checker, Walk *walk, const Expr *end) {
@@ -235,7 +236,7 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
 static void hand_over_parts(Checker *checker, Walk *walk) {
     Type *types = status_ok(checker->status) ? NEW(Type, walk->list.count, checker->status) : NULL;
     for (uint32_t i = 0; types && i < walk->list.count; i++) types[i] = checker_type(checker, walk->notes[i].node);
-    *checker->parts = (Parts){walk->list, types};
+    *checker->parts = (Parts){walk->list, types, walk->steps + checker->graph->nodes.count};
     walk->list = (ExprList){0};
 }
 

@@ -60,6 +60,7 @@ bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, 
 typedef struct {
     ExprList list;
     Type *types;
+    size_t steps; /* that checking them took */
 } Parts;
 
 /* The caller frees the parts, whatever happens. */

@@ -212,6 +212,7 @@ static Expr *settle(Library *library, Builder *builder, Expr *root, const Scope 
             if (parts->list.items[i]->kind == EXPR_CALL && parts->list.items[i]->builtin->form == FORM_DERIVATIVE)
                 call = parts->list.items[i];
         if (!call) return root;
+        if (!builder_spend(builder, parts->steps)) break;
         root = run((Pass){library, builder, parts, .call = call, .seed = algebra_number(builder, 1)}, root, NULL);
         parts_free(parts);
     }

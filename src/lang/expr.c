@@ -36,6 +36,15 @@ bool expr_fail_size(Place place, Status *status) {
     return place_fail(place, status, "the expression expands past the limit of %d operations", LIMIT_OPERATIONS);
 }
 
+bool expr_fail_steps(Place place, Status *status) {
+    return place_fail(place, status, "working through the expression goes past the limit of %d steps", LIMIT_STEPS);
+}
+
+bool builder_spend(Builder *builder, size_t steps) {
+    if ((builder->steps += steps) > LIMIT_STEPS) expr_fail_steps(builder->place, builder->status);
+    return status_ok(builder->status);
+}
+
 static bool refuse_tuples(Expr *const *operands, size_t count, Status *status) {
     for (size_t i = 0; i < count && status_ok(status); i++)
         if (operands[i]->kind == EXPR_TUPLE)
@@ -48,15 +57,22 @@ static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_
                    size_t name_size) {
     Status *status = builder->status;
     if (builder->made.count >= LIMIT_OPERATIONS) expr_fail_size(builder->place, status);
-    if (!refuse_tuples(operands, count, status) || !LIST_RESERVE(builder->made, 1, status)) return NULL;
-    size_t bytes = sizeof(Expr) + count * sizeof(Expr *) + name_size + 1;
+    if (name_size > LIMIT_NAME_BYTES)
+        place_fail(builder->place, status, "the name '%.20s...' is past the limit of %d characters", name,
+                   LIMIT_NAME_BYTES);
+    if (!builder_spend(builder, count) || !refuse_tuples(operands, count, status) ||
+        !LIST_RESERVE(builder->made, 1, status))
+        return NULL;
+    size_t links = count + (kind == EXPR_NAMED || kind == EXPR_UNUSED);
+    size_t bytes = sizeof(Expr) + links * sizeof(Expr *) + name_size + 1;
     Expr *expr = memory_new(1, bytes, status);
     if (!expr) return NULL;
     *expr =
         (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place, .charge.bytes = bytes};
     if (expr->place.source) expr->place.source->references++;
     for (size_t i = 0; i < count; i++) expr->operands[i] = expr_retain(operands[i]);
-    if (name) expr->name = memcpy(expr->operands + count, name, name_size);
+    if (links > count) expr->operands[count] = (Expr *)expr_unnamed(operands[count - 1]);
+    if (name) expr->name = memcpy(expr->operands + links, name, name_size);
     return builder->made.items[builder->made.count++] = expr;
 }
 
@@ -197,7 +213,7 @@ Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr 
     Expr *result = NULL;
     for (uint32_t i = 0; replacements && i < list.count; i++)
         if (list.items[i]->kind == EXPR_END) replacements[loop_head(list.items[i])->index] = list.items[i];
-    for (uint32_t i = 0; replacements && i < list.count && status_ok(status); i++) {
+    for (uint32_t i = 0; replacements && i < list.count && builder_spend(builder, 1 + list.items[i]->count); i++) {
         Expr *expr = list.items[i];
         uint32_t number = expr->kind == EXPR_VARIABLE ? table_find(names, expr->name, strlen(expr->name)) : NOT_FOUND;
         result = replacements[i] =

@@ -45,7 +45,7 @@ struct Expr {
         const char *name;
         const Builtin *builtin; /* the first row of its name */
     };
-    Expr *operands[];
+    Expr *operands[]; /* after them a NAMED or an UNUSED has what expr_unnamed gives */
 };
 
 /* Makes nodes, and holds a reference to each until it is closed, so that its user counts none.
@@ -55,7 +55,11 @@ typedef struct {
     Place place; /* given to new nodes */
     LIST(Expr *) made;
     Budget *budget; /* that the nodes are charged to as it closes, or NULL */
+    size_t steps;
 } Builder;
+
+/* Counts work towards LIMIT_STEPS, and fails past it. */
+bool builder_spend(Builder *builder, size_t steps);
 
 /* Gives `result` with one reference for the caller, or NULL after a failure. */
 Expr *builder_close(Builder *builder, Expr *result);
@@ -98,7 +102,9 @@ static inline Expr *loop_condition(const Expr *end) { return end->operands[end->
 static inline Expr *const *loop_nexts(const Expr *end) { return end->operands + end->count / 2 + 1; }
 
 /* What stands under any names that `let` has given it. */
-const Expr *expr_unnamed(const Expr *expr);
+static inline const Expr *expr_unnamed(const Expr *expr) {
+    return expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED ? expr->operands[expr->count] : expr;
+}
 
 /* How an expression uses a variable: for its own element's value, or as an array to index or measure. */
 typedef enum { ROLE_VALUE = 1, ROLE_TABLE = 2 } Role;
@@ -108,8 +114,9 @@ bool expr_roles(Expr *root, const Table *names, uint8_t *roles, Status *status);
 /* Adds the variables' names to an empty table, in sorted order. */
 bool expr_variables(Expr *root, Table *names, Status *status);
 
-/* Fails the status for passing LIMIT_OPERATIONS. */
+/* These fail the status for passing LIMIT_OPERATIONS and LIMIT_STEPS. */
 bool expr_fail_size(Place place, Status *status);
+bool expr_fail_steps(Place place, Status *status);
 
 /* Which component of the shape a swizzle's text picks at each position. Gives how many, or 0. */
 size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]);

@@ -9,6 +9,7 @@
 static void definition_free(Definition *definition) {
     table_free(&definition->parameters);
     expr_release(definition->body);
+    charge_refund(&definition->charge);
 }
 
 void library_free(Library *library) {
@@ -22,9 +23,9 @@ void library_free(Library *library) {
 }
 
 /* An argument that the body ignores must still be bound and well typed, as in a call of a built-in. */
-static Expr *using_all_parameters(const Table *parameters, Expr *body, Status *status) {
+static Expr *using_all_parameters(const Table *parameters, Expr *body, Budget *budget, Status *status) {
     Table used = {0};
-    Builder builder = {.status = status};
+    Builder builder = {.status = status, .budget = budget};
     expr_variables(body, &used, status);
     for (uint32_t i = 0; i < parameters->entries.count; i++) {
         const char *parameter = table_key(parameters, i);
@@ -48,7 +49,9 @@ static bool draws_once(Expr *body, Status *status) {
 
 bool library_define(Library *library, const char *name, Table *parameters, Expr *body, Status *status) {
     if (builtin_named(name)) status_fail(status, "'%s' is a built-in function, and cannot be defined again", name);
-    Definition definition = {*parameters, draws_once(body, status), using_all_parameters(parameters, body, status)};
+    Definition definition = {*parameters, draws_once(body, status),
+                             .body = using_all_parameters(parameters, body, &library->budget, status)};
+    charge_add(&definition.charge, &library->budget, sizeof definition + strlen(name) + table_footprint(parameters));
     *parameters = (Table){0};
     uint32_t number = NOT_FOUND;
     if (status_ok(status) && LIST_RESERVE(library->definitions, 1, status))

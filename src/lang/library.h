@@ -9,6 +9,7 @@ typedef struct {
     Table parameters;
     bool draws_once; /* it has a random number without `k`, which could not stand in a loop */
     Expr *body;      /* uses every parameter, if only as EXPR_UNUSED */
+    Charge charge;
 } Definition;
 
 typedef struct Instance Instance;

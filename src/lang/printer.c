@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "base/number.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     Note *notes;
     Table names;
     uint32_t blocks;
+    size_t steps; /* a loop that a condition and a body share is written in both, which can double at each level */
 } Printer;
 
 static void print_part(Printer *printer, const Expr *expr, Precedence lowest);
@@ -125,6 +127,8 @@ static void print_definition(Printer *printer, const Expr *expr) {
 
 static void print_part(Printer *printer, const Expr *expr, Precedence lowest) {
     uint32_t name = printer->notes[expr->index].name;
+    if (++printer->steps > LIMIT_STEPS) expr_fail_steps((Place){0}, printer->out->status);
+    if (!status_ok(printer->out->status)) return;
     if (name && name <= printer->names.entries.count) {
         buffer_put(printer->out, table_key(&printer->names, name - 1));
         return;

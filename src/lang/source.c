@@ -35,7 +35,7 @@ static int count_characters(const char *from, const char *to) {
 }
 
 void place_show(Place place, Status *status) {
-    if (!place.source) return;
+    if (!place.source || status->unread) return;
     const char *text = place.source->text, *end = text + place.source->size;
     const char *at = text + place.offset, *start = text, *stop = at;
     status->line = 1;

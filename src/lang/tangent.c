@@ -1,7 +1,6 @@
 /* This recurses as far as built-ins are written in terms of each other, and never on a user's expression. */
 #include "lang/tangent.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "lang/check.h"
@@ -16,8 +15,8 @@ typedef struct {
 
 static void bind(Arguments *arguments, const char *prefix, Parameter parameter, Dual dual, Status *status) {
     char name[16];
-    int size = snprintf(name, sizeof name, "%s%.*s", prefix, (int)parameter.name_size, parameter.name);
-    uint32_t number = table_add(&arguments->names, name, (size_t)size, status);
+    const char *end = mempcpy(stpcpy(name, prefix), parameter.name, parameter.name_size);
+    uint32_t number = table_add(&arguments->names, name, (size_t)(end - name), status);
     if (number == NOT_FOUND) return;
     arguments->duals[number] = dual;
     arguments->bindings[number] = (Binding){BINDING_ARRAY, .type = type_of(dual.type.shape, F32)};
@@ -48,7 +47,8 @@ static Dual expand(Library *library, Builder *builder, const char *text, Argumen
     Parts parts = {0};
     Dual *duals = NULL, dual = {0};
     if (root &&
-        check_parts(library, root, &(Scope){&arguments->names, .bindings = arguments->bindings}, &parts, status))
+        check_parts(library, root, &(Scope){&arguments->names, .bindings = arguments->bindings}, &parts, status) &&
+        builder_spend(builder, parts.steps))
         duals = NEW(Dual, parts.list.count, status);
     for (uint32_t i = 0; duals && i < parts.list.count && status_ok(status); i++) {
         const Expr *expr = parts.list.items[i];

@@ -66,11 +66,6 @@ bool expr_list_nested(Expr *root, ExprList *list, Status *status) {
     return status_ok(status);
 }
 
-const Expr *expr_unnamed(const Expr *expr) {
-    while (expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED) expr = expr->operands[expr->count - 1];
-    return expr;
-}
-
 static uint8_t role_of_operand(const Expr *expr, uint32_t operand, uint8_t own) {
     if (expr->kind == EXPR_UNUSED && !operand) return 0;
     if (expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED) return own;

@@ -12,7 +12,9 @@
 #include "device/cpu/workers.h"
 #include "ir/passes.h"
 
-enum { MOST_PIECES = 1024, ELEMENTS_PER_POLL = 64 * TILE };
+enum { MOST_PIECES = 1024, MOST_ROOM_BYTES = 256 << 20 };
+/* A poll comes after so many tiles or so many steps, whichever is less. */
+enum { TILES_PER_POLL = 64, STEPS_PER_POLL = 1 << 28 };
 /* Generating a kernel's code takes about as long as interpreting it for so many elements. */
 enum { PATIENCE = 1 << 14 };
 
@@ -33,6 +35,7 @@ typedef struct {
     size_t program_room, element_bytes;
     size_t seen, least_seen; /* elements so far, and what each launch adds to them */
     size_t grain;            /* a piece is a multiple of so many elements */
+    size_t poll_span;        /* elements from one poll to the next */
 } Compiled;
 
 /* A worker's room begins with this, and then has the interpreter's part and the native code's. */
@@ -93,8 +96,8 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    do run_elements(argument, room, first, size_min(first + ELEMENTS_PER_POLL, end), partials, &poll);
-    while ((first += ELEMENTS_PER_POLL) < end && !poll.stops(argument));
+    do run_elements(argument, room, first, size_min(first + job->compiled->poll_span, end), partials, &poll);
+    while ((first += job->compiled->poll_span) < end && !poll.stops(argument));
 }
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
@@ -117,6 +120,10 @@ static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Ker
 
 static size_t room_size(const Compiled *compiled, const Native *native, const Kernel *kernel) {
     return sizeof(Room) + compiled->program_room + (native ? native_room(native, kernel) : 0);
+}
+
+size_t cpu_threads(const Device *device, size_t room_bytes) {
+    return size_min(device->context->threads, size_divide_up(MOST_ROOM_BYTES, room_bytes));
 }
 
 Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
@@ -154,13 +161,16 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
         job.piece_size =
             size_round_up(size_max(LEAST_PIECE_WORK / cost, size_divide_up(count, MOST_PIECES)), job.compiled->grain);
         pieces = size_divide_up(count, job.piece_size);
-        threads = size_min(size_min(device->context->threads, pieces), work / LEAST_THREAD_WORK);
+        threads = size_min(size_min(cpu_threads(device, job.room_size), pieces), work / LEAST_THREAD_WORK);
     }
     if (!reserve_rooms(cpu, threads * job.room_size + pieces * folds * sizeof(Accumulator), status)) return false;
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);
     for (size_t i = 0; i < threads; i++) *(Room *)(job.rooms + i * job.room_size) = (Room){0};
-    pieces == 1 ? run_piece(&job, 0, 0) : workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads);
+    if (pieces == 1)
+        run_piece(&job, 0, 0);
+    else if (!workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads, status))
+        return false;
     if (job.stopped) return poll_fail(status);
     for (const Accumulator *partial = job.partials; folds && pieces--;)
         for (size_t i = 0; i < folds; i++) fold_merge(kernel->folds.items[i], &launch->totals[i], partial++);
@@ -187,6 +197,8 @@ static bool compile(Device *device, const Kernel *kernel, void **handle, Status 
         compiled->element_bytes += type_size(kernel->tables.items[i]);
     bool loops = code_has(&kernel->code, OP_LOOP);
     compiled->grain = loops ? MOST_TOGETHER : TILE;
+    compiled->poll_span =
+        TILE * size_min(TILES_PER_POLL, size_divide_up(STEPS_PER_POLL / TILE, compiled->program.cost + 1));
     compiled->least_seen = loops ? PATIENCE : TILE;
     device->context->compiles++;
     return true;

@@ -17,6 +17,9 @@ typedef struct {
     size_t cost;      /* of an element */
 } Runner;
 
+/* How many threads may have a room of this size. It is fewer than the setting only for a huge kernel. */
+size_t cpu_threads(const Device *device, size_t room_bytes);
+
 Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const Launch *launch);
 /* Readies a room for a launch. */
 void runner_clear(void *room);

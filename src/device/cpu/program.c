@@ -11,6 +11,7 @@ enum { USUAL_ROUNDS = 256 };
 typedef struct {
     Ref head;
     uint32_t active, enter, test; /* its register, and its steps */
+    uint32_t kept;                /* how many uses were kept before it */
 } Loop;
 
 typedef struct {
@@ -130,8 +131,8 @@ static Ref compile_head(Compiler *compiler, Ref head) {
     } while (instructions[++ref].op == OP_STATE);
     uint32_t operands[] = {take_register(compiler), positions[head], positions[instructions[head].operands[1]],
                            compiler->depth ? compiler->loops[compiler->depth - 1].active : NO_LANES};
-    compiler->loops[compiler->depth] =
-        (Loop){head, operands[0], .enter = add_own_step(compiler, STEP_ENTER, operands, 4)};
+    compiler->loops[compiler->depth] = (Loop){
+        head, operands[0], .enter = add_own_step(compiler, STEP_ENTER, operands, 4), .kept = compiler->kept.count};
     compiler->depth++;
     return ref;
 }
@@ -168,8 +169,8 @@ static void compile_end(Compiler *compiler) {
     steps[repeat].target = loop.enter;
     (void)LIST_PUSH(compiler->spare, loop.active, compiler->status);
     (void)LIST_PUSH(compiler->spare, operands[1], compiler->status);
-    compiler->kept.count = 0;
-    for (uint32_t i = 0; i < kept; i++) drop_use(compiler, compiler->kept.items[i]);
+    compiler->kept.count = loop.kept;
+    for (uint32_t i = loop.kept; i < kept; i++) drop_use(compiler, compiler->kept.items[i]);
     drop_use(compiler, last);
 }
 

@@ -34,8 +34,8 @@ void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compi
         size_min(CHUNK_COMPONENTS / kernel->code.results.count, size_max(LEAST_PIECE_WORK / cost, LEAST_COSTLY_CHUNK));
     sweep->chunk = size_min(size_round_up(chunk, BLOCK), MOST_CHUNK);
     sweep->worth = size_max(1, size_min(launch->count, UINT32_MAX) * cost / LEAST_PIECE_WORK);
-    sweep->threads =
-        (unsigned)size_min(device->context->threads, sweep->worth + launch->collection->bins / LEAST_THREAD_WORK);
+    sweep->threads = (unsigned)size_min(cpu_threads(device, sweep->runner.room_size),
+                                        sweep->worth + launch->collection->bins / LEAST_THREAD_WORK);
 }
 
 /* The engines start at a multiple of BLOCK, and are slow on part of one, so a chunk is widened at both ends. */
@@ -77,8 +77,8 @@ static void run_piece(void *argument, unsigned number, size_t piece) {
 
 bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status *status) {
     sweep->task = task, sweep->plan = plan;
-    workers_run(run_piece, caller_stops, sweep, pieces, (unsigned)size_min(sweep->threads, pieces));
-    return !sweep->stopped || poll_fail(status);
+    workers_run(run_piece, caller_stops, sweep, pieces, (unsigned)size_min(sweep->threads, pieces), status);
+    return sweep->stopped ? poll_fail(status) : status_ok(status);
 }
 
 /* Element `first` goes to place `at` of each buffer. */

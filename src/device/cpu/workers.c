@@ -32,10 +32,12 @@ static struct {
     pthread_mutex_t bed;
     pthread_cond_t alarm;
 
-    _Alignas(64) pthread_mutex_t owner; /* held through a job; guards what follows */
+    _Alignas(64) atomic_bool busy; /* with a job, which may be long, so nothing waits for it */
+    unsigned forks;
+    pthread_mutex_t roster; /* guards changes to what follows */
     unsigned users, started;
     pthread_t handles[LIMIT_THREADS];
-} pool = {.owner = PTHREAD_MUTEX_INITIALIZER, .bed = PTHREAD_MUTEX_INITIALIZER, .alarm = PTHREAD_COND_INITIALIZER};
+} pool = {.roster = PTHREAD_MUTEX_INITIALIZER, .bed = PTHREAD_MUTEX_INITIALIZER, .alarm = PTHREAD_COND_INITIALIZER};
 
 static void relax(void) {
 #if defined(__x86_64__)
@@ -93,18 +95,21 @@ static void *worker_main(void *own_share) {
 static void start_workers(unsigned count) {
     sigset_t all, before;
     sigfillset(&all);
+    pthread_mutex_lock(&pool.roster);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool.started < count &&
            !pthread_create(&pool.handles[pool.started], NULL, worker_main, &pool.shares[pool.started + 1]))
         pool.started++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_mutex_unlock(&pool.roster);
 }
 
-void workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, unsigned threads) {
-    if (threads < 2 || pthread_mutex_trylock(&pool.owner)) {
+bool workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, unsigned threads, Status *status) {
+    if (threads < 2 || atomic_exchange(&pool.busy, true)) {
         for (size_t piece = 0; piece < pieces; piece++) work(job, 0, piece);
-        return;
+        return true;
     }
+    unsigned forks = pool.forks;
     if (pool.started < threads - 1) start_workers(threads - 1);
     pool.work = work, pool.job = job, pool.threads = threads;
     for (unsigned i = 0; i < threads; i++) {
@@ -114,27 +119,32 @@ void workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, 
     pool.gate = OPEN;
     announce_round();
     take_pieces(0);
-    pool.gate -= OPEN;
+    if (pool.forks == forks) pool.gate -= OPEN;
     for (int spins = 0; pool.gate;) spins < SPINS ? (spins++, relax()) : (void)(idle(job), sched_yield());
-    pthread_mutex_unlock(&pool.owner);
+    if (pool.forks != forks) return status_fail(status, "a hook's fork has left this call without its threads");
+    atomic_store_explicit(&pool.busy, false, memory_order_release);
+    return true;
 }
 
 /* A thread that is still starting may hold a lock of the allocator's, which not every allocator frees in the child. */
 static void before_fork(void) {
-    pthread_mutex_lock(&pool.owner);
+    pthread_mutex_lock(&pool.roster);
     while (pool.running < pool.started) sched_yield();
 }
 
-static void in_parent(void) { pthread_mutex_unlock(&pool.owner); }
+static void in_parent(void) { pthread_mutex_unlock(&pool.roster); }
 
 /* A child has none of the threads, and starts its own when it needs them. */
 static void in_child(void) {
+    pool.forks++;
+    pool.busy = false;
+    pool.gate = 0;
     pool.started = 0;
     pool.running = 0;
     pool.sleepers = 0;
     pool.bed = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     pool.alarm = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    pthread_mutex_unlock(&pool.owner);
+    pthread_mutex_unlock(&pool.roster);
 }
 
 static void watch_forks(void) { pthread_atfork(before_fork, in_parent, in_child); }
@@ -142,18 +152,18 @@ static void watch_forks(void) { pthread_atfork(before_fork, in_parent, in_child)
 void workers_retain(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&pool.owner);
+    pthread_mutex_lock(&pool.roster);
     pool.users++;
-    pthread_mutex_unlock(&pool.owner);
+    pthread_mutex_unlock(&pool.roster);
 }
 
 void workers_release(void) {
-    pthread_mutex_lock(&pool.owner);
+    pthread_mutex_lock(&pool.roster);
     if (!--pool.users) {
         pool.stopping = true;
         announce_round();
         while (pool.started) pthread_join(pool.handles[--pool.started], NULL);
         pool.stopping = false;
     }
-    pthread_mutex_unlock(&pool.owner);
+    pthread_mutex_unlock(&pool.roster);
 }

@@ -3,8 +3,7 @@
 #ifndef DEW_DEVICE_CPU_WORKERS_H
 #define DEW_DEVICE_CPU_WORKERS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/status.h"
 
 void workers_retain(void);
 void workers_release(void);
@@ -13,7 +12,8 @@ void workers_release(void);
 typedef void Work(void *job, unsigned worker, size_t piece);
 
 /* Does every piece, on at most `threads` threads. Where the workers are busy with another thread's job, or
- * cannot be started, the caller does more itself. While it waits for them it calls `idle`. */
-void workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, unsigned threads);
+ * cannot be started, the caller does more itself. While it waits for them it calls `idle`. It fails only in the child
+ * of a fork that the job itself has made. */
+bool workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, unsigned threads, Status *status);
 
 #endif

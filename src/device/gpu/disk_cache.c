@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/quota.h"
 #include "base/table.h"
 
 enum { MOST_BYTES = 256 << 20, HASH_DIGITS = 16 };
@@ -28,6 +29,12 @@ static bool entry_path(char path[PATH_MAX], const char *folder, const Buffer *ke
 /* An entry is code that this process will run, so nobody else may have been able to put it there. */
 static bool is_private(const struct stat *facts) {
     return facts->st_uid == geteuid() && !(facts->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* Its owner could choose what is in it. A group may be the user's own, and each entry is checked in any case. */
+static bool is_trusted(const char *folder) {
+    struct stat facts;
+    return !stat(folder, &facts) && facts.st_uid == geteuid() && !(facts.st_mode & S_IWOTH);
 }
 
 static bool read_entry(FILE *file, const Buffer *key, Buffer *code) {
@@ -49,8 +56,8 @@ static bool read_entry(FILE *file, const Buffer *key, Buffer *code) {
 
 bool disk_cache_read(const char *folder, const Buffer *key, Buffer *code) {
     char path[PATH_MAX];
-    int descriptor =
-        *folder && entry_path(path, folder, key, "") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW) : -1;
+    if (!is_trusted(folder) || !entry_path(path, folder, key, "")) return false;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0) return false;
     FILE *file = fdopen(descriptor, "rb");
     bool found = file && read_entry(file, key, code);
@@ -111,9 +118,10 @@ void disk_cache_write(const char *folder, const Buffer *key, const Buffer *code)
     char path[PATH_MAX], draft[PATH_MAX];
     if (!*folder || !entry_path(path, folder, key, "") || !entry_path(draft, folder, key, ".XXXXXX")) return;
     make_folders(path);
+    Header header = {buffer_size(key), buffer_size(code), hash_bytes(buffer_text(code), buffer_size(code))};
+    if (!is_trusted(folder) || sizeof header + header.key_size + header.code_size > largest_file_size()) return;
     int descriptor = mkostemp(draft, O_CLOEXEC);
     if (descriptor < 0) return;
-    Header header = {buffer_size(key), buffer_size(code), hash_bytes(buffer_text(code), buffer_size(code))};
     bool written = write(descriptor, &header, sizeof header) == sizeof header &&
                    write(descriptor, buffer_text(key), header.key_size) == (ssize_t)header.key_size &&
                    write(descriptor, buffer_text(code), header.code_size) == (ssize_t)header.code_size;

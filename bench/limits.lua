@@ -1,0 +1,163 @@
+-- Measures what docs/reliability.md promises of time and memory. Each measurement has a process of its own, which is this
+-- script again with the name of a probe.
+local dew = require "dew"
+local extremes = require "bench.extremes"
+local report = require "bench.report"
+local shell = require "bench.shell"
+
+local ADDRESS_SPACE_KIB, SCENE, PARTS, RUNS = 1 << 20, 200, 10000, 3
+
+---@param field "VmRSS"|"VmHWM"
+local function resident(field) return tonumber(shell.read("/proc/self/status"):match(field .. ":%s*(%d+)")) * 1024 end
+
+---Gives the processor's time for a call, and how far the process's peak memory has risen.
+---@param call function
+local function cost(call)
+   collectgarbage()
+   shell.write("/proc/self/clear_refs", "5")
+   local before, start = resident("VmRSS"), os.clock()
+   call()
+   return os.clock() - start, resident("VmHWM") - before
+end
+
+---Gives the resident memory after a tenth of the rounds, and after all.
+---@param rounds integer
+---@param step fun(round: integer)
+local function drift(rounds, step)
+   for round = 1, rounds // 10 do step(round) end
+   local early = resident("VmRSS")
+   for round = rounds // 10 + 1, rounds do step(round) end
+   return early, resident("VmRSS")
+end
+
+local stages = {
+   { "parse", function(_, text) return dew.parse(text) end },
+   { "check", function(e) return e:type() end },
+   { "print", tostring },
+   { "differentiate", function(e) return e:diff("x") end },
+   { "emit a HIP function", function(e) return dew.emit_hip_fn("f", e, { "x" }) end },
+   { "emit a CUDA kernel", function(e) return dew.emit_kernel("cuda", "k", e, { "x: f32[]" }) end },
+   { "compile for the CPU, and run", function(e) return dew.map(e, { x = dew.full(64, 1) }) end },
+}
+
+---Each gives two numbers.
+local probes = {}
+
+function probes.stage(number, size)
+   local text = extremes.scene(size)
+   local e = dew.parse(text)
+   return cost(function() stages[number][2](e, text) end)
+end
+
+function probes.shape(name, size)
+   local text = extremes.shapes[name](size)
+   return cost(function()
+      local e = dew.parse(text)
+      return tostring(e), dew.emit_hip(e), dew.map(e, { x = dew.full(64, 1) })
+   end)
+end
+
+function probes.refusal(number)
+   local refusal = extremes.refusals[number]
+   local call = refusal.prepare()
+   return cost(function()
+      local ok, message = pcall(call)
+      assert(not ok and message:find("limit of " .. refusal.limit), ok and "it was not refused" or message)
+   end)
+end
+
+function probes.frames()
+   local x, step = dew.zeros(1000), dew.kernel("x * 0.5 + sin(t)", { "x", "t" })
+   return drift(1000000, function(frame)
+      step:into(x, x, frame / 60)
+      dew.map("x * x + " .. frame // 100, { x = x }):sum()
+   end)
+end
+
+function probes.states()
+   local code = 'local dew = require "dew" kept = dew.full(1e6, 1):map("sin(x)") return kept:sum()'
+   return drift(1000, function() require("spec.host").run(code) end)
+end
+
+if probes[arg[1]] then
+   print(probes[arg[1]](math.tointeger(arg[2]) or arg[2], math.tointeger(arg[3] or 0)))
+   return
+end
+
+local options = require("bench.options")(arg, [[
+usage: ./dev bench-limits [OPTION...]
+
+Measures how time and memory grow below dew's limits, what a refusal costs past them, and the memory of long runs.
+]], {
+   { "sections", "what to measure", list = true, choices = { "growth", "refusals", "drift" } },
+   { "markdown", "print the tables as Markdown" },
+})
+report.markdown = options.markdown
+
+---Gives a probe's numbers, from the run with the least first one.
+---@param runs integer
+local function probe(runs, name, first, second)
+   local command = ("ulimit -v %d; DEW_DEVICE=cpu DEW_THREADS=2 lua5.4 %s %s %s %s"):format(ADDRESS_SPACE_KIB,
+      shell.source("limits.lua"), name, shell.quote(tostring(first or 0)), second or "")
+   local least, other = math.huge, math.huge
+   for _ = 1, runs do
+      local output, failure = shell.run(command)
+      if not output then return least, other, report.fail(("%s %s: %s"):format(name, first, failure)) end
+      local a, b = output:match("(%S+)\t(%S+)")
+      if tonumber(a) < least then least, other = tonumber(a) or least, tonumber(b) or other end
+   end
+   report.checked()
+   return least, other
+end
+
+local function mebibytes(bytes) return ("%.1f MiB"):format(bytes / 2 ^ 20) end
+
+local sections = {}
+
+function sections.growth()
+   local steepest = 0
+   local function row(title, name, key, size)
+      local time, memory = probe(RUNS, name, key, size)
+      local more_time, more_memory = probe(RUNS, name, key, 10 * size)
+      steepest = math.max(steepest, more_time / time)
+      return { title, report.time(time), report.time(more_time), report.ratio(more_time / time), mebibytes(memory),
+         mebibytes(more_memory) }
+   end
+   local rows = { { "stage", "time", "at ten times", "ratio", "memory", "at ten times" } }
+   for number, stage in ipairs(stages) do table.insert(rows, row(stage[1], "stage", number, SCENE)) end
+   report.table(("A scene of %d shapes, in %d bytes of text"):format(SCENE, #extremes.scene(SCENE)), rows)
+
+   local names = {}
+   for name in pairs(extremes.shapes) do table.insert(names, name) end
+   table.sort(names)
+   rows = { { "text", table.unpack(rows[1], 2) } }
+   for _, name in ipairs(names) do table.insert(rows, row(name, "shape", name, PARTS)) end
+   report.table(("Parsing, printing, emitting and running awkward texts of %d parts"):format(PARTS), rows)
+   -- Work that grows with the square would take 100 times as long. Linear work takes over 10, as it outgrows the caches.
+   report.target("time at ten times the size", steepest, "<=", 20, report.ratio)
+end
+
+function sections.refusals()
+   local rows, slowest = { { "input", "limit", "time", "memory" } }, 0
+   for number, refusal in ipairs(extremes.refusals) do
+      local time, memory = probe(RUNS, "refusal", number)
+      slowest = math.max(slowest, time)
+      table.insert(rows, { refusal.what, refusal.limit, report.time(time), mebibytes(memory) })
+   end
+   report.table(("Refusals, within %d MiB of address space"):format(ADDRESS_SPACE_KIB >> 10), rows)
+   report.target("the slowest refusal", slowest, "<=", 1, report.time)
+end
+
+function sections.drift()
+   local rows, worst = { { "run", "after a tenth", "at the end", "ratio" } }, 0
+   for _, case in ipairs { { "frames", "a million frames" }, { "states", "a thousand Lua states" } } do
+      local early, late = probe(1, case[1])
+      worst = math.max(worst, late / early)
+      table.insert(rows, { case[2], mebibytes(early), mebibytes(late), report.ratio(late / early) })
+   end
+   report.table("Resident memory in long runs", rows)
+   report.target("memory at the end of a long run", worst, "<=", 1.1, report.ratio)
+end
+
+for _, name in ipairs(options.sections) do sections[name]() end
+os.exit(report.finish(), true)
