@@ -70,8 +70,13 @@ function probes.frames()
    local x, step = dew.zeros(1000), dew.kernel("x * 0.5 + sin(t)", { "x", "t" })
    return drift(1000000, function(frame)
       step:into(x, x, frame / 60)
-      dew.map("x * x + " .. frame // 100, { x = x }):sum()
+      dew.map("x * x + t", { x = x, t = frame }):sum()
    end)
+end
+
+function probes.formulas()
+   local x = dew.zeros(1000)
+   return drift(200000, function(round) dew.map("x * x + " .. round, { x = x }) end)
 end
 
 function probes.states()
@@ -150,7 +155,10 @@ end
 
 function sections.drift()
    local rows, worst = { { "run", "after a tenth", "at the end", "ratio" } }, 0
-   for _, case in ipairs { { "frames", "a million frames" }, { "states", "a thousand Lua states" } } do
+   for _, case in ipairs {
+      { "frames", "a million frames" }, { "formulas", "200,000 different formulas" },
+      { "states", "a thousand Lua states, opened and closed" },
+   } do
       local early, late = probe(1, case[1])
       worst = math.max(worst, late / early)
       table.insert(rows, { case[2], mebibytes(early), mebibytes(late), report.ratio(late / early) })

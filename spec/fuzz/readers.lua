@@ -8,13 +8,17 @@ local TARGETS = { "hip", "cuda", "c", "opencl", "glsl", "wgsl", "lua", "rust" }
 local TYPES = { i = "i32", u = "u32", l = "i64", b = "bool", c = "u8", d = "f64", v = "vec3", m = "mat3", z = "complex",
    q = "quat" }
 
+dew.define("twice", { "a" }, "a + a")
+dew.define("sweep", { "a", "n" }, "for k = 1, n with s = a[1] do s * a[k]")
+
 function readers.expression(text)
    local parsed, expr = pcall(dew.parse, text)
    if not parsed then return end
-   local types, params, arrays = {}, {}, {}
+   local types, params, arrays, values = {}, {}, {}, {}
    for i, name in ipairs(expr:vars()) do
       types[name] = TYPES[name:sub(1, 1)] or "f32"
       params[i], arrays[name] = name .. ": " .. types[name], dew.zeros({ 2, 40 }, types[name])
+      values[name] = arrays[name][1]
    end
    local result = dew.check(expr, types)
    if not result then return end
@@ -25,7 +29,11 @@ function readers.expression(text)
    if emitted and target == "lua" then assert(load(source.helpers .. source.code)) end
    pcall(dew.emit_kernel, "cuda", "k", expr, params)
    pcall(dew.map, expr, arrays, { shape = { 2, 40 } })
-   if types.x then pcall(function() return expr:diff("x", types):type(types) end) end
+   pcall(dew.reduce, #text % 2 == 0 and "sum" or "max", expr, arrays, { shape = { 2, 40 }, axis = 1 + #text // 2 % 2 })
+   pcall(expr.eval, expr, values)
+   for name, method in pairs { x = expr.diff, v = expr.grad } do
+      pcall(function() return method(expr, name, types):type(types) end)
+   end
 end
 
 function readers.npy(bytes, folder)

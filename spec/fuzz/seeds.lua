@@ -1,4 +1,5 @@
--- Usage: seeds.lua FOLDER. Writes the fuzzers' first inputs into its folders expression, npy and porting.
+-- Usage: seeds.lua FOLDER. Writes the fuzzers' first inputs into its folders expression, npy and porting, and
+-- the words that they may put into them.
 local dew = require "dew"
 
 local folder, count = ..., 0
@@ -15,9 +16,18 @@ for _, text in ipairs {
    "let (z, k) = for i = 1, 9 with z = z0, k = 0 while abs2(z) < 4 do (z*z + z0, k + 1); (k, z.re)",
    "a[index(1) - 1, index(2)] + len(a, 2) * size() + random(7) + normal3(i, 2).z", "diff(x^3 * erf(x), x) -- note\n",
    "if b then m * v else q * v.zyx", "(u << 3 | 0xff) // c % l + ~i", "slerp(q, conj(q), d)",
+   "twice(sweep(a, i))",
 } do
    write("expression", text)
 end
+
+local words = assert(io.open(folder .. "/words", "w"))
+for name in pairs(dew.fn) do words:write('"', name, '("\n') end
+for word in ([[let if then else and or not for with while do true false 'descr' 'shape' 'fortran_order' #if #elif #endif
+   #define #include __shfl_down_sync( __ballot( warpSize threadIdx.x cudaMalloc asm( <<<]]):gmatch("%S+") do
+   words:write('"', word, ' "\n')
+end
+words:close()
 
 for _, type in ipairs { "f32", "bool", "i64", "complex<f64>", "mat2", "vec3<u8>" } do
    assert(dew.save(path("npy", ".npy"), dew.zeros({ 2, 3 }, { type = type, device = "cpu" })))

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "lang/derivative.h"
+#include "lang/tangent.h"
 
 static void definition_free(Definition *definition) {
     table_free(&definition->parameters);
@@ -15,6 +16,9 @@ static void definition_free(Definition *definition) {
 void library_free(Library *library) {
     for (uint32_t i = 0; i < library->definitions.count; i++) definition_free(&library->definitions.items[i]);
     for (uint32_t i = 0; i < library->instances.count; i++) instance_free(library->instances.items[i]);
+    for (uint32_t i = 0; i < library->rules.count; i++) rule_free(library->rules.items[i]);
+    free(library->rules.items);
+    table_free(&library->rule_keys);
     free(library->definitions.items);
     free(library->instances.items);
     table_free(&library->names);

@@ -1,4 +1,4 @@
-/* The functions that one Lua state knows: those its user has defined, and the built-ins' bodies,
+/* The functions that one Lua state knows: those its user has defined, and the built-ins' bodies and derivatives,
  * each checked once for each list of types that it is called with. */
 #ifndef DEW_LANG_LIBRARY_H
 #define DEW_LANG_LIBRARY_H
@@ -13,6 +13,7 @@ typedef struct {
 } Definition;
 
 typedef struct Instance Instance;
+typedef struct Rule Rule;
 
 /* A library starts zeroed. */
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     LIST(Definition) definitions;
     Table signatures;
     LIST(Instance *) instances;
+    Table rule_keys;
+    LIST(Rule *) rules;
     unsigned open_loops; /* whose conditions or bodies are being built */
     Budget budget;
 } Library;

@@ -40,26 +40,46 @@ static Dual expand_node(Library *library, Builder *builder, const Expr *expr, co
     }
 }
 
-/* Writes a rule or a body out over its arguments, and frees those. `value` is what it comes to, if that is known. */
-static Dual expand(Library *library, Builder *builder, const char *text, Arguments *arguments, Expr *value) {
+/* A row's derivative, or else its body, checked at one list of shapes. */
+struct Rule {
+    Expr *root;
+    Parts parts;
+};
+
+void rule_free(Rule *rule) {
+    if (rule) parts_free(&rule->parts), expr_release(rule->root);
+    free(rule);
+}
+
+static const Rule *find_rule(Library *library, const Builtin *row, const Arguments *arguments, Status *status) {
+    uint16_t key[1 + COUNT_OF(arguments->duals)] = {(uint16_t)(row - builtin_table)};
+    for (uint32_t i = 0; i < arguments->names.entries.count; i++) key[1 + i] = arguments->duals[i].type.shape;
+    uint32_t number = table_find(&library->rule_keys, key, sizeof key);
+    if (number != NOT_FOUND) return library->rules.items[number];
+    const char *text = row->derivative ? row->derivative : row->body;
+    Scope scope = {&arguments->names, .bindings = arguments->bindings};
+    Rule *rule = NEW(Rule, 1, status);
+    if (rule && (rule->root = parse_text(NULL, text, strlen(text), status)) &&
+        check_parts(library, rule->root, &scope, &rule->parts, status) && LIST_RESERVE(library->rules, 1, status) &&
+        table_add(&library->rule_keys, key, sizeof key, status) != NOT_FOUND)
+        return library->rules.items[library->rules.count++] = rule;
+    return rule_free(rule), NULL;
+}
+
+/* Writes a row's rule out over its arguments, and frees those. `value` is what it comes to, if that is known. */
+static Dual expand(Library *library, Builder *builder, const Builtin *row, Arguments *arguments, Expr *value) {
     Status *status = builder->status;
-    Expr *root = parse_text(NULL, text, strlen(text), status);
-    Parts parts = {0};
-    Dual *duals = NULL, dual = {0};
-    if (root &&
-        check_parts(library, root, &(Scope){&arguments->names, .bindings = arguments->bindings}, &parts, status) &&
-        builder_spend(builder, parts.steps))
-        duals = NEW(Dual, parts.list.count, status);
-    for (uint32_t i = 0; duals && i < parts.list.count && status_ok(status); i++) {
-        const Expr *expr = parts.list.items[i];
-        dual = duals[i] =
-            expr->kind == EXPR_VARIABLE
-                ? arguments->duals[table_find(&arguments->names, expr->name, strlen(expr->name))]
-                : expand_node(library, builder, expr, duals, (Dual){expr == root ? value : NULL, NULL, parts.types[i]});
+    const Rule *rule = status_ok(status) ? find_rule(library, row, arguments, status) : NULL;
+    Dual dual = {0};
+    Dual *duals = rule && builder_spend(builder, rule->parts.steps) ? NEW(Dual, rule->parts.list.count, status) : NULL;
+    for (uint32_t i = 0; duals && i < rule->parts.list.count && status_ok(status); i++) {
+        const Expr *expr = rule->parts.list.items[i];
+        Dual own = {expr == rule->root ? value : NULL, NULL, rule->parts.types[i]};
+        dual = duals[i] = expr->kind == EXPR_VARIABLE
+                              ? arguments->duals[table_find(&arguments->names, expr->name, strlen(expr->name))]
+                              : expand_node(library, builder, expr, duals, own);
     }
     free(duals);
-    parts_free(&parts);
-    expr_release(root);
     table_free(&arguments->names);
     return dual;
 }
@@ -73,8 +93,7 @@ static Expr *follow_rule(Library *library, Builder *builder, const Builtin *row,
         bind(&arguments, "d", parameters[i], (Dual){tangent.expr, NULL, tangent.type}, builder->status);
     }
     bind(&arguments, "result", (Parameter){.name = ""}, (Dual){result.expr, NULL, result.type}, builder->status);
-    return algebra_widen(builder, dual_value(expand(library, builder, row->derivative, &arguments, NULL)),
-                         result.type.shape);
+    return algebra_widen(builder, dual_value(expand(library, builder, row, &arguments, NULL)), result.type.shape);
 }
 
 /* As in a call, integers become floats before the body sees them. */
@@ -90,7 +109,7 @@ static Expr *follow_body(Library *library, Builder *builder, const Builtin *row,
         }
         bind(&arguments, "", parameters[i], operand, builder->status);
     }
-    return expand(library, builder, row->body, &arguments, result.expr).tangent;
+    return expand(library, builder, row, &arguments, result.expr).tangent;
 }
 
 static Expr *follow_rule_by_component(Library *library, Builder *builder, const Builtin *row, const Dual *operands,

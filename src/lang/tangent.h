@@ -20,4 +20,6 @@ bool tangent_passes(const Builtin *row, size_t operand, Type type);
 Expr *tangent_of_call(Library *library, Builder *builder, const Builtin *row, const Dual *operands, size_t count,
                       Term result);
 
+void rule_free(Rule *rule);
+
 #endif

@@ -56,12 +56,10 @@ bool expr_list_nested(Expr *root, ExprList *list, Status *status) {
         if (list->items[i]->kind == EXPR_END) nest_pair(&nest, loop_head(list->items[i])->index, i);
     for (uint32_t i = 0; i < list->count; i++)
         for (uint32_t j = 0; j < list->items[i]->count; j++) nest_use(&nest, i, list->items[i]->operands[j]->index);
-    if (nest_arrange(&nest)) {
-        for (uint32_t i = 0; i < list->count; i++) list->items[i]->index = nest.nodes[i].position;
-        for (uint32_t i = 0; i < list->count; i++)
-            for (Expr *expr; (expr = list->items[i])->index != i; list->items[expr->index] = expr)
-                list->items[i] = list->items[expr->index];
-    }
+    Expr **before = nest_arrange(&nest) ? memory_copy(list->items, list->count * sizeof(Expr *), status) : NULL;
+    for (uint32_t i = 0; before && i < list->count; i++)
+        list->items[before[i]->index = nest.nodes[i].position] = before[i];
+    free(before);
     free(nest.nodes);
     return status_ok(status);
 }
