@@ -119,4 +119,14 @@ __device__ void stop() { asm("trap;"); }
          end
       end
    end)
+
+   it("does work in proportion to a text, however its brackets fail to match", function()
+      local function instructions(count)
+         local thousands, call = 0, coroutine.create(dew.audit)
+         debug.sethook(call, function() thousands = thousands + 1 end, "", 1000)
+         assert(coroutine.resume(call, "m = __ballot(1);" .. ("] = m"):rep(count)))
+         return thousands
+      end
+      assert.is_true(instructions(3000) < 12 * instructions(300))
+   end)
 end)

@@ -128,6 +128,16 @@ describe("a host's limits", function()
       end
    end)
 
+   it("count the functions that a script defines, until it replaces them", function()
+      assert.equal("true", capped("memory = 1 << 20", [[
+         local x = dew.var("x")
+         for _ = 1, 20000 do dew.define("f", { "x" }, x) end
+         collectgarbage()
+         assert(#dew.zeros(250000) > 0)
+         refuses("the host allows", function() for i = 1, 20000 do dew.define("g" .. i, { "x" }, x) end end)
+         return true]]))
+   end)
+
    it("are not used up by the cache of texts", function()
       assert.equal("600.0", capped("memory = 100000", [[
          local x, last = dew.zeros(1)

@@ -48,6 +48,18 @@ describe("the disk cache", function()
       assert.equal(COMPILED, run("sim-cuda"))
    end)
 
+   for what, command in pairs { ["anyone may write"] = "chmod o+w %s", ["another user owns"] = "chown 1 %s" } do
+      it("neither reads nor writes a folder that " .. what, function()
+         if command:find("chown") and process.shell("id -u") ~= "0" then return pending("only root can give one away") end
+         run("sim-cuda")
+         local only = entry()
+         process.shell(command, folder)
+         assert.equal(COMPILED, run("sim-cuda"))
+         assert.equal(COMPILED, run("sim-hip32"))
+         assert.equal(only, entry())
+      end)
+   end
+
    it("is done without in a home that cannot be written", function()
       -- Unlike a folder without permission, this one stops root too.
       local environment = { DEW_DEVICE = "sim-cuda", DEW_CACHE_DIR = false, XDG_CACHE_HOME = false, HOME = "/proc" }

@@ -1,4 +1,4 @@
--- dew inside a host: states that close, threads, forks, a starved allocator, and finalizers at bad moments.
+-- dew inside a host: states that close, a starved allocator, and finalizers at bad moments.
 local common = require "spec.support.common"
 local dew = require "dew"
 local host = require "spec.host"
@@ -118,55 +118,6 @@ describe("a host", function()
       local steps = 0
       while host.run(code:format(steps)) == "true" do steps = steps + 1 end
       assert.is_true(steps > 100)
-   end)
-
-   it("has no worker threads left once its last state closes", function()
-      assert.equal("4 1", process.lua [[
-         local count = "return io.open('/proc/self/status'):read('a'):match('Threads:%s*(%d+)')"
-         local host = require "spec.host"
-         local during = host.run("local dew = require 'dew' dew.config { threads = 4 } "
-            .. "dew.zeros(4e6, { device = 'cpu' }):map('sin(x)') " .. count)
-         -- A thread that has been joined may be listed a moment longer.
-         local after
-         for _ = 1, 1000 do
-            after = host.run(count)
-            if after == "1" then break end
-         end
-         print(during .. " " .. after)]])
-   end)
-
-   it("may fork: the CPU works in the child, and a GPU names the fork", function()
-      local output = process.lua [[
-         dew.config { threads = 4 }
-         local x = dew.full(2e6, 1, { device = "cpu" })
-         local on_gpu = dew.full(3, 1, { device = "sim-cuda" })
-         dew.device("sim-hip64")
-         local status = require "spec.host".fork()
-         if not status then
-            print((x + 1):sum())
-            print(pcall(on_gpu.sum, on_gpu))
-            print(pcall(on_gpu.fill, on_gpu, 2))
-            print(pcall(on_gpu.totable, on_gpu))
-            print(pcall(dew.zeros, 1, { device = "sim-hip32" }))
-            os.exit(true, true)
-         end
-         print(status, (x + 2):sum(), on_gpu:sum())]]
-      -- In the child, LeakSanitizer remarks on the parent's threads.
-      output = output:gsub("==%d+==Running thread %d+ was not suspended[^\n]*\n", "")
-      assert.matches("^4000000.0\n" .. ("false\t[^\n]*after a fork[^\n]*\n"):rep(4) .. "0\t6000000.0\t3.0$", output)
-   end)
-
-   -- AddressSanitizer's allocator is one that a starting thread can leave locked in the child.
-   it("may fork while the workers are still starting", function()
-      assert.equal("", process.lua([=[
-         for _ = 1, 20 do
-            local status = require "spec.host".run [[
-               local dew = require "dew"
-               dew.config { threads = 16 }
-               local x = dew.full(2e6, 1, { device = "cpu" })
-               return require "spec.host".fork() or os.exit((x + 1):sum() == 4e6, true)]]
-            assert(status == "0", status)
-         end]=], { ASAN_OPTIONS = "detect_leaks=0" }))
    end)
 
    it("keeps its own current device and context", function()

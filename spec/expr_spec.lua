@@ -35,6 +35,9 @@ describe("an Expr", function()
       fails(function() return fn.sin(x, y) end, "'sin' takes 1 argument")
       fails(function() x.y = 1 end, "cannot be changed")
       fails(function() dew.var("a b") end, "a b")
+      fails(function()
+         for i in ipairs(x) do assert(i < 10) end
+      end, "'ipairs' would never end")
    end)
 
    it("knows its variables, type and parts", function()

@@ -38,11 +38,11 @@ describe("a file", function()
       fails(function() dew.load(path, { typ = "f32" }) end, "unknown option 'typ'")
    end)
 
-   it("stays whole when a save fails halfway", function()
+   it("stays whole when a save passes the process's limit on a file's size", function()
       for _, name in ipairs { "kept.npy", "kept.png" } do
          assert(dew.save(scratch.path(name), picture))
          local before = scratch.read(name)
-         assert.matches("^nil\t.*File too large$", process.shell("trap '' XFSZ; ulimit -f 16; lua5.4 -e %s", ([[
+         assert.matches("^nil\t.*File too large$", process.shell("ulimit -f 16; lua5.4 -e %s", ([[
             local dew = require "dew"
             print(dew.save(%q, dew.map("random(1)", nil, { shape = { 300, 300 }, device = "cpu" })))
          ]]):format(scratch.path(name))))

@@ -34,6 +34,14 @@ describe("dew.h", function()
       end
    end)
 
+   it("belongs to libraries that link no Lua of their own, and stay loaded while their threads may run", function()
+      for _, file in ipairs { "dew.so", "libdew.so" } do
+         local dynamic = process.shell("readelf -d %s", build .. "/" .. file)
+         assert.matches("NODELETE", dynamic)
+         assert.not_matches("liblua", dynamic)
+      end
+   end)
+
    it("has DLPack's layout", function()
       if not select(2, process.start("echo '#include <dlpack/dlpack.h>' | cc -E -")()) then
          compilers.missing("DLPack's header is not installed")
@@ -48,8 +56,8 @@ describe("the particles host", function()
    after_each(function() process.remove_folder(folder) end)
 
    it("steps its own buffers, alone in a folder and with no standard library", function()
-      local output = process.shell("cp %s examples/hosts/particles.lua %s && cd %s && ./particles particles.lua 30",
-         build .. "/particles", folder, folder)
+      local output = process.shell("cp %s examples/hosts/particles.lua %s && cd %s && " .. process.emulator
+         .. " ./particles particles.lua 30", build .. "/particles", folder, folder)
       assert.near(10 - 9.81 * (30 * 31 / 2) / 60 ^ 2, tonumber(output:match("frame 30: mean height (%S+)")), 1e-3)
    end)
 
@@ -57,7 +65,7 @@ describe("the particles host", function()
       local script = folder .. "/script.lua"
       local function replace(text) write(script .. ".new", text) assert(os.rename(script .. ".new", script)) end
       replace "return function(p) p:fill(1) end"
-      local pipe = assert(io.popen(("echo $$; exec env -u LD_PRELOAD %s %s 2>&1"):format(
+      local pipe = assert(io.popen(("echo $$; exec env -u LD_PRELOAD %s %s %s 2>&1"):format(process.emulator,
          process.quote(build .. "/particles"), process.quote(script))))
       local id = pipe:read("l")
       finally(function() os.execute("kill " .. id) pipe:close() end)

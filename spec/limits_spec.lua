@@ -1,6 +1,9 @@
 -- Each limit of the language, at it and past it, and expressions that are large but within them.
 local common = require "spec.support.common"
 local dew = require "dew"
+local extremes = require "bench.extremes"
+local host = require "spec.host"
+local process = require "spec.support.process"
 
 local fails = common.fails
 local x = dew.var("x")
@@ -29,6 +32,49 @@ describe("the limit", function()
       end
    end)
 
+   it("on nesting fits a thread's stack of 512 KiB, with whatever follows parsing", function()
+      assert.equal("1.0", host.on_stack(os.getenv("DEW_SPEC_SANITIZED") and 4096 or 512, [[
+         local dew = require "dew"
+         local vars, result = { x = dew.array({ 1 }, { device = "cpu" }) }, 1
+         for _, form in ipairs { { "abs(", ")" }, { "x[i32(", ")]", 128 }, { "(let a = ", "; a)" },
+            { "1 or 1 and 1 | 1 & 1 << 0 + 0 * i32(", ")" }, { "for i = 1, 1 with s = (", ") do s", 128 } } do
+            local e = dew.parse(form[1]:rep(form[3] or 256) .. "x" .. form[2]:rep(form[3] or 256))
+            assert(tostring(e) and dew.emit_kernel("cuda", "k", e, { "x: f32[]" }) and dew.emit_fn("c", "f", e, { "x" }))
+            result = result * dew.reduce("sum", e, vars)
+         end
+         return dew.parse("diff(slerp(q * x, conj(q), x).x, x)"):grad("q", { q = "quat", x = "f32" }) and result]]))
+   end)
+
+   it("on nesting is lower on a small stack, which gives an error and no crash", function()
+      assert.matches("too deeply for this thread's stack", process.lua [[
+         local code = "return select(2, pcall(require 'dew'.parse, ('abs('):rep(256) .. 'x' .. (')'):rep(256)))"
+         print(require "spec.host".on_stack(192, code))]])
+   end)
+
+   it("on a thread's stack ends a script's recursion through any of its callbacks", function()
+      for call in ([[dew.array(box) dew.array({1},box) dew.array{box} dew.zeros(box) dew.map(again)
+         dew.map("x",box) dew.reduce(box,"1") dew.scan("sum",again) dew.kernel(again) e:eval(box) e:type(box)
+         dew.loop(1,2,{1},again) dew.emit("c",e,box) dew.emit_fn("c","f",e,box) dew.time(again) dew.config(box)
+         dew.load("a.npy",box) dew.compare(x,x,box) dew.show(x,box) x:sum(box)]]):gmatch("%S+") do
+         assert.matches("stack overflow", host.on_stack(256, ([[
+            local dew, box, again = require "dew"
+            local e, x = dew.var("x"), dew.zeros(1, { device = "cpu" })
+            function again() return (%s) end
+            box = setmetatable({}, { __index = again, __len = again })
+            return select(2, pcall(again))]]):format(call)), nil, nil, call)
+      end
+   end)
+
+   it("on a name is 255 characters, and printing keeps to it", function()
+      local name = ("n"):rep(255)
+      local e = dew.parse((("let N = N + 1; "):rep(3) .. "N"):gsub("N", name) .. "")
+      assert.equal(4, dew.parse(tostring(e)):eval { [name] = 1 })
+      for _, text in ipairs { "Nn", "let Nn = 1; 2", "for Nn = 1, 2 with s = 0 do s" } do
+         fails(function() dew.parse((text:gsub("N", name))) end, "limit of 255")
+      end
+      fails(function() dew.var(name .. "n") end, "limit of 255")
+   end)
+
    it("on nesting leaves chains alone", function()
       assert.equal(5000, dew.parse(("let x = x + 1; "):rep(5000) .. "x"):eval { x = 0 })
       assert.equal(7, dew.parse(("if x then 1 else "):rep(5000) .. "7"):eval { x = 0 })
@@ -55,6 +101,34 @@ describe("the limit", function()
          for _ = 1, 40 do dew.define("doubling", { "a" }, "doubling(doubling(a))") end
       end, "limit of 1000000")
    end)
+end)
+
+describe("an extreme input", function()
+   -- A sanitizer or an emulator takes far more address space than that for itself.
+   local cap = (os.getenv("DEW_SPEC_SANITIZED") or process.emulator ~= "") and "" or "ulimit -v 1048576; "
+
+   for number, refusal in ipairs(extremes.refusals) do
+      it("is refused within 1 GiB: " .. refusal.what, function()
+         assert.matches("^false\t.*limit of " .. refusal.limit, process.shell(cap .. "DEW_DEVICE=cpu lua5.4 -e %s",
+            ("print(pcall(require 'bench.extremes'.refusals[%d].prepare()))"):format(number)))
+      end)
+   end
+
+   it("that needs much room for each thread runs on fewer, and can be stopped", function()
+      assert.equal("false\tstopped", process.shell(cap .. "DEW_DEVICE=cpu DEW_THREADS=256 lua5.4 -e %s", [[
+         local dew, text = require "dew", require "bench.extremes".shapes["values kept alive"](50000)
+         local kernel, x = dew.kernel(text, { "x" }), dew.zeros(1e7)
+         local call = coroutine.create(function() return kernel(x) end)
+         debug.sethook(call, function() error("stopped", 0) end, "", 5000)
+         print(coroutine.resume(call))]]))
+   end)
+
+   for name, make in pairs(extremes.shapes) do
+      it("within the limits keeps its meaning when it is printed: " .. name, function()
+         local e, vars = dew.parse(make(2000)), { x = dew.array { 0.001, -0.5 } }
+         assert.equal(dew.map(e, vars):bytes(), dew.map(tostring(e), vars):bytes())
+      end)
+   end
 end)
 
 describe("an Expr built step by step", function()

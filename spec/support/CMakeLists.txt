@@ -28,7 +28,7 @@ target_include_directories(spec-embed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_include_directories(spec-embed PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spec-embed PRIVATE dew::dew Threads::Threads)
 
-# A second dew, whose allocations can fail. It lands beside the simulator, where it looks for that.
+# A second dew, whose allocations and writes can fail. It lands beside the simulator, where it looks for that.
 get_target_property(objects dew SOURCES)
 get_target_property(libraries dew LINK_LIBRARIES)
 add_library(spec-rationed MODULE rationed.c ${objects})
@@ -38,7 +38,8 @@ target_include_directories(spec-rationed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_include_directories(spec-rationed PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spec-rationed PRIVATE ${libraries})
 target_link_options(spec-rationed PRIVATE LINKER:-z,nodelete,-Bsymbolic-functions
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=mmap,--wrap=free)
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=mmap,--wrap=free
+  LINKER:--wrap=pthread_create,--wrap=write,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=rename)
 add_dependencies(spec-rationed dew)
 
 # The example hosts land beside the simulator, where the one that links dew statically looks for it.

@@ -1,4 +1,5 @@
 /* The Lua module spec.host: what an application that embeds Lua may do round dew, and a script cannot. */
+#include <dirent.h>
 #include <lauxlib.h>
 #include <lua.h>
 #include <lualib.h>
@@ -37,15 +38,31 @@ static int run(lua_State *L) {
     return push_result(L, &script), 1;
 }
 
-/* together(code, code): the same for two at once, each on a thread of its own. */
-static int together(lua_State *L) {
-    Script scripts[] = {{.code = luaL_checkstring(L, 1)}, {.code = luaL_checkstring(L, 2)}};
-    pthread_t threads[2];
-    int started = 0;
-    while (started < 2 && !pthread_create(&threads[started], NULL, run_script, &scripts[started])) started++;
+static int run_on_threads(lua_State *L, size_t stack_bytes) {
+    enum { MOST = 8 };
+    Script scripts[MOST];
+    pthread_t threads[MOST];
+    pthread_attr_t attributes;
+    int count = lua_gettop(L), started = 0;
+    luaL_argcheck(L, count <= MOST, MOST + 1, "too many");
+    for (int i = 0; i < count; i++) scripts[i] = (Script){.code = luaL_checkstring(L, i + 1)};
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    while (started < count && !pthread_create(&threads[started], &attributes, run_script, &scripts[started])) started++;
+    pthread_attr_destroy(&attributes);
     for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
-    if (started < 2) return luaL_error(L, "cannot start a thread");
-    return push_result(L, &scripts[0]), push_result(L, &scripts[1]), 2;
+    if (started < count) return luaL_error(L, "cannot start a thread");
+    for (int i = 0; i < count; i++) push_result(L, &scripts[i]);
+    return count;
+}
+
+/* together(code, ...): the same for up to eight at once, each on a thread of its own. */
+static int together(lua_State *L) { return run_on_threads(L, 8 << 20); }
+
+/* on_stack(kibibytes, code): the same on a thread with so much stack. The C library may reuse a larger one. */
+static int on_stack(lua_State *L) {
+    size_t bytes = (size_t)luaL_checkinteger(L, 1) << 10;
+    return lua_remove(L, 1), run_on_threads(L, bytes);
 }
 
 typedef struct {
@@ -87,6 +104,18 @@ static int fork_and_wait(lua_State *L) {
     return lua_pushinteger(L, status), 1;
 }
 
+/* leave(succeeded): ends a child at once. What other threads held when it was forked would count as leaked. */
+static int leave(lua_State *L) { _exit(!lua_toboolean(L, 1)); }
+
+/* entries(folder): how many it has. */
+static int entries(lua_State *L) {
+    DIR *folder = opendir(luaL_checkstring(L, 1));
+    lua_Integer count = 0;
+    if (!folder) return luaL_error(L, "cannot list the folder");
+    for (struct dirent *entry; (entry = readdir(folder));) count += *entry->d_name != '.';
+    return closedir(folder), lua_pushinteger(L, count), 1;
+}
+
 /* peek(pointer, size) */
 static int peek(lua_State *L) {
     luaL_checktype(L, 1, LUA_TLIGHTUSERDATA);
@@ -94,8 +123,9 @@ static int peek(lua_State *L) {
 }
 
 __attribute__((visibility("default"))) int luaopen_spec_host(lua_State *L) {
-    static const luaL_Reg functions[] = {{"run", run},   {"together", together},  {"starve", starve},
-                                         {"peek", peek}, {"fork", fork_and_wait}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"run", run},           {"together", together},  {"starve", starve},
+                                         {"peek", peek},         {"fork", fork_and_wait}, {"leave", leave},
+                                         {"on_stack", on_stack}, {"entries", entries},    {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -43,6 +43,9 @@ function process.lua(code, environment) return process.start_lua(code, environme
 function process.make_folder() return process.shell("mktemp -d") end
 function process.remove_folder(folder) process.shell("chmod -R u+w %s && rm -r %s", folder, folder) end
 
+-- What goes before a program that was built with dew, if that was for another processor.
+process.emulator = os.getenv("DEW_SPEC_EMULATOR") or ""
+
 -- The simulator's library, which can also stand in for a vendor's.
 process.simulator = package.searchpath("dew", package.cpath):gsub("dew%.so$", "libdew-sim.so")
 

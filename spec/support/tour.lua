@@ -1,7 +1,8 @@
--- A tour of the interface, for spec/fault_spec.lua. Each visit to a stop is made in a new Lua state, so that no cache
--- spares it an allocation.
+-- A tour of the interface, for the specs of faults and of threads. Each visit to a stop is made in a new Lua state, so
+-- that no cache spares it an allocation or a call.
 local rationed = require "rationed"
 local host = require "spec.host"
+local sim = require "spec.simulator"
 
 local tour = {}
 
@@ -71,17 +72,34 @@ tour.stops = {
    gpu_reduce = function(dew, given) return dew.reduce("sum", "x * x", { x = given.x:to("sim-cuda") }) end,
    gpu_filter = function(dew, given) return dew.filter("x > 1", "x", { x = given.x:to("sim-hip64") }) end,
    gpu_module = function(dew, given)
-      local module <close> = dew.module("__global__ void k(float *x, int n) { *x = n; }", { device = "sim-cuda" })
-      local x = given.x:to("sim-cuda")
+      local x = given.x:to(given.x.device.name == "cpu" and "sim-cuda" or given.x.device)
+      local module <close> = dew.module("__global__ void k(float *x, int n) { *x = n; }", { device = x.device })
       module:launch("k", { grid = 1, block = 1 }, x, 7)
       return x
    end,
 }
 
-local STARVERS = {
-   ["Lua's"] = host.starve,
-   ["dew's"] = rationed.starve,
-   ["one of dew's"] = function(step, work) return rationed.starve(step, work, 1) end,
+-- Those that work on the device of their inputs.
+tour.on_device = { "arrays", "map", "overlap", "kernel", "loops", "reduce", "axis", "scan", "filter", "scatter", "compare",
+   "npy", "show", "gpu_module" }
+
+-- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
+-- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.
+local HARDSHIPS = {
+   ["Lua's"] = { host.starve, "not enough memory", "stack overflow" },
+   ["dew's"] = { rationed.starve, "not enough memory" },
+   ["one of dew's"] = { function(step, work) return rationed.starve(step, work, 1) end, "not enough memory" },
+   ["the device's"] = { function(step, work)
+      sim.memory(sim.live().bytes + 64 * step)
+      local ok, result = pcall(work)
+      sim.memory()
+      return not ok, ok, result
+   end, "failed on sim%-.*out of memory" },
+   ["a vendor's call"] = { function(step, work)
+      sim.fail("*", step + 1)
+      local ok, result = pcall(work)
+      return sim.fail(), ok, result
+   end, "%w+ failed.*sim%-" },
 }
 
 local function text_of(...)
@@ -90,30 +108,49 @@ local function text_of(...)
    return table.concat(parts, "\n")
 end
 
--- Makes a stop with `whose` allocations failing after so many, and then again in peace. Gives whether one was refused.
-function tour.visit(name, whose, step, folder)
-   local dew = require "dew"
+local function inputs(dew)
+   return { x = dew.frombytes(("fff"):pack(1, 2, 3)), m = dew.array { { 1, 2, 3 }, { 4, 5, 6 } } }
+end
+
+local function digest_of(text)
+   local digest = 0
+   for at = 1, #text do digest = digest * 31 + text:byte(at) end
+   return ("%x"):format(digest)
+end
+
+-- Makes every stop that needs no simulator, in peace, from the one of the given number on. Gives a digest of each.
+function tour.make(first, folder)
+   local dew, names, digests = require "dew", {}, {}
    dew.use("cpu")
+   for name in pairs(tour.stops) do names[#names + 1] = not name:find("^gpu") and name or nil end
+   table.sort(names)
+   for i = first, first + #names - 1 do
+      local at = 1 + i % #names
+      digests[at] = names[at] .. "=" .. digest_of(text_of(tour.stops[names[at]](dew, inputs(dew), folder)))
+   end
+   return table.concat(digests, " ")
+end
+
+-- Makes a stop under a hardship, and then again in peace. Gives whether anything was refused, and a digest.
+function tour.visit(name, hardship, step, folder, device)
+   local dew = require "dew"
+   dew.use(device)
    -- Lua makes a metatable for its first long buffer, and never mends one that it could not finish.
    assert(("x"):rep(1e4))
-   local given = { x = dew.frombytes(("fff"):pack(1, 2, 3)), m = dew.array { { 1, 2, 3 }, { 4, 5, 6 } } }
+   local given = inputs(dew)
    local before, bytes = given.x:bytes() .. given.m:bytes(), dew.stats().bytes
    local function work() return text_of(tour.stops[name](dew, given, folder)) end
 
-   local refused, ok, result = STARVERS[whose](step, work)
-   -- The second is Lua's own wording for a stack that it cannot grow.
-   local told = not ok and (result:find("not enough memory") or whose == "Lua's" and result:find("stack overflow"))
-   assert(ok or refused and told, result)
+   local impose, said, also = table.unpack(HARDSHIPS[hardship])
+   local refused, ok, result = impose(step, work)
+   assert(ok or refused and (result:find(said) or result:find(also or said)), result)
    assert(given.x:bytes() .. given.m:bytes() == before, "an input has changed")
    local again = work()
    assert(not ok or result == again, ("it gave\n%s\nand then\n%s"):format(result, again))
    collectgarbage()
    collectgarbage()
    assert(dew.stats().bytes == bytes, "an array is left over")
-
-   local digest = 0
-   for at = 1, #again do digest = digest * 31 + again:byte(at) end
-   return ("%s %x"):format(refused, digest)
+   return ("%s %s"):format(refused, digest_of(again))
 end
 
 return tour

@@ -73,7 +73,9 @@ void push_module(lua_State *L, const dew_Limits *limits);
 
 /* state.c */
 
+/* Raises unless dew can be used now. The second spares a finalizer the check of the stack. */
 State *state_of(lua_State *L);
+State *state_for_release(lua_State *L);
 void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
 /* Pushes what an error's message starts with: the file and line of the user's call. */

@@ -90,7 +90,7 @@ GpuModule *check_module(lua_State *L) {
 
 static int module_release(lua_State *L) {
     GpuModule *module = check_self(L);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_of(L), gpu_module_close(module);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), gpu_module_close(module);
     return 0;
 }
 

@@ -3,10 +3,17 @@
 
 #include "binding/binding.h"
 
-State *state_of(lua_State *L) {
+State *state_for_release(lua_State *L) {
     State *state = lua_touserdata(L, STATE_INDEX);
     if (!state->open) raise_error(L, "dew has been closed, along with its Lua state");
     if (state->polling) raise_error(L, "a hook cannot use dew while it interrupts one of dew's calls");
+    return state;
+}
+
+State *state_of(lua_State *L) {
+    State *state = state_for_release(L);
+    if (stack_is_low(&state->runtime.library.stack))
+        raise_error(L, "stack overflow (this thread's stack is too small)");
     return state;
 }
 

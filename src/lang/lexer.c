@@ -147,7 +147,7 @@ static const char *read_symbol(Token *token, Status *status) {
 Token lexer_next(Place from, Status *status) {
     const char *text = from.source->text, *end = text + from.source->size;
     const char *at = skip_space(text + from.offset, end), *after;
-    Token token = {TOKEN_END, at, 0, {from.source, (uint32_t)(at - text)}, {0}};
+    Token token = {TOKEN_END, 0, at, {from.source, (uint32_t)(at - text)}, {0}};
     if (at == end) return token;
     if (is_letter(*at)) {
         after = skip_name(at);

@@ -9,8 +9,8 @@ typedef enum { TOKEN_END, TOKEN_NAME, TOKEN_INTEGER, TOKEN_HEX, TOKEN_FLOAT, TOK
 
 typedef struct {
     TokenKind kind; /* reserved words are symbols */
-    const char *text;
     uint32_t size;
+    const char *text;
     Place place;
     Scalar value;
 } Token;

@@ -1,6 +1,5 @@
-/* Recursive descent, with one precedence-climbing loop for the binary operators. Chains of `let` and of
- * `else if` are loops, so only true nesting counts against the limit. After a failure the parser sees
- * the end of the text, and unwinds. */
+/* Recursive descent, in which binary operators and chains of `let` and of `else if` are loops. So only true nesting
+ * takes stack and counts against the limit. After a failure the parser sees the end of the text, and unwinds. */
 #include "lang/parser.h"
 
 #include <stdio.h>
@@ -17,6 +16,12 @@ typedef struct {
 } Local;
 
 typedef struct {
+    Expr *left;
+    const Operator *op;
+    Place place;
+} Waiting;
+
+typedef struct {
     Library *library;
     Builder builder;
     Status *status;
@@ -26,10 +31,10 @@ typedef struct {
     LIST(Local) locals;
     ExprList operands;  /* a stack of the lists being read */
     LIST(Token) tokens; /* a stack of names and `if`s whose nodes are yet to be built */
+    LIST(Waiting) waiting;
 } Parser;
 
 static Expr *parse_expr(Parser *parser);
-static Expr *parse_operators(Parser *parser, Precedence lowest);
 
 static Token peek(const Parser *parser) {
     Place after = {parser->token.place.source, parser->token.place.offset + parser->token.size};
@@ -101,6 +106,8 @@ static bool descend(Parser *parser) {
     if (++parser->depth > LIMIT_NESTING)
         place_fail(parser->token.place, parser->status, "the expression nests past the limit of %d levels",
                    LIMIT_NESTING);
+    if (parser->library && stack_is_low(&parser->library->stack))
+        place_fail(parser->token.place, parser->status, "the expression nests too deeply for this thread's stack");
     return status_ok(parser->status);
 }
 
@@ -210,8 +217,9 @@ static const Operator *operator_here(const Parser *parser, bool prefix) {
                                                                    : NULL;
 }
 
-static Expr *apply(Parser *parser, Token token, const Operator *op, Expr *const *operands, size_t count) {
-    return build_call(building_at(parser, token), builtin_named(op->function), operands, count);
+static Expr *apply(Parser *parser, Place place, const Operator *op, Expr *const *operands, size_t count) {
+    parser->builder.place = place;
+    return build_call(&parser->builder, builtin_named(op->function), operands, count);
 }
 
 /* prefix = ("-" | "+" | "~" | "not") prefix | power
@@ -222,31 +230,43 @@ static Expr *parse_prefix(Parser *parser) {
     if (!op && !at(parser, "^")) return operands[0];
     size_t count = op ? 1 : 2;
     if (!op) op = operator_here(parser, false);
-    Token token = advance(parser);
+    Place place = advance(parser).place;
     operands[count - 1] = ascend(parser, descend(parser) ? parse_prefix(parser) : NULL);
-    return apply(parser, token, op, operands, count);
+    return apply(parser, place, op, operands, count);
 }
 
 static bool is_bitwise(Precedence precedence) {
     return precedence == PRECEDENCE_BIT_OR || precedence == PRECEDENCE_BIT_AND;
 }
 
-/* The binary operators from `or` to `*` that bind at least as tightly as `lowest`. */
-static Expr *parse_operators(Parser *parser, Precedence lowest) {
-    Expr *left = parse_prefix(parser);
-    Precedence before = PRECEDENCE_NONE;
-    for (const Operator *op; (op = operator_here(parser, false)) && op->precedence >= lowest; before = op->precedence) {
+/* How tightly the latest operator binds, of those that have waited since there were `base`. */
+static Precedence waiting_precedence(const Parser *parser, uint32_t base) {
+    return parser->waiting.count > base ? parser->waiting.items[parser->waiting.count - 1].op->precedence
+                                        : PRECEDENCE_NONE;
+}
+
+/* The binary operators from `or` to `*`. Each waits with its left operand until one comes that binds no tighter. */
+static Expr *parse_operators(Parser *parser) {
+    for (uint32_t base = parser->waiting.count;;) {
+        Expr *operand = parse_prefix(parser);
+        const Operator *op = operator_here(parser, false);
+        Precedence before = PRECEDENCE_NONE;
+        while (waiting_precedence(parser, base) >= (op ? op->precedence : PRECEDENCE_OR)) {
+            const Waiting *last = &parser->waiting.items[--parser->waiting.count];
+            operand = apply(parser, last->place, last->op, (Expr *[]){last->left, operand}, 2);
+            before = last->op->precedence;
+        }
+        if (!op) return operand;
         bool compares = op->precedence == PRECEDENCE_TEST;
-        Token token = advance(parser);
+        Place place = advance(parser).place;
         if (compares && before == PRECEDENCE_TEST)
-            place_fail(token.place, parser->status, "comparisons do not chain (write 'a < b and b < c')");
-        if ((compares && is_bitwise(lowest - 1)) || (is_bitwise(op->precedence) && before == PRECEDENCE_TEST))
-            place_fail(token.place, parser->status,
+            place_fail(place, parser->status, "comparisons do not chain (write 'a < b and b < c')");
+        if ((compares && is_bitwise(waiting_precedence(parser, base))) ||
+            (is_bitwise(op->precedence) && before == PRECEDENCE_TEST))
+            place_fail(place, parser->status,
                        "a comparison beside '&' or '|' needs parentheses (write '(a & b) == c' or 'a & (b == c)')");
-        Expr *right = parse_operators(parser, op->precedence + 1);
-        left = apply(parser, token, op, (Expr *[]){left, right}, 2);
+        (void)LIST_PUSH(parser->waiting, ((Waiting){operand, op, place}), parser->status);
     }
-    return left;
 }
 
 static void declare(Parser *parser, Token name, Expr *node, bool used) {
@@ -277,7 +297,7 @@ static Expr *close_scope(Parser *parser, uint32_t outer, Expr *result) {
 static void push_assignment(Parser *parser) {
     (void)LIST_PUSH(parser->tokens, expect_name(parser), parser->status);
     expect(parser, "=", "'='");
-    push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+    push_operand(parser, parse_operators(parser));
 }
 
 /* NAME "=" or "," or "with" NAME "=" or {"," NAME "=" or}. Declares the names, and leaves the states as operands. */
@@ -285,7 +305,7 @@ static void parse_loop_head(Parser *parser, Token keyword) {
     uint32_t operands = parser->operands.count, tokens = parser->tokens.count, outer = parser->locals.count;
     push_assignment(parser);
     expect(parser, ",", "','");
-    push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+    push_operand(parser, parse_operators(parser));
     if (at(parser, ","))
         place_fail(parser->token.place, parser->status, "a loop has no step: its counter goes up by 1");
     expect(parser, "with", "'with'");
@@ -314,7 +334,7 @@ static Expr *parse_loop(Parser *parser) {
     if (!descend(parser)) return ascend(parser, NULL);
     parse_loop_head(parser, keyword);
     parser->library->open_loops++;
-    Expr *condition = accept(parser, "while") ? parse_operators(parser, PRECEDENCE_OR) : NULL;
+    Expr *condition = accept(parser, "while") ? parse_operators(parser) : NULL;
     expect(parser, "do", condition ? "'do'" : "'while' or 'do'");
     Expr *next = close_scope(parser, outer, parse_expr(parser));
     parser->library->open_loops--;
@@ -327,12 +347,12 @@ static Expr *parse_loop(Parser *parser) {
 static Expr *parse_branch(Parser *parser) {
     uint32_t operands = parser->operands.count, tokens = parser->tokens.count;
     while (at(parser, "if") && LIST_PUSH(parser->tokens, advance(parser), parser->status)) {
-        push_operand(parser, parse_operators(parser, PRECEDENCE_OR));
+        push_operand(parser, parse_operators(parser));
         expect(parser, "then", "'then'");
         push_operand(parser, ascend(parser, descend(parser) ? parse_branch(parser) : NULL));
         expect(parser, "else", "'else'");
     }
-    Expr *result = at(parser, "for") ? parse_loop(parser) : parse_operators(parser, PRECEDENCE_OR);
+    Expr *result = at(parser, "for") ? parse_loop(parser) : parse_operators(parser);
     while (status_ok(parser->status) && parser->tokens.count > tokens) {
         Expr **pair = parser->operands.items + (parser->operands.count -= 2);
         result = build_call(building_at(parser, parser->tokens.items[--parser->tokens.count]), builtin_named("select"),
@@ -391,6 +411,7 @@ Expr *parse_text(Library *library, const char *text, size_t size, Status *status
     free(parser.locals.items);
     free(parser.operands.items);
     free(parser.tokens.items);
+    free(parser.waiting.items);
     source_release(source);
     return result;
 }

@@ -47,16 +47,27 @@ static bool allocate(Device *device, size_t bytes, void **memory, Status *status
     return false;
 }
 
-/* Releasing has nobody to tell of a failure, and at the process's exit the driver may already be gone. */
-static void release(Device *device, void *memory, size_t bytes) {
-    Gpu *gpu = (Gpu *)device;
+/* False if the device cannot be entered. At the process's exit the driver may already be gone. */
+static bool try_releasing(Gpu *gpu, Resource resource) {
     Status ignored;
     status_clear(&ignored);
-    (void)bytes;
-    if (!gpu_enter(gpu, &ignored)) return;
+    if (!gpu_enter(gpu, &ignored)) return false;
     GPU_CALL(gpu, &ignored, sync, gpu->stream);
-    GPU_CALL(gpu, &ignored, release, memory);
-    gpu_leave(gpu, &ignored);
+    if (resource.is_module)
+        GPU_CALL(gpu, &ignored, unload, resource.handle);
+    else
+        GPU_CALL(gpu, &ignored, release, resource.handle);
+    return gpu_leave(gpu, &ignored), true;
+}
+
+void gpu_let_go(Gpu *gpu, Resource resource) {
+    Status ignored;
+    status_clear(&ignored);
+    if (resource.handle && !try_releasing(gpu, resource)) (void)LIST_PUSH(gpu->leftovers, resource, &ignored);
+}
+
+static void release(Device *device, void *memory, size_t bytes) {
+    (void)bytes, gpu_let_go((Gpu *)device, (Resource){memory, false});
 }
 
 static bool upload(Device *device, void *to, const void *from, size_t bytes, Status *status) {
@@ -124,8 +135,10 @@ static void close(Device *device) {
     Gpu *gpu = (Gpu *)device;
     Status ignored;
     status_clear(&ignored);
-    if (gpu->partials.memory) release(device, gpu->partials.memory, 0);
-    if (gpu->uniforms.memory) release(device, gpu->uniforms.memory, 0);
+    release(device, gpu->partials.memory, 0);
+    release(device, gpu->uniforms.memory, 0);
+    for (uint32_t i = 0; i < gpu->leftovers.count; i++) try_releasing(gpu, gpu->leftovers.items[i]);
+    free(gpu->leftovers.items);
     if (gpu->own_stream) (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, destroy_stream, gpu->own_stream));
     if (!driver_is_forked(gpu->driver)) gpu->methods->detach(gpu);
     free(gpu);

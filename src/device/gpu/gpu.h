@@ -11,6 +11,12 @@ typedef struct {
     size_t bytes;
 } Scratch;
 
+/* Memory or a module. */
+typedef struct {
+    void *handle;
+    bool is_module;
+} Resource;
+
 struct Gpu {
     Device device;
     Vendor vendor;
@@ -23,6 +29,7 @@ struct Gpu {
     void *own_stream; /* NULL until the device is first used */
     void *stream;     /* that work goes to: that one, or the host's */
     Scratch partials, uniforms;
+    LIST(Resource) leftovers; /* that could not be released, and are tried again as the device closes */
 };
 
 /* Makes a checked call of the driver. */
@@ -33,6 +40,9 @@ bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status);
 /* After a successful gpu_enter comes gpu_leave, which gives whether all went well. */
 bool gpu_enter(Gpu *gpu, Status *status);
 bool gpu_leave(Gpu *gpu, Status *status);
+
+/* Waits for queued work, which may use it. It has nobody to tell of a failure. */
+void gpu_let_go(Gpu *gpu, Resource resource);
 
 /* These need the device entered. Both wait, so that the host's memory is free again when they return. */
 bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);

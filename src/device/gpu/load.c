@@ -73,12 +73,6 @@ bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCo
 }
 
 void gpu_unload(Gpu *gpu, GpuCode *code) {
-    Status ignored;
-    status_clear(&ignored);
-    if (code->module && gpu_enter(gpu, &ignored)) {
-        GPU_CALL(gpu, &ignored, sync, gpu->stream); /* it may still be queued */
-        GPU_CALL(gpu, &ignored, unload, code->module);
-        gpu_leave(gpu, &ignored);
-    }
+    gpu_let_go(gpu, (Resource){code->module, true});
     *code = (GpuCode){0};
 }
