@@ -32,6 +32,7 @@ describe("the CPU benchmark", function()
    end)
 
    it("compares dew with a peer, and runs the other sections", function()
+      if os.getenv("DEW_SPEC_EMULATOR") then return pending("the peer is compiled for the real processor") end
       local output, status = bench(tiny .. "--workloads sum --peers c --sections speed,first,call,eval,memory")
       assert.equal(0, status, output)
       assert.matches("\nsum +[%d.]+x +[%d.]+x\n", output)

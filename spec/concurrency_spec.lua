@@ -2,6 +2,9 @@
 local host = require "spec.host"
 local process = require "spec.support.process"
 
+-- qemu-user 7.2 aborts when the child of a process with threads starts one.
+local function it_forks(title, body) (process.emulator == "" and it or pending)(title .. " #fork", body) end
+
 describe("several Lua states #threads", function()
    local scratch = require "spec.support.scratch"()
 
@@ -69,12 +72,12 @@ describe("several Lua states #threads", function()
       assert.equal("1000000.0", within_endless_call(("error(host.run(%q), 0)"):format(BRIEF)))
    end)
 
-   it("let the host fork while one is in a long call #fork", function()
+   it_forks("let the host fork while one is in a long call", function()
       assert.equal("stopped\t0", beside_endless_call(([[
          return host.fork() or host.leave(host.run(%q) == "1000000.0")]]):format(BRIEF)))
    end)
 
-   it("give an error, and no partial result, to a child that a hook has forked #fork", function()
+   it_forks("give an error, and no partial result, to a child that a hook has forked", function()
       local output = process.shell("timeout 100 lua5.4 -e %s", [[
          local dew, host, status = require "dew", require "spec.host"
          dew.config { threads = 4 }
@@ -88,7 +91,7 @@ describe("several Lua states #threads", function()
 end)
 
 describe("a host", function()
-   it("may fork: the CPU works in the child, and a GPU names the fork", function()
+   it_forks("may fork: the CPU works in the child, and a GPU names the fork", function()
       local output = process.lua [[
          dew.config { threads = 4 }
          local x = dew.full(2e6, 1, { device = "cpu" })
@@ -110,7 +113,7 @@ describe("a host", function()
    end)
 
    -- AddressSanitizer's allocator is one that a starting thread can leave locked in the child.
-   it("may fork while the workers are still starting", function()
+   it_forks("may fork while the workers are still starting", function()
       assert.equal("", process.lua([=[
          for _ = 1, 20 do
             local status = require "spec.host".run [[

@@ -112,7 +112,7 @@ describe("the disk cache", function()
       end)
    end
 
-   local installed = process.start("PATH=$PATH:/sbin ldconfig -p")():find("libnvrtc.so", 1, true)
+   local installed = process.emulator == "" and process.start("PATH=$PATH:/sbin ldconfig -p")():find("libnvrtc%.so")
    ;(installed and it or pending)("spares loading the system's NVRTC to list devices", function()
       assert.equal("false", process.lua(LOADED .. "print(is_loaded('libnvrtc'))", {
          DEW_HIP_LIBRARY = "none.so", DEW_CUDA_LIBRARY = process.simulator, DEW_NVRTC_LIBRARY = "libnvrtc.so",

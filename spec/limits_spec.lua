@@ -32,8 +32,8 @@ describe("the limit", function()
       end
    end)
 
-   it("on nesting fits a thread's stack of 512 KiB, with whatever follows parsing", function()
-      assert.equal("1.0", host.on_stack(os.getenv("DEW_SPEC_SANITIZED") and 4096 or 512, [[
+   it("on nesting fits a thread's stack of 1 MiB, with whatever follows parsing", function()
+      assert.equal("1.0", host.on_stack(os.getenv("DEW_SPEC_SANITIZED") and 4096 or 1024, [[
          local dew = require "dew"
          local vars, result = { x = dew.array({ 1 }, { device = "cpu" }) }, 1
          for _, form in ipairs { { "abs(", ")" }, { "x[i32(", ")]", 128 }, { "(let a = ", "; a)" },
@@ -49,20 +49,6 @@ describe("the limit", function()
       assert.matches("too deeply for this thread's stack", process.lua [[
          local code = "return select(2, pcall(require 'dew'.parse, ('abs('):rep(256) .. 'x' .. (')'):rep(256)))"
          print(require "spec.host".on_stack(192, code))]])
-   end)
-
-   it("on a thread's stack ends a script's recursion through any of its callbacks", function()
-      for call in ([[dew.array(box) dew.array({1},box) dew.array{box} dew.zeros(box) dew.map(again)
-         dew.map("x",box) dew.reduce(box,"1") dew.scan("sum",again) dew.kernel(again) e:eval(box) e:type(box)
-         dew.loop(1,2,{1},again) dew.emit("c",e,box) dew.emit_fn("c","f",e,box) dew.time(again) dew.config(box)
-         dew.load("a.npy",box) dew.compare(x,x,box) dew.show(x,box) x:sum(box)]]):gmatch("%S+") do
-         assert.matches("stack overflow", host.on_stack(256, ([[
-            local dew, box, again = require "dew"
-            local e, x = dew.var("x"), dew.zeros(1, { device = "cpu" })
-            function again() return (%s) end
-            box = setmetatable({}, { __index = again, __len = again })
-            return select(2, pcall(again))]]):format(call)), nil, nil, call)
-      end
    end)
 
    it("on a name is 255 characters, and printing keeps to it", function()

@@ -36,6 +36,8 @@ end
 
 local function posing_as(object) return setmetatable({}, { __index = object, __name = "dew.Array" }) end
 local function refuse() error("a metamethod has failed") end
+local repeat_call -- the one under way, which so recurses without end
+local function recurse() return (repeat_call()) end
 local cycle = {}
 cycle[1], cycle.x, cycle.shape, cycle.out = cycle, cycle, cycle, cycle
 
@@ -56,6 +58,8 @@ for _, value in ipairs {
    { 1, 1, 1, 1, 1, 1, 1, 1, 1 }, cycle,
    setmetatable({}, { __index = refuse, __len = refuse, __pairs = refuse, __tostring = refuse }),
    setmetatable({}, { __index = function() return 1 end, __len = function() return math.maxinteger end }),
+   setmetatable({}, { __index = recurse, __len = recurse, __tostring = recurse }), recurse,
+   setmetatable({ 1 }, { __index = recurse }),
    function() end, function(x) return x end, function() return {}, nil end, refuse, math.abs,
    coroutine.create(refuse), io.stdin, vector():pointer(), posing_as(vector()),
    dew.vec3(1, 2, 3), dew.fn.u8(7), dew.mat2(1, 2, 3, 4),
@@ -165,6 +169,8 @@ end
 
 local function run(name, ...)
    deadline = os.clock() + LONGEST_CALL
+   local arguments = table.pack(...)
+   function repeat_call() return functions[name](table.unpack(arguments, 1, arguments.n)) end
    local result = functions[name](...)
    if type(result) == "userdata" then pcall(tostring, result) end
    deadline = nil

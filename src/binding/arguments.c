@@ -63,7 +63,6 @@ Axes check_shape(lua_State *L, int index) {
 size_t check_list(lua_State *L, int index, const char *what) {
     index = lua_absindex(L, index);
     if (!lua_istable(L, index)) raise_type(L, index, what, "a list");
-    state_of(L); /* its metamethods may recurse */
     lua_Integer length = luaL_len(L, index);
     if (length < 0) raise_error(L, "%s has a negative length", what);
     /* An entry past a hole would be dropped unseen. Named fields, as table.pack's n, are harmless in a list. */
@@ -82,7 +81,6 @@ bool check_options(lua_State *L, int index, const char *known) {
     if (lua_isnoneornil(L, index)) return false;
     if (!lua_istable(L, index) || class_of(L, index) == CLASS_DEVICE)
         raise_type(L, index, "the options", "a table of them");
-    state_of(L); /* as for a list */
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         const char *name = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
         if (names_listed(known, name) && !strchr(name, ' ') && strlen(name) == lua_rawlen(L, -2)) continue;
@@ -94,6 +92,7 @@ bool check_options(lua_State *L, int index, const char *known) {
 
 void check_no_more(lua_State *L, int count, const char *function) {
     int top = lua_gettop(L);
+    state_of(L); /* before an argument's metamethods, which may recurse */
     for (int i = count + 1; i <= top; i++)
         if (!lua_isnil(L, i)) raise_error(L, "too many arguments to '%s'", function);
     if (top != count) lua_settop(L, count);

@@ -53,7 +53,8 @@ static int execute(const char *const *command, const struct path *log, int *stat
     // In a host that ignores SIGCHLD the status is lost, and the missing output has to tell of a failure.
     *status = 0;
     while (!error && waitpid(child, status, 0) < 0 && errno == EINTR) continue;
-    return error;
+    // POSIX also lets a failed spawn show only as this status.
+    return !error && WIFEXITED(*status) && WEXITSTATUS(*status) == 127 ? ENOENT : error;
 }
 
 // Returns what the command wrote to `output`; or NULL, with the reason as the log.
