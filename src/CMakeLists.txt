@@ -47,6 +47,8 @@ function(dew_add_routines variant)
   add_library(dew-${variant} OBJECT ${routines})
   target_compile_definitions(dew-${variant} PRIVATE VARIANT=${variant})
   target_compile_options(dew-${variant} PRIVATE -fno-strict-aliasing ${ARGN})
+  # Every routine's loop may be vectorised, and Clang warns of those that cannot be.
+  target_compile_options(dew-${variant} PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
   set(parts ${parts} dew-${variant} PARENT_SCOPE)
 endfunction()
 

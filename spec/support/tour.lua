@@ -2,7 +2,6 @@
 -- that no cache spares it an allocation or a call.
 local rationed = require "rationed"
 local host = require "spec.host"
-local sim = require "spec.simulator"
 
 local tour = {}
 
@@ -90,12 +89,14 @@ local HARDSHIPS = {
    ["dew's"] = { rationed.starve, "not enough memory" },
    ["one of dew's"] = { function(step, work) return rationed.starve(step, work, 1) end, "not enough memory" },
    ["the device's"] = { function(step, work)
+      local sim = require "spec.simulator"
       sim.memory(sim.live().bytes + 64 * step)
       local ok, result = pcall(work)
       sim.memory()
       return not ok, ok, result
    end, "failed on sim%-.*out of memory" },
    ["a vendor's call"] = { function(step, work)
+      local sim = require "spec.simulator"
       sim.fail("*", step + 1)
       local ok, result = pcall(work)
       return sim.fail(), ok, result
