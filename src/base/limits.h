@@ -1,5 +1,5 @@
 /* The limits that users can meet, each with its reason. They are the same on every device, and
- * docs/language.md lists them. */
+ * docs/reliability.md lists them. */
 #ifndef DEW_BASE_LIMITS_H
 #define DEW_BASE_LIMITS_H
 
