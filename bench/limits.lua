@@ -1,5 +1,5 @@
--- Measures what docs/reliability.md promises of time and memory. Each measurement has a process of its own, which is this
--- script again with the name of a probe.
+-- Measures what docs/reliability.md promises of time and memory. Each measurement has a process of its own, which is
+-- this script again with the name of a probe.
 local dew = require "dew"
 local extremes = require "bench.extremes"
 local report = require "bench.report"
@@ -138,7 +138,7 @@ function sections.growth()
    rows = { { "text", table.unpack(rows[1], 2) } }
    for _, name in ipairs(names) do table.insert(rows, row(name, "shape", name, PARTS)) end
    report.table(("Parsing, printing, emitting and running awkward texts of %d parts"):format(PARTS), rows)
-   -- Work that grows with the square would take 100 times as long. Linear work takes over 10, as it outgrows the caches.
+   -- Work that grows with the square would take 100 times as long. Linear work takes over 10, as it outgrows caches.
    report.target("time at ten times the size", steepest, "<=", 20, report.ratio)
 end
 

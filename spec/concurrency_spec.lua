@@ -38,10 +38,14 @@ describe("several Lua states #threads", function()
    local ENDLESS = [[
       local dew = require "dew"
       dew.config { threads = 4 }
-      local x, text = dew.zeros(5000, { device = "cpu" }), "for i = 1, 2e9 with s = x do for j = 1, 2e9 with t = s do sin(t)"
+      local x = dew.zeros(5000, { device = "cpu" })
+      local text = "for i = 1, 2e9 with s = x do for j = 1, 2e9 with t = s do sin(t)"
       debug.sethook(function() %s end, "", 50000)
       return select(2, pcall(dew.map, text, { x = x }))]]
-   local BRIEF = "local dew = require 'dew' dew.config { threads = 2 } return dew.full(1e6, 1, { device = 'cpu' }):sum()"
+   local BRIEF = [[
+      local dew = require "dew"
+      dew.config { threads = 2 }
+      return dew.full(1e6, 1, { device = "cpu" }):sum()]]
 
    local function beside_endless_call(code)
       local begun, done = scratch.path("begun"), scratch.path("done")

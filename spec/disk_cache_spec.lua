@@ -50,7 +50,7 @@ describe("the disk cache", function()
 
    for what, command in pairs { ["anyone may write"] = "chmod o+w %s", ["another user owns"] = "chown 1 %s" } do
       it("neither reads nor writes a folder that " .. what, function()
-         if command:find("chown") and process.shell("id -u") ~= "0" then return pending("only root can give one away") end
+         if command:find("chown") and process.shell("id -u") ~= "0" then return pending("only root can chown") end
          run("sim-cuda")
          local only = entry()
          process.shell(command, folder)

@@ -39,7 +39,8 @@ describe("the limit", function()
          for _, form in ipairs { { "abs(", ")" }, { "x[i32(", ")]", 128 }, { "(let a = ", "; a)" },
             { "1 or 1 and 1 | 1 & 1 << 0 + 0 * i32(", ")" }, { "for i = 1, 1 with s = (", ") do s", 128 } } do
             local e = dew.parse(form[1]:rep(form[3] or 256) .. "x" .. form[2]:rep(form[3] or 256))
-            assert(tostring(e) and dew.emit_kernel("cuda", "k", e, { "x: f32[]" }) and dew.emit_fn("c", "f", e, { "x" }))
+            assert(tostring(e) and dew.emit_kernel("cuda", "k", e, { "x: f32[]" }))
+            assert(dew.emit_fn("c", "f", e, { "x" }))
             result = result * dew.reduce("sum", e, vars)
          end
          return dew.parse("diff(slerp(q * x, conj(q), x).x, x)"):grad("q", { q = "quat", x = "f32" }) and result]]))

@@ -79,8 +79,8 @@ tour.stops = {
 }
 
 -- Those that work on the device of their inputs.
-tour.on_device = { "arrays", "map", "overlap", "kernel", "loops", "reduce", "axis", "scan", "filter", "scatter", "compare",
-   "npy", "show", "gpu_module" }
+tour.on_device = { "arrays", "map", "overlap", "kernel", "loops", "reduce", "axis", "scan", "filter", "scatter",
+   "compare", "npy", "show", "gpu_module" }
 
 -- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
 -- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.
