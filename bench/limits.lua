@@ -5,7 +5,8 @@ local extremes = require "bench.extremes"
 local report = require "bench.report"
 local shell = require "bench.shell"
 
-local ADDRESS_SPACE_KIB, SCENE, PARTS, RUNS = 1 << 20, 200, 10000, 3
+local ADDRESS_SPACE_KIB, COMPILER_SPACE_KIB, SCENE, PARTS, RUNS = 1 << 20, 6 << 20, 200, 10000, 3
+local COMPILERS = { { "hipRTC, for gfx90a", "hip", "gfx90a" }, { "NVRTC, for sm_90", "cuda", "sm_90" } }
 
 ---@param field "VmRSS"|"VmHWM"
 local function resident(field) return tonumber(shell.read("/proc/self/status"):match(field .. ":%s*(%d+)")) * 1024 end
@@ -49,12 +50,25 @@ function probes.stage(number, size)
    return cost(function() stages[number][2](e, text) end)
 end
 
-function probes.shape(name, size)
+function probes.text(name, size)
    local text = extremes.shapes[name](size)
    return cost(function()
       local e = dew.parse(text)
       return tostring(e), dew.emit_hip(e), dew.map(e, { x = dew.full(64, 1) })
    end)
+end
+
+---@param number integer of one of the COMPILERS
+---@param text string
+local function compilation(number, text)
+   local _, target, arch = table.unpack(COMPILERS[number])
+   local source = dew.emit_kernel(target, "k", text, { "x: f32[]" })
+   return function() return dew.compile(target, source, { arch = arch }) end
+end
+
+function probes.compiler(number, size)
+   compilation(number, "x")()
+   return cost(compilation(number, extremes.scene(size)))
 end
 
 function probes.refusal(number)
@@ -94,7 +108,7 @@ usage: ./dev bench-limits [OPTION...]
 
 Measures how time and memory grow below dew's limits, what a refusal costs past them, and the memory of long runs.
 ]], {
-   { "sections", "what to measure", list = true, choices = { "growth", "refusals", "drift" } },
+   { "sections", "what to measure", list = true, choices = { "growth", "compilers", "refusals", "drift" } },
    { "markdown", "print the tables as Markdown" },
 })
 report.markdown = options.markdown
@@ -102,8 +116,9 @@ report.markdown = options.markdown
 ---Gives a probe's numbers, from the run with the least first one.
 ---@param runs integer
 local function probe(runs, name, first, second)
-   local command = ("ulimit -v %d; DEW_DEVICE=cpu DEW_THREADS=2 lua5.4 %s %s %s %s"):format(ADDRESS_SPACE_KIB,
-      shell.source("limits.lua"), name, shell.quote(tostring(first or 0)), second or "")
+   local command = ("ulimit -v %d; DEW_DEVICE=cpu DEW_THREADS=2 lua5.4 %s %s %s %s"):format(
+      name == "compiler" and COMPILER_SPACE_KIB or ADDRESS_SPACE_KIB, shell.source("limits.lua"),
+      name, shell.quote(tostring(first or 0)), second or "")
    local least, other = math.huge, math.huge
    for _ = 1, runs do
       local output, failure = shell.run(command)
@@ -117,29 +132,50 @@ end
 
 local function mebibytes(bytes) return ("%.1f MiB"):format(bytes / 2 ^ 20) end
 
+---Prints a table of what each case of a probe costs at a size and at ten times that. Gives the steepest rise in time.
+---@param title string
+---@param name string
+---@param size integer
+---@param cases [string, string|integer][] a label, and the probe's first argument
+local function growth(title, name, size, cases)
+   local rows, steepest = { { name, "time", "at ten times", "ratio", "memory", "at ten times" } }, 0
+   for _, case in ipairs(cases) do
+      local time, memory = probe(RUNS, name, case[2], size)
+      local more_time, more_memory = probe(RUNS, name, case[2], 10 * size)
+      steepest = math.max(steepest, more_time / time)
+      table.insert(rows, { case[1], report.time(time), report.time(more_time), report.ratio(more_time / time),
+         mebibytes(memory), mebibytes(more_memory) })
+   end
+   report.table(title, rows)
+   return steepest
+end
+
+-- Work that grows with the square would take 100 times as long. Linear work takes over 10, as it outgrows caches.
+local MOST_GROWTH = 20
+
 local sections = {}
 
 function sections.growth()
-   local steepest = 0
-   local function row(title, name, key, size)
-      local time, memory = probe(RUNS, name, key, size)
-      local more_time, more_memory = probe(RUNS, name, key, 10 * size)
-      steepest = math.max(steepest, more_time / time)
-      return { title, report.time(time), report.time(more_time), report.ratio(more_time / time), mebibytes(memory),
-         mebibytes(more_memory) }
-   end
-   local rows = { { "stage", "time", "at ten times", "ratio", "memory", "at ten times" } }
-   for number, stage in ipairs(stages) do table.insert(rows, row(stage[1], "stage", number, SCENE)) end
-   report.table(("A scene of %d shapes, in %d bytes of text"):format(SCENE, #extremes.scene(SCENE)), rows)
+   local of_scene, of_shapes = {}, {}
+   for number, stage in ipairs(stages) do of_scene[number] = { stage[1], number } end
+   for name in pairs(extremes.shapes) do table.insert(of_shapes, { name, name }) end
+   table.sort(of_shapes, function(a, b) return a[1] < b[1] end)
+   local steepest = math.max(
+      growth(("A scene of %d shapes, in %d bytes of text"):format(SCENE, #extremes.scene(SCENE)), "stage", SCENE,
+         of_scene),
+      growth(("Parsing, printing, emitting and running awkward texts of %d parts"):format(PARTS), "text", PARTS,
+         of_shapes))
+   report.target("dew's time at ten times the size", steepest, "<=", MOST_GROWTH, report.ratio)
+end
 
-   local names = {}
-   for name in pairs(extremes.shapes) do table.insert(names, name) end
-   table.sort(names)
-   rows = { { "text", table.unpack(rows[1], 2) } }
-   for _, name in ipairs(names) do table.insert(rows, row(name, "shape", name, PARTS)) end
-   report.table(("Parsing, printing, emitting and running awkward texts of %d parts"):format(PARTS), rows)
-   -- Work that grows with the square would take 100 times as long. Linear work takes over 10, as it outgrows caches.
-   report.target("time at ten times the size", steepest, "<=", 20, report.ratio)
+function sections.compilers()
+   local cases = {}
+   for number, compiler in ipairs(COMPILERS) do
+      local present, reason = pcall(compilation(number, "x"))
+      if present then table.insert(cases, { compiler[1], number }) else report.omit(reason) end
+   end
+   local steepest = cases[1] and growth("The vendors' compilers on the scene's kernel", "compiler", SCENE, cases)
+   report.target("a vendor's time at ten times the size", steepest, "<=", MOST_GROWTH, report.ratio)
 end
 
 function sections.refusals()

@@ -3,6 +3,7 @@ local common = require "spec.support.common"
 local compilers = require "spec.support.compilers"
 local dew = require "dew"
 local edges = require "spec.support.edges"
+local extremes = require "bench.extremes"
 local runners = require "spec.support.runners"
 
 local function whole(source) return source.helpers .. source.code .. "\n" end
@@ -66,6 +67,14 @@ for _, compiler in ipairs(compilers.targets) do
          local object = dew.compile(target, everything(target, arch == "gfx1030" and "my_" or nil), { arch = arch })
          assert.equal("\127ELF", object:sub(1, 4))
          assert.truthy(object:find("fold_u32", 1, true))
+      end)
+
+      it("takes a very long kernel, which for HIP comes in pieces", function()
+         compilers.require(target)
+         local text = "for i = 1, n with s = 0 do let x = x + s + a[i]; " .. extremes.scene(200)
+         local source = dew.emit_kernel(target, "k", text, { "x: f32[]", "a: f32[]", "n: i32" }, { reduce = "sum" })
+         assert.equal(target == "hip", count(source.code, "noinline") > 2)
+         assert.equal("\127ELF", dew.compile(target, source, { arch = arch }):sub(1, 4))
       end)
 
       it("reports the compiler's log", function()

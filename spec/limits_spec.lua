@@ -158,4 +158,19 @@ common.on_each_device("a kernel", function()
    it("sums 20,000 terms", function()
       assert.same({ 20000, -40000 }, dew.map("x" .. (" + x"):rep(19999), { x = dew.array { 1, -2 } }):totable())
    end)
+
+   it("carries values of every width along a very long run, and into and out of a very long loop", function()
+      local text = ("let (half, wide, small, big) = (x * 0.5, i64(x) << 40, u8(x), x > 1); let a = x%s;"
+         .. "let b = for i = 1, 2 with s = a while s < 1e6 do s%s + half * i;"
+         .. "(b%s + a, if big then wide else i64(small))"):format((" + x"):rep(2500), (" + x - i"):rep(1250),
+         (" + half"):rep(2500))
+      local vars = { x = dew.array { 1, 2, 1000 } }
+      local sums, picks = dew.map(text, vars)
+      local expected = {}
+      for i, v in ipairs { 1, 2 } do expected[i] = 2 * 2501 * v + 1250 * (2 * v - 3) + 1.5 * v + 1250 * v end
+      expected[3] = 2 * 2501 * 1000 + 1250 * 1000
+      assert.same(expected, sums:totable())
+      assert.same({ 1, 2 << 40, 1000 << 40 }, picks:totable())
+      assert.same({ expected[1], expected[2] }, dew.filter("x < 3", text, vars):totable())
+   end)
 end)

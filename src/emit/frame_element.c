@@ -2,6 +2,10 @@
  * also the variable sN. */
 #include "emit/frame.h"
 
+/* hipRTC's time grows faster than the square of a run of statements. In a kernel of over MOST_WHOLE instructions, where
+ * that begins to tell, such runs are cut into functions. */
+enum { MOST_WHOLE = 4000, PIECE = 1000 };
+
 typedef struct {
     Unit *unit;
     const Kernel *kernel;
@@ -100,16 +104,52 @@ static void write_value(Element *element, Ref ref) {
     }
 }
 
+static bool is_loop_part(Op op) { return op == OP_LOOP || (op >= OP_WHILE && op <= OP_END); }
+static bool is_statement(Op op) { return op != OP_CONSTANT && op != OP_UNIFORM; }
+
+static void write_statement(Element *element, Ref ref, bool declared) {
+    if (!is_statement(instruction_at(element, ref)->op)) return;
+    if (declared)
+        buffer_format(line(element), "t%u = ", ref);
+    else
+        buffer_format(line(element), "const %s t%u = ", type_of_ref(element, ref), ref);
+    write_value(element, ref);
+    buffer_put(&element->unit->code, ";\n");
+}
+
+/* For each instruction the last that reads it, where a result is read after all. NULL on failure. */
+static Ref *find_last_uses(const Code *code, Status *status) {
+    Ref *last_uses = NEW(Ref, code->instructions.count, status);
+    if (!last_uses) return NULL;
+    for (Ref ref = 0; ref < code->instructions.count; ref++)
+        for (unsigned i = 0; i < code->instructions.items[ref].count; i++)
+            last_uses[code->instructions.items[ref].operands[i]] = ref;
+    for (uint32_t i = 0; i < code->results.count; i++) last_uses[code->results.items[i]] = code->instructions.count;
+    return last_uses;
+}
+
+/* Makes a function of the PIECE instructions from `start`. What is read after them is declared before it. */
+static void write_piece(Element *element, Ref start, const Ref *last_uses) {
+    Ref end = start + PIECE;
+    for (Ref ref = start; ref < end; ref++)
+        if (last_uses[ref] >= end && is_statement(instruction_at(element, ref)->op))
+            buffer_format(line(element), "%s t%u;\n", type_of_ref(element, ref), ref);
+    buffer_put(line(element), "[&]() __attribute__((noinline)) {\n");
+    element->depth++;
+    for (Ref ref = start; ref < end; ref++) write_statement(element, ref, last_uses[ref] >= end);
+    element->depth--;
+    buffer_put(line(element), "}();\n");
+}
+
 void element_write(Unit *unit, const Kernel *kernel) {
     Element element = {unit, kernel, .depth = 3};
-    for (Ref ref = 0; ref < kernel->code.instructions.count; ref++) {
-        Op op = instruction_at(&element, ref)->op;
-        if (op == OP_LOOP || (op >= OP_WHILE && op <= OP_END)) {
-            write_loop_part(&element, ref);
-        } else if (op != OP_CONSTANT && op != OP_UNIFORM) {
-            buffer_format(line(&element), "const %s t%u = ", type_of_ref(&element, ref), ref);
-            write_value(&element, ref);
-            buffer_put(&unit->code, ";\n");
-        }
+    Ref count = kernel->code.instructions.count;
+    Ref *last_uses = unit->target->pieces && count > MOST_WHOLE ? find_last_uses(&kernel->code, unit->status) : NULL;
+    for (Ref ref = 0, end; ref < count; ref = end + 1) {
+        for (end = ref; end < count && !is_loop_part(instruction_at(&element, end)->op);) end++;
+        for (; last_uses && end - ref >= PIECE; ref += PIECE) write_piece(&element, ref, last_uses);
+        for (; ref < end; ref++) write_statement(&element, ref, false);
+        if (end < count) write_loop_part(&element, end);
     }
+    free(last_uses);
 }

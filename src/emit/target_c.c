@@ -235,7 +235,7 @@ static const Syntax opencl_syntax = {
 #define SHUFFLE_DOWN_SYNC \
     "#ifdef __HIP__\n" SHUFFLE_DOWN "#else\n    return __shfl_down_sync(~0u, value, lanes);\n#endif\n"
 
-const Target hip_target = {"hip", GPU_CXX, .shuffle_down = SHUFFLE_DOWN};
+const Target hip_target = {"hip", GPU_CXX, .shuffle_down = SHUFFLE_DOWN, .pieces = true};
 const Target cuda_target = {"cuda", GPU_CXX, .shuffle_down = SHUFFLE_DOWN_SYNC, .own_angles = true};
 const Target c_target = {"c",
                          &c_syntax,
