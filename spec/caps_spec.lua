@@ -21,6 +21,24 @@ local function capped(limits, code, device)
    return host.run(("%s dew.use(%q) %s"):format(opening(limits), device or "cpu", code))
 end
 
+common.on_each_device("the cap on operations", function(device)
+   it("refuses a larger kernel before it is compiled, and writes nothing", function()
+      assert.equal("3.0 0 3.0", capped("operations = 4", [[
+         local x = dew.array { 1 }
+         local vars = { a = 2, x = x, y = x }
+         local out = dew.map("a * x + y", vars)
+         local first, compiled, longer = out[1], dew.stats().compiles, "-(a * x + y)"
+         local refusal = "the kernel has 5 operations, and the host does not allow over 4"
+         refuses(refusal, dew.map, longer, vars, { out = out })
+         refuses(refusal, dew.reduce, "sum", longer, vars)
+         refuses(refusal, dew.reduce, "sum", longer, vars, { axis = 1 })
+         refuses(refusal, dew.scan, "sum", longer, vars)
+         refuses("does not allow over 4", dew.filter, "x > 0", longer, vars)
+         refuses("does not allow over 4", dew.scatter, "sum", "i32(x)", longer, vars, { out = out })
+         return first .. " " .. dew.stats().compiles - compiled .. " " .. out[1] ]], device))
+   end)
+end)
+
 common.on_each_device("the cap on rounds", function(device)
    -- Each takes exactly 100 rounds for the given n, and more for the next.
    for name, case in pairs {

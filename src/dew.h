@@ -49,11 +49,12 @@ enum {
 
 /* What scripts cannot lift. Zero means no limit. */
 typedef struct dew_Limits {
-    uint64_t memory;    /* bytes in arrays and expressions, on all devices together. Lent memory does not count */
-    uint64_t rounds;    /* of all the loops of one element, or of one eval. A call that needs more raises an error */
-    uint32_t threads;   /* that the CPU device uses, in place of one for each processor */
-    uint32_t forbidden; /* DEW_NO_ flags */
-    uint64_t reserved[8];
+    uint64_t memory;     /* bytes in arrays and expressions, on all devices together. Lent memory does not count */
+    uint64_t rounds;     /* of all the loops of one element, or of one eval. A call that needs more raises an error */
+    uint32_t threads;    /* that the CPU device uses, in place of one for each processor */
+    uint32_t forbidden;  /* DEW_NO_ flags */
+    uint64_t operations; /* scalar ones, in the kernel of one call. They bound a GPU compiler's time and memory */
+    uint64_t reserved[7];
 } dew_Limits;
 
 /* Opens dew, pushes the module, and has `require "dew"` give it too. `limits` may be NULL. If it is not, dew must not

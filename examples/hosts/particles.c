@@ -83,7 +83,8 @@ int main(int count, char **arguments) {
     for (int i = 0; i < PARTICLES; i++) positions[i].y = 10, velocities[i].x = (float)i / PARTICLES;
 
     lua_State *L = luaL_newstate();
-    dew_Limits limits = {.memory = 64 << 20, .rounds = 1000, .threads = 2, .forbidden = DEW_UNTRUSTED};
+    dew_Limits limits = {
+        .memory = 64 << 20, .rounds = 1000, .threads = 2, .forbidden = DEW_UNTRUSTED, .operations = 5000};
     if (!L || !succeeded(L, dew_open(L, &limits))) return 1;
     lua_setglobal(L, "dew");
     lua_pushnil(L);

@@ -58,9 +58,12 @@ static void *address(lua_Integer number) {
 }
 
 static dew_Limits read_limits(lua_State *L) {
-    return (dew_Limits){(uint64_t)integer_field(L, "memory"), (uint64_t)integer_field(L, "rounds"),
-                        (uint32_t)integer_field(L, "threads"), (uint32_t)integer_field(L, "forbidden"),
-                        .reserved[7] = (uint64_t)integer_field(L, "reserved")};
+    return (dew_Limits){.memory = (uint64_t)integer_field(L, "memory"),
+                        .rounds = (uint64_t)integer_field(L, "rounds"),
+                        .threads = (uint32_t)integer_field(L, "threads"),
+                        .forbidden = (uint32_t)integer_field(L, "forbidden"),
+                        .operations = (uint64_t)integer_field(L, "operations"),
+                        .reserved[6] = (uint64_t)integer_field(L, "reserved")};
 }
 
 /* open(limits) */

@@ -1,5 +1,6 @@
 #include "runtime/call.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -248,9 +249,13 @@ static bool launch_guarded(Engine *engine, Plan *plan, const Launch *work, uint6
 }
 
 static bool run(Engine *engine, Plan *plan, const Launch *work, Status *status) {
-    uint64_t limit = engine->runtime->context.limits.rounds;
-    if (limit && work->count && !rounds_are_within(&plan->kernel.code, work->uniforms, limit))
-        return launch_guarded(engine, plan, work, limit, status);
+    const dew_Limits *limits = &engine->runtime->context.limits;
+    const Code *code = &plan->kernel.code;
+    if (limits->operations && code->instructions.count > limits->operations)
+        return status_fail(status, "the kernel has %" PRIu32 " operations, and the host does not allow over %" PRIu64,
+                           code->instructions.count, limits->operations);
+    if (limits->rounds && work->count && !rounds_are_within(code, work->uniforms, limits->rounds))
+        return launch_guarded(engine, plan, work, limits->rounds, status);
     return launch(engine, &plan->kernel, &plan->ticket, work, status);
 }
 
