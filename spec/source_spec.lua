@@ -94,6 +94,17 @@ for _, target in ipairs { "hip", "cuda" } do
          assert.matches("A reduction by max", code)
       end)
 
+      it("lists a kernel's arguments in the order of its signature", function()
+         for _, options in ipairs { {}, { reduce = "sum" } } do
+            local code = dew.emit_kernel(target, "f", "a[k] + x", { "k: i32", "a: f32[]", "x: f32[]" }, options).code
+            local listed, taken = {}, {}
+            for name in code:gmatch("//   (%w+):") do table.insert(listed, name) end
+            for name in code:match(" f(%b())"):gmatch("(%w+)[,)]") do table.insert(taken, name) end
+            assert.equal(6, #taken)
+            assert.same(taken, listed)
+         end
+      end)
+
       it("refuses mistakes", function()
          fails(function() emit("x + y", { x = "f32" }) end, "'y' has no type")
          fails(function() emit_fn("a b", "x", { "x" }) end, "a b")

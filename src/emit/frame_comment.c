@@ -8,16 +8,23 @@ static const char *table_name(const Scope *scope, uint32_t table) {
     return table_key(scope->names, i);
 }
 
-static void describe_variables(Buffer *out, const Kernel *kernel, const Scope *scope) {
-    unsigned arrays = 0, uniforms = 0;
+static void describe_arrays(Buffer *out, const Kernel *kernel, const Scope *scope) {
+    unsigned arrays = 0;
     for (uint32_t i = 0; i < scope->names->entries.count; i++)
         if (scope->bindings[i].kind == BINDING_ARRAY)
             buffer_format(out, "//   in%u: %s, n packed elements of %s\n", arrays++, table_key(scope->names, i),
                           type_name(scope->bindings[i].type).text);
+    for (uint32_t i = 0; i < kernel->outputs.count; i++)
+        buffer_format(out, "//   out%u: result %u, n packed elements of %s\n", i, i + 1,
+                      type_name(kernel->outputs.items[i]).text);
     for (uint32_t i = 0; i < kernel->tables.count; i++)
         buffer_format(
             out, "//   table%u: %s, packed elements of %s, at least one and fewer than 2^31, apart from every output\n",
             i, table_name(scope, i), type_name(kernel->tables.items[i]).text);
+}
+
+static void describe_values(Buffer *out, const Kernel *kernel, const Scope *scope) {
+    unsigned uniforms = 0;
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
         if (scope->bindings[i].kind >= BINDING_ARRAY) continue;
         unsigned count = shape_count(scope->bindings[i].type.shape);
@@ -42,18 +49,17 @@ void frame_describe(Unit *unit, const Kernel *kernel, const Scope *scope, Kernel
     buffer_put(out, options.ops ? "// A reduction by" : "// A map");
     for (size_t i = 0; options.ops && i < options.op_count; i++)
         buffer_format(out, "%s %s", i ? "," : "", reduction_names[options.ops[i]]);
-    buffer_format(out, " over n elements%s. Its arguments:\n",
-                  code_has(&kernel->code, OP_POSITION) ? ", fewer than 2^31" : "");
-    describe_variables(out, kernel, scope);
-    for (uint32_t i = 0; i < kernel->outputs.count; i++)
-        buffer_format(out, "//   out%u: result %u, n packed elements of %s\n", i, i + 1,
-                      type_name(kernel->outputs.items[i]).text);
+    buffer_put(out, " over n elements. Its arguments, in order:\n");
+    describe_arrays(out, kernel, scope);
     if (options.ops)
         buffer_format(
             out,
             "//   partials: for each block, %u slot%s of %d bytes, one for each accumulator below. Merge each\n"
             "//     one's slots across the blocks. A mean is then the sum over n; any and all come from a count.\n",
             kernel->folds.count, kernel->folds.count == 1 ? "" : "s", FRAME_SLOT_BYTES);
+    describe_values(out, kernel, scope);
+    buffer_format(out, "//   n: how many elements%s\n",
+                  code_has(&kernel->code, OP_POSITION) ? ", fewer than 2^31" : "");
     buffer_format(
         out,
         "// Launch blocks of %d threads along x, with no dynamic shared memory. Any grid is right, since the\n"
