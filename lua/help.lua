@@ -159,6 +159,15 @@ if not topic or topic == "dew" then
       .. listing("\n" .. LANGUAGE, names_of("fn")) .. '\nAsk about any one, as in dew.help "map".'
 end
 
+local SYNTAX = [[
+let a = x; result
+let (a, b) = (x, y); result
+if c then a else b
+for i = first, last with s = start, t = start while c do (next_s, next_t)
+   Each is an expression. A loop gives its last states, and may leave out its `while`.]]
+local KEYWORDS = { let = true, ["if"] = true, ["for"] = true, ["while"] = true }
+if KEYWORDS[topic] then return SYNTAX end
+
 local OWNERS = { Array = "Array", Kernel = "Kernel", Expr = "Expr", Module = "Module",
    a = "Array", k = "Kernel", e = "Expr", m = "Module" }
 local in_fn = after("fn.", topic) or after("dew.fn.", topic)

@@ -78,6 +78,11 @@ describe("dew.help", function()
       has(dew.help(dew.kernel("x", { "x" })), "into reduce with source")
    end)
 
+   it("shows the syntax for a keyword", function()
+      has(dew.help("for"), "for i = first, last with")
+      has(dew.help("let"), "let a = x;")
+   end)
+
    it("guesses at a name that it does not know", function()
       refused("did you mean 'smoothstep'", dew.help("smothstep"))
       refused("no help on ''", dew.help(""))
