@@ -244,27 +244,36 @@ static void close(Device *device) {
     workers_release();
 }
 
-static void choose_engine(Cpu *cpu) {
+/* The value of a variable that may be "0", `other`, or empty. */
+static const char *read_switch(const char *name, const char *other, Status *status) {
+    const char *value = getenv(name);
+    if (value && *value && strcmp(value, "0") != 0 && strcmp(value, other) != 0)
+        status_fail(status, "%s must be 0 or %s, not '%.40s'", name, other, value);
+    return value ? value : "";
+}
+
+static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
     cpu->routines = &portable_routines;
 #ifdef __x86_64__
-    const char *simd = getenv("DEW_SIMD"), *jit = getenv("DEW_JIT");
-    if ((simd && !strcmp(simd, "0")) || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+    if (!strcmp(simd, "0") || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
     cpu->routines = &avx2_routines;
-    bool wide = !(simd && !strcmp(simd, "avx2")) && __builtin_cpu_supports("avx512f") &&
-                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-                __builtin_cpu_supports("avx512vl");
+    bool wide = strcmp(simd, "avx2") != 0 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (wide) cpu->wide_routines = avx512_routines(), cpu->routines = &cpu->wide_routines;
-    cpu->vector_bytes = jit && !strcmp(jit, "0") ? 0 : wide ? 64 : 32;
-    cpu->patience = jit && !strcmp(jit, "1") ? 0 : PATIENCE;
+    cpu->vector_bytes = !strcmp(jit, "0") ? 0 : wide ? 64 : 32;
+    cpu->patience = !strcmp(jit, "1") ? 0 : PATIENCE;
+#else
+    (void)simd, (void)jit;
 #endif
 }
 
 Device *cpu_open(Context *context, Status *status) {
     static const DeviceMethods methods = {close, allocate, release, copy,    copy,   copy,
                                           zero,  sync,     compile, discard, launch, disown};
-    Cpu *cpu = NEW(Cpu, 1, status);
+    const char *simd = read_switch("DEW_SIMD", "avx2", status), *jit = read_switch("DEW_JIT", "1", status);
+    Cpu *cpu = status_ok(status) ? NEW(Cpu, 1, status) : NULL;
     if (!cpu) return NULL;
-    choose_engine(cpu);
+    choose_engine(cpu, simd, jit);
     if (context->limits.forbidden & DEW_NO_NATIVE_CODE) cpu->vector_bytes = 0;
     cpu->cache_bytes = host_cache() / 4 * 3; /* the rest is taken by other things */
     cpu->device = (Device){&methods,        context,
