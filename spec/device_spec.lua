@@ -132,6 +132,10 @@ describe("config", function()
       assert.matches("\t/b/dew$", process.lua(show, { DEW_CACHE_DIR = false, XDG_CACHE_HOME = "/b" }))
       assert.matches("\t/c/.cache/dew$", process.lua(show, { DEW_CACHE_DIR = false, XDG_CACHE_HOME = "", HOME = "/c" }))
       fails(function() process.lua(show, { DEW_THREADS = "many" }) end, "DEW_THREADS must be a whole number")
+      local use = "print(require 'dew'.zeros(1, { device = 'cpu' })[1])"
+      assert.equal("0.0", process.lua(use, { DEW_JIT = "", DEW_SIMD = "" }))
+      fails(function() process.lua(use, { DEW_JIT = "off" }) end, "DEW_JIT must be 0 or 1, not 'off'")
+      fails(function() process.lua(use, { DEW_SIMD = "sse" }) end, "DEW_SIMD must be 0 or avx2, not 'sse'")
    end)
 end)
 
@@ -187,10 +191,21 @@ describe("memory", function()
    end)
 
    it("comes from a pool on a GPU", function()
-      dew.zeros(5000, { device = "sim-hip64" }):free()
-      local allocations = sim.calls("hipMalloc")
-      for i = 1, 20 do dew.zeros(5000 - i, { device = "sim-hip64" }):free() end
-      assert.equal(allocations, sim.calls("hipMalloc"))
+      assert.equal("1", process.lua([[
+         for i = 0, 20 do dew.zeros(5000 - i, { device = "hip:0" }):free() end
+         print(require "spec.simulator".calls("hipMalloc"))]], machine {
+         DEW_HIP_LIBRARY = process.simulator, DEW_HIPRTC_LIBRARY = process.simulator }))
+   end)
+
+   it("is reused only at the same size on a simulated device, which guards each array's end", function()
+      local function allocations_for(count)
+         local before = sim.calls("hipMalloc")
+         dew.zeros(count, { device = "sim-hip64" }):free()
+         return sim.calls("hipMalloc") - before
+      end
+      allocations_for(5000)
+      assert.equal(0, allocations_for(5000))
+      assert.equal(1, allocations_for(4999))
    end)
 
    describe("on a full GPU", function()

@@ -212,6 +212,17 @@ describe("a module", function()
       common.fails(function() m:launch("with_bounds", { grid = 1, block = 129 }, dew.zeros(1, "i32")) end, "1 to 128")
    end)
 
+   it("has the simulator catch a write just past an array, in new memory or reused", function()
+      local fill = dew.module("__global__ void fill(int *out) { out[threadIdx.x] = 1; }", { device = "sim-cuda" })
+      for _, count in ipairs { 3, 1001, 1000, 1000 } do
+         local out <close> = dew.zeros(count, { type = "i32", device = "sim-cuda" })
+         fill:launch("fill", { grid = 1, block = count }, out)
+         assert.equal(count, out:sum())
+         common.fails(function() return fill:launch("fill", { grid = 1, block = count + 1 }, out), out:sum() end,
+            ("byte %d of an allocation of %d"):format(4 * count, 4 * count))
+      end
+   end)
+
    it("takes a byte-order mark and CRLF, and finds dynamic shared memory unwritten", function()
       local text = "\xef\xbb\xbf#define K \\\r\n __global__\r\nextern __shared__ int s[];\r\n"
          .. "K void k(int *out) { out[blockIdx.x] = s[1]; s[1] = 0; } // \xe9"

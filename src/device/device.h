@@ -78,6 +78,7 @@ struct Device {
     size_t memory;
     bool is_host; /* its memory can be read and written directly */
     bool fuses;   /* it has a fused multiply-add */
+    bool guards;  /* it catches a write past an allocation, which must then be no longer than was asked */
     bool on_host_stream;
     int number; /* the vendor's */
 };

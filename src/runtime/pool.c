@@ -17,7 +17,7 @@ static size_t most_spare(const Device *device) { return device->memory / 8; }
 /* A block that is too large to keep is not rounded up, which might be more than the device has. */
 static size_t block_size(const Device *device, size_t bytes) {
     size_t rounded = bin_size(bin_of(bytes));
-    return rounded > most_spare(device) ? bytes : rounded;
+    return device->guards || rounded > most_spare(device) ? bytes : rounded;
 }
 
 bool pool_make_room(Pool *pool, Device *device, Status *status) {
@@ -27,12 +27,15 @@ bool pool_make_room(Pool *pool, Device *device, Status *status) {
     return true;
 }
 
+static void release_last(Pool *pool, Device *device, unsigned bin) {
+    PoolBlock block = pool->spare[bin].items[--pool->spare[bin].count];
+    device->methods->release(device, block.memory, block.size);
+    pool->spare_bytes -= block.size;
+}
+
 void pool_trim(Pool *pool, Device *device, size_t kept) {
     for (unsigned bin = POOL_BINS; bin-- && pool->spare_bytes > kept;)
-        while (pool->spare[bin].count && pool->spare_bytes > kept) {
-            device->methods->release(device, pool->spare[bin].items[--pool->spare[bin].count], bin_size(bin));
-            pool->spare_bytes -= bin_size(bin);
-        }
+        while (pool->spare[bin].count && pool->spare_bytes > kept) release_last(pool, device, bin);
 }
 
 /* Spare memory makes way for new, so that it adds little to the peak. */
@@ -46,31 +49,35 @@ static void *allocate(Pool *pool, Device *device, size_t size, Status *status) {
 
 void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
     unsigned bin = bin_of(bytes);
+    size_t size = block_size(device, bytes);
     void *memory = NULL;
+    /* The blocks of a bin differ only on a device that guards them. */
+    while (pool->spare[bin].count && pool->spare[bin].items[pool->spare[bin].count - 1].size != size)
+        release_last(pool, device, bin);
     if (pool->spare[bin].count) {
-        memory = pool->spare[bin].items[--pool->spare[bin].count];
-        pool->spare_bytes -= bin_size(bin);
+        memory = pool->spare[bin].items[--pool->spare[bin].count].memory;
+        pool->spare_bytes -= size;
     } else if (pool->taken_bytes + bytes > device->memory) {
         /* The system might promise it, and end the process once it is used. */
         status_fail_as(status, STATUS_NO_MEMORY,
                        "not enough memory on %s for %zu bytes (it has %zu, and arrays hold %zu)", device->name, bytes,
                        device->memory, pool->taken_bytes);
     } else {
-        memory = allocate(pool, device, block_size(device, bytes), status);
+        memory = allocate(pool, device, size, status);
     }
     if (memory) pool->taken_bytes += bytes;
     return memory;
 }
 
 void pool_give(Pool *pool, Device *device, void *memory, size_t bytes) {
-    unsigned bin = bin_of(bytes);
+    PoolBlock block = {memory, block_size(device, bytes)};
     Status ignored;
     status_clear(&ignored);
     pool->taken_bytes -= bytes;
-    if (pool->spare_bytes + bin_size(bin) <= most_spare(device) && LIST_PUSH(pool->spare[bin], memory, &ignored))
-        pool->spare_bytes += bin_size(bin);
+    if (pool->spare_bytes + block.size <= most_spare(device) && LIST_PUSH(pool->spare[bin_of(bytes)], block, &ignored))
+        pool->spare_bytes += block.size;
     else
-        device->methods->release(device, memory, block_size(device, bytes));
+        device->methods->release(device, memory, block.size);
 }
 
 bool pool_disown(Pool *pool, Device *device, void *memory, size_t bytes, Owner *owner, Status *status) {

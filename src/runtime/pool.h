@@ -7,9 +7,14 @@
 
 enum { POOL_BINS = 8 * 48 };
 
+typedef struct {
+    void *memory;
+    size_t size;
+} PoolBlock;
+
 /* A pool starts zeroed. */
 typedef struct {
-    LIST(void *) spare[POOL_BINS];
+    LIST(PoolBlock) spare[POOL_BINS];
     size_t spare_bytes, taken_bytes;
 } Pool;
 

@@ -182,7 +182,7 @@ Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, co
                     count == 1 ? "" : "s");
     Gpu *gpu = status_ok(status) ? NEW(Gpu, 1, status) : NULL;
     if (!gpu) return NULL;
-    *gpu = (Gpu){{&methods, context, vendor_names[vendor], .fuses = true, .number = number},
+    *gpu = (Gpu){{&methods, context, vendor_names[vendor], .fuses = true, .guards = simulated, .number = number},
                  vendor,
                  simulated,
                  vendor_methods(vendor),
