@@ -1,5 +1,6 @@
 -- The text of the language: its grammar, the types that it gives, and what it says about mistakes.
 local common = require "spec.support.common"
+local compilers = require "spec.support.compilers"
 local dew = require "dew"
 
 local function evaluates(rows)
@@ -211,7 +212,8 @@ end)
 
 describe("a locale with a decimal comma", function()
    it("changes neither reading nor writing", function()
-      require("spec.support.compilers").require_program("localedef")
+      compilers.require_success("command -v localedef && test -e /usr/share/i18n/locales/de_DE",
+         "the sources of locales are not installed")
       local script = [[
          local dew = require "dew"
          assert(os.setlocale(arg[1]) and ("%.1f"):format(1 / 2) == arg[2])
@@ -220,7 +222,7 @@ describe("a locale with a decimal comma", function()
          print(dew.map(e, { x = dew.array({ 3 }, { device = "sim-cuda" }) })[1] == 19 / 2)
       ]]
       assert.equal("1.5 * x + max(1, 5)\t((1.5f * x) + 5.0f)\ttrue\tvec2(0.25, 1)\tx + 0.25\ntrue\n",
-         require("spec.support.compilers").run([[(folder=$(mktemp -d) && trap 'rm -r "$folder"' EXIT &&
+         compilers.run([[(folder=$(mktemp -d) && trap 'rm -r "$folder"' EXIT &&
             localedef -i de_DE -f ISO-8859-1 "$folder/de_DE" && LOCPATH=$folder lua5.4 FILE de_DE 0,5)]], script))
    end)
 end)
