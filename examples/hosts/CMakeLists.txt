@@ -18,5 +18,5 @@ find_package(MPI COMPONENTS C QUIET)
 if(MPI_C_FOUND)
   add_executable(ranks ranks.c)
   target_include_directories(ranks SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
-  target_link_libraries(ranks PRIVATE dew::dew ${LUA_LIBRARY} MPI::MPI_C)
+  target_link_libraries(ranks PRIVATE dew::dew ${LUA_LIBRARY} MPI::MPI_C m ${CMAKE_DL_LIBS}) # the last two for a static Lua
 endif()
