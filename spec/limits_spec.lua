@@ -52,6 +52,15 @@ describe("the limit", function()
          print(require "spec.host".on_stack(192, code))]])
    end)
 
+   it("on nesting follows the stack when a Lua state moves from thread to thread", function()
+      assert.matches("^true\n[^\n]*too deeply for this thread's stack.*\ntrue$", process.lua [[
+         local dew, host = require "dew", require "spec.host"
+         for i, kibibytes in ipairs { 4096, 192, 4096 } do
+            local text = ("abs("):rep(256) .. i .. (")"):rep(256)
+            print(host.move(kibibytes, function() return dew.parse(text) ~= nil end))
+         end]])
+   end)
+
    it("on a name is 255 characters, and printing keeps to it", function()
       local name = ("n"):rep(255)
       local e = dew.parse((("let N = N + 1; "):rep(3) .. "N"):gsub("N", name) .. "")

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,6 +64,32 @@ static int together(lua_State *L) { return run_on_threads(L, 8 << 20); }
 static int on_stack(lua_State *L) {
     size_t bytes = (size_t)luaL_checkinteger(L, 1) << 10;
     return lua_remove(L, 1), run_on_threads(L, bytes);
+}
+
+static void *call_top(void *L) {
+    lua_pcall(L, 0, 1, 0);
+    return NULL;
+}
+
+/* move(kibibytes, f): calls f in this Lua state, but on a new thread, and gives its result or its error. Every
+ * such stack ends at one address, as a thread pool's may, so the threads have one pthread_t too. */
+static int move(lua_State *L) {
+    enum { MOST = 8 << 20 };
+    static char *region;
+    size_t bytes = (size_t)luaL_checkinteger(L, 1) << 10;
+    pthread_t thread;
+    pthread_attr_t attributes;
+    luaL_argcheck(L, bytes < MOST, 1, "too large");
+    lua_settop(L, 2);
+    if (!region) region = mmap(NULL, MOST, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (region == MAP_FAILED || mprotect(region, MOST, PROT_NONE) ||
+        mprotect(region + MOST - bytes, bytes, PROT_READ | PROT_WRITE))
+        return luaL_error(L, "cannot make a stack");
+    pthread_attr_init(&attributes);
+    int error = pthread_attr_setstack(&attributes, region + MOST - bytes, bytes) ||
+                pthread_create(&thread, &attributes, call_top, L) || pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return error ? luaL_error(L, "cannot start a thread") : 1;
 }
 
 typedef struct {
@@ -123,9 +150,9 @@ static int peek(lua_State *L) {
 }
 
 __attribute__((visibility("default"))) int luaopen_spec_host(lua_State *L) {
-    static const luaL_Reg functions[] = {{"run", run},           {"together", together},  {"starve", starve},
-                                         {"peek", peek},         {"fork", fork_and_wait}, {"leave", leave},
-                                         {"on_stack", on_stack}, {"entries", entries},    {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"run", run},     {"together", together}, {"starve", starve},   {"peek", peek}, {"fork", fork_and_wait},
+        {"leave", leave}, {"on_stack", on_stack}, {"entries", entries}, {"move", move}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

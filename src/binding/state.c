@@ -1,6 +1,7 @@
 /* The state that all the binding's functions share, their errors, and their classes of objects. */
 #include <string.h>
 
+#include "base/stack.h"
 #include "binding/binding.h"
 
 State *state_for_release(lua_State *L) {
@@ -12,8 +13,7 @@ State *state_for_release(lua_State *L) {
 
 State *state_of(lua_State *L) {
     State *state = state_for_release(L);
-    if (stack_is_low(&state->runtime.library.stack))
-        raise_error(L, "stack overflow (this thread's stack is too small)");
+    if (stack_is_low()) raise_error(L, "stack overflow (this thread's stack is too small)");
     return state;
 }
 

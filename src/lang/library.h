@@ -3,7 +3,6 @@
 #ifndef DEW_LANG_LIBRARY_H
 #define DEW_LANG_LIBRARY_H
 
-#include "base/stack.h"
 #include "lang/expr.h"
 
 typedef struct {
@@ -26,7 +25,6 @@ typedef struct {
     LIST(Rule *) rules;
     unsigned open_loops; /* whose conditions or bodies are being built */
     Budget budget;
-    Stack stack;
 } Library;
 
 void library_free(Library *library);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/stack.h"
 #include "lang/lexer.h"
 
 typedef struct {
@@ -106,7 +107,7 @@ static bool descend(Parser *parser) {
     if (++parser->depth > LIMIT_NESTING)
         place_fail(parser->token.place, parser->status, "the expression nests past the limit of %d levels",
                    LIMIT_NESTING);
-    if (parser->library && stack_is_low(&parser->library->stack))
+    if (parser->library && stack_is_low())
         place_fail(parser->token.place, parser->status, "the expression nests too deeply for this thread's stack");
     return status_ok(parser->status);
 }
