@@ -15,13 +15,13 @@ static _Noreturn void fail(const char *message) {
     abort();
 }
 
+static const char *reader;
 static Status status;
 static Buffer key, code;
 static glob_t entry;
 
 /* The cache writes an entry among the corpus, which gives the fuzzer a start, and one here, which gives its name. */
-int LLVMFuzzerInitialize(int *argc, char ***argv) {
-    (void)argc, (void)argv;
+static void write_first_entries(void) {
     status_clear(&status);
     key = code = buffer_new(&status);
     buffer_put(&key, "key");
@@ -31,7 +31,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
     buffer_clear(&code);
     if (glob("entries/*", 0, NULL, &entry) || entry.gl_pathc != 1 || !disk_cache_read("entries", &key, &code))
         fail("the cache keeps no entry here");
-    return 0;
 }
 
 /* An entry that is taken must hold the key, and give the code that follows it. */
@@ -45,8 +44,8 @@ static void read_cache_entry(const uint8_t *bytes, size_t size) {
         fail("the cache gave other bytes than it holds");
 }
 
-/* Leaves the script's function for a reader on the stack. */
-static lua_State *open_script(const char *reader) {
+/* Leaves the script's function for the reader on the stack. */
+static lua_State *open_script(void) {
     lua_State *L = luaL_newstate();
     luaL_openlibs(L);
     if (dew_open(L, &(dew_Limits){.memory = 256 << 20, .rounds = 1000, .threads = 1}) ||
@@ -56,12 +55,19 @@ static lua_State *open_script(const char *reader) {
     return L;
 }
 
+/* Other readers leave the entries alone, so that they can run beside the cache's. */
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    reader = getenv("DEW_FUZZ");
+    if (!reader) fail("DEW_FUZZ is not set");
+    if (!strcmp(reader, "cache")) write_first_entries();
+    return 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static lua_State *L;
-    const char *reader = getenv("DEW_FUZZ");
-    if (!reader) fail("DEW_FUZZ is not set");
     if (!strcmp(reader, "cache")) return read_cache_entry(bytes, size), 0;
-    if (!L) L = open_script(reader);
+    if (!L) L = open_script();
     lua_pushvalue(L, -1);
     lua_pushlstring(L, (const char *)bytes, size);
     if (lua_pcall(L, 1, 0, 0)) fail(lua_tostring(L, -1));
