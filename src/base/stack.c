@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "base/memory.h"
@@ -12,7 +13,7 @@ enum { RESERVE = 128 << 10 };
 /* For each thread, where its reserve begins. It is kept with the thread, since a Lua state may move to another whose
  * stack overlaps the last. _Thread_local storage would abort the host if it could not be allocated. */
 static pthread_key_t floors;
-static bool has_floors;
+static atomic_bool has_floors; /* atomic, since ThreadSanitizer does not see the loader's lock round a constructor */
 
 __attribute__((constructor(101))) static void make_floors(void) { has_floors = !pthread_key_create(&floors, NULL); }
 
