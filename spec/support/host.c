@@ -149,10 +149,17 @@ static int peek(lua_State *L) {
     return lua_pushlstring(L, lua_touserdata(L, 1), (size_t)luaL_checkinteger(L, 2)), 1;
 }
 
+/* userdata(size, user_values): one of the host's own, with every bit set. */
+static int userdata(lua_State *L) {
+    size_t size = (size_t)luaL_checkinteger(L, 1);
+    return memset(lua_newuserdatauv(L, size, (int)luaL_checkinteger(L, 2)), 0xff, size), 1;
+}
+
 __attribute__((visibility("default"))) int luaopen_spec_host(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"run", run},     {"together", together}, {"starve", starve},   {"peek", peek}, {"fork", fork_and_wait},
-        {"leave", leave}, {"on_stack", on_stack}, {"entries", entries}, {"move", move}, {NULL, NULL}};
+        {"leave", leave}, {"on_stack", on_stack}, {"entries", entries}, {"move", move}, {"userdata", userdata},
+        {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -67,7 +67,6 @@ Array *check_array_method(lua_State *L, const char *name, int count) {
 
 static int array_release(lua_State *L) {
     Array *array = check_self(L, 1);
-    object_forget(L, array);
     if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), array_free(array);
     return 0;
 }

@@ -33,17 +33,10 @@ typedef enum {
     SLOT_FN,                      /* dew.fn */
     SLOT_RECORD,                  /* the metatable of tables that print what they hold */
     SLOT_PORT,                    /* the globals of lua/port/, with its loaded files */
+    SLOT_RING,                    /* the head of the ring in owner.c */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
-
-/* An object whose class has been looked up, which takes three calls of Lua: a large part of a small launch. */
-typedef struct {
-    const void *object;
-    Class kind;
-} Known;
-
-enum { KNOWN_OBJECTS = 64 };
 
 /* The first upvalue of every function here. */
 typedef struct {
@@ -53,7 +46,6 @@ typedef struct {
     lua_State *caller; /* of the latest call */
     int64_t last_tick; /* in that call, in nanoseconds; or 0 */
     const void *metatables[CLASS_COUNT];
-    Known known[KNOWN_OBJECTS];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
     TypeName type_names[SHAPE_COUNT][COMPONENT_COUNT]; /* that hosts have been given */
@@ -95,11 +87,9 @@ _Noreturn void raise_type(lua_State *L, int index, const char *what, const char 
 
 /* Pushes a zeroed userdata. */
 void *object_new(lua_State *L, Class kind, size_t size, int user_values);
-/* NULL if the value is not of the class. */
+/* NULL if the value is not of the class. For an owner, its contents. */
 void *object_test(lua_State *L, int index, Class kind);
-void *object_find(lua_State *L, State *state, int index, Class kind);
-/* For the finalizers of Exprs, arrays and kernels. */
-void object_forget(lua_State *L, const void *object);
+void *object_find(lua_State *L, const State *state, int index, Class kind);
 Class class_of(lua_State *L, int index);
 /* Adds functions to the table on top of the stack, with the state as their upvalue. */
 void add_functions(lua_State *L, const luaL_Reg *functions);
@@ -107,6 +97,22 @@ void add_functions(lua_State *L, const luaL_Reg *functions);
 void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods);
 /* For an __index: pushes the method that the key at index 2 names, or nil. */
 int push_method(lua_State *L);
+
+/* owner.c */
+
+/* It must bear being called on zeroes, and a second time. */
+typedef void (*Release)(void *contents);
+enum { OWN_BODY = 1 }; /* an owner's first user value; those that it was made with follow */
+
+static inline bool is_owner(Class kind) { return kind == CLASS_EXPR || kind == CLASS_UNIT || kind == CLASS_MODULE; }
+/* Pushes an owner, and gives its zeroed contents. */
+void *owner_new(lua_State *L, Class kind, size_t size, int user_values, Release release);
+/* These two are for a value that is known to be an owner. */
+static inline void *owner_contents(lua_State *L, int index) { return *(void **)lua_touserdata(L, index); }
+void owner_release(lua_State *L, int index);
+void open_owners(lua_State *L);
+/* Releases all that are left, of the State at this index. It leaves things on the stack. */
+void close_owners(lua_State *L, int state);
 
 /* arguments.c */
 
@@ -322,7 +328,6 @@ void open_porting(lua_State *L);
 typedef struct {
     Expression *expression;
     bool has_options;
-    bool mortal; /* it has not been finalized */
 } Callable;
 
 Callable *check_kernel(lua_State *L, State *state);

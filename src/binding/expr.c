@@ -17,7 +17,17 @@ static void check_budget(lua_State *L) {
     raise_if_failed(L, &status);
 }
 
-Expression *expression_new(lua_State *L) { return check_budget(L), object_new(L, CLASS_EXPR, sizeof(Expression), 0); }
+static void release_expression(void *contents) {
+    Expression *expression = contents;
+    formula_free(&expression->formula);
+    table_free(&expression->former_names);
+    charge_refund(&expression->charge);
+}
+
+Expression *expression_new(lua_State *L) {
+    check_budget(L);
+    return owner_new(L, CLASS_EXPR, sizeof(Expression), 0, release_expression);
+}
 
 void expression_charge(lua_State *L, Expression *expression, const Table *names) {
     charge_add(&expression->charge, &state_of(L)->runtime.library.budget, table_footprint(names));
@@ -37,7 +47,7 @@ static void report_size(lua_State *L, size_t nodes) {
 void expression_finish(lua_State *L, Builder *builder, Expr *result) {
     size_t made = builder->made.count;
     builder->budget = &((State *)lua_touserdata(L, STATE_INDEX))->runtime.library.budget;
-    ((Expression *)lua_touserdata(L, -1))->formula.root = builder_close(builder, result);
+    ((Expression *)owner_contents(L, -1))->formula.root = builder_close(builder, result);
     raise_if_failed(L, builder->status);
     report_size(L, made);
 }
@@ -92,7 +102,7 @@ static Expression *replace_text(lua_State *L, int index, Status *status) {
     }
     lua_replace(L, index);
     lua_pop(L, 1);
-    return lua_touserdata(L, index);
+    return owner_contents(L, index);
 }
 
 Expression *test_expression(lua_State *L, int index, Status *status) {
@@ -132,7 +142,7 @@ Expr **gather_roots(lua_State *L, int first) {
     for (int i = 0; i < count; i++) check_expression(L, first + i);
     Expr **roots = lua_newuserdatauv(L, (size_t)count * sizeof(Expr *), 0);
     expression_new(L);
-    for (int i = 0; i < count; i++) roots[i] = expression_root(L, lua_touserdata(L, first + i));
+    for (int i = 0; i < count; i++) roots[i] = expression_root(L, owner_contents(L, first + i));
     return roots;
 }
 
@@ -287,14 +297,7 @@ static int expression_tostring(lua_State *L) {
 static int expression_equal(lua_State *L) { raise_error(L, "'==' cannot build an Expr: use fn.eq or fn.ne"); }
 static int expression_assign(lua_State *L) { raise_error(L, "an Expr cannot be changed: make a new one"); }
 
-static int expression_collect(lua_State *L) {
-    Expression *self = check_expression_self(L);
-    object_forget(L, self);
-    formula_free(&self->formula);
-    table_free(&self->former_names);
-    charge_refund(&self->charge);
-    return 0;
-}
+static int expression_collect(lua_State *L) { return check_expression_self(L), owner_release(L, 1), 0; }
 
 void open_expressions(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", expression_index},       {"__newindex", expression_assign},

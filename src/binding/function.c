@@ -36,7 +36,7 @@ static Expression *push_function(lua_State *L, const char *name, int count, int 
     }
     lua_replace(L, -3);
     lua_pop(L, 1);
-    return lua_touserdata(L, -1);
+    return owner_contents(L, -1);
 }
 
 Expression *push_function_expression(lua_State *L, const char *name, int count) {

@@ -58,6 +58,8 @@ static void warn_of_findings(lua_State *L) {
     }
 }
 
+static void release_module(void *contents) { gpu_module_close(contents); }
+
 static int dew_module(lua_State *L) {
     check_no_more(L, 2, "module");
     check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.module"); /* a text can #include any file */
@@ -66,9 +68,9 @@ static int dew_module(lua_State *L) {
     Device *device = (placed ? check_engine(L, -1) : current_engine(L))->device;
     if (device->warp_size == 64) warn_of_findings(L); /* first, since they may explain why it does not compile */
     const char *included = push_included(L, 2);
-    GpuModule *module = object_new(L, CLASS_MODULE, sizeof *module, 2);
-    lua_pushvalue(L, 1), lua_setiuservalue(L, -2, 1);
-    lua_pushvalue(L, -2), lua_setiuservalue(L, -2, 2);
+    GpuModule *module = owner_new(L, CLASS_MODULE, sizeof *module, 2, release_module);
+    lua_pushvalue(L, 1), lua_setiuservalue(L, -2, OWN_BODY + 1);
+    lua_pushvalue(L, -2), lua_setiuservalue(L, -2, OWN_BODY + 2);
     STATUS(status);
     if (!gpu_module_open(module, device, included, text, &status)) gpu_module_close(module);
     raise_if_failed(L, &status);
@@ -88,9 +90,9 @@ GpuModule *check_module(lua_State *L) {
     return module;
 }
 
-static int module_release(lua_State *L) {
-    GpuModule *module = check_self(L);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), gpu_module_close(module);
+static int module_free(lua_State *L) {
+    check_self(L);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), owner_release(L, 1);
     return 0;
 }
 
@@ -110,11 +112,11 @@ static int module_tostring(lua_State *L) {
 
 void open_handwritten(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", module_index},
-                                           {"__gc", module_release},
-                                           {"__close", module_release},
+                                           {"__gc", module_free},
+                                           {"__close", module_free},
                                            {"__tostring", module_tostring},
                                            {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"launch", module_launch}, {"free", module_release}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"launch", module_launch}, {"free", module_free}, {NULL, NULL}};
     add_class(L, CLASS_MODULE, "dew.Module", metamethods, methods);
     add_functions(L, (const luaL_Reg[]){{"module", dew_module}, {NULL, NULL}});
 }

@@ -13,8 +13,7 @@ Callable *check_kernel(lua_State *L, State *state) {
 static Callable *make_kernel(lua_State *L) {
     Callable *kernel = object_new(L, CLASS_KERNEL, sizeof(Callable), 2);
     lua_insert(L, -2);
-    kernel->mortal = true;
-    kernel->expression = lua_touserdata(L, -1);
+    kernel->expression = owner_contents(L, -1);
     lua_setiuservalue(L, -2, OWN_EXPRESSION);
     return kernel;
 }
@@ -90,12 +89,6 @@ static int kernel_reduce(lua_State *L) {
     return invocation_reduce(L, &invocation);
 }
 
-static int kernel_gc(lua_State *L) {
-    Callable *kernel = object_test(L, 1, CLASS_KERNEL);
-    if (kernel) kernel->mortal = false, object_forget(L, kernel);
-    return 0;
-}
-
 static void copy_entries(lua_State *L, int from, int to) {
     for (lua_pushnil(L); lua_next(L, from); lua_rawset(L, to)) {
         lua_pushvalue(L, -2);
@@ -123,8 +116,7 @@ static int kernel_with(lua_State *L) {
 }
 
 void open_kernels(lua_State *L) {
-    static const luaL_Reg metamethods[] = {
-        {"__call", kernel_call}, {"__gc", kernel_gc}, {"__tostring", kernel_tostring}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {{"__call", kernel_call}, {"__tostring", kernel_tostring}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"into", kernel_into},
                                        {"reduce", kernel_reduce},
                                        {"with", kernel_with},

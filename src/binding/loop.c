@@ -37,7 +37,7 @@ static void push_names(lua_State *L, int count) {
     for (int i = 0; i < count; i++) {
         name = push_parameter_name(L, 2 + i, "s");
         expression_new(L);
-        Expr *head = expression_root(L, lua_touserdata(L, NAMES));
+        Expr *head = expression_root(L, owner_contents(L, NAMES));
         builder = (Builder){.status = &status};
         expression_finish(L, &builder, build_loop_state(&builder, name, strlen(name), head, (size_t)i));
         lua_remove(L, -2);
@@ -80,7 +80,7 @@ static int dew_loop(lua_State *L) {
     Builder builder = {.status = &status};
     expression_finish(L, &builder,
                       build_loop_end(&builder, parts, conditional ? parts[count] : NULL, parts[count + conditional]));
-    return push_parts(L, lua_touserdata(L, -1));
+    return push_parts(L, owner_contents(L, -1));
 }
 
 void open_loops(lua_State *L) { add_functions(L, (const luaL_Reg[]){{"loop", dew_loop}, {NULL, NULL}}); }

@@ -11,6 +11,7 @@
 static int close_state(lua_State *L) {
     State *state = lua_touserdata(L, 1);
     state->open = false;
+    close_owners(L, 1);
     runtime_close(&state->runtime);
     return 0;
 }
@@ -73,6 +74,7 @@ static int build_module(lua_State *L) {
     raise_if_failed(L, &status);
     state->runtime.context.poll = (Poll){run_hook, state};
     for (int slot = SLOT_TEXTS; slot <= SLOT_COUNT; slot++) renew_slot(L, slot);
+    open_owners(L);
     push_slot(L, SLOT_MODULE);
     lua_pushliteral(L, DEW_VERSION);
     lua_setfield(L, -2, "version");

@@ -101,7 +101,7 @@ Expression *trace_function(lua_State *L, int index, bool by_name) {
     push_parameter_variables(L, index, &expression->formula.names, by_name);
     lua_call(L, lua_gettop(L) - own - 1, LUA_MULTRET);
     push_returned(L, own + 1);
-    Expression *body = lua_touserdata(L, -1);
+    Expression *body = owner_contents(L, -1);
     expression->formula.root = expr_retain(expression_root(L, body));
     expression->has_names = true;
     /* Variables that it has captured are bound by name too, after its own. */

@@ -6,16 +6,17 @@
 #include "ir/lower.h"
 #include "lang/lexer.h"
 
+static void release_unit(void *contents) { unit_free(contents); }
+
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status) {
-    Unit *unit = object_new(L, CLASS_UNIT, sizeof(Unit), 0);
+    Unit *unit = owner_new(L, CLASS_UNIT, sizeof(Unit), 0, release_unit);
     lua_toclose(L, -1);
     *unit = unit_new(target, prefix, status);
     return unit;
 }
 
-static int unit_release(lua_State *L) {
-    Unit *unit = object_test(L, 1, CLASS_UNIT);
-    if (unit) unit_free(unit);
+static int unit_close(lua_State *L) {
+    if (object_test(L, 1, CLASS_UNIT)) owner_release(L, 1);
     return 0;
 }
 
@@ -222,6 +223,6 @@ void open_sources(lua_State *L) {
                                          {"emit_fn", dew_emit_fn}, {"emit_kernel", dew_emit_kernel},
                                          {"compile", dew_compile}, {NULL, NULL}};
     add_class(L, CLASS_UNIT, "dew.Unit",
-              (const luaL_Reg[]){{"__gc", unit_release}, {"__close", unit_release}, {NULL, NULL}}, NULL);
+              (const luaL_Reg[]){{"__gc", unit_close}, {"__close", unit_close}, {NULL, NULL}}, NULL);
     add_functions(L, functions);
 }

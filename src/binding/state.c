@@ -80,7 +80,6 @@ void raise_type(lua_State *L, int index, const char *what, const char *expected)
 
 void *object_new(lua_State *L, Class kind, size_t size, int user_values) {
     void *object = memset(lua_newuserdatauv(L, size, user_values), 0, size);
-    object_forget(L, object);
     push_slot(L, (int)kind + 1);
     lua_setmetatable(L, -2);
     return object;
@@ -102,30 +101,10 @@ Class class_of(lua_State *L, int index) {
     return (type == LUA_TTABLE) == (kind == CLASS_DEVICE) ? kind : CLASS_COUNT;
 }
 
-static Known *known_slot(State *state, const void *object) {
-    return &state->known[(uintptr_t)object * 0x9e3779b97f4a7c15ULL >> 32 & (KNOWN_OBJECTS - 1)];
-}
-
-/* Only an object whose finalizer is still to come may be remembered, since that is what forgets it. */
-static bool awaits_finalizer(Class kind, const void *object) {
-    if (kind == CLASS_ARRAY) return ((const Array *)object)->storage;
-    if (kind == CLASS_KERNEL) return ((const Callable *)object)->mortal;
-    return kind == CLASS_EXPR && ((const Expression *)object)->formula.root;
-}
-
-void object_forget(lua_State *L, const void *object) {
-    Known *known = known_slot(lua_touserdata(L, STATE_INDEX), object);
-    if (known->object == object) known->object = NULL;
-}
-
-void *object_find(lua_State *L, State *state, int index, Class kind) {
+void *object_find(lua_State *L, const State *state, int index, Class kind) {
     void *object = lua_touserdata(L, index);
-    if (!object) return NULL;
-    Known *known = known_slot(state, object);
-    if (known->object == object) return known->kind == kind ? object : NULL;
-    if (class_by_metatable(L, state, index) != kind) return NULL;
-    if (awaits_finalizer(kind, object)) *known = (Known){object, kind};
-    return object;
+    if (!object || class_by_metatable(L, state, index) != kind) return NULL;
+    return is_owner(kind) ? *(void **)object : object;
 }
 
 void *object_test(lua_State *L, int index, Class kind) {
