@@ -89,8 +89,22 @@ _Noreturn void raise_type(lua_State *L, int index, const char *what, const char 
 void *object_new(lua_State *L, Class kind, size_t size, int user_values);
 /* NULL if the value is not of the class. For an owner, its contents. */
 void *object_test(lua_State *L, int index, Class kind);
-void *object_find(lua_State *L, const State *state, int index, Class kind);
 Class class_of(lua_State *L, int index);
+
+static inline const void *metatable_of(lua_State *L, int index) {
+    if (!lua_getmetatable(L, index)) return NULL;
+    const void *metatable = lua_topointer(L, -1);
+    return lua_pop(L, 1), metatable;
+}
+
+/* object_test for a small launch, of which it is a good part. Classes cannot be remembered by address, since no
+ * finalizer is sure to say that an object has gone. */
+static inline void *object_find(lua_State *L, const State *state, int index, Class kind) {
+    void *object = lua_touserdata(L, index);
+    if (!object || metatable_of(L, index) != state->metatables[kind]) return NULL;
+    return kind == CLASS_EXPR || kind == CLASS_UNIT || kind == CLASS_MODULE ? *(void **)object : object;
+}
+
 /* Adds functions to the table on top of the stack, with the state as their upvalue. */
 void add_functions(lua_State *L, const luaL_Reg *functions);
 /* Makes a class's metatable. `methods` become its field "methods", and __index unless `metamethods` has one. */
@@ -104,7 +118,6 @@ int push_method(lua_State *L);
 typedef void (*Release)(void *contents);
 enum { OWN_BODY = 1 }; /* an owner's first user value; those that it was made with follow */
 
-static inline bool is_owner(Class kind) { return kind == CLASS_EXPR || kind == CLASS_UNIT || kind == CLASS_MODULE; }
 /* Pushes an owner, and gives its zeroed contents. */
 void *owner_new(lua_State *L, Class kind, size_t size, int user_values, Release release);
 /* These two are for a value that is known to be an owner. */

@@ -85,26 +85,14 @@ void *object_new(lua_State *L, Class kind, size_t size, int user_values) {
     return object;
 }
 
-static Class class_by_metatable(lua_State *L, const State *state, int index) {
-    if (!lua_getmetatable(L, index)) return CLASS_COUNT;
-    const void *metatable = lua_topointer(L, -1);
-    lua_pop(L, 1);
-    Class kind = 0;
-    while (kind < CLASS_COUNT && state->metatables[kind] != metatable) kind++;
-    return kind;
-}
-
 Class class_of(lua_State *L, int index) {
     int type = lua_type(L, index);
     if (type != LUA_TUSERDATA && type != LUA_TTABLE) return CLASS_COUNT;
-    Class kind = class_by_metatable(L, lua_touserdata(L, STATE_INDEX), index);
+    const State *state = lua_touserdata(L, STATE_INDEX);
+    const void *metatable = metatable_of(L, index);
+    Class kind = 0;
+    while (kind < CLASS_COUNT && state->metatables[kind] != metatable) kind++;
     return (type == LUA_TTABLE) == (kind == CLASS_DEVICE) ? kind : CLASS_COUNT;
-}
-
-void *object_find(lua_State *L, const State *state, int index, Class kind) {
-    void *object = lua_touserdata(L, index);
-    if (!object || class_by_metatable(L, state, index) != kind) return NULL;
-    return is_owner(kind) ? *(void **)object : object;
 }
 
 void *object_test(lua_State *L, int index, Class kind) {

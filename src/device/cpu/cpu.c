@@ -40,7 +40,8 @@ typedef struct {
 
 /* A worker's room begins with this, and then has the interpreter's part and the native code's. */
 typedef struct {
-    _Alignas(64) bool native_ready, program_ready;
+    _Alignas(64) bool native_ready;
+    bool program_ready;
 } Room;
 
 typedef struct {
@@ -166,7 +167,7 @@ static bool launch(Device *device, const Kernel *kernel, void *compiled, const L
     if (!reserve_rooms(cpu, threads * job.room_size + pieces * folds * sizeof(Accumulator), status)) return false;
     job.rooms = cpu->rooms;
     job.partials = (Accumulator *)(cpu->rooms + threads * job.room_size);
-    for (size_t i = 0; i < threads; i++) *(Room *)(job.rooms + i * job.room_size) = (Room){0};
+    for (size_t i = 0; i < threads; i++) runner_clear(job.rooms + i * job.room_size);
     if (pieces == 1)
         run_piece(&job, 0, 0);
     else if (!workers_run(run_piece, caller_stops, &job, pieces, (unsigned)threads, status))
