@@ -1,5 +1,5 @@
--- Lua does not promise to call a finalizer. It skips those that fall due at its limit of nested C calls, and those of
--- objects that are made while it closes.
+-- Lua does not promise to call a finalizer. It skips those of objects that are made while it closes. Lua 5.4 also skips
+-- those that fall due at its limit of nested C calls, which 5.5 only puts off.
 local process = require "spec.support.process"
 
 local SKIPPING = [[
@@ -8,8 +8,9 @@ local SKIPPING = [[
       setmetatable({}, { __gc = function() called = true end })
       local function descend() return pcall(descend) or collectgarbage() end
       descend()
+      assert(not called, "Lua has called a finalizer at its limit")
       collectgarbage()
-      assert(not called, "Lua has skipped none")
+      assert(called == (_VERSION ~= "Lua 5.4"), "Lua 5.4 skips the finalizer, and later ones call it now")
    end
 ]]
 

@@ -1,8 +1,8 @@
 /* Objects that own memory outside Lua, and give it back by the time that the state closes.
  *
- * Lua skips a finalizer that falls due at its limit of nested C calls or without memory, and that of an object made
- * while it closes. So an owner only points to its contents. They are in a second userdata, the body, which a ring keeps
- * alive until they have been released. */
+ * Lua 5.4 skips a finalizer that falls due at its limit of nested C calls or without memory, and every Lua that of an
+ * object made while it closes. So an owner only points to its contents. They are in a second userdata, the body, which
+ * a ring keeps alive until they have been released. */
 #include <string.h>
 
 #include "binding/binding.h"
