@@ -15,6 +15,8 @@ local HOPELESS, PATIENCE = 3, 0.3
 ---@field type string
 ---@field count integer
 ---@field folder string where the inputs' patterns are put
+---@field reference? Reference if it does not follow from the workload's formula
+---@field side? integer the length of a row, if the workload does not fix it
 ---@field batch? integer how many calls a form queues on a GPU before it waits
 ---@field forms? table<string, table<string, boolean>> for a contestant named here, the only forms to run
 
@@ -38,13 +40,14 @@ end
 ---@return Entry[]
 function contest.enter(peers, job)
    local workload, entries = job.workload, {}
-   local expected = reference.new(workload, job.type, job.count)
+   local expected = job.reference or reference.new(workload, job.type, job.count)
    for index, name in ipairs(expected.names) do shell.write(job.folder .. "/" .. name, expected.patterns[index]) end
    local request = {
       "load", "name=" .. workload.name, "type=" .. job.type, "count=" .. job.count, "folder=" .. job.folder,
       "inputs=" .. table.concat(expected.names, " "), "width=" .. (workload.width or 1),
-      "reduce=" .. (workload.reduce and 1 or 0), "formula=" .. workload.formula, "text=" .. (workload.text or ""),
-      "batch=" .. (job.batch or 1), "side=" .. (workload.side or 0), "results=" .. expected.results,
+      "reduce=" .. (workload.reduce and 1 or 0), "formula=" .. (workload.formula or ""),
+      "text=" .. (workload.text or ""), "batch=" .. (job.batch or 1),
+      "side=" .. (job.side or workload.side or 0), "results=" .. expected.results,
    }
    local function check(output, size) return reference.check(expected, output, tonumber(size)) end
    for _, peer in ipairs(peers) do

@@ -64,6 +64,29 @@ static int driver_copy(lua_State *L) {
     return 0;
 }
 
+/* pin(bytes) gives pinned host memory, in place of what it gave before. */
+static int driver_pin(lua_State *L) {
+    static void *pinned;
+    if (pinned) CALL(release_pinned, pinned);
+    pinned = NULL;
+    CALL(allocate_pinned, &pinned, (size_t)luaL_checkinteger(L, 1), 0);
+    lua_pushlightuserdata(L, pinned);
+    return 1;
+}
+
+/* upload(bytes, to, from) and download(bytes, to, from) copy between the host and the device, and wait. */
+static int driver_upload(lua_State *L) {
+    CALL(upload, lua_touserdata(L, 2), lua_touserdata(L, 3), (size_t)luaL_checkinteger(L, 1), stream);
+    CALL(sync, stream);
+    return 0;
+}
+
+static int driver_download(lua_State *L) {
+    CALL(download, lua_touserdata(L, 2), lua_touserdata(L, 3), (size_t)luaL_checkinteger(L, 1), stream);
+    CALL(sync, stream);
+    return 0;
+}
+
 /* load(code, name) gives a kernel, which stays loaded. */
 static int driver_load(lua_State *L) {
     void *module, *kernel;
@@ -88,7 +111,8 @@ static int driver_launch(lua_State *L) {
 
 __attribute__((visibility("default"))) int luaopen_bench_driver(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"open", driver_open}, {"copy", driver_copy}, {"load", driver_load}, {"launch", driver_launch}, {NULL, NULL}};
+        {"open", driver_open},         {"copy", driver_copy}, {"pin", driver_pin},       {"upload", driver_upload},
+        {"download", driver_download}, {"load", driver_load}, {"launch", driver_launch}, {NULL, NULL}};
     luaL_newlib(L, functions);
     return 1;
 }

@@ -10,16 +10,17 @@ local options = require("bench.options")(arg, [[
 usage: ./dev bench-gpu [OPTION...]
 
 Compares dew on a GPU with a bare copy and launch loop in C, CUB or hipCUB, CuPy and torch.compile. Each contestant
-keeps three or four arrays on the GPU, and up to four do so at once. With no GPU: --devices sim-cuda,sim-hip64
+keeps three or four arrays on the GPU, and up to five do so at once. With no GPU: --devices sim-cuda,sim-hip64
 DEW_BENCH_PYTHON chooses the Python, and CUDA_PATH or ROCM_PATH the toolkit.
 ]], {
    { "devices", "by default, the real GPUs", list = true, value = "LIST" },
-   { "sections", "what to measure", list = true, choices = { "first", "launch", "reductions", "maps" } },
+   { "sections", "what to measure", list = true,
+      choices = { "first", "launch", "reductions", "collectives", "maps", "grids", "transfers" } },
    { "peers", "dew's rivals; '' for none", list = true, choices = { "c", "cub", "cupy", "torch" } },
    { "mebibytes", "in an array, and 4096 times fewer on the simulator", number = "whole", default = "1024" },
    { "rounds", "turns that each contestant gets", number = "whole", default = "8" },
    { "slice", "seconds in a turn, which has at least one batch of calls", number = "any", default = "0.02" },
-   { "seconds", "after which no more is begun", number = "any", default = "120" },
+   { "seconds", "after which no more is begun", number = "any", default = "200" },
    { "markdown", "print the tables as Markdown" },
 })
 report.markdown = options.markdown
@@ -59,7 +60,6 @@ local function measure(device)
    end
    for _, name in ipairs(options.sections) do
       sections[name](run)
-      run:dismiss("cub")
    end
 end
 

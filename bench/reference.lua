@@ -7,10 +7,13 @@ local reference = {}
 
 -- A prime, so that the pattern never lines up with a vector, a block or a thread's share.
 local PERIOD = 65521
+reference.PERIOD = PERIOD
 
 reference.types = {
    f32 = { format = "f", size = 4, tolerance = 1e-5 },
    f64 = { format = "d", size = 8, tolerance = 1e-11 },
+   i32 = { format = "i4", size = 4, tolerance = 0 },
+   i64 = { format = "i8", size = 8, tolerance = 0 },
 }
 
 ---@class Reference

@@ -60,10 +60,14 @@ describe("the GPU benchmark", function()
       assert.matches("\nenergy, vec3 +[%d.]+ GB/s +%- +%-\n", output)
       assert.matches("\ncross, vec3 +[%d.]+ GB/s +[%d.]+ GB/s +%- +%- +[%d.]+%% ", output)
       assert.matches("cross, share of a copy's bandwidth +>= 95.0%% +%- +not measured", output)
+      assert.matches("\ncolumn_argmax +[%d.]+ GB/s +%- +%- +%- +%-\n", output)
+      assert.matches("scan, share of CUB's speed +>= 65.0%% +%- +not measured", output)
+      assert.matches("\nstencil +[%d.]+ GB/s +[%d.]+ GB/s +%- +[%d.]+%% ", output)
+      assert.matches("\ndownload +[%d.]+ GB/s +[%d.]+ GB/s +%- +[%d.]+%%\n", output)
       for _, peer in ipairs { "CUB", "CuPy", "torch.compile" } do
          assert.matches("\n- " .. peer .. " cannot run on the simulator", output, 1, true)
       end
-      assert.matches("Results checked and right: 11. Failures of dew: 0.", output, 1, true)
+      assert.matches("Results checked and right: 29. Failures of dew: 0.", output, 1, true)
    end)
 
    it("fails on a wrong result, while C's launches through HIP are right", function()
@@ -71,6 +75,18 @@ describe("the GPU benchmark", function()
       assert.equal(1, status, output)
       assert.matches("\n%- dew %(into%) on axpy, f32, 1000 elements: element %d+ is", output)
       assert.matches("Results checked and right: 1. Failures of dew: 1.", output, 1, true)
+   end)
+
+   it("fails on a wrong grid or transfer", function()
+      local output, status = bench("gpu.lua --devices sim-cuda --sections transfers,grids --peers ''", SKEW .. [[
+         local methods = dew.zeros(0, { device = "cpu" })
+         local index = debug.getmetatable(methods).__index
+         debug.getmetatable(methods).__index = function(array, key)
+            if key ~= "to" then return index(array, key) end
+            return function(from, device) return index(from, "to")(from, device):fill(0) end
+         end]])
+      assert.equal(1, status, output)
+      assert.matches("Results checked and right: 0. Failures of dew: 4.", output, 1, true)
    end)
 
    it("names what it had no time for", function()
@@ -93,7 +109,7 @@ describe("the GPU benchmark", function()
       end)
    end
 
-   it("has reductions that nvcc compiles with CUB", function()
+   it("has collectives that nvcc compiles with CUB", function()
       local command, reason = toolkit("cuda", "sm_90", 0)
       if not command then missing(pending, reason) end
       local scratch <close> = shell.scratch()
@@ -102,7 +118,7 @@ describe("the GPU benchmark", function()
       assert.truthy(shell.read(path):find("%.entry %S*DeviceReduce%S*Distance"))
    end)
 
-   it("has reductions that hipcc compiles with hipCUB", function()
+   it("has collectives that hipcc compiles with hipCUB", function()
       local command, reason = toolkit("hip", "gfx90a", 0)
       if not command then missing(pending, reason) end
       local compiled, failure = shell.run(command .. " -fsyntax-only")

@@ -1,9 +1,10 @@
--- Emitted source through the vendors' real compilers, and what their output shows about the kernels.
+-- Emitted source and launched kernels through the vendors' real compilers.
 local common = require "spec.support.common"
 local compilers = require "spec.support.compilers"
 local dew = require "dew"
 local edges = require "spec.support.edges"
 local extremes = require "bench.extremes"
+local kernels = require "spec.support.kernels"
 local runners = require "spec.support.runners"
 
 local function whole(source) return source.helpers .. source.code .. "\n" end
@@ -42,23 +43,6 @@ local function everything(target, prefix)
    return table.concat(parts)
 end
 
--- f32 maps: the expression, its parameters, and the 16-byte loads and stores that a thread's group comes to.
-local MAPS = {
-   { "a * x + y", { "x: f32[]", "y: f32[]", "a" }, 2, 1 },
-   { "p + v * dt", { "p: vec3[]", "v: vec3[]", "dt" }, 6, 3 },
-   { "m * v", { "m: mat3[]", "v: vec3[]" }, 12, 3 },
-   { "inverse(m)", { "m: mat4[]" }, 4, 4 },
-   { "sin(x) + cos(x) * pi() + tan(0.1 * x)", { "x: f32[]" }, 1, 1 },
-   { "asin(v.x) + acos(v.x) + atan(v.x) + atan2(v.x, v.y) + sinh(v.x) + cosh(v.x) + tanh(v.x) + asinh(v.x) + acosh(v.x)"
-      .. "+ atanh(v.x) + exp(v.x) + exp2(v.x) + expm1(v.x) + log(v.x) + log2(v.x) + log10(v.x) + log1p(v.x) + v.x ^ v.y"
-      .. "+ sqrt(v.z) + rsqrt(v.z) + cbrt(v.z) + hypot(v.x, v.y) + erf(v.x) + erfc(v.x) + v.x % v.w + v.x // v.y"
-      .. "+ round(v.x) + i32(v.x) + u32(v.x) + u8(v.x) + v / inf()", { "v: vec4[]" }, 1, 1 },
-}
-
-local function compiled_map(target, arch, map)
-   return dew.compile(target, whole(dew.emit_kernel(target, "k", map[1], map[2])), { arch = arch })
-end
-
 for _, compiler in ipairs(compilers.targets) do
    local target, arch = compiler.target, compiler.arch
    describe("dew.compile for " .. arch .. " #compilers", function()
@@ -86,7 +70,7 @@ for _, compiler in ipairs(compilers.targets) do
 end
 
 -- A kernel of each pattern, for every kind of fold and bin.
-local function collect_everything()
+local COLLECT_EVERYTHING = [[
    local vars = { x = dew.zeros { 2, 2 }, u = dew.zeros({ 2, 2 }, "u32"), v = dew.zeros(2, "vec2<f64>"), k = 2 }
    local heavy = "for i = 1, k with s = x do sin(s) + u[i, 1]"
    for _, text in ipairs { "x", "u" } do
@@ -99,37 +83,19 @@ local function collect_everything()
    local out = {}
    for i, type in ipairs { "f32", "vec2<f64>", "u32", "f32", "i64", "bool" } do out[i] = dew.zeros(3, type) end
    dew.scatter({ "sum", "sum", "sum", "min", "min", "max" }, "u", "(x, v, u, x, u, x > k)", vars, { out = out })
-end
-
--- The text of each kernel that `action` compiles on a simulated device, which its entry in the disk cache holds.
-local function launched_sources(device, action)
-   local folder, before, sources = compilers.run("mktemp -d", ""):match("%S+"), dew.config().cache_dir, {}
-   dew.use(device)
-   dew.config { cache_dir = folder }
-   local ok, message = pcall(action)
-   dew.config { cache_dir = before }
-   dew.use("cpu")
-   for path in compilers.run(("find %s -type f"):format(folder), ""):gmatch("%S+") do
-      local file <close> = assert(io.open(path, "rb"))
-      local size = string.unpack("I8", file:read(24))
-      table.insert(sources, file:read(size):match("\ndew [^\n]*\n(.*)"))
-      os.remove(path)
-   end
-   os.remove(folder)
-   assert(ok, message)
-   return sources
-end
+]]
 
 describe("the kernels of axis reductions, scans, filters and scatters #compilers", function()
    for _, compiler in ipairs(compilers.targets) do
       it("compile for " .. compiler.arch, function()
          compilers.require(compiler.target)
-         local device = ({ sm_90 = "sim-cuda", gfx90a = "sim-hip64", gfx1030 = "sim-hip32" })[compiler.arch]
-         local sources = launched_sources(device, collect_everything)
+         local sources = kernels.launched_by(compiler.device, COLLECT_EVERYTHING)
          assert.equal(6, #sources)
          for _, source in ipairs(sources) do
             assert.equal("\127ELF", dew.compile(compiler.target, source, { arch = compiler.arch }):sub(1, 4))
-            assert.equal(source:find("Bins", 1, true) ~= nil, source:find("atomic", 1, true) ~= nil)
+            -- Any other counts its finished blocks at most, so that its result cannot depend on their order.
+            local others = source:gsub("atomicAdd%(finished, 1u%)", "")
+            assert.equal(source:find("Bins", 1, true) ~= nil, others:find("atomic%u") ~= nil)
          end
       end)
    end
@@ -168,36 +134,6 @@ describe("the offline compiler #compilers", function()
       assert.matches("fold_u32:", compilers.run(
          "HIP_PLATFORM=amd hipcc -w -x hip --offload-arch=gfx90a --cuda-device-only -S -o - FILE", source("hip")))
    end)
-end)
-
-describe("an f32 map #compilers", function()
-   for _, map in ipairs(MAPS) do
-      local title = map[1]:sub(1, 24)
-
-      it("for cuda has wide accesses, and no f64 or local memory: " .. title, function()
-         compilers.require("cuda")
-         compilers.require_program("ptxas")
-         local ptx = compiled_map("cuda", "compute_90", map):gsub("\0", "")
-         assert.same({ map[3], map[4] }, { count(ptx, "ld%.global%.v4%.[fb]32"), count(ptx, "st%.global%.v4%.[fb]32") })
-         assert.not_matches("%.f64", ptx)
-         assert.not_matches("%.local", ptx)
-         assert.matches(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads",
-            compilers.run("ptxas -v -arch=sm_90 -o /dev/null FILE", ptx))
-      end)
-
-      it("for hip has wide accesses, and no f64 or scratch: " .. title, function()
-         compilers.require("hip")
-         compilers.require_program("llvm-objdump")
-         local object = compiled_map("hip", "gfx90a", map)
-         local listing = compilers.run("llvm-objdump -d --mcpu=gfx90a FILE", object)
-         -- Clang may widen the accesses of the unaligned path too.
-         assert.is_true(count(listing, "global_load_dwordx4") >= map[3])
-         assert.is_true(count(listing, "global_store_dwordx4") >= map[4])
-         assert.not_matches("_f64", listing)
-         -- The notes are in MessagePack, where a small number is one byte after its key.
-         assert.equal("\0", object:match("%.private_segment_fixed_size(.)"))
-      end)
-   end
 end)
 
 common.on_each_device("sin, cos and tan in f32", function()

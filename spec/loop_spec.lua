@@ -203,7 +203,7 @@ describe("a kernel's loop", function()
    ---@return string
    local function outline(text)
       local code, parts = dew.emit_kernel("hip", "k", text, { "x: f32[]" }).code, {}
-      for line in code:match("k%+%+%) {\n(.-)\n        }"):gmatch("[^\n]+") do
+      for line in code:match("always_inline%)%) {\n(.-)\n    };"):gmatch("[^\n]+") do
          parts[#parts + 1] = line:match("= (%a+)f%(") or line:match("[{}]$")
       end
       return (table.concat(parts, " "):gsub(" ?fma", ""))

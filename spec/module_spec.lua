@@ -199,6 +199,20 @@ describe("a module", function()
       common.fails(function() dew.module(SET, { include = { 1 } }) end, "a text to include must be a string")
    end)
 
+   it("asks CUDA once for dynamic shared memory past 48 KiB", function()
+      local x, before = dew.array { 1, 2, 3, 4 }, sim.calls("cuFuncSetAttribute")
+      for _ = 1, 3 do m:launch("reverse", { grid = 1, block = 4, shared = 200 << 10 }, x) end
+      assert.same({ { 4, 3, 2, 1 }, before + 1 }, { x:totable(), sim.calls("cuFuncSetAttribute") })
+   end)
+
+   it("refuses on HIP a grid whose threads along an axis pass 32 bits", function()
+      local module <close> = dew.module("__global__ void nothing() {}", { device = "sim-hip32" })
+      local before = sim.calls("hipModuleLaunchKernel")
+      common.fails(function() module:launch("nothing", { grid = 1 << 22, block = 1024 }) end,
+         "4294967296 threads along x", "limit of 4294967295")
+      assert.equal(before + 1, sim.calls("hipModuleLaunchKernel")) -- which read the kernel's parameters
+   end)
+
    it("passes on what the simulator catches", function()
       local x = dew.array { 1, 2, 3, 4 }
       local function reverse(shared)
@@ -208,7 +222,7 @@ describe("a module", function()
       common.fails(function() m:launch("structs", ONE, x, string.pack("fi", 0, 0), x, x) end, "the assertion at line")
       common.fails(reverse(12), "wrote to byte 12 of 12 bytes of dynamic shared memory")
       common.fails(reverse(nil), "wrote to byte 0 of 0 bytes")
-      common.fails(reverse(49153), "where a block may have 49152")
+      common.fails(reverse(232449), "where a block may have 232448", "dynamic shared memory for 'reverse'")
       common.fails(function() m:launch("with_bounds", { grid = 1, block = 129 }, dew.zeros(1, "i32")) end, "1 to 128")
    end)
 
@@ -237,7 +251,7 @@ describe("a module", function()
    end)
 
    it("is unloaded when it is freed or collected, and leaves nothing after any failure", function()
-      local out = dew.zeros(1, "i32")
+      local out = dew.array({ 0 }, "i32")
       collectgarbage()
       local live = sim.live()
       local function use()

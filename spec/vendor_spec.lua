@@ -40,10 +40,10 @@ local function set(names)
    return members
 end
 
--- Those of letting go have nobody to report to. The rest are met elsewhere in this file.
+-- Those of letting go have nobody to report to. The rest are met elsewhere in this file, or by a module.
 local UNREACHED = set [[hipInit hipFree hipStreamDestroy hipModuleUnload cuInit cuMemFree_v2 cuStreamDestroy_v2
    cuModuleUnload cuDevicePrimaryCtxRelease_v2 hiprtcGetProgramLogSize hiprtcGetProgramLog nvrtcGetProgramLogSize
-   nvrtcGetProgramLog nvrtcGetPTXSize nvrtcGetPTX]]
+   nvrtcGetProgramLog nvrtcGetPTXSize nvrtcGetPTX hipHostFree cuMemFreeHost cuFuncSetAttribute]]
 -- Code from the disk cache that does not load is compiled anew.
 local RECOVERED = set "hipModuleLoadData hipModuleGetFunction cuModuleLoadData cuModuleGetFunction"
 
@@ -95,8 +95,9 @@ for device, calls in pairs {
 
       it("a failure while letting go does not keep the rest from being released", function()
          local releases = device == "sim-cuda"
-               and "cuMemFree_v2 cuModuleUnload cuStreamDestroy_v2 cuDevicePrimaryCtxRelease_v2 cuStreamSynchronize"
-            or "hipFree hipModuleUnload hipStreamDestroy hipStreamSynchronize"
+               and "cuMemFree_v2 cuMemFreeHost cuModuleUnload cuStreamDestroy_v2 cuDevicePrimaryCtxRelease_v2 "
+               .. "cuStreamSynchronize"
+            or "hipFree hipHostFree hipModuleUnload hipStreamDestroy hipStreamSynchronize"
          for call in releases:gmatch("%S+") do
             host.run(([[
                kept = require "dew".array({ 1 }, { device = %q })

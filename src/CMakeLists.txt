@@ -22,7 +22,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 add_compile_options(-fno-plt)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c device/cpu/native/*.c
-  runtime/*.c io/*.c binding/*.c)
+  device/gpu/text/*.c runtime/*.c io/*.c binding/*.c)
 file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
 list(REMOVE_ITEM sources ${routines})
 
@@ -30,6 +30,8 @@ list(REMOVE_ITEM sources ${routines})
 add_library(dew-core OBJECT ${sources})
 target_include_directories(dew-core SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 dew_embed(dew-core embedded_portable emit/portable.hpp emit/signature.hpp)
+file(GLOB kernels CONFIGURE_DEPENDS device/gpu/kernels/*.h device/gpu/kernels/*.hpp)
+dew_embed(dew-core embedded_kernels ${kernels} FOLDER ${CMAKE_CURRENT_SOURCE_DIR}/device/gpu/kernels)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lua/*.lua)
 dew_embed(dew-core embedded_lua ${scripts} FOLDER ${PROJECT_SOURCE_DIR}/lua)
 set(parts dew-core)

@@ -1,5 +1,6 @@
-# Run as a script: writes the files INPUTS, one after the other, into OUTPUT as the zero-ended C array NAME.
-# With FOLDER, each file's path from there comes before it, and a zero ends both the path and the file.
+# Run as a script: writes the files INPUTS, one after the other, into OUTPUT as the zero-ended C array NAME, and their
+# length as NAME_size. With FOLDER, each file's path from there comes before it, and a zero ends both the path and
+# the file.
 set(bytes "")
 foreach(input IN LISTS INPUTS)
   file(READ ${input} hex HEX)
@@ -11,4 +12,5 @@ foreach(input IN LISTS INPUTS)
   string(APPEND bytes ${hex})
 endforeach()
 string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
-file(WRITE ${OUTPUT} "const char ${NAME}[] = {${bytes} 0};\n")
+file(WRITE ${OUTPUT} "#include <stddef.h>\nconst char ${NAME}[] = {${bytes} 0};\n")
+file(APPEND ${OUTPUT} "const size_t ${NAME}_size = sizeof ${NAME} - 1;\n")

@@ -1,5 +1,5 @@
-"""python.py cupy|torch DEVICE: CuPy's ElementwiseKernel or torch.compile as a contestant in the maps. Each makes its
-code from the job's formula. A form makes the job's batch of calls, and waits for the last."""
+"""python.py cupy|torch DEVICE: CuPy or torch.compile as a contestant. For a map, each makes its code from the job's
+formula. CuPy also has the calls of programs.lua. A form makes the job's batch of calls, and waits for the last."""
 
 import importlib
 import os
@@ -11,6 +11,12 @@ sys.path.insert(0, os.path.join(os.path.dirname(__file__), "..", "peers"))
 from serve import serve
 
 BACKEND, NUMBER = sys.argv[2].split(":")
+
+STENCIL = """
+    const int at = i, row = at / side, column = at % side;
+    out = 0.25f * (x[row > 0 ? at - side : at] + x[row < rows - 1 ? at + side : at]
+                   + x[column > 0 ? at - 1 : at] + x[column < side - 1 ? at + 1 : at]);
+"""
 
 
 class Job:
@@ -73,6 +79,65 @@ class CuPy(Job):
         return memoryview(self.out.get()).cast("B")
 
 
+class CuPyProgram:
+    """One of programs.lua, in each way that a user of CuPy might write it. All but `upload` give their result."""
+
+    def __init__(self, fields):
+        self.name, count, side = fields["name"], int(fields["count"]), int(fields["side"])
+        self.type = {"f32": numpy.float32, "f64": numpy.float64, "i32": numpy.int32}[fields["type"]]
+        patterns = [numpy.fromfile(os.path.join(fields["folder"], name), self.type) for name in fields["inputs"].split()]
+        self.flat = library.tile(library.asarray(patterns[0]), -(-count // len(patterns[0])))[:count]
+        self.x, self.row = self.flat.reshape(-1, side), library.asarray(patterns[-1])
+        self.out = library.empty_like(self.x)
+        self.forms = {name: lambda call=call: self.waiting(call) for name, call in self.calls().items()}
+
+    def calls(self):
+        x, flat, out, name = self.x, self.flat, self.out, self.name
+        if name.startswith("histogram_"):
+            bins = int(name.split("_")[1])
+            edges = library.arange(bins + 1, dtype=self.type)
+            return {
+                "bincount": lambda: library.bincount(flat, minlength=bins),
+                "histogram": lambda: library.histogram(flat, edges)[0],
+            }
+        if name == "stencil":
+            kernel = library.ElementwiseKernel("raw float32 x, int32 rows, int32 side", "float32 out", STENCIL, "stencil")
+            return {"kernel": lambda: kernel(x, *x.shape, out)}
+        if name in ("upload", "download"):
+            host = x.get() if name == "upload" else numpy.full(x.shape, numpy.nan, self.type)
+            return {"pageable": (lambda: out.set(host)) if name == "upload" else (lambda: x.get(out=host))}
+        calls = {
+            "sum": lambda: float(flat.sum()),
+            "sum_f64": lambda: float(flat.sum()),
+            "variance": lambda: float(flat.var()),
+            "row_sums": lambda: x.sum(axis=1),
+            "column_sums": lambda: x.sum(axis=0),
+            "row_argmax": lambda: x.argmax(axis=1),
+            "column_argmax": lambda: x.argmax(axis=0),
+            "scan": lambda: library.cumsum(flat),
+            "filter": lambda: flat[flat > 0],
+            "broadcast": lambda: library.add(x, self.row, out=out),
+        }
+        return {"call": calls[name]}
+
+    @staticmethod
+    def waiting(call):
+        def run():
+            result = call()
+            library.cuda.get_current_stream().synchronize()
+            return result
+
+        return run
+
+    def spoil(self):
+        self.out.fill(-1)
+
+    def result(self, returned):
+        result = library.asnumpy(self.out if returned is None else returned)
+        result = result.astype(numpy.int64) + 1 if self.name.endswith("argmax") else result.astype(self.type, copy=False)
+        return memoryview(numpy.ascontiguousarray(result).reshape(-1)).cast("B")
+
+
 class Torch(Job):
     """Its results come from its caching allocator, since writing to an argument may cost a compiled graph a copy."""
 
@@ -118,7 +183,7 @@ def start():
     version, is_hip = contestant.start()
     if is_hip != (BACKEND == "hip"):
         raise RuntimeError(f"{version} is built for the other vendor")
-    return version, contestant
+    return version, lambda fields: (contestant if fields["formula"] else CuPyProgram)(fields)
 
 
 serve(start)

@@ -96,16 +96,10 @@ function Run:peers(keys)
    return peers
 end
 
----Ends a contestant's process, which frees its share of the GPU's memory.
----@param key string
-function Run:dismiss(key)
-   if not self.started[key] then return end
-   self.started[key]:finish()
-   self.started[key] = nil
-end
-
 function Run:__close()
-   for key in pairs(contestants) do self:dismiss(key) end
+   for _, peer in pairs(self.started) do
+      if peer then peer:finish() end
+   end
 end
 
 ---As report.target, but a time counts only from a real GPU with arrays of full size.

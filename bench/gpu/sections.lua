@@ -1,5 +1,6 @@
 -- The GPU benchmark's tables, each with its targets.
 local contest = require "bench.contest"
+local programs = require "bench.gpu.programs"
 local report = require "bench.report"
 local shell = require "bench.shell"
 local workloads = require "bench.gpu.workloads"
@@ -69,6 +70,87 @@ function sections.reductions(run)
       run:target(workload.name .. ", share of CUB's speed", share, ">=", 0.95, report.share)
    end
    report.table(("Fused reductions on %s: %s an array"):format(run.name, run.size), rows)
+end
+
+---As `measure`, for one of programs.lua on a matrix. Also gives the bytes of that.
+---@param run GpuRun
+---@param keys string[]
+---@param name string
+---@return table<string, number> seconds, integer bytes
+local function measure_program(run, keys, name)
+   local program, seconds = programs[name], {}
+   local type = program.type or "f32"
+   local size = type == "f64" and 8 or 4
+   local side = 1 << math.floor(math.log(run.floats, 4))
+   local rows = (run.floats * 4 // size // side + 3) // 4 * 4
+   local what = ("%s of %d x %d on %s"):format(name, rows, side, run.name)
+   if run:has_time(what) then
+      report.progress("%s", what)
+      local job = { workload = { name = name }, type = type, count = rows * side, side = side, folder = run.folder }
+      job.reference = program.reference(rows, side)
+      for peer, entry in pairs(contest.run(run:peers(keys), job, run.options)) do seconds[peer] = entry.seconds end
+   end
+   return seconds, rows * side * size
+end
+
+-- Each with its target, as a share of CUB's speed or of the better peer's. CUB has nothing for columns.
+local COLLECTIVES = {
+   { "sum", of_cub = 0.95 }, { "sum_f64", of_cub = 0.95 }, { "variance", of_cub = 0.95 },
+   { "row_sums", of_best = 0.85 }, { "column_sums", of_best = 0.85, without_cub = true },
+   { "row_argmax", of_best = 0.85 }, { "column_argmax", of_best = 0.85, without_cub = true },
+   { "scan", of_cub = 0.65 }, { "filter", of_best = 0.85 },
+   { "histogram_4", of_best = 0.85 }, { "histogram_256", of_best = 0.85 },
+}
+
+---@param run GpuRun
+function sections.collectives(run)
+   local rows = { { "collective", "dew", "CUB", "CuPy", "share of CUB", "share of the better" } }
+   for _, case in ipairs(COLLECTIVES) do
+      local name = case[1]
+      local seconds, bytes = measure_program(run, case.without_cub and { "dew", "cupy" } or { "dew", "cub", "cupy" }, name)
+      local best = seconds.CUB and seconds.CuPy and math.min(seconds.CUB, seconds.CuPy) or seconds.CUB or seconds.CuPy
+      local of_cub, of_best = report.divide(seconds.CUB, seconds.dew), report.divide(best, seconds.dew)
+      table.insert(rows, {
+         name, report.bandwidth(bytes, seconds.dew), report.bandwidth(bytes, seconds.CUB),
+         report.bandwidth(bytes, seconds.CuPy), report.share(of_cub), report.share(of_best),
+      })
+      if case.of_cub then
+         run:target(name .. ", share of CUB's speed", of_cub, ">=", case.of_cub, report.share)
+      else
+         run:target(name .. ", share of the better peer's speed", of_best, ">=", case.of_best, report.share)
+      end
+   end
+   report.table(("Collectives on %s, in bytes of input: %s an array"):format(run.name, run.size), rows)
+end
+
+---@param run GpuRun
+function sections.grids(run)
+   local copy = measure_program(run, { "c" }, "one_copy").C
+   local rows = { { "map", "dew", "copy", "CuPy", "share of copy", "against CuPy" } }
+   for _, name in ipairs { "stencil", "broadcast" } do
+      local seconds, bytes = measure_program(run, { "dew", "cupy" }, name)
+      table.insert(rows, {
+         name, report.bandwidth(2 * bytes, seconds.dew), report.bandwidth(2 * bytes, copy),
+         report.bandwidth(2 * bytes, seconds.CuPy), report.share(report.divide(copy, seconds.dew)),
+         report.ratio(report.divide(seconds.CuPy, seconds.dew)),
+      })
+   end
+   report.table(("Maps over a grid on %s: %s an array"):format(run.name, run.size), rows)
+end
+
+---@param run GpuRun
+function sections.transfers(run)
+   local rows = { { "transfer", "dew", "pinned copy", "CuPy", "share of pinned" } }
+   for _, name in ipairs { "upload", "download" } do
+      local seconds, bytes = measure_program(run, { "dew", "c", "cupy" }, name)
+      local share = report.divide(seconds.C, seconds.dew)
+      table.insert(rows, {
+         name, report.bandwidth(bytes, seconds.dew), report.bandwidth(bytes, seconds.C),
+         report.bandwidth(bytes, seconds.CuPy), report.share(share),
+      })
+      run:target(name .. ", share of a pinned copy's bandwidth", share, ">=", 0.8, report.share)
+   end
+   report.table(("Transfers on %s: %s an array"):format(run.name, run.size), rows)
 end
 
 ---@param run GpuRun

@@ -44,4 +44,7 @@ add_dependencies(spec-rationed dew)
 
 # The example hosts land beside the simulator, where the one that links dew statically looks for it.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_subdirectory(${PROJECT_SOURCE_DIR}/examples/hosts hosts)
+find_library(LUA_LIBRARY NAMES lua5.4 lua5.5 lua NAMES_PER_DIR HINTS ${LUA_INCLUDE_DIR}/../lib)
+if(LUA_LIBRARY)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/hosts hosts)
+endif()

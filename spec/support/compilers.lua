@@ -5,9 +5,9 @@ local dew = require "dew"
 local compilers = {}
 
 compilers.targets = {
-   { target = "cuda", arch = "sm_90" },
-   { target = "hip", arch = "gfx90a" },
-   { target = "hip", arch = "gfx1030" },
+   { target = "cuda", arch = "sm_90", device = "sim-cuda" },
+   { target = "hip", arch = "gfx90a", device = "sim-hip64" },
+   { target = "hip", arch = "gfx1030", device = "sim-hip32" },
 }
 
 -- The `pending` that stops a running spec exists only in that spec's own environment.

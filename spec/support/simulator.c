@@ -55,6 +55,7 @@ static int sim_live(lua_State *L) {
     set_count(L, "streams", live.streams);
     set_count(L, "programs", live.programs);
     set_count(L, "contexts", live.contexts);
+    set_count(L, "pinned", live.pinned);
     return 1;
 }
 

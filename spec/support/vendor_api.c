@@ -38,8 +38,9 @@ template <typename Result, typename... Parameters> Declared<Result, Parameters..
 
 #ifdef CHECK_HIP
 
-/* The header overloads this one, so the C function is named by its type, which the cast checks. */
+/* The header overloads these, so each C function is named by its type, which the cast checks. */
 #define hipMalloc static_cast<hipError_t (*)(void **, size_t)>(hipMalloc)
+#define hipHostMalloc static_cast<hipError_t (*)(void **, size_t, unsigned)>(hipHostMalloc)
 #define CHECK_SHARED(field, hip, cuda, parameters) CHECK_OWN(hip, int, parameters)
 HIP_DRIVER_CALLS(CHECK_OWN)
 HIP_COMPILER_CALLS(CHECK_OWN)
@@ -51,6 +52,7 @@ static_assert(API_NOT_FOUND == (int)hipErrorNotFound);
 static_assert(API_STREAM_NON_BLOCKING == hipStreamNonBlocking);
 static_assert(API_HIP_WARP_SIZE == (int)hipDeviceAttributeWarpSize);
 static_assert(API_HIP_MULTIPROCESSORS == (int)hipDeviceAttributeMultiprocessorCount);
+static_assert(API_HIP_INTEGRATED == (int)hipDeviceAttributeIntegrated);
 static_assert(sizeof(hipDeviceProp_t) <= API_HIP_PROPERTIES_ROOM);
 static_assert(offsetof(hipDeviceProp_t, gcnArchName) ==
               (HIP_VERSION_MAJOR >= 6 ? API_HIP_ARCH_OFFSET_R0600 : API_HIP_ARCH_OFFSET));
@@ -72,6 +74,8 @@ static_assert(API_NOT_FOUND == (int)CUDA_ERROR_NOT_FOUND);
 static_assert(API_STREAM_NON_BLOCKING == (int)CU_STREAM_NON_BLOCKING);
 static_assert(API_CUDA_WARP_SIZE == (int)CU_DEVICE_ATTRIBUTE_WARP_SIZE);
 static_assert(API_CUDA_MULTIPROCESSORS == (int)CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+static_assert(API_CUDA_INTEGRATED == (int)CU_DEVICE_ATTRIBUTE_INTEGRATED);
+static_assert(API_CUDA_MOST_DYNAMIC_SHARED == (int)CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 static_assert(API_CUDA_CAPABILITY_MAJOR == (int)CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(API_CUDA_CAPABILITY_MINOR == (int)CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 

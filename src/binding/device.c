@@ -68,20 +68,39 @@ static int dew_device(lua_State *L) {
     return lua_pushstring(L, status.message), 2;
 }
 
+/* Pops a device into a place in the list at index 1, which has `count`. */
+static void insert(lua_State *L, lua_Integer place, lua_Integer count) {
+    for (lua_Integer at = count; at >= place; at--) {
+        lua_rawgeti(L, 1, at);
+        lua_rawseti(L, 1, at + 1);
+    }
+    lua_rawseti(L, 1, place);
+}
+
+/* Discrete GPUs come before integrated ones, so that the first is the default. */
 static int dew_devices(lua_State *L) {
     check_no_more(L, 0, "devices");
     push_record(L);
     push_record(L);
-    lua_Integer listed = 0;
+    lua_Integer listed = 0, discrete = 0;
     for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
         STATUS(status);
-        for (int number = 0, count = gpu_count(vendor, &status); number < count && status_ok(&status); number++) {
-            const Engine *engine = runtime_engine(&state_of(L)->runtime,
-                                                  lua_pushfstring(L, "%s:%d", vendor_names[vendor], number), &status);
-            lua_pop(L, 1);
-            if (engine) push_device(L, engine), lua_rawseti(L, 1, ++listed);
+        int count = gpu_count(vendor, &status);
+        lua_Integer before = listed;
+        for (int number = 0; number < count; number++) {
+            status_clear(&status);
+            const Engine *engine = runtime_gpu(&state_of(L)->runtime, vendor, number, &status);
+            if (!engine) {
+                lua_pushfstring(L, "%s:%d", vendor_names[vendor], number);
+                lua_pushstring(L, status.message);
+                lua_rawset(L, 2);
+                continue;
+            }
+            push_device(L, engine);
+            insert(L, engine->device->is_integrated ? listed + 1 : ++discrete, listed);
+            listed++;
         }
-        if (!status_ok(&status)) set_string(L, vendor_names[vendor], status.message);
+        if (listed == before) set_string(L, vendor_names[vendor], status.message);
     }
     lua_pushliteral(L, "cpu");
     push_device(L, check_engine(L, -1));

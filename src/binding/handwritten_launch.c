@@ -142,7 +142,7 @@ _Noreturn static void raise_argument(lua_State *L, size_t index, const char *rea
     STATUS(status);
     const char *name = lua_tostring(L, 2);
     Unit *unit = push_unit(L, NULL, "", &status);
-    const ModuleKernel *kernel = gpu_module_find(check_module(L), name, &status);
+    ModuleKernel *kernel = gpu_module_find(check_module(L), name, &status);
     if (kernel && kernel->spelling) portable_spell_parameter(&unit->code, kernel->spelling, index, kernel->count);
     const char *spelt = buffer_size(&unit->code) ? lua_pushfstring(L, " (%s)", buffer_text(&unit->code)) : "";
     raise_error(L, "argument %d of '%s'%s: %s", (int)index + 1, name, spelt, reason);
@@ -154,7 +154,7 @@ int module_launch(lua_State *L) {
     ModuleGeometry geometry = check_geometry(L);
     GpuModule *module = check_module(L);
     STATUS(status);
-    const ModuleKernel *kernel = gpu_module_find(module, name, &status);
+    ModuleKernel *kernel = gpu_module_find(module, name, &status);
     if (!kernel) raise_status(L, &status);
     int count = lua_gettop(L) - FIRST_ARGUMENT + 1;
     if ((size_t)count != kernel->count)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "binding/binding.h"
-#include "emit/frame.h"
+#include "device/gpu/text/text.h"
 #include "ir/listing.h"
 #include "lang/printer.h"
 
@@ -49,7 +49,10 @@ static void describe_call(Buffer *out, const Table *names, const Binding *bindin
 }
 
 static void write_kernel(Unit *unit, const Kernel *kernel) {
-    unit->target ? frame_write(unit, kernel, "dew_kernel") : kernel_list(kernel, &unit->code);
+    if (unit->target)
+        text_write(unit, kernel);
+    else
+        kernel_list(kernel, &unit->code);
 }
 
 static const Signature *latest_call(const Formula *formula) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "binding/binding.h"
+#include "device/gpu/text/text.h"
 #include "emit/emit.h"
 #include "ir/lower.h"
 #include "lang/lexer.h"
@@ -186,7 +187,7 @@ static int emit_named(lua_State *L, bool kernel) {
     Expr *root = expression->formula.root;
     Type types[LIMIT_RESULTS];
     if (kernel)
-        emit_kernel(unit, library, root, &scope, name, options, types);
+        text_emit(unit, library, root, &scope, name, options, types);
     else
         emit_function(unit, library, root, &scope, name, types);
     return push_source(L, unit, types, expr_result_count(root));

@@ -76,9 +76,10 @@ struct Device {
     char name[24], model[128], arch[64];
     int warp_size; /* 1 on the CPU */
     size_t memory;
-    bool is_host; /* its memory can be read and written directly */
-    bool fuses;   /* it has a fused multiply-add */
-    bool guards;  /* it catches a write past an allocation, which must then be no longer than was asked */
+    bool is_host;       /* its memory can be read and written directly */
+    bool fuses;         /* it has a fused multiply-add */
+    bool guards;        /* it catches a write past an allocation, which must then be no longer than was asked */
+    bool is_integrated; /* a GPU that shares the processor's memory */
     bool on_host_stream;
     int number; /* the vendor's */
 };
@@ -92,6 +93,7 @@ extern const char *const vendor_names[VENDOR_COUNT];
 
 /* How many GPUs a vendor has here. With none, the status says why. */
 int gpu_count(Vendor vendor, Status *status);
+/* Fails too if no compiler works for it. */
 Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status);
 /* Waits for earlier work, and changes the stream even if that work has failed. */
 bool gpu_set_stream(Device *device, void *stream, Status *status);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "emit/frame.h"
 #include "emit/function.h"
 
 /* A variable named like the struct of a function's results would hide it. */
@@ -75,17 +74,5 @@ bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope,
     }
     buffer_free(&own);
     function_close(&function);
-    return status_ok(unit->status);
-}
-
-bool emit_kernel(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, KernelOptions options,
-                 Type *types) {
-    Kernel kernel;
-    if (!target_check_kernels(unit->target, unit->status)) return false;
-    if (kernel_make(library, root, scope, options, &kernel, NULL, types, unit->status)) {
-        frame_describe(unit, &kernel, scope, options);
-        frame_write(unit, &kernel, name);
-    }
-    kernel_free(&kernel);
     return status_ok(unit->status);
 }

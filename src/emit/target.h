@@ -81,10 +81,9 @@ typedef struct {
     const char *reserved_starts[2];            /* of names, which an underscore after them would not mend */
 
     /* Of the targets that have kernels. */
-    const char *runtime;      /* makes vector types and thread indices known */
-    const char *shuffle_down; /* a function's body: of `value` by `lanes` */
-    bool own_angles; /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
-    bool pieces;     /* whether its compiler is faster on a very long kernel that comes in pieces */
+    const char *runtime; /* makes vector types and thread indices known */
+    bool own_angles;     /* whether its f32 sin, cos and tan hold f64 instructions, so that kernels bring their own */
+    bool pieces;         /* whether its compiler is faster on a very long kernel that comes in pieces */
 } Target;
 
 extern const Target hip_target, cuda_target, c_target, opencl_target, glsl_target, wgsl_target, lua_target, rust_target;

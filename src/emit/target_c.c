@@ -230,13 +230,8 @@ static const Syntax opencl_syntax = {
         .reserves = cxx_reserves, \
         .runtime = "#if defined(__HIPCC__) && !defined(__HIPCC_RTC__)\n#include <hip/hip_runtime.h>\n#endif\n"
 
-/* CUDA's mask is too narrow for AMD, so its text steps aside for HIP's if it is ever ported. */
-#define SHUFFLE_DOWN "    return __shfl_down(value, lanes);\n"
-#define SHUFFLE_DOWN_SYNC \
-    "#ifdef __HIP__\n" SHUFFLE_DOWN "#else\n    return __shfl_down_sync(~0u, value, lanes);\n#endif\n"
-
-const Target hip_target = {"hip", GPU_CXX, .shuffle_down = SHUFFLE_DOWN, .pieces = true};
-const Target cuda_target = {"cuda", GPU_CXX, .shuffle_down = SHUFFLE_DOWN_SYNC, .own_angles = true};
+const Target hip_target = {"hip", GPU_CXX, .pieces = true};
+const Target cuda_target = {"cuda", GPU_CXX, .own_angles = true};
 const Target c_target = {"c",
                          &c_syntax,
                          {c_spellings, cxx_spellings},

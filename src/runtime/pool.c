@@ -2,6 +2,7 @@
 
 /* So much spare memory may stay however the sizes that are asked for change. */
 enum { SMALLEST = 64, ALWAYS_KEPT = 32 << 20 };
+enum { MOST_OF_OTHER_SIZES = 64 };
 
 /* There are eight bins to each doubling, so at most an eighth of a block is wasted. */
 static size_t bin_size(unsigned bin) { return (size_t)(8 + bin % 8) << (bin / 8); }
@@ -47,24 +48,32 @@ static void *allocate(Pool *pool, Device *device, size_t size, Status *status) {
                                                                                                             : NULL;
 }
 
-void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
-    unsigned bin = bin_of(bytes);
-    size_t size = block_size(device, bytes);
-    void *memory = NULL;
-    /* The blocks of a bin differ only on a device that guards them. */
-    while (pool->spare[bin].count && pool->spare[bin].items[pool->spare[bin].count - 1].size != size)
-        release_last(pool, device, bin);
-    if (pool->spare[bin].count) {
-        memory = pool->spare[bin].items[--pool->spare[bin].count].memory;
+/* The blocks of a bin differ only on a device that guards them. Releasing one waits for the device, so those of other
+ * sizes stay until there are many. */
+static void *take_spare(Pool *pool, Device *device, unsigned bin, size_t size) {
+    PoolBlock *blocks = pool->spare[bin].items;
+    for (uint32_t i = pool->spare[bin].count; i--;) {
+        if (blocks[i].size != size) continue;
+        void *memory = blocks[i].memory;
+        blocks[i] = blocks[--pool->spare[bin].count];
         pool->spare_bytes -= size;
-    } else if (pool->taken_bytes + bytes > device->memory) {
+        return memory;
+    }
+    while (pool->spare[bin].count > MOST_OF_OTHER_SIZES) release_last(pool, device, bin);
+    return NULL;
+}
+
+void *pool_take(Pool *pool, Device *device, size_t bytes, Status *status) {
+    size_t size = block_size(device, bytes);
+    void *memory = take_spare(pool, device, bin_of(bytes), size);
+    if (!memory && pool->taken_bytes + bytes > device->memory) {
         /* The system might promise it, and end the process once it is used. */
         status_fail_as(status, STATUS_NO_MEMORY,
                        "not enough memory on %s for %zu bytes (it has %zu, and arrays hold %zu)", device->name, bytes,
                        device->memory, pool->taken_bytes);
-    } else {
-        memory = allocate(pool, device, size, status);
+        return NULL;
     }
+    if (!memory) memory = allocate(pool, device, size, status);
     if (memory) pool->taken_bytes += bytes;
     return memory;
 }

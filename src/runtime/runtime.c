@@ -114,19 +114,32 @@ Engine *runtime_engine(Runtime *runtime, const char *name, Status *status) {
     return runtime->engines.items[runtime->engines.count++] = engine;
 }
 
-static const char *first_device(void) {
+Engine *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status) {
+    char name[24];
+    snprintf(name, sizeof name, "%s:%d", vendor_names[vendor], number);
+    return runtime_engine(runtime, name, status);
+}
+
+/* The first discrete GPU that works, or else the first integrated one. */
+static const char *default_device(Runtime *runtime) {
+    const Device *integrated = NULL;
     for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
         Status absent;
         status_clear(&absent);
-        if (gpu_count(vendor, &absent)) return vendor_names[vendor];
+        for (int number = 0, count = gpu_count(vendor, &absent); number < count; number++) {
+            status_clear(&absent);
+            const Engine *engine = runtime_gpu(runtime, vendor, number, &absent);
+            if (engine && !engine->device->is_integrated) return engine->device->name;
+            if (engine && !integrated) integrated = engine->device;
+        }
     }
-    return "cpu";
+    return integrated ? integrated->name : "cpu";
 }
 
 Engine *runtime_current(Runtime *runtime, Status *status) {
     if (runtime->current) return runtime->current;
     const char *named = setting("DEW_DEVICE");
-    runtime->current = runtime_engine(runtime, named ? named : first_device(), status);
+    runtime->current = runtime_engine(runtime, named ? named : default_device(runtime), status);
     if (!runtime->current && named) status_append(status, " (DEW_DEVICE asks for it)");
     return runtime->current;
 }

@@ -34,6 +34,7 @@ void runtime_close(Runtime *runtime);
 bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status);
 
 Engine *runtime_engine(Runtime *runtime, const char *name, Status *status);
+Engine *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status);
 Engine *runtime_current(Runtime *runtime, Status *status);
 bool runtime_sync(Runtime *runtime, Status *status);
 

@@ -1,18 +1,27 @@
 // The scheduler. Each thread is a fiber that runs until it returns or waits. A warp keeps going, through
 // its shuffles and votes, until all its lanes have reached a barrier or returned, and only then does the
-// next warp start: the most lopsided order that a GPU could choose.
+// next warp start: the most lopsided order that a GPU could choose. Its lanes also wait for each other before
+// each volatile access, and so take those in step.
 
 #include "block.h"
 #include "device.h"
 #include "fiber.h"
+#include "lockstep.h"
+#include "order.h"
+#include "race.h"
 
 enum state { FINISHED, READY, WAITING };
+
+// Lanes that have been left behind for so many steps go on, since the others may be waiting for them.
+enum { PATIENCE = 100000 };
 
 struct thread {
     enum state state;
     struct dew_sim_index index;
     struct fiber *fiber; // null before its first turn and after its last
     struct dew_sim_request request;
+    struct place place; // while it waits for a step
+    unsigned steps_missed;
 };
 
 struct block {
@@ -32,9 +41,13 @@ static struct thread threads[MAX_BLOCK_THREADS];
 
 static bool has_lane(unsigned long long mask, unsigned lane) { return mask >> lane & 1; }
 
+static bool waits_for(const struct thread *thread, enum dew_sim_operation operation) {
+    return thread->state == WAITING && thread->request.operation == operation;
+}
+
 static bool waits_with(const struct thread *thread, const struct dew_sim_request *request) {
-    return thread->state == WAITING && thread->request.operation == request->operation &&
-           thread->request.line == request->line && thread->request.mask == request->mask;
+    return waits_for(thread, request->operation) && thread->request.line == request->line &&
+           thread->request.mask == request->mask;
 }
 
 static enum status take_turn(const struct block *block, struct thread *thread) {
@@ -42,9 +55,16 @@ static enum status take_turn(const struct block *block, struct thread *thread) {
     if (!thread->fiber) return fail(OUT_OF_MEMORY, "the host has no room for a thread's stack");
     block->registers->thread = thread->index;
     block->registers->request = &thread->request;
+    struct stack stack = fiber_stack(thread->fiber);
+    block->registers->stack = stack.start;
+    block->registers->stack_size = stack.size;
+    order_switch(thread - threads);
+    thread->steps_missed = 0;
     thread->state = fiber_resume(thread->fiber) ? FINISHED : WAITING;
     if (thread->state == FINISHED) thread->fiber = NULL;
-    if (thread->state == WAITING && thread->request.operation == DEW_SIM_FAILED_ASSERTION)
+    if (race_is_found()) return LAUNCH_FAILED;
+    if (waits_for(thread, DEW_SIM_STEP)) place_read(&thread->place, thread->fiber, thread->request.value);
+    if (waits_for(thread, DEW_SIM_FAILED_ASSERTION))
         return fail(LAUNCH_FAILED, "the assertion at line %d failed", thread->request.line);
     return SUCCESS;
 }
@@ -102,7 +122,9 @@ static unsigned long long gather(const struct warp *warp, unsigned long long mas
 }
 
 static enum status exchange(const struct warp *warp, unsigned long long mask, unsigned long long group,
-                            bool is_ballot) {
+                            enum dew_sim_operation operation) {
+    bool is_ballot = operation == DEW_SIM_BALLOT || operation == DEW_SIM_WARP_BARRIER;
+    if (operation == DEW_SIM_WARP_BARRIER) order_pass_warp_barrier(warp->lanes - threads, group);
     unsigned long long answers[64] = {0}, votes = 0;
     for (unsigned lane = 0; lane < warp->count; lane++) {
         if (!has_lane(group, lane)) continue;
@@ -119,23 +141,62 @@ static enum status exchange(const struct warp *warp, unsigned long long mask, un
     return SUCCESS;
 }
 
-// Answers one shuffle or vote that all its lanes have reached, if any lane is waiting for one.
+// Of the lanes that wait before a volatile access, those furthest back in the text go on. So lanes that have branched
+// apart come together again. Returns whether there were any.
+static bool take_step(const struct warp *warp) {
+    const struct place *first = NULL;
+    for (const struct thread *lane = warp->lanes; lane < warp->lanes + warp->count; lane++)
+        if (waits_for(lane, DEW_SIM_STEP) && (!first || place_compare(&lane->place, first) < 0)) first = &lane->place;
+    if (!first) return false;
+
+    unsigned long long group = 0;
+    for (unsigned i = 0; i < warp->count; i++) {
+        struct thread *lane = &warp->lanes[i];
+        if (!waits_for(lane, DEW_SIM_STEP)) continue;
+        if (place_compare(&lane->place, first) != 0 && ++lane->steps_missed < PATIENCE) continue;
+        lane->state = READY;
+        group |= 1ull << i;
+    }
+    order_pass_warp_barrier(warp->lanes - threads, group);
+    return true;
+}
+
+// A lane that found a lock taken has let the others have a turn, in case one of them holds it.
+static bool wake_spinners(const struct warp *warp) {
+    bool any = false;
+    for (struct thread *lane = warp->lanes; lane < warp->lanes + warp->count; lane++) {
+        if (!waits_for(lane, DEW_SIM_SPIN)) continue;
+        lane->state = READY;
+        any = true;
+    }
+    return any;
+}
+
+static const char *name_of(enum dew_sim_operation operation) {
+    if (operation == DEW_SIM_WARP_BARRIER) return "barrier of a warp";
+    return operation == DEW_SIM_BALLOT ? "vote" : "shuffle";
+}
+
+// Answers one shuffle or vote that all its lanes have reached, or else takes a step. `answered` is false once every
+// lane is at a barrier or has returned.
 static enum status answer_warp(const struct warp *warp, bool *answered) {
     const struct dew_sim_request *stuck = NULL;
-    *answered = false;
+    unsigned long long busy = busy_halves(warp);
+    *answered = true;
     for (unsigned lane = 0; lane < warp->count; lane++) {
         const struct dew_sim_request *request = &warp->lanes[lane].request;
-        if (warp->lanes[lane].state != WAITING || request->operation == DEW_SIM_BARRIER) continue;
+        if (warp->lanes[lane].state != WAITING || request->operation < DEW_SIM_WARP_BARRIER) continue;
         if (!has_lane(request->mask, lane))
             return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line, lane);
-        unsigned long long mask = request->mask & busy_halves(warp), group = gather(warp, mask, request);
-        *answered = group != 0;
-        if (group) return exchange(warp, mask, group, request->operation == DEW_SIM_BALLOT);
+        unsigned long long mask = request->mask & busy, group = gather(warp, mask, request);
+        if (group) return exchange(warp, mask, group, request->operation);
         if (!stuck) stuck = request;
     }
-    if (!stuck) return SUCCESS;
+    bool stepped = take_step(warp), woke = wake_spinners(warp);
+    *answered = stepped || woke;
+    if (*answered || !stuck) return SUCCESS;
     return fail(LAUNCH_FAILED, "divergent %s at line %d: other lanes of the warp wait elsewhere",
-                stuck->operation == DEW_SIM_BALLOT ? "vote" : "shuffle", stuck->line);
+                name_of(stuck->operation), stuck->line);
 }
 
 static enum status run_warp(const struct block *block, const struct warp *warp) {
@@ -164,6 +225,7 @@ static enum status answer_barrier(unsigned count, bool *answered) {
         threads[i].request.value = votes;
         threads[i].state = READY;
     }
+    if (*answered) order_pass_barrier();
     return SUCCESS;
 }
 
@@ -184,6 +246,7 @@ enum status block_run(const struct dew_sim_kernel *kernel, void **arguments, str
     unsigned count = prepare_threads(registers->block_size);
     unsigned size = registers->warp_size, warps = (count + size - 1) / size;
     registers->yield = fiber_yield;
+    order_start_block(count);
 
     enum status status = SUCCESS;
     for (bool answered = true; answered && !status;) {

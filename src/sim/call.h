@@ -28,7 +28,7 @@ enum status {
 struct caller {
     int hip_device, hip_error, context_depth;
     enum status status; // the latest failure, which `message` describes
-    char message[256];
+    char message[640];
 };
 
 struct caller *caller(void);

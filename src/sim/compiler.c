@@ -1,21 +1,21 @@
 // Runs the compiler in a temporary folder, and collects what it made and what it said.
 
 #include "compiler.h"
-#include "file.h"
 #include "image.h"
+#include "process.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 // The optimiser's time grows faster than the text does, so a text longer than this goes without.
-enum { LONGEST_OPTIMISED = 48 << 10 };
+enum { LONGEST_OPTIMISED = 64 << 10 };
+
+// The object file of guest.c.
+extern const char sim_guest[];
+extern const size_t sim_guest_size;
 
 struct compilation compiler_refuse(const char *format, ...) {
     struct compilation refusal = {0};
@@ -26,42 +26,11 @@ struct compilation compiler_refuse(const char *format, ...) {
     return refusal;
 }
 
-// A sanitizer's runtime, preloaded into the host, would slow the compiler down and report its leaks.
-static char **environment_without_preload(void) {
-    size_t count = 0, kept = 0;
-    while (environ && environ[count]) count++;
-    char **copy = calloc(count + 1, sizeof *copy);
-    for (size_t i = 0; copy && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", 11) != 0) copy[kept++] = environ[i];
-    return copy;
-}
-
-// Runs a command to its end. Returns an errno value if it could not start.
-static int execute(const char *const *command, const struct path *log, int *status) {
-    posix_spawn_file_actions_t actions;
-    int error = posix_spawn_file_actions_init(&actions);
-    if (error) return error;
-    char **environment = environment_without_preload();
-    pid_t child;
-    error = environment ? 0 : ENOMEM;
-    if (!error) error = posix_spawn_file_actions_addopen(&actions, 1, log->text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    if (!error) error = posix_spawn_file_actions_adddup2(&actions, 1, 2);
-    if (!error) error = posix_spawnp(&child, command[0], &actions, NULL, (char *const *)command, environment);
-    posix_spawn_file_actions_destroy(&actions);
-    free(environment);
-
-    // In a host that ignores SIGCHLD the status is lost, and the missing output has to tell of a failure.
-    *status = 0;
-    while (!error && waitpid(child, status, 0) < 0 && errno == EINTR) continue;
-    // POSIX also lets a failed spawn show only as this status.
-    return !error && WIFEXITED(*status) && WEXITSTATUS(*status) == 127 ? ENOENT : error;
-}
-
 // Returns what the command wrote to `output`; or NULL, with the reason as the log.
 static char *run_step(const char *const *command, const struct path *folder, const struct path *output, size_t *size,
                       struct compilation *result) {
     struct path log = folder_file(folder, "log");
-    int status, error = execute(command, &log, &status);
+    int status, error = process_run(command, &log, &status);
     free(result->log);
     if (error) {
         *result = compiler_refuse("the simulator cannot run the C++ compiler '%s' (%s); set DEW_SIM_CXX to one",
@@ -76,15 +45,14 @@ static char *run_step(const char *const *command, const struct path *folder, con
     return NULL;
 }
 
-// Frees `text`, which is NULL if the host had no room for it.
-static bool write_input(const struct path *input, char *text, size_t size, struct compilation *result) {
+// `text` is NULL if the host had no room for it.
+static bool write_input(const struct path *input, const char *text, size_t size, struct compilation *result) {
     bool written = text && file_write(input, text, size);
     if (!written) {
         int error = errno;
         free(result->log);
         *result = compiler_refuse("the simulator cannot write %s: %s", input->text, strerror(error));
     }
-    free(text);
     return written;
 }
 
@@ -96,34 +64,74 @@ static char *expand(const struct path *folder, const char *compiler, const struc
     size_t size;
     char *joined = source_join(source, &size);
     if (joined && !source_has_macros(source)) return joined;
-    return write_input(&input, joined, size, result) ? run_step(command, folder, &output, &size, result) : NULL;
+    bool written = write_input(&input, joined, size, result);
+    free(joined);
+    return written ? run_step(command, folder, &output, &size, result) : NULL;
 }
 
-static struct compilation compile_in(const struct path *folder, const struct source *source) {
+// GCC and Clang spell the options of ThreadSanitizer's hooks differently. The answer is kept for the next text.
+static bool is_clang(const struct path *folder, const char *compiler) {
+    static char known[PATH_MAX];
+    static bool answer;
+    if (strcmp(known, compiler) == 0) return answer;
+    struct path log = folder_file(folder, "log");
+    int status;
+    size_t size;
+    if (process_run((const char *[]){compiler, "--version", NULL}, &log, &status)) return false;
+    char *version = file_read(&log, &size);
+    if (!version) return false;
+    answer = strstr(version, "clang") != NULL;
+    snprintf(known, sizeof known, "%s", compiler);
+    free(version);
+    return answer;
+}
+
+// Optimisation would reorder the code by which lanes keep in step.
+static bool is_optimised(const struct source *source) {
+    return strlen(source->text) <= LONGEST_OPTIMISED && !source_has_volatile(source);
+}
+
+static char *build(const struct path *folder, const char *compiler, const struct source *source, size_t *size,
+                   struct compilation *result) {
     struct path input = folder_file(folder, "unit.cpp"), output = folder_file(folder, "module.so");
-    const char *compiler = getenv("DEW_SIM_CXX");
-    if (!compiler || !*compiler) compiler = "c++";
+    struct path guest = folder_file(folder, "guest.o");
+    bool clang = is_clang(folder, compiler);
+    const char *setting = clang ? "-mllvm" : "--param";
     // clang-format off
     const char *command[] = {
-        compiler, "-std=c++17", strlen(source->text) > LONGEST_OPTIMISED ? "-O0" : "-O1", "-pipe",
+        compiler, "-std=c++17", is_optimised(source) ? "-O1" : "-O0", "-pipe",
         // The language of a device compiler.
         "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fsigned-char",
         "-ffp-contract=off", "-fno-math-errno", "-Werror=vla",
         // Mistakes that must become signals.
         "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-fstack-clash-protection",
+        // A call of guest.c at each access, and the lines that a race is reported by.
+        "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memset", "-gdwarf-4", "-g1",
+        setting, clang ? "-tsan-distinguish-volatile=1" : "tsan-distinguish-volatile=1",
+        setting, clang ? "-tsan-instrument-func-entry-exit=0" : "tsan-instrument-func-entry-exit=0",
+        "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset",
         // A small library, whose kernels cannot be mistaken for the host's functions of the same name.
         "-shared", "-fPIC", "-fvisibility=hidden", "-fno-asynchronous-unwind-tables", "-nostdlib",
-        "-Wl,-Bsymbolic,-z,defs", input.text, "-o", output.text, "-lm", "-lc", "-lgcc", NULL,
+        "-Wl,-Bsymbolic,-z,defs", input.text, guest.text, "-o", output.text, "-lm", "-lc", "-lgcc", NULL,
     };
     // clang-format on
+    if (!write_input(&guest, sim_guest, sim_guest_size, result)) return NULL;
+    return run_step(command, folder, &output, size, result);
+}
+
+static struct compilation compile_in(const struct path *folder, const struct source *source) {
+    struct path input = folder_file(folder, "unit.cpp");
+    const char *compiler = getenv("DEW_SIM_CXX");
+    if (!compiler || !*compiler) compiler = "c++";
     struct compilation result = {0};
     char *expanded = expand(folder, compiler, source, &result);
     if (!expanded) return result;
     size_t size = 0;
     char *unit = source_translate(expanded, &size);
     free(expanded);
-    char *library =
-        write_input(&input, unit, size, &result) ? run_step(command, folder, &output, &size, &result) : NULL;
+    bool written = write_input(&input, unit, size, &result);
+    free(unit);
+    char *library = written ? build(folder, compiler, source, &size, &result) : NULL;
     if (library) result.image = image_pack(source->architecture, library, size, &result.size);
     free(library);
     return result;

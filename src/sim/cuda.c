@@ -3,6 +3,7 @@
 
 #include "launch.h"
 #include "memory.h"
+#include "pinned.h"
 
 typedef unsigned long long device_pointer;
 
@@ -78,6 +79,16 @@ static enum status allocate(device_pointer *address, size_t size) {
     return status;
 }
 
+static enum status get_version(int *version) {
+    if (!version) return fail(INVALID_VALUE, "nowhere to put the version");
+    *version = 1000 * CUDA_MAJOR_VERSION;
+    return SUCCESS;
+}
+
+DEW_SIM_EXPORT int cuDriverGetVersion(int *version) {
+    return CALL(fail_on_request(UNKNOWN_ERROR), get_version(version));
+}
+
 DEW_SIM_EXPORT int cuInit(unsigned flags) { return CALL(fail_on_request(UNKNOWN_ERROR), initialize(flags)); }
 
 DEW_SIM_EXPORT int cuDeviceGetCount(int *count) { return CUDA_CALL(check_initialized, device_count(CUDA, count)); }
@@ -125,6 +136,12 @@ DEW_SIM_EXPORT int cuMemFree_v2(device_pointer address) {
     return CUDA_RELEASE(check_context, memory_free(gpu(), address));
 }
 
+DEW_SIM_EXPORT int cuMemHostAlloc(void **data, size_t size, unsigned flags) {
+    return CUDA_CALL(check_context, pinned_allocate(size, flags, data));
+}
+
+DEW_SIM_EXPORT int cuMemFreeHost(void *data) { return CUDA_RELEASE(check_context, pinned_free(data)); }
+
 DEW_SIM_EXPORT int cuMemcpyHtoDAsync_v2(device_pointer to, const void *from, size_t size, struct stream *stream) {
     return CUDA_CALL(check_context, stream_upload(gpu(), stream, to, from, size));
 }
@@ -159,6 +176,10 @@ DEW_SIM_EXPORT int cuModuleLoadData(struct module **module, const void *image) {
 
 DEW_SIM_EXPORT int cuModuleGetFunction(struct function **function, struct module *module, const char *name) {
     return CUDA_CALL(check_context, module_function(gpu(), module, name, function));
+}
+
+DEW_SIM_EXPORT int cuFuncSetAttribute(struct function *function, int attribute, int value) {
+    return CUDA_CALL(check_context, module_set_attribute(gpu(), function, attribute, value));
 }
 
 DEW_SIM_EXPORT int cuModuleUnload(struct module *module) {

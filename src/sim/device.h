@@ -7,6 +7,7 @@
 
 enum vendor { HIP, CUDA };
 enum { DEVICE_COUNT = 3, MAX_BLOCK_THREADS = 1024 };
+enum { CUDA_MAJOR_VERSION = 13 }; // of the driver and of NVRTC
 
 struct device {
     enum vendor vendor;

@@ -108,6 +108,10 @@ bool fiber_resume(struct fiber *fiber) {
 
 void fiber_yield(void) { context_switch(&running->saved, &scheduler); }
 
+struct stack fiber_stack(const struct fiber *fiber) {
+    return (struct stack){fiber->stack, (const char *)fiber - fiber->stack};
+}
+
 void fiber_discard(struct fiber *fiber) {
     fiber->next_spare = spares;
     spares = fiber;

@@ -2,6 +2,7 @@
 
 #include "launch.h"
 #include "memory.h"
+#include "pinned.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,6 +85,12 @@ DEW_SIM_EXPORT int hipMalloc(void **data, size_t size) {
 }
 
 DEW_SIM_EXPORT int hipFree(void *data) { return HIP_RELEASE(memory_free(current(), (uintptr_t)data)); }
+
+DEW_SIM_EXPORT int hipHostMalloc(void **data, size_t size, unsigned flags) {
+    return HIP_CALL(pinned_allocate(size, flags, data));
+}
+
+DEW_SIM_EXPORT int hipHostFree(void *data) { return HIP_RELEASE(pinned_free(data)); }
 
 DEW_SIM_EXPORT int hipMemcpyHtoDAsync(void *to, void *from, size_t size, struct stream *stream) {
     return HIP_CALL(stream_upload(current(), stream, (uintptr_t)to, from, size));

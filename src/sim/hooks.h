@@ -9,7 +9,7 @@
 #define DEW_SIM_EXPORT __attribute__((visibility("default")))
 
 struct dew_sim_live {
-    size_t allocations, bytes, modules, streams, programs, contexts;
+    size_t allocations, bytes, modules, streams, programs, contexts, pinned;
 };
 
 // Makes the nth next call of an entry point fail once. "*" stands for all that return a status, and

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "dew-sim code 2"
+#define MAGIC "dew-sim code 3"
 
 struct header {
     char magic[16];

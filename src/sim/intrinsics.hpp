@@ -24,9 +24,9 @@ void *memcpy(void *, const void *, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
 }
 
-#define assert(truth) ((truth) ? (void)0 : (void)dew_sim::wait({DEW_SIM_FAILED_ASSERTION, __LINE__, 0, 0, 0, 0}))
+#define assert(truth) ((truth) ? (void)0 : (void)dew_sim_wait(DEW_SIM_FAILED_ASSERTION, __LINE__, 0, 0, 0, 0))
 
-template <class T> inline T __ldg(const T *address) { return *address; }
+template <class T> __attribute__((always_inline)) inline T __ldg(const T *address) { return *address; }
 
 // Integers
 
@@ -98,32 +98,32 @@ inline float __int2float_rn(int x) { return x; }
 
 // Atomics, fences and barriers
 
-DEW_SIM_ATOMIC(Add, float, old + value)
-DEW_SIM_ATOMIC(Exch, float, value)
+DEW_SIM_ATOMIC_AS(Add, float, old + value)
+DEW_SIM_ATOMIC_AS(Exch, float, value)
 DEW_SIM_SHUFFLES(long)
 DEW_SIM_SHUFFLES(unsigned long)
 
-inline void __threadfence_block() { __threadfence(); }
+inline void __threadfence_block() { dew_sim_fence(DEW_SIM_BLOCK); }
 inline void __threadfence_system() { __threadfence(); }
 
 inline int __syncthreads_count(int vote, DEW_SIM_LINE) {
-    return dew_sim::wait({DEW_SIM_BARRIER, line, 0, 0, 0, vote != 0});
+    return dew_sim_wait(DEW_SIM_BARRIER, line, 0, 0, 0, vote != 0);
 }
 inline int __syncthreads_or(int vote, DEW_SIM_LINE) { return __syncthreads_count(vote, line) != 0; }
 inline int __syncthreads_and(int vote, DEW_SIM_LINE) { return __syncthreads_count(!vote, line) == 0; }
 
 #ifdef __HIP__
-#define __builtin_amdgcn_wave_barrier() ((void)__ballot(1))
+#define __builtin_amdgcn_wave_barrier() ((void)dew_sim_wait(DEW_SIM_WARP_BARRIER, __LINE__, 0, 0, ~0ull, 0))
 inline unsigned __lane_id() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize; }
 #else
-inline void __syncwarp(unsigned mask = ~0u, DEW_SIM_LINE) { __ballot_sync(mask, 1, line); }
+inline void __syncwarp(unsigned mask = ~0u, DEW_SIM_LINE) { dew_sim_wait(DEW_SIM_WARP_BARRIER, line, 0, 0, mask, 0); }
 inline unsigned __activemask(DEW_SIM_LINE) { return __ballot_sync(~0u, 1, line); }
 #endif
 
 // Dynamic shared memory. It binds to a reference of any type, and being inline is left out of a text that has none.
 
 extern "C" {
-alignas(256) __global__ inline char dew_sim_shared[DEW_SIM_SHARED_ROOM];
+alignas(256) inline char dew_sim_shared[DEW_SIM_SHARED_ROOM];
 }
 
 namespace dew_sim {

@@ -4,6 +4,7 @@
 #include "launch.h"
 #include "block.h"
 #include "memory.h"
+#include "race.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -99,7 +100,7 @@ static enum status run_grid(const struct launch *launch) {
     unsigned char *dynamic_shared = function->module->dynamic_shared;
     if (dynamic_shared) memset(dynamic_shared, SHARED_GUARD, DEW_SIM_SHARED_ROOM);
 
-    enum status status = SUCCESS;
+    enum status status = race_start(launch);
     uint64_t count = (uint64_t)grid.x * grid.y * grid.z;
     for (uint64_t i = 0; i < count && !status; i++) {
         uint64_t block = backwards ? count - 1 - i : i, row = block / grid.x;
@@ -107,6 +108,7 @@ static enum status run_grid(const struct launch *launch) {
         module_poison_shared(function->module);
         if (dynamic_shared) memset(dynamic_shared, POISON, launch->shared_bytes);
         status = block_run(function->kernel, launch->arguments, registers, backwards != block % 2);
+        if (race_is_found()) status = race_report(launch);
     }
     return status || !dynamic_shared ? status : check_dynamic_shared(launch);
 }
@@ -131,7 +133,7 @@ static enum status check_shape(const struct device *device, const struct launch 
         return fail(invalid, "a grid of %u x %u x %u blocks", grid.x, grid.y, grid.z);
     if (device->vendor == HIP && blocks * threads > UINT32_MAX)
         return fail(invalid, "%.0f threads in one launch", blocks * threads);
-    unsigned shared_limit = device->vendor == HIP ? 64 << 10 : 48 << 10;
+    unsigned shared_limit = launch->function->most_dynamic_shared;
     if (launch->shared_bytes > shared_limit)
         return fail(INVALID_VALUE, "%u bytes of dynamic shared memory, where a block may have %u", launch->shared_bytes,
                     shared_limit);
@@ -144,7 +146,7 @@ static enum status open_arguments(const struct device *device, const struct laun
         if (!launch->arguments || !launch->arguments[i])
             return fail(INVALID_VALUE, "argument %d of %s is missing", i + 1, kernel->name);
         uintptr_t address = 0;
-        if (kernel->parameters[i] == 'p') memcpy(&address, launch->arguments[i], sizeof address);
+        if (kernel->parameters[i] != 'v') memcpy(&address, launch->arguments[i], sizeof address);
         if (address && !memory_open_around(device, address))
             return fail(ILLEGAL_ADDRESS, "argument %d of %s is not this device's memory", i + 1, kernel->name);
     }
@@ -160,6 +162,7 @@ enum status launch_run(const struct device *device, const struct launch *launch)
         start_watching(device);
         status = run_catching_faults(launch);
         stop_watching();
+        race_finish();
     }
     if (status) block_abandon();
     enum status overrun = memory_close();

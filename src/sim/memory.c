@@ -156,6 +156,14 @@ enum status memory_free(struct device *device, uintptr_t address) {
 
 bool memory_owns(uintptr_t address) { return find(address) != NULL; }
 
+bool memory_extent(uintptr_t address, void **data, size_t *size) {
+    const struct allocation *allocation = find(address);
+    if (!allocation || !holds(allocation, address, 1)) return false;
+    *data = allocation->data;
+    *size = allocation->size;
+    return true;
+}
+
 enum status memory_open_range(const struct device *device, uintptr_t address, size_t size, void **data) {
     struct allocation *allocation = find(address);
     if (!allocation) return fail(INVALID_VALUE, "%#jx is not device memory", (uintmax_t)address);

@@ -16,6 +16,8 @@ enum status memory_free(struct device *device, uintptr_t address);
 
 // Whether the address is in or around any device's allocation.
 bool memory_owns(uintptr_t address);
+// The bytes of the allocation that holds this one, if any does.
+bool memory_extent(uintptr_t address, void **data, size_t *size);
 // Opens the allocation that holds all these bytes.
 enum status memory_open_range(const struct device *device, uintptr_t address, size_t size, void **data);
 // Opens the allocation that a kernel's pointer argument is in or around, if the device has one.

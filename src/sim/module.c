@@ -12,13 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct shared_variable {
-    struct shared_variable *next;
-    void *address;
-    size_t size;
-};
-
 static enum status open_library(struct module *module, const char *bytes, size_t size) {
+    module->file = malloc(size);
+    if (!module->file) return fail(OUT_OF_MEMORY, "the host has no room for a module");
+    memcpy(module->file, bytes, size);
+    module->file_size = size;
+
     struct path folder;
     if (!folder_create(&folder)) return fail(UNKNOWN_ERROR, "no temporary folder: %s", strerror(errno));
     struct path path = folder_file(&folder, "module.so");
@@ -31,8 +30,10 @@ static enum status open_library(struct module *module, const char *bytes, size_t
     if (status) return status;
 
     module->registers = dlsym(module->library, "dew_sim_registers");
-    module->dynamic_shared = dlsym(module->library, "dew_sim_shared");
-    return module->registers ? SUCCESS : fail(INVALID_IMAGE, "it has no prelude");
+    Dl_info loaded;
+    if (!module->registers || !dladdr(module->registers, &loaded)) return fail(INVALID_IMAGE, "it has no prelude");
+    module->start = loaded.dli_fbase;
+    return SUCCESS;
 }
 
 // The bytes of a code object need not be aligned, so its records are copied out.
@@ -42,6 +43,15 @@ static ElfW(Shdr) read_section(const char *bytes, size_t number) {
     memcpy(&header, bytes, sizeof header);
     if (number < header.e_shnum) memcpy(&section, bytes + header.e_shoff + number * sizeof section, sizeof section);
     return section;
+}
+
+static size_t size_in_memory(const char *bytes) {
+    size_t end = 0;
+    ElfW(Shdr) section;
+    for (size_t number = 1; (section = read_section(bytes, number)).sh_type != SHT_NULL; number++)
+        if (section.sh_flags & SHF_ALLOC && section.sh_addr + section.sh_size > end)
+            end = section.sh_addr + section.sh_size;
+    return end;
 }
 
 // Whether a mangled symbol ends in one of the names, each of which has its length before it.
@@ -58,13 +68,11 @@ static bool is_listed(const char *symbol, const char *const *names) {
 // of their own would be simpler, but GCC before 14 ignores that in templates.
 static enum status find_shared(struct module *module, const char *bytes) {
     const char *const *listed = (const char *const *)dlsym(module->library, "dew_sim_shared_names");
-    Dl_info loaded;
     ElfW(Shdr) table;
     size_t number = 1;
     do table = read_section(bytes, number++);
     while (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_NULL);
-    if (table.sh_type == SHT_NULL || !listed || !dladdr(module->registers, &loaded))
-        return fail(INVALID_IMAGE, "it has no table of symbols");
+    if (table.sh_type == SHT_NULL || !listed) return fail(INVALID_IMAGE, "it has no table of symbols");
 
     const char *names = bytes + read_section(bytes, table.sh_link).sh_offset;
     for (size_t offset = 0; offset < table.sh_size; offset += table.sh_entsize) {
@@ -72,11 +80,12 @@ static enum status find_shared(struct module *module, const char *bytes) {
         memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
         const char *name = names + symbol.st_name;
         if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
+        if (strcmp(name, "dew_sim_shared") == 0)
+            module->dynamic_shared = (unsigned char *)module->start + symbol.st_value;
         if (!is_listed(name, listed) || strncmp(name, "_ZGV", 4) == 0) continue;
         struct shared_variable *variable = malloc(sizeof *variable);
         if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
-        *variable =
-            (struct shared_variable){module->shared, (char *)loaded.dli_fbase + symbol.st_value, symbol.st_size};
+        *variable = (struct shared_variable){module->shared, (char *)module->start + symbol.st_value, symbol.st_size};
         module->shared = variable;
     }
     return SUCCESS;
@@ -92,6 +101,7 @@ static void destroy(struct module *module) {
         free(module->shared);
     }
     if (module->library) dlclose(module->library);
+    free(module->file);
     handle_free(module);
 }
 
@@ -103,6 +113,7 @@ enum status module_load(const struct device *device, const void *image, struct m
     if (status) return status;
     struct module *made = handle_new(MODULE, device, sizeof *made);
     if (!made) return OUT_OF_MEMORY;
+    made->size = size_in_memory(bytes);
     if ((status = open_library(made, bytes, size)) || (status = find_shared(made, bytes)))
         destroy(made);
     else
@@ -139,9 +150,25 @@ enum status module_function(const struct device *device, struct module *module, 
     if (!made) return OUT_OF_MEMORY;
     // Many kernels are launched only once, so first launches alternate as well.
     static bool backwards;
-    *made = (struct function){made->handle, module, kernel, backwards, module->functions};
+    *made = (struct function){.handle = made->handle,
+                              .module = module,
+                              .kernel = kernel,
+                              .backwards = backwards,
+                              .next = module->functions,
+                              .most_dynamic_shared = device->vendor == HIP ? 64 << 10 : 48 << 10};
     backwards = !backwards;
     *function = module->functions = made;
+    return SUCCESS;
+}
+
+enum status module_set_attribute(const struct device *device, struct function *function, int attribute, int value) {
+    enum { MOST_DYNAMIC_SHARED = 8, LIMIT = 227 << 10 }; // an H100's
+    enum status status = handle_check(function, FUNCTION, device);
+    if (status) return status;
+    if (attribute != MOST_DYNAMIC_SHARED) return fail(INVALID_VALUE, "attribute %d is not simulated", attribute);
+    if (value < 0 || value > LIMIT)
+        return fail(INVALID_VALUE, "%d bytes of dynamic shared memory, where a block may have %d", value, LIMIT);
+    function->most_dynamic_shared = value;
     return SUCCESS;
 }
 

@@ -6,9 +6,19 @@
 #include "abi.h"
 #include "handle.h"
 
+struct shared_variable {
+    struct shared_variable *next;
+    void *address;
+    size_t size;
+};
+
 struct module {
     struct handle handle;
     void *library;
+    char *file; // the library's, which has its lines
+    size_t file_size;
+    const char *start; // of the library in memory
+    size_t size;
     struct dew_sim_thread *registers;
     unsigned char *dynamic_shared; // null if no kernel uses any
     struct function *functions;    // those asked for so far
@@ -21,12 +31,15 @@ struct function {
     const struct dew_sim_kernel *kernel;
     bool backwards; // the order of its next launch
     struct function *next;
+    unsigned most_dynamic_shared;
 };
 
 enum status module_load(const struct device *device, const void *image, struct module **module);
 enum status module_unload(const struct device *device, struct module *module);
 enum status module_function(const struct device *device, struct module *module, const char *name,
                             struct function **function);
+// As CUDA's cuFuncSetAttribute.
+enum status module_set_attribute(const struct device *device, struct function *function, int attribute, int value);
 void module_poison_shared(const struct module *module);
 
 #endif

@@ -10,9 +10,8 @@
 
 typedef __SIZE_TYPE__ size_t;
 
-extern "C" {
-__global__ dew_sim_thread dew_sim_registers;
-}
+// To any one thread they are constant, and saying so keeps their reads from the race check.
+extern "C" __global__ const dew_sim_thread dew_sim_registers;
 
 static const dew_sim_index &threadIdx = dew_sim_registers.thread;
 static const dew_sim_index &blockIdx = dew_sim_registers.block;
@@ -28,14 +27,8 @@ template <class To, class From> inline To bits(From from) {
     return to;
 }
 
-inline unsigned long long wait(const dew_sim_request &request) {
-    *dew_sim_registers.request = request;
-    dew_sim_registers.yield();
-    return dew_sim_registers.request->value;
-}
-
 inline unsigned long long ballot(unsigned long long mask, bool vote, int line) {
-    return wait({DEW_SIM_BALLOT, line, 0, 0, mask, vote});
+    return dew_sim_wait(DEW_SIM_BALLOT, line, 0, 0, mask, vote);
 }
 
 } // namespace dew_sim
@@ -160,42 +153,49 @@ DEW_SIM_OPERATOR(/, /=)
 template <class T, int N> inline DEW_SIM_V operator-(DEW_SIM_V a) { return a * T(-1); }
 #endif
 
-// Atomics. A thread runs until it waits, so plain reads and writes are atomic already.
+// Atomics. A thread runs until it waits, so plain reads and writes are atomic already. The race check sees each as one
+// access, on its caller's line.
 
-#define DEW_SIM_ATOMIC(name, T, result) \
-    inline T atomic##name(T *address, T value) { \
-        T old = *address; \
-        *address = result; \
+#define DEW_SIM_UNSEEN __attribute__((noinline, no_sanitize("thread")))
+#define DEW_SIM_UPDATE(T, result) \
+    dew_sim_touch(address, sizeof(T), DEW_SIM_WRITE | DEW_SIM_ATOMIC, __builtin_return_address(0)); \
+    T old = *address; \
+    *address = result;
+#define DEW_SIM_ATOMIC_AS(name, T, result) \
+    DEW_SIM_UNSEEN inline T atomic##name(T *address, T value) { DEW_SIM_UPDATE(T, result) return old; }
+// A lock is taken by one of these two, which changes nothing if another thread holds it.
+#define DEW_SIM_LOCKING(signature, T, result) \
+    DEW_SIM_UNSEEN inline T signature { \
+        DEW_SIM_UPDATE(T, result) \
+        if (*address == old) dew_sim_wait(DEW_SIM_SPIN, 0, 0, 0, 0, 0); \
         return old; \
     }
 #define DEW_SIM_ATOMICS(T) \
-    DEW_SIM_ATOMIC(Add, T, (T)((unsigned long long)old + value)) \
-    DEW_SIM_ATOMIC(Exch, T, value) \
-    DEW_SIM_ATOMIC(Min, T, min(old, value)) \
-    DEW_SIM_ATOMIC(Max, T, max(old, value)) \
-    DEW_SIM_ATOMIC(And, T, (old & value)) \
-    DEW_SIM_ATOMIC(Or, T, (old | value)) \
-    DEW_SIM_ATOMIC(Xor, T, (old ^ value)) \
-    inline T atomicCAS(T *address, T expected, T value) { \
-        return atomicExch(address, *address == expected ? value : *address); \
-    }
+    DEW_SIM_ATOMIC_AS(Add, T, (T)((unsigned long long)old + value)) \
+    DEW_SIM_ATOMIC_AS(Min, T, min(old, value)) \
+    DEW_SIM_ATOMIC_AS(Max, T, max(old, value)) \
+    DEW_SIM_ATOMIC_AS(And, T, (old & value)) \
+    DEW_SIM_ATOMIC_AS(Or, T, (old | value)) \
+    DEW_SIM_ATOMIC_AS(Xor, T, (old ^ value)) \
+    DEW_SIM_LOCKING(atomicExch(T *address, T value), T, value) \
+    DEW_SIM_LOCKING(atomicCAS(T *address, T expected, T value), T, old == expected ? value : old)
 DEW_SIM_ATOMICS(int)
 DEW_SIM_ATOMICS(unsigned)
 DEW_SIM_ATOMICS(unsigned long long)
-DEW_SIM_ATOMIC(Add, double, old + value)
-DEW_SIM_ATOMIC(Min, long long, min(old, value))
-DEW_SIM_ATOMIC(Max, long long, max(old, value))
-DEW_SIM_ATOMIC(Sub, int, (int)((unsigned)old - value))
-DEW_SIM_ATOMIC(Sub, unsigned, old - value)
-DEW_SIM_ATOMIC(Inc, unsigned, old >= value ? 0 : old + 1)
-DEW_SIM_ATOMIC(Dec, unsigned, old == 0 || old > value ? value : old - 1)
+DEW_SIM_ATOMIC_AS(Add, double, old + value)
+DEW_SIM_ATOMIC_AS(Min, long long, min(old, value))
+DEW_SIM_ATOMIC_AS(Max, long long, max(old, value))
+DEW_SIM_ATOMIC_AS(Sub, int, (int)((unsigned)old - value))
+DEW_SIM_ATOMIC_AS(Sub, unsigned, old - value)
+DEW_SIM_ATOMIC_AS(Inc, unsigned, old >= value ? 0 : old + 1)
+DEW_SIM_ATOMIC_AS(Dec, unsigned, old == 0 || old > value ? value : old - 1)
 
 // Barriers, votes and shuffles. The caller's line tells one call from another.
 
 #define DEW_SIM_LINE int line = __builtin_LINE()
 
-inline void __threadfence() { __asm__ volatile("" ::: "memory"); }
-inline void __syncthreads(DEW_SIM_LINE) { dew_sim::wait({DEW_SIM_BARRIER, line, 0, 0, 0, 0}); }
+inline void __threadfence() { dew_sim_fence(DEW_SIM_DEVICE); }
+inline void __syncthreads(DEW_SIM_LINE) { dew_sim_wait(DEW_SIM_BARRIER, line, 0, 0, 0, 0); }
 
 #ifdef __HIP__
 inline unsigned long long __ballot(int vote, DEW_SIM_LINE) { return dew_sim::ballot(~0ull, vote, line); }
@@ -204,7 +204,7 @@ inline int __all(int vote, DEW_SIM_LINE) { return __ballot(!vote, line) == 0; }
 #define DEW_SIM_SHUFFLE_AS(name, operation, T) \
     inline T name(T value, unsigned operand, unsigned width = warpSize, DEW_SIM_LINE) { \
         auto word = dew_sim::bits<unsigned long long>(value); \
-        return dew_sim::bits<T>(dew_sim::wait({operation, line, operand, width, ~0ull, word})); \
+        return dew_sim::bits<T>(dew_sim_wait(operation, line, operand, width, ~0ull, word)); \
     }
 #else
 inline unsigned __ballot_sync(unsigned mask, int vote, DEW_SIM_LINE) { return dew_sim::ballot(mask, vote, line); }
@@ -214,7 +214,7 @@ inline int __all_sync(unsigned mask, int vote, DEW_SIM_LINE) { return __ballot_s
 #define DEW_SIM_SHUFFLE_AS(name, operation, T) \
     inline T name##_sync(unsigned mask, T value, unsigned operand, unsigned width = warpSize, DEW_SIM_LINE) { \
         auto word = dew_sim::bits<unsigned long long>(value); \
-        return dew_sim::bits<T>(dew_sim::wait({operation, line, operand & 31, width, mask, word})); \
+        return dew_sim::bits<T>(dew_sim_wait(operation, line, operand & 31, width, mask, word)); \
     }
 #endif
 
@@ -236,6 +236,7 @@ namespace dew_sim {
 
 template <class T> constexpr char letter = 'v';
 template <class T> constexpr char letter<T *> = 'p';
+template <class T> constexpr char letter<const T *> = 'c';
 
 template <class... Parameters> constexpr size_t packed_size() {
     const size_t layout[][2] = {{0, 1}, {sizeof(Parameters), alignof(Parameters)}...};
@@ -244,7 +245,7 @@ template <class... Parameters> constexpr size_t packed_size() {
     return end;
 }
 
-template <class T> inline T take(void **&arguments) {
+template <class T> DEW_SIM_UNSEEN inline T take(void **&arguments) {
     T value;
     __builtin_memcpy(&value, *arguments++, sizeof value);
     return value;

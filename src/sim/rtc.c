@@ -187,6 +187,13 @@ OUTPUT_ENTRY_POINTS(nvrtcGetProgramLog, LOG)
 OUTPUT_ENTRY_POINTS(nvrtcGetPTX, CODE)
 OUTPUT_ENTRY_POINTS(nvrtcGetCUBIN, CUBIN)
 
+DEW_SIM_EXPORT int nvrtcVersion(int *major, int *minor) {
+    const int version[] = {CUDA_MAJOR_VERSION, 0};
+    return RTC_CALL(put(major, &version[0], sizeof *major) && put(minor, &version[1], sizeof *minor)
+                        ? RTC_SUCCESS
+                        : RTC_INVALID_INPUT);
+}
+
 DEW_SIM_EXPORT int nvrtcGetNumSupportedArchs(int *count) {
     const int known = COUNT(cuda_architectures);
     return RTC_CALL(put(count, &known, sizeof known) ? RTC_SUCCESS : RTC_INVALID_INPUT);

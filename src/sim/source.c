@@ -53,6 +53,12 @@ bool source_has_macros(const struct source *source) {
     return false;
 }
 
+bool source_has_volatile(const struct source *source) {
+    for (CxxToken token = cxx_first(source->text); token.length; token = cxx_next(token))
+        if (cxx_is(token, "volatile __volatile__")) return true;
+    return false;
+}
+
 static void copy_to(struct writer *writer, const char *end) {
     if (end < writer->copied) return; // a declaration without its semicolon has been taken too far
     fwrite(writer->copied, 1, end - writer->copied, writer->out);

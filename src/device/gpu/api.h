@@ -18,6 +18,8 @@
     X(memory, hipDeviceTotalMem, cuDeviceTotalMem_v2, (size_t * bytes, int device)) \
     X(allocate, hipMalloc, cuMemAlloc_v2, (void **memory, size_t bytes)) \
     X(release, hipFree, cuMemFree_v2, (void *memory)) \
+    X(allocate_pinned, hipHostMalloc, cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags)) \
+    X(release_pinned, hipHostFree, cuMemFreeHost, (void *memory)) \
     X(upload, hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(download, hipMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
     X(copy, hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
@@ -51,6 +53,8 @@
 #define HIP_COMPILER_CALLS(X) X(hiprtcGetErrorString, const char *, (int code))
 
 #define CUDA_DRIVER_CALLS(X) \
+    X(cuDriverGetVersion, int, (int *version)) \
+    X(cuFuncSetAttribute, int, (void *function, int attribute, int value)) \
     X(cuDevicePrimaryCtxRetain, int, (void **context, int device)) \
     X(cuDevicePrimaryCtxRelease_v2, int, (int device)) \
     X(cuCtxPushCurrent_v2, int, (void *context)) \
@@ -58,6 +62,7 @@
     X(cuGetErrorString, int, (int code, const char **text))
 #define CUDA_COMPILER_CALLS(X) \
     X(nvrtcGetErrorString, const char *, (int code)) \
+    X(nvrtcVersion, int, (int *major, int *minor)) \
     X(nvrtcGetPTXSize, int, (void *program, size_t *size)) \
     X(nvrtcGetPTX, int, (void *program, char *code)) \
     X(nvrtcGetNumSupportedArchs, int, (int *count)) \
@@ -70,6 +75,7 @@ enum {
 
     API_HIP_WARP_SIZE = 87,
     API_HIP_MULTIPROCESSORS = 63,
+    API_HIP_INTEGRATED = 16,
     /* Where gcnArchName lies in the properties: as hipGetDevicePropertiesR0600 fills them, and as the plain
      * symbol does, which keeps the layout of ROCm 5. */
     API_HIP_ARCH_OFFSET_R0600 = 1160,
@@ -78,8 +84,10 @@ enum {
 
     API_CUDA_WARP_SIZE = 10,
     API_CUDA_MULTIPROCESSORS = 16,
+    API_CUDA_INTEGRATED = 18,
     API_CUDA_CAPABILITY_MAJOR = 75,
     API_CUDA_CAPABILITY_MINOR = 76,
+    API_CUDA_MOST_DYNAMIC_SHARED = 8, /* of a function */
 };
 
 #endif

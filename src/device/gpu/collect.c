@@ -2,102 +2,137 @@
  * its results are. A layout depends on the shape and the device alone, and so does the order of a fold. */
 #include "device/gpu/gpu.h"
 
-/* A thread takes at least so many rows before a warp shares them, and before a block or several do. */
-enum { ROWS_WITHIN_WARP = 4, ROWS_BEYOND_WARP = 16, MOST_GRID_SIDE = 65535 };
+enum { MOST_GRID_SIDE = 65535 };
 
-typedef struct {
-    Gpu *gpu;
-    const Kernel *kernel;
-    const GpuKernel *loaded;
-    const Launch *launch;
-    Status *status;
-} Job;
-
-static size_t most_blocks(const Job *job, size_t each) { return (size_t)job->gpu->multiprocessors * each; }
-static size_t partial_bytes(const Job *job) { return frame_fold_count(job->kernel) * FRAME_SLOT_BYTES; }
-
-static bool borrow(const Job *job, Pass *pass, size_t bytes) {
-    Collection *collection = job->launch->collection;
-    return (pass->partials = collection->borrow(collection, bytes, job->status));
+static size_t batch_size(const GpuCall *call) {
+    return (size_t)call->loaded->batching.group * call->loaded->batching.groups;
 }
 
-static bool run(const Job *job, Pass *pass, PassKind kind) {
+static bool borrow(const GpuCall *call, Pass *pass, size_t bytes) {
+    Collection *collection = call->launch->collection;
+    pass->partials = collection->borrow(collection, bytes, call->status);
+    return pass->partials != NULL;
+}
+
+static bool run(const GpuCall *call, Pass *pass, PassKind kind) {
     pass->layout.pass = kind;
-    if (!gpu_enter(job->gpu, job->status)) return false;
-    gpu_enqueue(job->gpu, job->kernel, job->loaded, job->launch, pass, job->status);
-    return gpu_leave(job->gpu, job->status);
+    if (!gpu_enter(call->gpu, call->status)) return false;
+    gpu_enqueue(call, pass);
+    return gpu_leave(call->gpu, call->status);
 }
 
-/* The least power of two that reaches `count`, or else `most`, which is one. */
-static unsigned power_for(size_t count, unsigned most) {
+/* The greatest power of two that is at most `count` and at most `most`; or 1. */
+static unsigned power_within(size_t count, size_t most) {
     unsigned power = 1;
-    while (power < count && power < most) power *= 2;
+    while (2 * (size_t)power <= size_min(count, most)) power *= 2;
     return power;
 }
 
-/* Neighbouring threads take neighbouring columns, and where those are fewer than a warp, neighbouring rows too. What
- * is left of a block takes more columns, and then more slabs. */
-static void lay_out(const Job *job, Pass *pass, size_t outer, size_t rows, size_t inner, size_t most_parts) {
-    unsigned warp = (unsigned)job->gpu->device.warp_size, narrow = power_for(inner, warp);
-    unsigned down = (unsigned)size_max(power_for(size_divide_up(rows, ROWS_WITHIN_WARP), warp / narrow),
-                                       power_for(size_divide_up(rows, ROWS_BEYOND_WARP), FRAME_THREADS / narrow));
-    unsigned columns = power_for(inner, FRAME_THREADS / down), team = columns * down;
-    size_t most = most_blocks(job, MAP_BLOCKS), across = size_min(size_divide_up(inner, columns), most);
-    size_t deep = size_min(size_divide_up(outer, FRAME_THREADS / team), size_min(most / across, MOST_GRID_SIDE));
-    size_t parts = size_max(1, size_min(most_parts / (across * deep), rows / ((size_t)down * ROWS_BEYOND_WARP)));
-    size_t span = size_round_up(size_max(1, size_divide_up(rows, parts)), down);
-    pass->layout = (Layout){outer, rows, inner, span, .columns = columns, team};
-    pass->grid[0] = across, pass->grid[1] = deep, pass->grid[2] = size_max(1, size_divide_up(rows, span));
+/* The least power of two that reaches `count`, or else `most`, which is one. */
+static unsigned power_reaching(size_t count, unsigned most) { return power_within(2 * count - 1, most); }
+
+/* What a pass along an axis reads, and how. */
+typedef struct {
+    size_t outer, rows, inner;
+    size_t group;      /* the rows that a thread takes at a time */
+    size_t share;      /* the fewest rows of a thread that are worth a merge through shared or global memory */
+    unsigned abreast;  /* how many neighbouring columns make a long enough run of memory */
+    size_t most_parts; /* times the blocks that each has */
+} Reading;
+
+/* Neighbouring threads take neighbouring columns, and where those are fewer than a warp, neighbouring groups of rows
+ * too. Long columns get more threads. What is left of a block takes more columns, and then more slabs. */
+static void lay_out(const GpuCall *call, Pass *pass, Reading reading) {
+    size_t warp = (size_t)call->gpu->device.warp_size, rows = reading.rows;
+    unsigned abreast = power_reaching(reading.inner, reading.abreast);
+    unsigned within_warp = power_within(rows / size_max(reading.group, 4), warp / abreast);
+    unsigned down = (unsigned)size_max(within_warp, power_within(rows / reading.share, BLOCK_THREADS / abreast));
+    unsigned columns = power_reaching(reading.inner, BLOCK_THREADS / down), team = columns * down;
+
+    size_t most = gpu_most_blocks(call->gpu, MAP_BLOCKS);
+    size_t across = size_min(size_divide_up(reading.inner, columns), most);
+    size_t deep =
+        size_min(size_divide_up(reading.outer, BLOCK_THREADS / team), size_min(most / across, MOST_GRID_SIDE));
+    size_t parts = size_max(1, size_min(reading.most_parts / (across * deep), rows / (down * reading.share)));
+    size_t span = size_round_up(size_max(1, size_divide_up(rows, parts)), down * reading.group);
+
+    pass->layout = (Layout){
+        .columns = columns, .team = team, .outer = reading.outer, .rows = rows, .inner = reading.inner, .span = span};
+    pass->grid[0] = across;
+    pass->grid[1] = deep;
+    pass->grid[2] = size_max(1, size_divide_up(rows, span));
 }
 
-/* Where there are too few results to fill the GPU, the rows are cut into parts, whose partial results are then
- * themselves reduced along an axis. */
-static bool reduce(const Job *job) {
-    const Collection *shape = job->launch->collection;
+static bool reduce_axis(const GpuCall *call) {
+    const Collection *shape = call->launch->collection;
+    const Reading elements = {.outer = shape->outer,
+                              .rows = shape->length,
+                              .inner = shape->inner,
+                              .group = call->loaded->batching.group,
+                              .share = size_max(16, 2 * batch_size(call)),
+                              .abreast = 128,
+                              .most_parts = gpu_most_blocks(call->gpu, FOLD_BLOCKS)};
     Pass pass = {.count = shape->length};
-    lay_out(job, &pass, shape->outer, shape->length, shape->inner, most_blocks(job, REDUCTION_BLOCKS));
+    lay_out(call, &pass, elements);
     size_t parts = pass.grid[2], results = shape->outer * shape->inner;
-    if (parts == 1) return run(job, &pass, PASS_ONLY);
-    if (!borrow(job, &pass, parts * results * partial_bytes(job)) || !run(job, &pass, PASS_FIRST)) return false;
-    lay_out(job, &pass, 1, parts, results, 1);
-    return run(job, &pass, PASS_LAST);
+    if (parts == 1) return run(call, &pass, PASS_ONLY);
+    if (!borrow(call, &pass, parts * results * text_partial_bytes(call->kernel))) return false;
+    if (!run(call, &pass, PASS_FIRST)) return false;
+
+    const Reading partials = {
+        .outer = 1, .rows = parts, .inner = results, .group = 1, .share = 4, .abreast = 4, .most_parts = 1};
+    lay_out(call, &pass, partials);
+    return run(call, &pass, PASS_LAST);
 }
 
-static bool provide_for_kept(const Job *job, const Pass *pass, size_t *kept) {
-    enum { WORDS = FRAME_SLOT_BYTES / sizeof(uint64_t) };
-    Device *device = &job->gpu->device;
-    uint64_t *slots = memory_new(pass->grid[0], FRAME_SLOT_BYTES, job->status);
-    *kept = 0;
-    if (slots &&
-        device->methods->download(device, slots, pass->partials, pass->grid[0] * FRAME_SLOT_BYTES, job->status))
-        for (size_t block = 0; block < pass->grid[0]; block++) *kept += slots[block * WORDS];
-    free(slots);
-    return status_ok(job->status) && job->launch->collection->provide(job->launch->collection, *kept, job->status);
+/* As kernels/spans.hpp has them. */
+static bool lay_out_spans(const GpuCall *call, Pass *pass) {
+    size_t count = call->launch->count, warps = BLOCK_THREADS / (size_t)call->gpu->device.warp_size;
+    size_t least = size_divide_up(count, gpu_most_blocks(call->gpu, FOLD_BLOCKS));
+    size_t span = size_round_up(least, BLOCK_THREADS * batch_size(call)), blocks = size_divide_up(count, span);
+    *pass = (Pass){.grid = {blocks, 1, 1}, .count = count, .layout.span = span};
+    return borrow(call, pass, (blocks + 1 + blocks * warps) * text_partial_bytes(call->kernel));
 }
 
-static bool scan_or_filter(const Job *job) {
-    size_t count = job->launch->count, written = count;
-    size_t span = size_round_up(size_divide_up(count, most_blocks(job, REDUCTION_BLOCKS)), job->loaded->block_span);
-    Pass pass = {{size_divide_up(count, span), 1, 1}, count, .layout.span = span};
-    bool filters = job->kernel->pattern == PATTERN_FILTER;
-    if ((filters || pass.grid[0] > 1) &&
-        (!borrow(job, &pass, pass.grid[0] * partial_bytes(job)) || !run(job, &pass, PASS_FIRST)))
-        return false;
-    return (!filters || provide_for_kept(job, &pass, &written)) && (!written || run(job, &pass, PASS_LAST));
+static bool scan(const GpuCall *call) {
+    Pass pass;
+    if (!lay_out_spans(call, &pass)) return false;
+    if (pass.grid[0] == 1) return run(call, &pass, PASS_ONLY);
+    return run(call, &pass, PASS_FIRST) && run(call, &pass, PASS_LAST);
 }
 
-static bool scatter(const Job *job) {
-    size_t count = job->launch->count, bins = job->launch->collection->bins, most = most_blocks(job, REDUCTION_BLOCKS);
-    Pass over_bins = {{size_min(size_divide_up(bins, FRAME_THREADS), most), 1, 1}, count, .layout.inner = bins};
-    if (!borrow(job, &over_bins, bins * frame_bin_bytes(job->kernel))) return false;
+static bool filter(const GpuCall *call) {
+    Collection *collection = call->launch->collection;
+    uint64_t total[SLOT_BYTES / sizeof(uint64_t)] = {0};
+    Pass pass;
+    if (!lay_out_spans(call, &pass) || !gpu_enter(call->gpu, call->status)) return false;
+    pass.layout.pass = PASS_FIRST;
+    gpu_fetch_total(call, &pass, total);
+    if (!gpu_leave(call->gpu, call->status)) return false;
+
+    size_t kept = total[0];
+    if (!collection->provide(collection, kept, call->status)) return false;
+    return kept == 0 || run(call, &pass, PASS_LAST);
+}
+
+static bool scatter(const GpuCall *call) {
+    size_t count = call->launch->count, bins = call->launch->collection->bins;
+    size_t most = gpu_most_blocks(call->gpu, FOLD_BLOCKS);
+    Pass over_bins = {
+        .grid = {size_min(size_divide_up(bins, BLOCK_THREADS), most), 1, 1}, .count = count, .layout.bins = bins};
+    if (!borrow(call, &over_bins, bins * text_bin_bytes(call->kernel))) return false;
+    /* A block clears and merges its own bins, which is worth a whole batch of elements for each thread. */
     Pass over_elements = over_bins;
-    over_elements.grid[0] = size_min(size_divide_up(count, job->loaded->block_span), most);
-    return run(job, &over_bins, PASS_FIRST) && run(job, &over_elements, PASS_ONLY) && run(job, &over_bins, PASS_LAST);
+    over_elements.grid[0] = size_min(size_divide_up(count, BLOCK_THREADS * batch_size(call)), most);
+    return run(call, &over_bins, PASS_FIRST) && run(call, &over_elements, PASS_ONLY) &&
+           run(call, &over_bins, PASS_LAST);
 }
 
-bool gpu_collect(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Status *status) {
-    const Job job = {gpu, kernel, loaded, launch, status};
-    return kernel->pattern == PATTERN_AXIS      ? reduce(&job)
-           : kernel->pattern == PATTERN_SCATTER ? scatter(&job)
-                                                : scan_or_filter(&job);
+bool gpu_collect(const GpuCall *call) {
+    switch (call->kernel->pattern) {
+    case PATTERN_SCAN: return scan(call);
+    case PATTERN_FILTER: return filter(call);
+    case PATTERN_SCATTER: return scatter(call);
+    default: return reduce_axis(call);
+    }
 }

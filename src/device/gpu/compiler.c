@@ -33,8 +33,9 @@ static void fetch_code(const Run *run, bool ptx, Buffer *code) {
     if (room) (void)(ptx ? CALL(run, nvrtcGetPTX, run->program, room) : CALL(run, code, run->program, room));
 }
 
-bool compiler_run(const Compiler *compiler, Vendor vendor, const char *source, const char *arch, bool exact,
-                  const char *whose, Buffer *code, Status *status) {
+bool compiler_run(const Compiler *compiler, const char *source, const char *arch, bool exact, const char *whose,
+                  Buffer *code, Status *status) {
+    Vendor vendor = compiler->vendor;
     Run run = {compiler, vendor_methods(vendor), whose, NULL, status};
     char arch_option[128];
     snprintf(arch_option, sizeof arch_option, "%s%s", run.methods->arch_option, arch);
@@ -47,13 +48,4 @@ bool compiler_run(const Compiler *compiler, Vendor vendor, const char *source, c
         append_log(&run);
     CALL(&run, destroy, &run.program);
     return status_ok(status);
-}
-
-bool gpu_compile(Vendor vendor, const char *source, const char *arch, Buffer *code, Status *status) {
-    char settled[64];
-    if (snprintf(settled, sizeof settled, "%s", arch) >= (int)sizeof settled)
-        return status_fail(status, "there is no architecture '%s...'", settled);
-    const Compiler *compiler = compiler_load(vendor, false, status);
-    return compiler && vendor_methods(vendor)->settle_arch(compiler, settled, sizeof settled, false, status) &&
-           compiler_run(compiler, vendor, source, settled, false, settled, code, status);
 }

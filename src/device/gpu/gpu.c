@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "device/cpu/workers.h"
+
 bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status) {
     return !code || status_fail_as(status, code == API_OUT_OF_MEMORY ? STATUS_NO_MEMORY : STATUS_ERROR,
                                    "%s failed on %s: %s (code %d)", call, gpu->device.name,
@@ -27,14 +29,6 @@ bool gpu_enter(Gpu *gpu, Status *status) {
 
 bool gpu_leave(Gpu *gpu, Status *status) { return gpu->methods->leave(gpu, status) && status_ok(status); }
 
-bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status) {
-    return GPU_CALL(gpu, status, upload, to, from, bytes, gpu->stream) && GPU_CALL(gpu, status, sync, gpu->stream);
-}
-
-bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status) {
-    return GPU_CALL(gpu, status, download, to, from, bytes, gpu->stream) && GPU_CALL(gpu, status, sync, gpu->stream);
-}
-
 #define ENTERED(gpu, status, work) (gpu_enter(gpu, status) && ((void)(work), gpu_leave(gpu, status)))
 
 static bool allocate(Device *device, size_t bytes, void **memory, Status *status) {
@@ -53,11 +47,13 @@ static bool try_releasing(Gpu *gpu, Resource resource) {
     status_clear(&ignored);
     if (!gpu_enter(gpu, &ignored)) return false;
     GPU_CALL(gpu, &ignored, sync, gpu->stream);
-    if (resource.is_module)
-        GPU_CALL(gpu, &ignored, unload, resource.handle);
-    else
-        GPU_CALL(gpu, &ignored, release, resource.handle);
-    return gpu_leave(gpu, &ignored), true;
+    switch (resource.kind) {
+    case RESOURCE_MEMORY: GPU_CALL(gpu, &ignored, release, resource.handle); break;
+    case RESOURCE_PINNED: GPU_CALL(gpu, &ignored, release_pinned, resource.handle); break;
+    case RESOURCE_MODULE: GPU_CALL(gpu, &ignored, unload, resource.handle); break;
+    }
+    gpu_leave(gpu, &ignored);
+    return true;
 }
 
 void gpu_let_go(Gpu *gpu, Resource resource) {
@@ -67,7 +63,8 @@ void gpu_let_go(Gpu *gpu, Resource resource) {
 }
 
 static void release(Device *device, void *memory, size_t bytes) {
-    (void)bytes, gpu_let_go((Gpu *)device, (Resource){memory, false});
+    (void)bytes;
+    gpu_let_go((Gpu *)device, (Resource){memory, RESOURCE_MEMORY});
 }
 
 static bool upload(Device *device, void *to, const void *from, size_t bytes, Status *status) {
@@ -137,10 +134,12 @@ static void close(Device *device) {
     status_clear(&ignored);
     release(device, gpu->partials.memory, 0);
     release(device, gpu->uniforms.memory, 0);
+    gpu_let_go(gpu, (Resource){gpu->staging.memory, RESOURCE_PINNED});
     for (uint32_t i = 0; i < gpu->leftovers.count; i++) try_releasing(gpu, gpu->leftovers.items[i]);
     free(gpu->leftovers.items);
     if (gpu->own_stream) (void)ENTERED(gpu, &ignored, GPU_CALL(gpu, &ignored, destroy_stream, gpu->own_stream));
     if (!driver_is_forked(gpu->driver)) gpu->methods->detach(gpu);
+    workers_release();
     free(gpu);
 }
 
@@ -156,25 +155,40 @@ static int count_with(const Driver *driver, Vendor vendor, Status *status) {
 
 int gpu_count(Vendor vendor, Status *status) {
     const Driver *driver = driver_load(vendor, false, status);
-    int count = driver ? count_with(driver, vendor, status) : 0;
-    return count && compiler_identity(vendor, false, status) ? count : 0;
+    return driver ? count_with(driver, vendor, status) : 0;
 }
 
 static bool describe(Gpu *gpu, int number, Status *status) {
     Device *device = &gpu->device;
     const VendorMethods *methods = gpu->methods;
-    return GPU_CALL(gpu, status, get, &gpu->handle, number) &&
-           GPU_CALL(gpu, status, name, device->model, sizeof device->model - 1, gpu->handle) &&
-           GPU_CALL(gpu, status, memory, &device->memory, gpu->handle) &&
-           GPU_CALL(gpu, status, attribute, &device->warp_size, methods->warp_size_attribute, gpu->handle) &&
-           GPU_CALL(gpu, status, attribute, &gpu->multiprocessors, methods->multiprocessors_attribute, gpu->handle) &&
-           methods->read_arch(gpu, status);
+    int integrated = 0;
+    bool described =
+        GPU_CALL(gpu, status, get, &gpu->handle, number) &&
+        GPU_CALL(gpu, status, name, device->model, sizeof device->model - 1, gpu->handle) &&
+        GPU_CALL(gpu, status, memory, &device->memory, gpu->handle) &&
+        GPU_CALL(gpu, status, attribute, &device->warp_size, methods->warp_size_attribute, gpu->handle) &&
+        GPU_CALL(gpu, status, attribute, &gpu->multiprocessors, methods->multiprocessors_attribute, gpu->handle) &&
+        GPU_CALL(gpu, status, attribute, &integrated, methods->integrated_attribute, gpu->handle) &&
+        methods->describe(gpu, status);
+    device->is_integrated = integrated != 0;
+    return described;
 }
 
 Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, const char *name, Status *status) {
     static const DeviceMethods methods = {
-        close,      allocate, release, upload, download, copy, zero, sync, gpu_compile_kernel, gpu_discard_kernel,
-        gpu_launch, disown};
+        .close = close,
+        .allocate = allocate,
+        .release = release,
+        .upload = upload,
+        .download = download,
+        .copy = copy,
+        .zero = zero,
+        .sync = sync,
+        .compile = gpu_compile_kernel,
+        .discard = gpu_discard_kernel,
+        .launch = gpu_launch,
+        .disown = disown,
+    };
     const Driver *driver = driver_load(vendor, simulated, status);
     int count = driver ? count_with(driver, vendor, status) : 0;
     if (count && number >= count)
@@ -188,7 +202,10 @@ Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, co
                  vendor_methods(vendor),
                  .driver = driver};
     snprintf(gpu->device.name, sizeof gpu->device.name, "%s", name);
-    if (describe(gpu, number, status)) return &gpu->device;
-    free(gpu);
-    return NULL;
+    if (!describe(gpu, number, status) || !gpu_choose_compiler(gpu, status)) {
+        free(gpu);
+        return NULL;
+    }
+    workers_retain(); /* for transfers */
+    return &gpu->device;
 }

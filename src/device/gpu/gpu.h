@@ -2,19 +2,20 @@
 #ifndef DEW_DEVICE_GPU_GPU_H
 #define DEW_DEVICE_GPU_GPU_H
 
+#include "device/gpu/text/text.h"
 #include "device/gpu/vendor.h"
-#include "emit/frame.h"
 
-/* Device memory that a launch needs for itself, kept for the next. */
+/* Memory that a launch or a transfer needs for itself, kept for the next. */
 typedef struct {
     void *memory;
     size_t bytes;
 } Scratch;
 
-/* Memory or a module. */
+typedef enum { RESOURCE_MEMORY, RESOURCE_PINNED, RESOURCE_MODULE } ResourceKind;
+
 typedef struct {
     void *handle;
-    bool is_module;
+    ResourceKind kind;
 } Resource;
 
 struct Gpu {
@@ -23,12 +24,15 @@ struct Gpu {
     bool simulated;
     const VendorMethods *methods;
     const Driver *driver;
+    Compiler *compiler; /* which may not be open yet */
+    int driver_version; /* CUDA's, as 1000 * major + 10 * minor */
     int handle, multiprocessors;
     int host_device;  /* HIP's current one, while ours is entered */
     void *context;    /* CUDA's primary one */
     void *own_stream; /* NULL until the device is first used */
     void *stream;     /* that work goes to: that one, or the host's */
     Scratch partials, uniforms;
+    Scratch staging;          /* pinned host memory */
     LIST(Resource) leftovers; /* that could not be released, and are tried again as the device closes */
 };
 
@@ -44,9 +48,12 @@ bool gpu_leave(Gpu *gpu, Status *status);
 /* Waits for queued work, which may use it. It has nobody to tell of a failure. */
 void gpu_let_go(Gpu *gpu, Resource resource);
 
-/* These need the device entered. Both wait, so that the host's memory is free again when they return. */
+/* transfer.c: these need the device entered. Both wait, so that the host's memory is free again when they return. */
 bool gpu_upload(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
 bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *status);
+
+/* choice.c: finds a compiler whose code this GPU can run. Without one, the status says what is wrong with each. */
+bool gpu_choose_compiler(Gpu *gpu, Status *status);
 
 /* Loaded code, and the one function that was asked for with it. */
 typedef struct {
@@ -63,27 +70,43 @@ bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, S
 void gpu_discard_kernel(Device *device, void *compiled);
 bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
 
-/* Blocks for each multiprocessor. A map has many, so that the last ones leave little idle; a reduction has
- * about as many as can be resident, since each costs a fold and a partial result. */
-enum { MAP_BLOCKS = 64, REDUCTION_BLOCKS = 8 };
+/* The most blocks for each multiprocessor. A map has many, so that the last ones leave little idle. Each block of a
+ * fold costs a partial result, so it has a few waves of them, which come out even at most occupancies. */
+enum { MAP_BLOCKS = 64, FOLD_BLOCKS = 12 };
+
+static inline size_t gpu_most_blocks(const Gpu *gpu, size_t each) { return (size_t)gpu->multiprocessors * each; }
 
 typedef struct {
     GpuCode code;
-    size_t block_span; /* elements that a block covers at a time */
+    Batching batching;
 } GpuKernel;
 
-/* One launch of a kernel. */
+/* A call of a kernel. */
+typedef struct {
+    Gpu *gpu;
+    const Kernel *kernel;
+    const GpuKernel *loaded;
+    const Launch *launch;
+    Status *status;
+} GpuCall;
+
+/* One of its launches. */
 typedef struct {
     size_t grid[3];
     uint64_t count;
-    void *partials;
+    char *partials;
     Layout layout;
 } Pass;
 
-/* Needs the device entered. */
-bool gpu_enqueue(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Pass *pass,
-                 Status *status);
-/* collect.c: launches a kernel with a pattern. */
-bool gpu_collect(Gpu *gpu, const Kernel *kernel, const GpuKernel *loaded, const Launch *launch, Status *status);
+/* A grid that gives each thread one group of the call's elements, or strides over them with `each` blocks for each
+ * multiprocessor. */
+size_t gpu_blocks_for_groups(const GpuCall *call, size_t each);
+
+/* These need the device entered. The second is for a pass that ends in merge_blocks, and waits for that total. */
+bool gpu_enqueue(const GpuCall *call, Pass *pass);
+bool gpu_fetch_total(const GpuCall *call, Pass *pass, void *total);
+
+/* collect.c: launches a kernel with a pattern, on a device that has not been entered. */
+bool gpu_collect(const GpuCall *call);
 
 #endif

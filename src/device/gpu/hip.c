@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/gpu/gpu.h"
+#include "device/gpu/search.h"
 
 /* HIP also keeps a failure as the thread's last error, where the host would come upon it. */
 static const char *driver_error(const Driver *driver, int code) {
@@ -16,7 +17,7 @@ static const char *compiler_error(const Compiler *compiler, int code) {
     return compiler->hiprtcGetErrorString.call(code);
 }
 
-static bool read_arch(Gpu *gpu, Status *status) {
+static bool describe(Gpu *gpu, Status *status) {
     int (*get_properties)(void *properties, int device);
     _Alignas(16) char properties[API_HIP_PROPERTIES_ROOM] = {0};
     bool recent = library_find(gpu->driver->library, "hipGetDevicePropertiesR0600", &get_properties);
@@ -40,12 +41,35 @@ static bool leave(Gpu *gpu, Status *status) {
     return gpu->host_device == gpu->handle || GPU_CALL(gpu, status, hipSetDevice, gpu->host_device);
 }
 
+/* HIP counts the threads along each axis in 32 bits, and some versions let that count wrap. */
+static bool prepare_launch(Gpu *gpu, ModuleKernel *kernel, const ModuleGeometry *geometry, Status *status) {
+    for (int axis = 0; axis < 3; axis++) {
+        unsigned long long threads = (unsigned long long)geometry->grid[axis] * geometry->block[axis];
+        if (threads > UINT32_MAX)
+            return status_fail(status,
+                               "the grid times the block of '%s' is %llu threads along %c, past the limit of %u "
+                               "on %s",
+                               kernel->name, threads, "xyz"[axis], UINT32_MAX, gpu -> device.name);
+    }
+    return true;
+}
+
+/* Whether hipRTC has its device libraries shows only when it compiles. */
+static Fit screen(const Compiler *compiler, const Gpu *gpu, Status *status) {
+    (void)compiler, (void)gpu, (void)status;
+    return MAY_FIT;
+}
+
+static bool equip(const Compiler *compiler, Status *status) {
+    (void)compiler, (void)status;
+    return true;
+}
+
 /* hipRTC either links its code object manager, or opens the one beside it. */
 static void *find_comgr(const Compiler *compiler) {
     static const char *const files[] = {"libamd_comgr.so.3", "libamd_comgr.so.2"};
     void *comgr = dlsym(compiler->library, "amd_comgr_get_isa_name") ? compiler->library : NULL;
-    for (size_t i = 0; i < COUNT_OF(files) && !comgr; i++)
-        comgr = library_open_beside(dlsym(compiler->library, compiler->create.name), files[i]);
+    for (size_t i = 0; i < COUNT_OF(files) && !comgr; i++) comgr = library_open_beside(compiler->path, files[i]);
     for (size_t i = 0; i < COUNT_OF(files) && !comgr; i++) comgr = dlopen(files[i], RTLD_NOW | RTLD_LOCAL);
     return comgr;
 }
@@ -75,11 +99,11 @@ static bool has_features(void *comgr, const char *isa, const char *features) {
 }
 
 /* hipRTC ends the process on an architecture that it does not know, so its own comgr is asked first. */
-static bool settle_arch(const Compiler *compiler, char *arch, size_t size, bool of_device, Status *status) {
+static bool settle_arch(const Compiler *compiler, const Gpu *gpu, char *arch, size_t size, Status *status) {
     int (*get_count)(size_t * count), (*get_name)(size_t index, const char **name);
     void *comgr = find_comgr(compiler);
     size_t count = 0, length = strcspn(arch, ":");
-    (void)size, (void)of_device;
+    (void)size, (void)gpu;
     if (!comgr || !library_find(comgr, "amd_comgr_get_isa_count", &get_count) ||
         !library_find(comgr, "amd_comgr_get_isa_name", &get_name))
         return status_fail(status, "hipRTC's code object manager, libamd_comgr, was not found");
@@ -106,16 +130,21 @@ const VendorMethods hip_methods = {
     .compiler = {"hipRTC",
                  "DEW_HIPRTC_LIBRARY",
                  {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libhiprtc.so", "libamdhip64.so.5"}},
+    .has_one_version = true,
     .warp_size_attribute = API_HIP_WARP_SIZE,
     .multiprocessors_attribute = API_HIP_MULTIPROCESSORS,
+    .integrated_attribute = API_HIP_INTEGRATED,
     .driver_error = driver_error,
     .compiler_error = compiler_error,
-    .read_arch = read_arch,
+    .describe = describe,
     .attach = attach,
     .detach = detach,
     .enter = enter,
     .leave = leave,
+    .prepare_launch = prepare_launch,
     .arch_option = "--offload-arch=",
     .no_contraction_option = "-ffp-contract=off",
+    .screen = screen,
+    .equip = equip,
     .settle_arch = settle_arch,
 };

@@ -41,14 +41,13 @@ static bool load_cached(const Request *request, Status *status) {
 static void build(const Request *request, Status *status) {
     Gpu *gpu = request->gpu;
     Device *device = &gpu->device;
-    const Compiler *compiler = compiler_load(gpu->vendor, gpu->simulated, status);
+    Compiler *compiler = gpu->compiler;
     Buffer code = buffer_new(status);
     char arch[sizeof device->arch];
     memcpy(arch, device->arch, sizeof arch);
-    if (!compiler || !gpu->methods->settle_arch(compiler, arch, sizeof arch, true, status)) {
+    if (!compiler_open(compiler, status) || !gpu->methods->settle_arch(compiler, gpu, arch, sizeof arch, status)) {
         status_append(status, " (on %s)", device->name);
-    } else if (compiler_run(compiler, gpu->vendor, request->source, arch, request->exact, device->name, &code,
-                            status)) {
+    } else if (compiler_run(compiler, request->source, arch, request->exact, device->name, &code, status)) {
         device->context->compiles++;
         if (load(request, &code, status, status)) disk_cache_write(device->context->cache_folder, &request->key, &code);
     }
@@ -56,12 +55,9 @@ static void build(const Request *request, Status *status) {
 }
 
 bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCode *code, Status *status) {
-    const char *compiler = driver_load(gpu->vendor, gpu->simulated, status)
-                               ? compiler_identity(gpu->vendor, gpu->simulated, status)
-                               : NULL;
-    if (!compiler) return false;
+    if (!driver_load(gpu->vendor, gpu->simulated, status)) return false;
     Request request = {gpu, source, entry, exact, buffer_new(status), code};
-    buffer_format(&request.key, "%s\ndew %s %s %s\n", compiler, DEW_VERSION, gpu->device.arch,
+    buffer_format(&request.key, "%s\ndew %s %s %s\n", gpu->compiler->identity, DEW_VERSION, gpu->device.arch,
                   exact ? gpu->methods->no_contraction_option : "");
     buffer_put(&request.key, source);
     if (status_ok(status) && load_cached(&request, status))
@@ -73,6 +69,6 @@ bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCo
 }
 
 void gpu_unload(Gpu *gpu, GpuCode *code) {
-    gpu_let_go(gpu, (Resource){code->module, true});
+    gpu_let_go(gpu, (Resource){code->module, RESOURCE_MODULE});
     *code = (GpuCode){0};
 }

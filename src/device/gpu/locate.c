@@ -14,16 +14,27 @@
 
 static const char in_this_library = 0;
 
-static bool is_for_this_machine(const char *file) {
-    ElfW(Ehdr) header;
-    Dl_info own;
+static bool read_header(const char *file, ElfW(Ehdr) * header) {
     int descriptor = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return false;
-    bool whole = read(descriptor, &header, sizeof header) == sizeof header;
+    bool whole = read(descriptor, header, sizeof *header) == sizeof *header;
     close(descriptor);
-    if (!whole || !dladdr(&in_this_library, &own)) return false;
+    return whole;
+}
+
+static bool is_for_this_machine(const ElfW(Ehdr) * header) {
+    Dl_info own;
+    if (!dladdr(&in_this_library, &own)) return false;
     const ElfW(Ehdr) *ours = own.dli_fbase;
-    return !memcmp(header.e_ident, ours->e_ident, EI_VERSION) && header.e_machine == ours->e_machine;
+    return !memcmp(header->e_ident, ours->e_ident, EI_VERSION) && header->e_machine == ours->e_machine;
+}
+
+/* The table of sections comes last, so a file that was cut short lacks it. */
+bool library_is_whole(const char *file) {
+    ElfW(Ehdr) header;
+    struct stat facts;
+    if (!read_header(file, &header) || !is_for_this_machine(&header) || stat(file, &facts)) return false;
+    return header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize <= (uint64_t)facts.st_size;
 }
 
 /* Links stay as they are, since a library finds its companions beside the name that it was opened by. */
@@ -32,7 +43,8 @@ static bool make_absolute(const char *file, char path[PATH_MAX]) {
 }
 
 static bool take(const char *file, char path[PATH_MAX]) {
-    return is_for_this_machine(file) && make_absolute(file, path);
+    ElfW(Ehdr) header;
+    return read_header(file, &header) && is_for_this_machine(&header) && make_absolute(file, path);
 }
 
 static bool take_from(const char *folder, size_t size, const char *name, char path[PATH_MAX]) {
@@ -45,7 +57,7 @@ bool locate_open_library(void *library, char path[PATH_MAX]) {
     return !dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) && make_absolute(map->l_name, path);
 }
 
-static bool among_loaded(const char *name, char path[PATH_MAX]) {
+bool locate_loaded_library(const char *name, char path[PATH_MAX]) {
     void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     bool found = library && locate_open_library(library, path);
     if (library) dlclose(library);
@@ -123,6 +135,6 @@ static bool in_loader_folders(const char *name, char path[PATH_MAX]) {
 
 bool locate_library(const char *name, char path[PATH_MAX]) {
     if (strchr(name, '/')) return take(name, path);
-    return among_loaded(name, path) || in_library_path(name, path) || in_loader_cache(name, path) ||
+    return locate_loaded_library(name, path) || in_library_path(name, path) || in_loader_cache(name, path) ||
            in_loader_folders(name, path);
 }

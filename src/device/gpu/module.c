@@ -120,13 +120,15 @@ static ModuleKernel *load_kernel(const GpuModule *module, const char *name, Stat
     size_t bytes = signature.count * sizeof(PortableParameter);
     ModuleKernel *kernel = memory_new(1, sizeof *kernel + bytes, status);
     if (!kernel) return NULL;
-    *kernel = (ModuleKernel){memory_copy(name, strlen(name) + 1, status), function, find_spelling(module, name),
-                             signature.count};
+    *kernel = (ModuleKernel){.name = memory_copy(name, strlen(name) + 1, status),
+                             .function = function,
+                             .spelling = find_spelling(module, name),
+                             .count = signature.count};
     memcpy(kernel->parameters, signature.parameters, bytes);
     return kernel;
 }
 
-const ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status *status) {
+ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status *status) {
     for (uint32_t i = 0; i < module->kernels.count; i++)
         if (!strcmp(module->kernels.items[i]->name, name)) return module->kernels.items[i];
     ModuleKernel *kernel = load_kernel(module, name, status);
@@ -134,13 +136,15 @@ const ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status 
     return free_kernel(kernel), NULL;
 }
 
-bool gpu_module_launch(const GpuModule *module, const ModuleKernel *kernel, const ModuleGeometry *geometry,
-                       void **arguments, Status *status) {
+bool gpu_module_launch(const GpuModule *module, ModuleKernel *kernel, const ModuleGeometry *geometry, void **arguments,
+                       Status *status) {
     Gpu *gpu = (Gpu *)module->device;
     const unsigned *grid = geometry->grid, *block = geometry->block;
     if (!gpu_enter(gpu, status)) return false;
-    gpu->device.context->launches++;
-    GPU_CALL(gpu, status, launch, kernel->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-             geometry->shared_bytes, gpu->stream, arguments, NULL);
+    if (gpu->methods->prepare_launch(gpu, kernel, geometry, status)) {
+        gpu->device.context->launches++;
+        GPU_CALL(gpu, status, launch, kernel->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                 geometry->shared_bytes, gpu->stream, arguments, NULL);
+    }
     return gpu_leave(gpu, status);
 }

@@ -12,6 +12,7 @@ typedef struct {
     char *name;
     void *function;
     const CxxFunction *spelling; /* NULL unless the text has just one of that name */
+    unsigned granted_shared;     /* the dynamic shared memory that CUDA has agreed to, in bytes */
     size_t count;
     PortableParameter parameters[];
 } ModuleKernel;
@@ -33,9 +34,9 @@ bool gpu_module_open(GpuModule *module, Device *device, const char *included, co
 void gpu_module_close(GpuModule *module);
 
 /* It lasts until the module is closed. */
-const ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status *status);
+ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status *status);
 /* Queues a launch. `arguments` has the address of each one's bytes. */
-bool gpu_module_launch(const GpuModule *module, const ModuleKernel *kernel, const ModuleGeometry *geometry,
-                       void **arguments, Status *status);
+bool gpu_module_launch(const GpuModule *module, ModuleKernel *kernel, const ModuleGeometry *geometry, void **arguments,
+                       Status *status);
 
 #endif

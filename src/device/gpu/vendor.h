@@ -3,10 +3,12 @@
 #ifndef DEW_DEVICE_GPU_VENDOR_H
 #define DEW_DEVICE_GPU_VENDOR_H
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "device/device.h"
 #include "device/gpu/api.h"
+#include "device/gpu/module.h"
 
 #define SHARED_FIELD(field, hip, cuda, parameters) \
     struct { \
@@ -27,8 +29,13 @@ typedef struct {
     CUDA_DRIVER_CALLS(OWN_FIELD)
 } Driver;
 
+/* A compiler's file. It is large, and so is opened only when there is something to compile. */
 typedef struct {
-    void *library;
+    Vendor vendor;
+    char path[PATH_MAX];
+    char identity[PATH_MAX + 96]; /* changes when the compiler does */
+    char proven_for[64];          /* the architecture that it was last seen to work for */
+    void *library;                /* NULL until it is open */
     COMPILER_CALLS(SHARED_FIELD)
     HIP_COMPILER_CALLS(OWN_FIELD)
     CUDA_COMPILER_CALLS(OWN_FIELD)
@@ -43,24 +50,35 @@ typedef struct {
     const char *files[8]; /* newest first */
 } LibrarySearch;
 
+/* What the names of a compiler's files tell of it. */
+typedef enum { FITS, MAY_FIT, DOES_NOT_FIT } Fit;
+
 typedef struct {
     const char *toolkit_variables[2], *toolkit_folder;
     LibrarySearch driver, compiler;
-    int warp_size_attribute, multiprocessors_attribute;
+    bool has_one_version; /* in a process, where two would crash */
+    int warp_size_attribute, multiprocessors_attribute, integrated_attribute;
 
     const char *(*driver_error)(const Driver *driver, int code);
     const char *(*compiler_error)(const Compiler *compiler, int code);
-    bool (*read_arch)(Gpu *gpu, Status *status);
+    /* Reads the architecture, and whatever else the choice of a compiler depends on. */
+    bool (*describe)(Gpu *gpu, Status *status);
     /* The first and last use of a device. */
     bool (*attach)(Gpu *gpu, Status *status);
     void (*detach)(Gpu *gpu);
     /* Round every use of it: these make it current, and then restore what the host had. */
     bool (*enter)(Gpu *gpu, Status *status);
     bool (*leave)(Gpu *gpu, Status *status);
+    /* Before a launch of a hand-written kernel, whose sizes are the user's. */
+    bool (*prepare_launch)(Gpu *gpu, ModuleKernel *kernel, const ModuleGeometry *geometry, Status *status);
 
     const char *arch_option, *no_contraction_option;
-    /* Checks `arch`. With `of_device`, it may instead be changed to one that will run on that device. */
-    bool (*settle_arch)(const Compiler *compiler, char *arch, size_t size, bool of_device, Status *status);
+    /* Opens nothing. The status says why a compiler does not fit. */
+    Fit (*screen)(const Compiler *compiler, const Gpu *gpu, Status *status);
+    /* Opens what a compiler that has just been opened will need. */
+    bool (*equip)(const Compiler *compiler, Status *status);
+    /* Checks `arch`. If it is that of `gpu`, which may be NULL, it may be changed to another that will run there. */
+    bool (*settle_arch)(const Compiler *compiler, const Gpu *gpu, char *arch, size_t size, Status *status);
 } VendorMethods;
 
 extern const VendorMethods hip_methods, cuda_methods;
@@ -70,20 +88,17 @@ static inline const VendorMethods *vendor_methods(Vendor vendor) {
 
 /* NULL, with the reason in the status, if it is not to be had. A driver comes initialised. */
 const Driver *driver_load(Vendor vendor, bool simulated, Status *status);
-const Compiler *compiler_load(Vendor vendor, bool simulated, Status *status);
-/* A text that changes when the compiler does; or NULL if there is none. The compiler is large, and is not loaded. */
-const char *compiler_identity(Vendor vendor, bool simulated, Status *status);
-
-/* Opens `file` from the folder of the library that holds `symbol`; or gives NULL. */
-void *library_open_beside(const void *symbol, const char *file);
-/* Stores a function's address, which C does not let a plain pointer be cast to. */
-bool library_find(void *library, const char *name, void *function_pointer);
-
 /* Whether the driver was initialised by a parent of this process, and so cannot be used. */
 bool driver_is_forked(const Driver *driver);
 
+/* The process's one record of the compiler at that path. */
+Compiler *compiler_at(Vendor vendor, const char *path, Status *status);
+bool compiler_open(Compiler *compiler, Status *status);
+bool compiler_is_proven(const Compiler *compiler, const char *arch);
+void compiler_set_proven(Compiler *compiler, const char *arch);
+
 /* Compiles for `arch`, which has been settled. `exact` keeps the compiler from fusing on its own. */
-bool compiler_run(const Compiler *compiler, Vendor vendor, const char *source, const char *arch, bool exact,
-                  const char *whose, Buffer *code, Status *status);
+bool compiler_run(const Compiler *compiler, const char *source, const char *arch, bool exact, const char *whose,
+                  Buffer *code, Status *status);
 
 #endif

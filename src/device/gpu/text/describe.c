@@ -1,5 +1,5 @@
 /* The comment above an emitted kernel, for those who launch it themselves. */
-#include "emit/frame.h"
+#include "device/gpu/text/parts.h"
 #include "ir/passes.h"
 
 static const char *table_name(const Scope *scope, uint32_t table) {
@@ -39,24 +39,46 @@ static void describe_values(Buffer *out, const Kernel *kernel, const Scope *scop
                       extent->slot ? table_name(scope, extent->slot - 1) : "");
         buffer_format(out, extent->part ? "%s%u)\n" : ")\n", extent->slot ? ", " : "", extent->part);
     }
-    if (uniforms > FRAME_DIRECT_UNIFORMS)
+    if (uniforms > TEXT_DIRECT_UNIFORMS)
         buffer_format(out, "//   values: those from value%d on, in device memory, 8 bytes apart\n",
-                      FRAME_DIRECT_UNIFORMS);
+                      TEXT_DIRECT_UNIFORMS);
 }
 
-void frame_describe(Unit *unit, const Kernel *kernel, const Scope *scope, KernelOptions options) {
+static const char *describe_fold(Fold fold) {
+    switch ((FoldKind)fold.kind) {
+    case FOLD_SUM:
+        return is_float(fold.component) ? "the sum, and what rounding has lost, to be added if finite" : "the sum";
+    case FOLD_PRODUCT: return "the product";
+    case FOLD_MIN: return "the least value";
+    case FOLD_MAX: return "the greatest value";
+    case FOLD_ARGMIN: return "the least value, and its first position, an i64 from 1, or 0 for none";
+    case FOLD_ARGMAX: return "the greatest value, and its first position, an i64 from 1, or 0 for none";
+    case FOLD_MOMENTS: return "how many values x, a pivot p, and the sums of x - p and of its square";
+    }
+    return "";
+}
+
+static void describe_partials(Buffer *out, const Kernel *kernel) {
+    uint32_t count = kernel->folds.count;
+    buffer_format(out,
+                  "//   partials: for each block, %u slot%s of %d bytes, with fields 8 bytes apart. Merge each slot\n"
+                  "//     across the blocks. A mean is then the sum over n; any and all come from a count.\n",
+                  count, count == 1 ? "" : "s", SLOT_BYTES);
+    for (uint32_t i = 0; i < count; i++) {
+        Fold fold = kernel->folds.items[i];
+        buffer_format(out, "//     Result%u::Fold, in %s: %s\n", i, component_name(fold.component),
+                      describe_fold(fold));
+    }
+}
+
+void describe_kernel(Unit *unit, const Kernel *kernel, const Scope *scope, KernelOptions options) {
     Buffer *out = &unit->code;
     buffer_put(out, options.ops ? "// A reduction by" : "// A map");
     for (size_t i = 0; options.ops && i < options.op_count; i++)
         buffer_format(out, "%s %s", i ? "," : "", reduction_names[options.ops[i]]);
     buffer_put(out, " over n elements. Its arguments, in order:\n");
     describe_arrays(out, kernel, scope);
-    if (options.ops)
-        buffer_format(
-            out,
-            "//   partials: for each block, %u slot%s of %d bytes, one for each accumulator below. Merge each\n"
-            "//     one's slots across the blocks. A mean is then the sum over n; any and all come from a count.\n",
-            kernel->folds.count, kernel->folds.count == 1 ? "" : "s", FRAME_SLOT_BYTES);
+    if (options.ops) describe_partials(out, kernel);
     describe_values(out, kernel, scope);
     buffer_format(out, "//   n: how many elements%s\n",
                   code_has(&kernel->code, OP_POSITION) ? ", fewer than 2^31" : "");
@@ -64,5 +86,5 @@ void frame_describe(Unit *unit, const Kernel *kernel, const Scope *scope, Kernel
         out,
         "// Launch blocks of %d threads along x, with no dynamic shared memory. Any grid is right, since the\n"
         "// kernel strides; a block covers %u elements at a time.\n",
-        FRAME_THREADS, FRAME_THREADS * frame_group_size(kernel));
+        BLOCK_THREADS, BLOCK_THREADS * text_batching(kernel).group);
 }

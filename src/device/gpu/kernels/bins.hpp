@@ -1,0 +1,114 @@
+// The bins of a scatter: folds that any thread may add to, atomically. A bin of zeros is empty. Each is as narrow as
+// its output allows, since NVIDIA's shared memory has atomics only for 32-bit integers, and loops for the rest.
+#pragma once
+
+#include "folds.hpp"
+
+// A sum of integers, which wraps in an unsigned word.
+template <class Word> struct WordBin {
+    typedef Word Value;
+    Word sum;
+
+    __device__ static WordBin of(Word x) { return {x}; }
+    __device__ void add(WordBin next) {
+        if (next.sum != 0) atomicAdd(&sum, next.sum);
+    }
+    __device__ Word value() const { return sum; }
+};
+
+// Gives what it added to.
+__device__ inline double add_atomically(double *sum, double x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
+    unsigned long long expected, seen = 0;
+    do {
+        expected = seen;
+        const double wanted = __longlong_as_double((long long)expected) + x;
+        seen = atomicCAS((unsigned long long *)sum, expected, (unsigned long long)__double_as_longlong(wanted));
+    } while (seen != expected);
+    return __longlong_as_double((long long)seen);
+#else
+    return atomicAdd(sum, x);
+#endif
+}
+
+// A sum of f32, which in f64 loses nothing worth keeping.
+struct FloatBin {
+    typedef float Value;
+    double sum;
+
+    __device__ static FloatBin of(float x) { return {x}; }
+    __device__ void add(FloatBin next) {
+        if (next.sum != 0) add_atomically(&sum, next.sum);
+    }
+    __device__ double value() const { return sum; }
+};
+
+// A sum of f64. What an atomic addition has lost follows from the value that it added to.
+struct DoubleBin {
+    typedef double Value;
+    Sum<double> total;
+
+    __device__ static DoubleBin of(double x) { return {{x, 0}}; }
+    __device__ void add(DoubleBin next) {
+        if (next.total.sum != 0) next.total.merge(Sum<double>::of(add_atomically(&total.sum, next.total.sum)));
+        if (next.total.lost != 0) add_atomically(&total.lost, next.total.lost);
+    }
+    __device__ double value() const { return total.lost != 0 ? total.as<double>() : total.sum; }
+};
+
+// Unsigned keys in the order of the values, and the way back.
+template <class Word> __device__ Word top_bit() { return (Word)1 << (8 * sizeof(Word) - 1); }
+template <class Word> __device__ Word key_of_bits(Word bits) {
+    return bits & top_bit<Word>() ? ~bits : bits | top_bit<Word>();
+}
+template <class Word> __device__ Word bits_of_key(Word key) {
+    return key & top_bit<Word>() ? key ^ top_bit<Word>() : ~key;
+}
+
+__device__ inline unsigned key_of(unsigned x) { return x; }
+__device__ inline unsigned key_of(int x) { return x ^ top_bit<unsigned>(); }
+__device__ inline unsigned long long key_of(long long x) { return x ^ top_bit<unsigned long long>(); }
+__device__ inline unsigned key_of(float x) { return key_of_bits(__float_as_uint(x)); }
+__device__ inline unsigned long long key_of(double x) {
+    return key_of_bits((unsigned long long)__double_as_longlong(x));
+}
+
+__device__ inline void decode(unsigned key, unsigned &x) { x = key; }
+__device__ inline void decode(unsigned key, int &x) { x = (int)(key ^ top_bit<unsigned>()); }
+__device__ inline void decode(unsigned long long key, long long &x) {
+    x = (long long)(key ^ top_bit<unsigned long long>());
+}
+__device__ inline void decode(unsigned key, float &x) { x = __uint_as_float(bits_of_key(key)); }
+__device__ inline void decode(unsigned long long key, double &x) {
+    x = __longlong_as_double((long long)bits_of_key(key));
+}
+
+// An extreme, as a key that is the greater for the better value. NaN has the least key, and that decodes as NaN.
+template <class T, bool LEAST> struct ExtremeBin {
+    typedef T Value;
+    typedef decltype(+T()) Number;
+    typedef decltype(key_of(Number())) Key;
+    Key key;
+
+    __device__ static Key ranked(Key key) { return LEAST ? ~key : key; }
+    __device__ static ExtremeBin of(T x) { return {x != x ? 0 : ranked(key_of((Number)x))}; }
+    __device__ void add(ExtremeBin next) {
+        if (next.key != 0) atomicMax(&key, next.key);
+    }
+    __device__ Number value() const {
+        Number x;
+        decode(ranked(key), x);
+        return x;
+    }
+};
+
+// Adds to a bin in shared memory.
+template <class Bin> __device__ __forceinline__ void add_shared(Bin &bin, Bin next) { bin.add(next); }
+
+// A 64-bit sum goes by halves, of which the upper seldom changes.
+__device__ __forceinline__ void add_shared(WordBin<unsigned long long> &bin, WordBin<unsigned long long> next) {
+    unsigned *const halves = (unsigned *)&bin.sum;
+    const unsigned low = (unsigned)next.sum, old = atomicAdd(&halves[0], low);
+    const unsigned high = (unsigned)(next.sum >> 32) + (old + low < old);
+    if (high != 0) atomicAdd(&halves[1], high);
+}

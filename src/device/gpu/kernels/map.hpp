@@ -1,0 +1,28 @@
+// Map. A thread takes a group of N neighbouring elements, and then strides by the whole grid. Only the loads and stores
+// differ for a group that is short or not aligned, so neither changes a result.
+#pragma once
+
+#include "arrays.hpp"
+
+template <int N, class Element, class... Ins, class... Outs>
+__device__ __forceinline__ void map(const Element &element, List<Ins...> inputs, List<Outs...> outputs, Index n) {
+    const bool aligned = Group<N, Ins...>::is_aligned(inputs) && Group<N, Outs...>::is_aligned(outputs);
+    const Index threads = blockDim.x, leap = gridDim.x * threads * N;
+    for (Index first = (blockIdx.x * threads + threadIdx.x) * N; first < n; first += leap) {
+        const int count = n - first < N ? (int)(n - first) : N;
+        const bool wide = aligned && count == N;
+        Group<N, Ins...> in;
+        Group<N, Outs...> out;
+        if (wide)
+            in.load_wide(inputs, first);
+        else
+            in.load(inputs, first, 1, count);
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            element(first + k, ((Part<Ins, N> &)in).elements.at[k]..., ((Part<Outs, N> &)out).elements.at[k]...);
+        if (wide)
+            out.store_wide(outputs, first);
+        else
+            out.store(outputs, first, count);
+    }
+}

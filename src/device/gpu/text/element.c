@@ -1,0 +1,198 @@
+/* The function that computes one element of a kernel. It takes the element's position from 0, the components xN of
+ * each input, and room yN for those of each result. Instruction N is the constant tN, and a loop's state is also the
+ * variable sN. */
+#include "device/gpu/text/parts.h"
+
+/* hipRTC's time grows faster than the square of a run of statements. In a kernel of over MOST_WHOLE instructions, where
+ * that begins to tell, such runs are cut into functions. */
+enum { MOST_WHOLE = 4000, PIECE = 1000 };
+
+typedef struct {
+    Unit *unit;
+    const Kernel *kernel;
+    const Ref *operands; /* of the text being expanded */
+    int depth;
+} Element;
+
+static const Instruction *instruction_at(const Element *element, Ref ref) {
+    return &element->kernel->code.instructions.items[ref];
+}
+static const char *type_of_ref(const Element *element, Ref ref) {
+    return element->unit->target->types[instruction_at(element, ref)->component].scalar;
+}
+
+static void write_operand(void *context, Buffer *out, unsigned index) {
+    const Element *element = context;
+    Ref ref = element->operands[index];
+    const Instruction *instruction = instruction_at(element, ref);
+    if (instruction->op == OP_CONSTANT)
+        unit_write_literal(element->unit, out, instruction->component, instruction->value, false);
+    else if (instruction->op != OP_UNIFORM)
+        buffer_format(out, "t%u", ref);
+    else if (instruction->slot < TEXT_DIRECT_UNIFORMS)
+        buffer_format(out, "value%u", instruction->slot);
+    else
+        buffer_format(out, "(*(const %s *)(values + %u))", type_of_ref(element, ref),
+                      8 * (instruction->slot - TEXT_DIRECT_UNIFORMS));
+}
+
+/* Writes a text in which $0 to $2 stand for the operands. */
+static void expand(Element *element, const char *text, const Ref *operands) {
+    Component component = instruction_at(element, operands[0])->component;
+    element->operands = operands;
+    unit_expand(element->unit, &element->unit->code, text, component, component, write_operand, element);
+}
+
+static Buffer *line(const Element *element) {
+    Buffer *out = &element->unit->code;
+    buffer_format(out, "%*s", 4 * element->depth, "");
+    return out;
+}
+
+static void write_loop_part(Element *element, Ref ref) {
+    const Instruction *instruction = instruction_at(element, ref);
+    const Ref *operands = instruction->operands;
+    switch (instruction->op) {
+    case OP_LOOP:
+        for (Ref state = ref + 1; instruction_at(element, state)->op == OP_STATE; state++) {
+            buffer_format(line(element), "%s s%u = ", type_of_ref(element, state), state);
+            expand(element, "$1;\n", instruction_at(element, state)->operands);
+        }
+        buffer_put(line(element), "for (int ");
+        expand(element, "$2 = $0; $2 <= $1; $2++) {\n", (Ref[]){operands[0], operands[1], ref});
+        element->depth++;
+        break;
+    case OP_WHILE:
+        buffer_put(line(element), "if (!");
+        expand(element, "$1) break;\n", operands);
+        break;
+    case OP_NEXT:
+        buffer_format(line(element), "s%u = ", operands[1]);
+        expand(element, "$2;\n", operands);
+        break;
+    default:
+        buffer_format(line(element), "if (t%u == %d) break;\n", operands[0], INT32_MAX);
+        element->depth--;
+        buffer_put(line(element), "}\n");
+    }
+}
+
+/* The member of an Angle that stands for the instruction, or NULL if the target's own function serves. */
+static const char *angle_member(const Unit *unit, const Instruction *instruction) {
+    if (instruction->component != F32 || !unit->target->own_angles) return NULL;
+    switch (instruction->op) {
+    case OP_SIN: return "sine";
+    case OP_COS: return "cosine";
+    case OP_TAN: return "tangent()";
+    default: return NULL;
+    }
+}
+
+static void write_operation(Element *element, const Instruction *instruction) {
+    Unit *unit = element->unit;
+    const char *member = angle_member(unit, instruction);
+    if (member) {
+        source_include(unit, "angle.hpp");
+        expand(element, unit_name(unit, SOURCE_SPACE "::Angle($0).%s", member).text, instruction->operands);
+        return;
+    }
+    const Spelling *spelling =
+        target_spelling(unit->target, instruction->op, instruction->source, instruction->component);
+    element->operands = instruction->operands;
+    unit_expand(unit, &unit->code, spelling->text, instruction->source, instruction->component, write_operand, element);
+}
+
+static void write_value(Element *element, Ref ref) {
+    const Instruction *instruction = instruction_at(element, ref);
+    Buffer *out = &element->unit->code;
+    switch (instruction->op) {
+    case OP_LOAD: buffer_format(out, "x%u[%u]", instruction->slot, instruction->part); break;
+    case OP_POSITION: buffer_format(out, "(%s)(position + 1)", type_of_ref(element, ref)); break;
+    case OP_STATE: buffer_format(out, "s%u", ref); break;
+    case OP_FINAL:
+        buffer_format(out, "s%u",
+                      instruction_at(element, instruction->operands[0])->operands[0] + 1 + instruction->slot);
+        break;
+    case OP_GATHER:
+        buffer_format(out, "table%u[%u + %uLL * ", instruction->slot, instruction->part,
+                      shape_count(element->kernel->tables.items[instruction->slot].shape));
+        expand(element, "$0]", instruction->operands);
+        break;
+    default: write_operation(element, instruction);
+    }
+}
+
+static bool is_loop_part(Op op) { return op == OP_LOOP || (op >= OP_WHILE && op <= OP_END); }
+static bool is_statement(Op op) { return op != OP_CONSTANT && op != OP_UNIFORM; }
+
+static void write_statement(Element *element, Ref ref, bool declared) {
+    if (!is_statement(instruction_at(element, ref)->op)) return;
+    if (declared)
+        buffer_format(line(element), "t%u = ", ref);
+    else
+        buffer_format(line(element), "const %s t%u = ", type_of_ref(element, ref), ref);
+    write_value(element, ref);
+    buffer_put(&element->unit->code, ";\n");
+}
+
+/* For each instruction the last that reads it, where a result is read after all. NULL on failure. */
+static Ref *find_last_uses(const Code *code, Status *status) {
+    Ref *last_uses = NEW(Ref, code->instructions.count, status);
+    if (!last_uses) return NULL;
+    for (Ref ref = 0; ref < code->instructions.count; ref++)
+        for (unsigned i = 0; i < code->instructions.items[ref].count; i++)
+            last_uses[code->instructions.items[ref].operands[i]] = ref;
+    for (uint32_t i = 0; i < code->results.count; i++) last_uses[code->results.items[i]] = code->instructions.count;
+    return last_uses;
+}
+
+/* Makes a function of the PIECE instructions from `start`. What is read after them is declared before it. */
+static void write_piece(Element *element, Ref start, const Ref *last_uses) {
+    Ref end = start + PIECE;
+    for (Ref ref = start; ref < end; ref++)
+        if (last_uses[ref] >= end && is_statement(instruction_at(element, ref)->op))
+            buffer_format(line(element), "%s t%u;\n", type_of_ref(element, ref), ref);
+    buffer_put(line(element), "[&]() __attribute__((noinline)) {\n");
+    element->depth++;
+    for (Ref ref = start; ref < end; ref++) write_statement(element, ref, last_uses[ref] >= end);
+    element->depth--;
+    buffer_put(line(element), "}();\n");
+}
+
+static void write_statements(Element *element) {
+    const Code *code = &element->kernel->code;
+    Ref count = code->instructions.count;
+    bool in_pieces = element->unit->target->pieces && count > MOST_WHOLE;
+    Ref *last_uses = in_pieces ? find_last_uses(code, element->unit->status) : NULL;
+    for (Ref ref = 0, end; ref < count; ref = end + 1) {
+        for (end = ref; end < count && !is_loop_part(instruction_at(element, end)->op);) end++;
+        for (; last_uses && end - ref >= PIECE; ref += PIECE) write_piece(element, ref, last_uses);
+        for (; ref < end; ref++) write_statement(element, ref, false);
+        if (end < count) write_loop_part(element, end);
+    }
+    free(last_uses);
+}
+
+static void write_results(Element *element) {
+    const Kernel *kernel = element->kernel;
+    const Ref *result = kernel->code.results.items;
+    for (uint32_t i = 0; i < result_count(kernel); i++) {
+        for (unsigned part = 0; part < result_width(kernel, i); part++) {
+            buffer_format(line(element), "y%u[%u] = ", i, part);
+            expand(element, "$0;\n", result++);
+        }
+    }
+}
+
+void element_write(Unit *unit, const Kernel *kernel) {
+    Buffer *out = &unit->code;
+    buffer_put(out, "    const auto element = [&](unsigned long long position");
+    for (uint32_t i = 0; i < kernel->inputs.count; i++)
+        buffer_format(out, ", const %s *x%u", stored_name(unit, kernel->inputs.items[i].component), i);
+    for (uint32_t i = 0; i < result_count(kernel); i++) buffer_format(out, ", Result%u::Value *y%u", i, i);
+    buffer_put(out, ") __attribute__((always_inline)) {\n");
+    Element element = {.unit = unit, .kernel = kernel, .depth = 2};
+    write_statements(&element);
+    write_results(&element);
+    buffer_put(out, "    };\n");
+}

@@ -1,0 +1,43 @@
+/* What the files that write a kernel's text share. */
+#ifndef DEW_DEVICE_GPU_TEXT_PARTS_H
+#define DEW_DEVICE_GPU_TEXT_PARTS_H
+
+#include "device/gpu/text/text.h"
+
+/* The namespace of the files of ../kernels. The unit's prefix goes before it. */
+#define SOURCE_SPACE "dew_gpu"
+
+/* Any byte may stand in a bool array, which C's bool would not allow. */
+static inline const char *stored_name(const Unit *unit, Component component) {
+    return unit->target->types[component == BOOL ? U8 : component].scalar;
+}
+
+/* The arrays that a kernel writes. */
+static inline uint32_t output_count(const Kernel *kernel) {
+    return kernel->pattern ? kernel->sinks.count : kernel->outputs.count;
+}
+static inline Type output_type(const Kernel *kernel, uint32_t i) {
+    return kernel->pattern ? kernel->sinks.items[i].type : kernel->outputs.items[i];
+}
+
+/* A map and a filter store their results, each of which is a whole element. The others fold each component apart. */
+static inline bool stores_results(const Kernel *kernel) {
+    return kernel->pattern ? kernel->pattern == PATTERN_FILTER : !kernel->folds.count;
+}
+static inline uint32_t result_count(const Kernel *kernel) {
+    return stores_results(kernel) ? kernel->outputs.count : kernel->code.results.count;
+}
+static inline unsigned result_width(const Kernel *kernel, uint32_t i) {
+    return stores_results(kernel) ? shape_count(kernel->outputs.items[i].shape) : 1;
+}
+
+/* Adds a file of ../kernels to the unit's helpers, after those that it includes, unless it is there. */
+void source_include(Unit *unit, const char *file);
+
+/* Names the type of each array that the kernel writes OutN, and that of each of the element's results ResultN. */
+void results_write(Unit *unit, const Kernel *kernel);
+/* Defines `element`. */
+void element_write(Unit *unit, const Kernel *kernel);
+void describe_kernel(Unit *unit, const Kernel *kernel, const Scope *scope, KernelOptions options);
+
+#endif
