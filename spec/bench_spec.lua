@@ -102,14 +102,14 @@ describe("the GPU benchmark", function()
    end)
 
    for backend, arch in pairs { cuda = "sm_90", hip = "gfx90a" } do
-      it("has a bare kernel that the real compiler for " .. backend .. " accepts", function()
+      it("has a bare kernel that the real compiler for " .. backend .. " accepts #compilers", function()
          local present, reason = pcall(dew.compile, backend, "__global__ void probe() {}", { arch = arch })
          if not present then missing(pending, reason) end
          assert.matches("axpy", dew.compile(backend, shell.read("bench/gpu/axpy.cu"), { arch = arch }))
       end)
    end
 
-   it("has collectives that nvcc compiles with CUB", function()
+   it("has collectives that nvcc compiles with CUB #compilers", function()
       local command, reason = toolkit("cuda", "sm_90", 0)
       if not command then missing(pending, reason) end
       local scratch <close> = shell.scratch()
@@ -118,7 +118,7 @@ describe("the GPU benchmark", function()
       assert.truthy(shell.read(path):find("%.entry %S*DeviceReduce%S*Distance"))
    end)
 
-   it("has collectives that hipcc compiles with hipCUB", function()
+   it("has collectives that hipcc compiles with hipCUB #compilers", function()
       local command, reason = toolkit("hip", "gfx90a", 0)
       if not command then missing(pending, reason) end
       local compiled, failure = shell.run(command .. " -fsyntax-only")

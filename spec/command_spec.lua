@@ -1,5 +1,6 @@
 -- The dew command, run as a process.
 local dew = require "dew"
+local needing = require "spec.support.needing"
 local process = require "spec.support.process"
 local python = require "spec.support.python"
 
@@ -57,7 +58,7 @@ describe("the command", function()
       prints("sinf(x)", "echo 'sin(x)' | dew emit hip -")
    end)
 
-   it("runs over NumPy's files and over pictures", function()
+   needing("png numpy", it)("runs over NumPy's files and over pictures", function()
       python.run(scratch.folder, "   np.save('x', np.arange(6.0).reshape(2, 3)); np.save('y', np.int16([1, 2, 3]))")
       for _, line in ipairs {
          "dew run '(a * x + y, x > 2)' a=0.5 x=x.npy y=y.npy -o sum.npy -o big.npy --device sim-hip32",

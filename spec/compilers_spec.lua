@@ -45,7 +45,7 @@ end
 
 for _, compiler in ipairs(compilers.targets) do
    local target, arch = compiler.target, compiler.arch
-   describe("dew.compile for " .. arch .. " #compilers", function()
+   describe("dew.compile for " .. arch .. " #compilers #" .. target, function()
       it("takes all that dew emits, in one file", function()
          compilers.require(target)
          local object = dew.compile(target, everything(target, arch == "gfx1030" and "my_" or nil), { arch = arch })
@@ -87,7 +87,7 @@ local COLLECT_EVERYTHING = [[
 
 describe("the kernels of axis reductions, scans, filters and scatters #compilers", function()
    for _, compiler in ipairs(compilers.targets) do
-      it("compile for " .. compiler.arch, function()
+      it(("compile for %s #%s"):format(compiler.arch, compiler.target), function()
          compilers.require(compiler.target)
          local sources = kernels.launched_by(compiler.device, COLLECT_EVERYTHING)
          assert.equal(6, #sources)
@@ -107,7 +107,7 @@ describe("dew.compile #compilers", function()
          "gfx90a:xnack+:xnack-", "gfx1030:xnack+", "gfx90a,gfx908", "gfx90a ", ("gfx"):rep(100) },
       cuda = { "", "sm_", "sm_1", "sm_9999", "gfx90a", "compute_", "sm_90 -G", ("sm_"):rep(100) },
    } do
-      it("survives architectures that " .. target .. " lacks", function()
+      it("survives architectures that " .. target .. " lacks #" .. target, function()
          compilers.require(target)
          for _, arch in ipairs(names) do
             common.fails(function() dew.compile(target, "__global__ void k() {}", { arch = arch }) end, "arch")

@@ -1,6 +1,7 @@
 -- Each example, run small, against an answer that is known by other means.
 local common = require "spec.support.common"
 local dew = require "dew"
+local needing = require "spec.support.needing"
 
 -- What an example prints, on the current device.
 ---@param name string
@@ -38,7 +39,7 @@ for _, device in ipairs(devices) do
       before_each(function() dew.use(device) end)
       after_each(function() dew.use("cpu") end)
 
-      it("mandelbrot finds the set's area, and its spike along the real axis", function()
+      needing("png", it)("mandelbrot finds the set's area, and its spike along the real axis", function()
          local text = run("mandelbrot", 186, 500, scratch.path("set.png"))
          assert.near(1.5066, numbers(text, "area #"), 0.02)
          -- The middle row is the real axis, where the set runs from -2 to 1/4.
@@ -48,7 +49,7 @@ for _, device in ipairs(devices) do
          assert.same({ 155, 156 - black[1] }, { black[#black], #black })
       end)
 
-      it("raymarch sees the ball at its distance, lit as its normal says", function()
+      needing("png", it)("raymarch sees the ball at its distance, lit as its normal says", function()
          local text = run("raymarch", 41, scratch.path("ball.png"))
          local depth, light = numbers(text, "depth #, light #")
          assert.near(4, depth, 0.001)
@@ -58,7 +59,7 @@ for _, device in ipairs(devices) do
          assert.is_true(picture[1].z > picture[1].x)
       end)
 
-      it("heat follows the Fourier series, and keeps its heat", function()
+      needing("png", it)("heat follows the Fourier series, and keeps its heat", function()
          local text = run("heat", 32, 0.05, scratch.path("plate.png"))
          local coldest, hottest, mean = numbers(text, "coldest #, hottest #, mean #")
          local edge = 0.5
@@ -74,7 +75,7 @@ for _, device in ipairs(devices) do
          assert.near(3 * coldest / hottest, picture[#picture].x, 0.003)
       end)
 
-      it("grade spreads a dull photo's tones from black to white", function()
+      needing("png", it)("grade spreads a dull photo's tones from black to white", function()
          -- Its tones are 50 + 100 t^2 for an even t, so that grading gives t.
          local t = dew.linspace(0, 1, 4000, { shape = { 40, 100 } })
          assert(dew.save(scratch.path("dull.png"), t:map("(50 + 100 * t^2) / 255")))
@@ -84,7 +85,7 @@ for _, device in ipairs(devices) do
          assert.near(0, dew.reduce("mean", "abs(graded - t)", { graded = graded, t = t }), 0.015)
       end)
 
-      it("grade paints a photo when it has none", function()
+      needing("png", it)("grade paints a photo when it has none", function()
          local text = run("grade", nil, scratch.path("painted.png"))
          local black, white = numbers(text, "before: black #, median %d+, white #")
          assert.is_true(white - black < 128)

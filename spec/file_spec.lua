@@ -1,6 +1,7 @@
 -- What dew.load and dew.save do whatever the format.
 local common = require "spec.support.common"
 local dew = require "dew"
+local needing = require "spec.support.needing"
 local process = require "spec.support.process"
 
 local fails, refused = common.fails, common.refused
@@ -38,7 +39,7 @@ describe("a file", function()
       fails(function() dew.load(path, { typ = "f32" }) end, "unknown option 'typ'")
    end)
 
-   it("stays whole when a save passes the process's limit on a file's size", function()
+   needing("png", it)("stays whole when a save passes the process's limit on a file's size", function()
       for _, name in ipairs { "kept.npy", "kept.png" } do
          assert(dew.save(scratch.path(name), picture))
          local before = scratch.read(name)

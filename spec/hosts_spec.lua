@@ -50,18 +50,24 @@ describe("dew.h", function()
    end)
 end)
 
+local function require_host()
+   if not io.open(build .. "/particles") then compilers.missing("the build found no Lua library to link a host with") end
+end
+
 describe("the particles host", function()
    local folder
    before_each(function() folder = process.make_folder() end)
    after_each(function() process.remove_folder(folder) end)
 
    it("steps its own buffers, alone in a folder and with no standard library", function()
+      require_host()
       local output = process.shell("cp %s examples/hosts/particles.lua %s && cd %s && " .. process.emulator
          .. " ./particles particles.lua 30", build .. "/particles", folder, folder)
       assert.near(10 - 9.81 * (30 * 31 / 2) / 60 ^ 2, tonumber(output:match("frame 30: mean height (%S+)")), 1e-3)
    end)
 
    it("loads the script again when it changes, and survives bad ones", function()
+      require_host()
       local script = folder .. "/script.lua"
       local function replace(text) write(script .. ".new", text) assert(os.rename(script .. ".new", script)) end
       replace "return function(p) p:fill(1) end"

@@ -40,7 +40,7 @@ describe("an f32 map #compilers", function()
             compilers.run("ptxas -v -arch=sm_90 -o /dev/null FILE", ptx))
       end)
 
-      it("for hip has wide accesses, and no f64 or scratch: " .. title, function()
+      it("for hip has wide accesses, and no f64 or scratch: " .. title .. " #hip", function()
          compilers.require("hip")
          compilers.require_program("llvm-objdump")
          local object = compiled_map("hip", "gfx90a", map)

@@ -309,7 +309,7 @@ static_assert(facts<Range *> == 10108 && of_kind<Range, dew_portable::is_other>,
 ]]
 
 for _, compiler in ipairs(compilers.targets) do
-   describe(("a module for %s #compilers"):format(compiler.arch), function()
+   describe(("a module for %s #compilers #%s"):format(compiler.arch, compiler.target), function()
       it("compiles, with a symbol for each kernel, or fails at the text's own line", function()
          compilers.require(compiler.target)
          local options = { arch = compiler.arch, module = true, include = { SHADE, TURN } }

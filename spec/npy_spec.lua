@@ -1,11 +1,12 @@
 -- .npy files, against NumPy in both directions.
 local common = require "spec.support.common"
 local dew = require "dew"
+local needing = require "spec.support.needing"
 local python = require "spec.support.python"
 
 local refused = common.refused
 
-describe(".npy", function()
+needing("numpy", describe)(".npy", function()
    local scratch = require "spec.support.scratch" ()
    local function load(name, options) return dew.load(scratch.path(name .. ".npy"), options) end
 

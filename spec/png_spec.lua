@@ -1,11 +1,12 @@
 -- PNG files, against an encoder and a decoder that share nothing with libpng.
 local common = require "spec.support.common"
 local dew = require "dew"
+local needing = require "spec.support.needing"
 local python = require "spec.support.python"
 
 local refused = common.refused
 
-describe("a PNG", function()
+needing("png numpy", describe)("a PNG", function()
    local scratch = require "spec.support.scratch" ()
    local function load(name, options) return dew.load(scratch.path(name .. ".png"), options) end
    local pictures

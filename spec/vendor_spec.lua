@@ -148,7 +148,7 @@ describe("dew's own reduction kernel", function()
    end)
 end)
 
-describe("dew's declarations", function()
+describe("dew's declarations #compilers", function()
    for vendor, facts in pairs {
       HIP = { header = "hip/hiprtc.h", roots = { "ROCM_PATH", "HIP_PATH" }, usual = "/opt/rocm" },
       CUDA = { header = "nvrtc.h", roots = { "CUDA_PATH", "CUDA_HOME" }, usual = "/usr/local/cuda" },
@@ -160,7 +160,7 @@ describe("dew's declarations", function()
          .. '"${DEW_SIM_CXX:-c++}" "$@" -x c++ -std=c++17 -fsyntax-only -D__HIP_PLATFORM_AMD__'
       local _, present = process.start(("%s -include %s /dev/null"):format(compiler, facts.header))()
       local wanted = present or os.getenv("DEW_SPEC_REQUIRE_COMPILERS") == "1"
-      ;(wanted and it or pending)("agree with the headers of " .. vendor, function()
+      ;(wanted and it or pending)("agree with the headers of " .. vendor .. " #" .. vendor:lower(), function()
          local log, agree = process.start(("%s -Isrc -DCHECK_%s spec/support/vendor_api.c"):format(compiler, vendor))()
          assert.is_true(agree, log)
       end)

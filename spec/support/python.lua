@@ -7,6 +7,7 @@ local interpreter
 for _, name in ipairs { "/usr/bin/python3", "python3" } do
    interpreter = interpreter or select(2, process.start(name .. " -c 'import numpy'")()) and name
 end
+python.is_here = interpreter and true or false
 
 -- Runs `code` in `folder`, with NumPy as `np` and spec/support/ on its path, and gives what it prints.
 ---@param folder string

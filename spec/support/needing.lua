@@ -1,0 +1,26 @@
+-- For specs of what dew can be built without. `needing("png numpy", it)` is `it` where those are here. Elsewhere it
+-- declares one spec that is pending, or fails if DEW_SPEC_REQUIRE_COMPILERS is 1. `describe` serves in the same way.
+local compilers = require "spec.support.compilers"
+local dew = require "dew"
+
+local lacks = {}
+
+function lacks.png()
+   local path = os.tmpname()
+   local saved, message = dew.save(path .. ".png", dew.zeros({ 1, 1 }, { device = "cpu" }))
+   os.remove(path)
+   os.remove(path .. ".png")
+   return not saved and message:find("without libpng") and "dew was built without libpng"
+end
+
+function lacks.numpy() return not require "spec.support.python".is_here and "there is no Python with NumPy" end
+
+return function(names, declare)
+   for name in names:gmatch("%S+") do
+      local reason = lacks[name]()
+      if reason then
+         return function(title) require "busted".it(title, function() compilers.missing(reason) end) end
+      end
+   end
+   return declare
+end
