@@ -1,6 +1,7 @@
 -- The disk fills up, or the process is killed, at each step of a save and of a write to the kernel cache.
 local dew = require "dew"
 local host = require "spec.host"
+local needing = require "spec.support.needing"
 local process = require "spec.support.process"
 
 describe("a write", function()
@@ -28,7 +29,8 @@ describe("a write", function()
       end
 
       for resource, outcome in pairs { disk = "kept%.%l+': No space left on device$", life = "^killed$" } do
-         it(("of %s leaves the old file whole when %s runs out"):format(name, resource), function()
+         local declare = needing(name == "kept.png" and "png" or "", it)
+         declare(("of %s leaves the old file whole when %s runs out"):format(name, resource), function()
             assert(dew.save(scratch.path(name), dew.array({ { 0, 1 } }, { device = "cpu" })))
             local old, step = scratch.read(name), 0
             for result in function() return suffer(resource, step, save()) end do

@@ -51,7 +51,7 @@ describe("dew.h", function()
 end)
 
 local function require_host()
-   if not io.open(build .. "/particles") then compilers.missing("the build found no Lua library to link a host with") end
+   if not io.open(build .. "/particles") then compilers.missing("the build found no Lua library for a host") end
 end
 
 describe("the particles host", function()

@@ -8,7 +8,9 @@ local sim = require "spec.simulator"
 local PRELUDE = [[
    local dew = require "dew"
    local device = dew.device(%q)
-   local function values(shape) return dew.map("f32(i64(index()) * 7919 %% 101 - 50)", {}, { shape = shape, device = "cpu" }) end
+   local function values(shape)
+      return dew.map("f32(i64(index()) * 7919 %% 101 - 50)", {}, { shape = shape, device = "cpu" })
+   end
    local function agree(x, call)
       local want, got = { call(x) }, { call(x:to(device)) }
       for i, expected in ipairs(want) do
@@ -25,7 +27,8 @@ local CASES = {
    ["axis reductions"] = [[
       for _, shape in ipairs { { 1, 1000003 }, { 300007, 3 }, { 1500, 1028 }, { 3, 300007 } } do
          for axis = 1, 2 do
-            agree(values(shape), function(x) return dew.reduce({ "sum", "argmax" }, "x", { x = x }, { axis = axis }) end)
+            local options = { axis = axis }
+            agree(values(shape), function(x) return dew.reduce({ "sum", "argmax" }, "x", { x = x }, options) end)
          end
       end]],
    scans = [[agree(values(600001), function(x) return dew.scan("sum", "x", { x = x }) end)]],

@@ -77,7 +77,8 @@ __global__ void locked(int *out, bool safe) {
 }
 __device__ int variable;
 __global__ void device_variable(int *out, bool safe) {
-    if (threadIdx.x == 0 && (blockIdx.x == 0 || !safe)) variable = *out; // write device_variable // read device_variable
+    if (threadIdx.x) return;
+    if (blockIdx.x == 0 || !safe) variable = *out; // write device_variable // read device_variable
 }
 struct Big { int at[12]; };
 __global__ void structs(int *out, bool safe) {
@@ -245,7 +246,8 @@ describe("dew's own kernels", function()
          local lines, number = {}, 0
          for line in text:gmatch("([^\n]*)\n") do
             number = number + 1
-            if line:find("^ *__syncthreads%(%);") or line == "        __threadfence();" then table.insert(lines, number) end
+            local orders = line:find("^ *__syncthreads%(%);") or line == "        __threadfence();"
+            if orders then table.insert(lines, number) end
          end
          local outcomes = kernels.run_altered(SKIPPING, ([[
             dew.use("sim-cuda")
@@ -253,7 +255,8 @@ describe("dew's own kernels", function()
             for _, line in ipairs { 0, %s } do
                require "spec.support.kernels".setenv("SKIPPED", line)
                local ok, message = pcall(function() %s end)
-               table.insert(outcomes, ok and "passed" or message:match("a (race) on .* line %%d+, .* line %%d+") or message)
+               local race = not ok and message:match("a (race) on .* line %%d+, .* line %%d+")
+               table.insert(outcomes, ok and "passed" or race or message)
             end
             return table.concat(outcomes, " ")]]):format(table.concat(lines, ", "), call))
          assert.equal("passed " .. OUTCOMES[name], outcomes)

@@ -82,7 +82,7 @@ describe("starting", function()
 
       it("says what is wrong with each, and stays on the CPU", function()
          local output = run(10020, 90, LIST)
-         assert.matches("^cpu cpu\t9\t.*new/lib64.*NVRTC 13 needs a driver for CUDA 13, but this one is for 10.2", output)
+         assert.matches("^cpu cpu\t9\t.*new/lib64.*NVRTC 13 needs a driver for CUDA 13, but .* for 10.2", output)
          assert.matches("old/lib64.*NVRTC 12 needs", output)
          assert.matches("^cpu cpu\t9\t.*NVRTC 13 no longer compiles for sm_30", run(13000, 30, LIST))
       end)
@@ -93,8 +93,9 @@ describe("starting", function()
       variant("whole/libnvrtc-builtins.so.13.0", "")
       for outcome, library in pairs { ["^cuda:0\tnil\n$"] = driver(13000, 90),
          ["needs a driver for CUDA 13.*\n$"] = driver(12040, 90), ["no longer compiles.*\n$"] = driver(13000, 61) } do
-         assert.matches(outcome, process.lua("print(dew.device(), select(2, dew.devices()).cuda)" .. SHOW_COMPILERS
-            .. " print()", machine { DEW_CUDA_LIBRARY = library, DEW_NVRTC_LIBRARY = scratch.path("whole/libnvrtc.so.13") }))
+         local environment = { DEW_CUDA_LIBRARY = library, DEW_NVRTC_LIBRARY = scratch.path("whole/libnvrtc.so.13") }
+         local code = "print(dew.device(), select(2, dew.devices()).cuda)" .. SHOW_COMPILERS .. " print()"
+         assert.matches(outcome, process.lua(code, machine(environment)))
       end
    end)
 
@@ -120,7 +121,7 @@ describe("starting", function()
          }]])
       assert.matches("^hip:1\tnil\t.*does not know the architecture 'gfx70a", process.lua(
          "local _, absent = dew.devices() print(dew.device(), absent.hip, absent['hip:0'])",
-         machine { DEW_HIP_LIBRARY = runtime, DEW_HIPRTC_LIBRARY = process.simulator, DEW_CUDA_LIBRARY = "no-cuda.so" }))
+         machine { DEW_HIP_LIBRARY = runtime, DEW_HIPRTC_LIBRARY = process.simulator, DEW_CUDA_LIBRARY = "none.so" }))
    end)
 
    it("prefers a discrete GPU to an integrated one, and that to the CPU", function()
@@ -143,7 +144,8 @@ describe("starting", function()
    end)
 
    describe("the real NVRTC #compilers", function()
-      local COMPILE = [[print(#dew.compile("cuda", "__global__ void k(float *x) { *x = sinf(*x); }", { arch = "sm_90" }))]]
+      local COMPILE = [[
+         print(#dew.compile("cuda", "__global__ void k(float *x) { *x = sinf(*x); }", { arch = "sm_90" }))]]
 
       -- The files that this process has loaded, and a command that starts Lua without the system's cache of libraries.
       local function find_real()
@@ -166,7 +168,8 @@ describe("starting", function()
             local library, builtins, start = find_real()
             local root = scratch.path(layout:match("(%a+)'s") .. " [1]")
             local place = root .. "/" .. folder
-            process.shell("mkdir -p %s && ln -s %s %s/libnvrtc.so && ln -s %s %s", place, library, place, builtins, place)
+            process.shell("mkdir -p %s && ln -s %s %s/libnvrtc.so", place, library, place)
+            process.shell("ln -s %s %s", builtins, place)
             assert.matches("^%d+$", run(start, "CUDA_PATH=" .. process.quote(root), COMPILE))
          end)
       end

@@ -195,7 +195,8 @@ programs.stencil = {
 programs.broadcast = {
    reference = function(rows, side)
       local x, y = whole_numbers(3 * side, 0, 99), whole_numbers(side, 0, 99)
-      return expect(programs.broadcast, { x, y }, list(3 * side, function(i) return x[i] + y[i % side] end), rows * side)
+      local sums = list(3 * side, function(i) return x[i] + y[i % side] end)
+      return expect(programs.broadcast, { x, y }, sums, rows * side)
    end,
    dew = function(dew, out, x, y)
       local kernel, grid = dew.kernel("x + y", { "x", "y" }), out:reshape(x.shape)

@@ -106,8 +106,8 @@ local COLLECTIVES = {
 function sections.collectives(run)
    local rows = { { "collective", "dew", "CUB", "CuPy", "share of CUB", "share of the better" } }
    for _, case in ipairs(COLLECTIVES) do
-      local name = case[1]
-      local seconds, bytes = measure_program(run, case.without_cub and { "dew", "cupy" } or { "dew", "cub", "cupy" }, name)
+      local name, keys = case[1], case.without_cub and { "dew", "cupy" } or { "dew", "cub", "cupy" }
+      local seconds, bytes = measure_program(run, keys, name)
       local best = seconds.CUB and seconds.CuPy and math.min(seconds.CUB, seconds.CuPy) or seconds.CUB or seconds.CuPy
       local of_cub, of_best = report.divide(seconds.CUB, seconds.dew), report.divide(best, seconds.dew)
       table.insert(rows, {

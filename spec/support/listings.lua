@@ -25,7 +25,8 @@ local function read_cuda(object)
    for address, text in output:gmatch("/%*(%x+)%*/ +([^\n;]*);") do
       text = text:gsub("^@%S+ ", "")
       local target = text:match("^BRA .*0x(%x+)")
-      table.insert(instructions, { address = tonumber(address, 16), text = text, target = target and tonumber(target, 16) })
+      target = target and tonumber(target, 16)
+      table.insert(instructions, { address = tonumber(address, 16), text = text, target = target })
    end
    return instructions, tonumber(output:match("STACK:(%d+)")) + tonumber(output:match("LOCAL:(%d+)"))
 end
@@ -49,7 +50,8 @@ function Listing.of(compiler, make_text)
    local object = dew.compile(compiler.target, make_text(), { arch = compiler.arch })
    local instructions, scratch_bytes = (compiler.target == "cuda" and read_cuda or read_hip)(object, compiler.arch)
    assert(#instructions > 10, "the disassembler's output was not understood")
-   return setmetatable({ instructions = instructions, scratch_bytes = scratch_bytes, target = compiler.target }, Listing)
+   local listing = { instructions = instructions, scratch_bytes = scratch_bytes, target = compiler.target }
+   return setmetatable(listing, Listing)
 end
 
 function Listing:is(instruction, kind) return instruction.text:find(KINDS[self.target][kind]) ~= nil end
@@ -87,7 +89,8 @@ end
 local function tally(self, kind, from, to)
    local count = 0
    for _, instruction in ipairs(self.instructions) do
-      if instruction.address >= from and instruction.address <= to and self:is(instruction, kind) then count = count + 1 end
+      local is_within = instruction.address >= from and instruction.address <= to
+      if is_within and self:is(instruction, kind) then count = count + 1 end
    end
    return count
 end
@@ -98,7 +101,8 @@ function Listing:most_in_a_loop(kind)
    for _, branch in ipairs(self.instructions) do
       if branch.target and tally(self, 16, branch.target, branch.address) == 4 then
          local loads_before = tally(self, 16, 0, branch.target - 1)
-         loops[loads_before] = math.min(loops[loads_before] or math.huge, tally(self, kind, branch.target, branch.address))
+         local count = tally(self, kind, branch.target, branch.address)
+         loops[loads_before] = math.min(loops[loads_before] or count, count)
       end
    end
    local most = assert(select(2, next(loops)), "no loop has a batch of four wide loads")

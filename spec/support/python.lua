@@ -5,7 +5,7 @@ local python = {}
 
 local interpreter
 for _, name in ipairs { "/usr/bin/python3", "python3" } do
-   interpreter = interpreter or select(2, process.start(name .. " -c 'import numpy'")()) and name
+   interpreter = interpreter or select(2, process.start(name .. " -c 'import numpy.random'")()) and name
 end
 python.is_here = interpreter and true or false
 
