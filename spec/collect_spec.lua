@@ -66,6 +66,11 @@ common.on_each_device("scan", function(device)
       end
    end)
 
+   it("keeps what lies between large terms that cancel", function()
+      local x = dew.map("if index() == 1 then 1e20 else if index() == 200 then -1e20 else f64(1)", {}, { shape = 256 })
+      assert.near(254, dew.scan("sum", "x", { x = x })[256], 6) -- a GPU adds each four f64 plainly
+   end)
+
    it("gives the same bits with any number of threads", function()
       local noise = dew.map("normal(1) * 10 ^ f64(index() % 9)", {}, { shape = lengths(device)[1] })
       folds.same_on_any_threads(function() return dew.scan("sum", "x", { x = noise }) end)

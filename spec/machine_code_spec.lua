@@ -75,7 +75,7 @@ local COLLECTIVES = {
    { "a sum along an axis", [[x:sum { axis = 1 }]], wide = 4, narrow = 16 },
    { "an argmax along an axis", [[x:argmax { axis = 1 }]], wide = 4, narrow = 16 },
    { "a scan", [[dew.scan("sum", "x", vars)]], wide = 4, wide_stores = 4 },
-   { "a scan of f64", [[dew.scan("sum", "d", vars)]], wide = 4, wide_stores = 4, elements = 8, f64 = 7 },
+   { "a scan of f64", [[dew.scan("sum", "d", vars)]], wide = 4, wide_stores = 4, elements = 8, f64 = 18 },
    { "a filter", [[dew.filter("x > 0", "x", vars)]], wide = 4, narrow = 16 },
    { "a histogram of i32", histogram("sum", "i32"), wide = 4, native_atomics = true },
    { "a histogram of i64", histogram("sum", "i64"), wide = 4, native_atomics = true },

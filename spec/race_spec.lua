@@ -87,6 +87,13 @@ __global__ void structs(int *out, bool safe) {
     if (safe) __syncthreads();
     if (threadIdx.x == 70) memcpy(all + 2, all + 1, sizeof(Big)); // read structs
 }
+__global__ void swapping(int *out) {
+    int expected, seen = *out;
+    do {
+        expected = seen;
+        seen = atomicCAS(out, expected, expected + 2);
+    } while (seen != expected);
+}
 __global__ void shift(const int *from, int *to) { to[threadIdx.x] = __ldg(from + threadIdx.x + 1); }
 ]]
 
@@ -121,6 +128,14 @@ __global__ void across_warps(int *out) {
     volatile __shared__ int s[128];
     s[threadIdx.x] = 1;
     out[threadIdx.x] = s[threadIdx.x ^ 64];
+}
+__global__ void after_a_fence(int *out) {
+    volatile __shared__ int s[256];
+    s[threadIdx.x] = 1;
+    __threadfence_block();
+    __syncthreads();
+    for (int apart = 128; apart; apart /= 2)
+        if (threadIdx.x < apart) s[threadIdx.x] += s[threadIdx.x + apart];
 }
 __global__ void locked(volatile int *out) {
     while (atomicCAS((int *)out + 1, 0, 1)) continue;
@@ -178,6 +193,8 @@ for _, device in ipairs { "sim-cuda", "sim-hip64" } do
          common.fails(function() run(plain, "counting", 1, 2, false) end, "atomically changed it")
       end)
 
+      it("passes the usual loop round atomicCAS", function() assert.equal(512, run(plain, "swapping", 2, 128)[1]) end)
+
       it("sees through two arguments that are one array", function()
          local a = dew.zeros(65, { type = "i32", device = device })
          plain:launch("shift", { grid = 1, block = 64 }, a, a:copy())
@@ -211,6 +228,7 @@ for _, device in ipairs { "sim-cuda", "sim-hip64" } do
 
       it("does not take volatile for a barrier between warps", function()
          common.fails(function() run(volatile, "across_warps", 1, 128) end, "race on shared memory")
+         for _ = 1, 2 do common.fails(function() run(volatile, "after_a_fence", 1, 256) end, "race") end
       end)
 
       it("lets a lane wait for another of its warp", function()

@@ -99,6 +99,12 @@ describe("starting", function()
       end
    end)
 
+   it("tries an NVRTC whose builtins are of another minor version", function()
+      variant("mixed/libnvrtc-builtins.so.13.1", "")
+      local environment = { DEW_NVRTC_LIBRARY = nvrtc("mixed/libnvrtc.so.13.0.88", 13, 75), DEW_SIM_CXX = "false" }
+      assert.equal("cpu", process.lua("print(dew.device())", machine(environment)))
+   end)
+
    it("lists a GPU as absent if its compiler fails, is cut short or is no compiler", function()
       local hip = { DEW_HIP_LIBRARY = process.simulator, DEW_HIPRTC_LIBRARY = process.simulator,
          DEW_CUDA_LIBRARY = "no-cuda.so", DEW_SIM_CXX = "no-such-compiler" }

@@ -31,8 +31,8 @@ struct dew_sim_request {
     unsigned long long mask, value;
 };
 
-// An access is a set of these. An atomic one is a write.
-enum { DEW_SIM_READ = 0, DEW_SIM_WRITE = 1, DEW_SIM_VOLATILE = 2, DEW_SIM_ATOMIC = 4 };
+// An access is a set of these. An atomic one is a write, and atomicCAS is also comparing.
+enum { DEW_SIM_READ = 0, DEW_SIM_WRITE = 1, DEW_SIM_VOLATILE = 2, DEW_SIM_ATOMIC = 4, DEW_SIM_COMPARING = 8 };
 
 // To whom a fence makes a thread's accesses visible.
 enum dew_sim_scope { DEW_SIM_BLOCK, DEW_SIM_DEVICE };

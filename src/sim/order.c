@@ -125,9 +125,12 @@ void order_fence(enum dew_sim_scope scope) {
     }
 }
 
-bool order_has_fenced(void) {
-    const struct cover *cover = &order.threads[order.running].fenced[DEW_SIM_BLOCK];
-    return cover->own || cover->warp || cover->block;
+// Within the block, a barrier has already passed on whatever was fenced before it.
+bool order_has_unreleased(bool beyond_block) {
+    const struct thread *thread = &order.threads[order.running];
+    const struct cover *fenced = thread->fenced, *released = thread->released;
+    if (beyond_block && memcmp(&fenced[DEW_SIM_DEVICE], &released[DEW_SIM_DEVICE], sizeof *fenced) != 0) return true;
+    return fenced[DEW_SIM_BLOCK].own > later(order.barrier, released[DEW_SIM_BLOCK].own);
 }
 
 static void add_release(enum dew_sim_scope scope, struct cover cover) {

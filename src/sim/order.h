@@ -27,7 +27,7 @@ void order_pass_warp_barrier(unsigned first, unsigned long long lanes);
 
 // What the running thread does. An atomic write releases what it has fenced, and reading one acquires that.
 void order_fence(enum dew_sim_scope scope);
-bool order_has_fenced(void);
+bool order_has_unreleased(bool beyond_block);
 void order_release(void);
 void order_acquire(struct moment write);
 

@@ -157,16 +157,16 @@ template <class T, int N> inline DEW_SIM_V operator-(DEW_SIM_V a) { return a * T
 // access, on its caller's line.
 
 #define DEW_SIM_UNSEEN __attribute__((noinline, no_sanitize("thread")))
-#define DEW_SIM_UPDATE(T, result) \
-    dew_sim_touch(address, sizeof(T), DEW_SIM_WRITE | DEW_SIM_ATOMIC, __builtin_return_address(0)); \
+#define DEW_SIM_UPDATE(T, marks, result) \
+    dew_sim_touch(address, sizeof(T), DEW_SIM_WRITE | DEW_SIM_ATOMIC | marks, __builtin_return_address(0)); \
     T old = *address; \
     *address = result;
 #define DEW_SIM_ATOMIC_AS(name, T, result) \
-    DEW_SIM_UNSEEN inline T atomic##name(T *address, T value) { DEW_SIM_UPDATE(T, result) return old; }
+    DEW_SIM_UNSEEN inline T atomic##name(T *address, T value) { DEW_SIM_UPDATE(T, 0, result) return old; }
 // A lock is taken by one of these two, which changes nothing if another thread holds it.
-#define DEW_SIM_LOCKING(signature, T, result) \
+#define DEW_SIM_LOCKING(signature, T, marks, result) \
     DEW_SIM_UNSEEN inline T signature { \
-        DEW_SIM_UPDATE(T, result) \
+        DEW_SIM_UPDATE(T, marks, result) \
         if (*address == old) dew_sim_wait(DEW_SIM_SPIN, 0, 0, 0, 0, 0); \
         return old; \
     }
@@ -177,8 +177,8 @@ template <class T, int N> inline DEW_SIM_V operator-(DEW_SIM_V a) { return a * T
     DEW_SIM_ATOMIC_AS(And, T, (old & value)) \
     DEW_SIM_ATOMIC_AS(Or, T, (old | value)) \
     DEW_SIM_ATOMIC_AS(Xor, T, (old ^ value)) \
-    DEW_SIM_LOCKING(atomicExch(T *address, T value), T, value) \
-    DEW_SIM_LOCKING(atomicCAS(T *address, T expected, T value), T, old == expected ? value : old)
+    DEW_SIM_LOCKING(atomicExch(T *address, T value), T, 0, value) \
+    DEW_SIM_LOCKING(atomicCAS(T *address, T expected, T value), T, DEW_SIM_COMPARING, old == expected ? value : old)
 DEW_SIM_ATOMICS(int)
 DEW_SIM_ATOMICS(unsigned)
 DEW_SIM_ATOMICS(unsigned long long)

@@ -33,6 +33,9 @@ static bool is_live(const struct region *region, struct record record) {
 
 // Whether two accesses, one of them a write, need nothing to order them.
 static bool may_meet(struct record earlier, unsigned access) {
+    // A loop round atomicCAS starts from a plain read, and checks what that gave.
+    if ((earlier.access == DEW_SIM_READ || access == DEW_SIM_READ) && (earlier.access | access) & DEW_SIM_COMPARING)
+        return true;
     if (!(earlier.access & MARKS) || !(access & MARKS)) return false;
     return (earlier.access | access) & DEW_SIM_ATOMIC || order_is_in_warp(moment_of(earlier));
 }
@@ -45,7 +48,7 @@ static bool may_reset(const struct region *region, size_t cell) {
     return is_live(region, latest) && latest.access & DEW_SIM_ATOMIC && order_is_before(moment_of(latest));
 }
 
-static void compare(const struct region *region, size_t cell, struct record earlier, struct record later) {
+static void compare(const struct region *region, struct record earlier, struct record later) {
     if (!is_live(region, earlier) || may_meet(earlier, later.access) || order_is_before(moment_of(earlier))) return;
     if (found.kind != NOTHING) return;
     found.kind = RACE;
@@ -76,7 +79,7 @@ static void touch_cell(const struct region *region, size_t cell, struct record r
         for (int plane = MARKED_WRITES; plane < READS; plane++)
             *shadow_record(region, plane, cell) = (struct record){0};
     for (int plane = 0; plane < (writes ? PLANES : READS); plane++)
-        compare(region, cell, *shadow_record(region, plane, cell), record);
+        compare(region, *shadow_record(region, plane, cell), record);
 
     if (writes && !is_marked)
         *shadow_record(region, PLAIN_WRITE, cell) = record;
@@ -95,8 +98,9 @@ static void touch(const void *address, size_t size, unsigned access, const void 
         return;
     }
 
-    // After a fence, a volatile write is the usual way to raise a flag.
-    if (access == (DEW_SIM_WRITE | DEW_SIM_VOLATILE) && order_has_fenced()) access |= DEW_SIM_ATOMIC;
+    // The first volatile write after a fence may be raising a flag.
+    if (access == (DEW_SIM_WRITE | DEW_SIM_VOLATILE) && order_has_unreleased(!region->is_shared))
+        access |= DEW_SIM_ATOMIC;
     if (access & DEW_SIM_ATOMIC) order_release();
     struct moment now = order_now();
     struct record record = {
@@ -144,7 +148,7 @@ struct phrase {
 static struct phrase describe_access(const struct launch *launch, struct record record, const char *block) {
     struct dew_sim_index size = launch->block;
     const char *verb = record.access & DEW_SIM_WRITE ? "wrote" : "read";
-    if (record.access == (DEW_SIM_WRITE | DEW_SIM_ATOMIC)) verb = "atomically changed";
+    if ((record.access & MARKS) == DEW_SIM_ATOMIC) verb = "atomically changed";
     struct phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "thread (%u, %u, %u) of %s %s it at %s", record.thread % size.x,
              record.thread / size.x % size.y, record.thread / size.x / size.y, block, verb,

@@ -83,16 +83,20 @@ static int installed_version(const Compiler *compiler) {
     if (!realpath(compiler->path, folder) || !library_is_whole(folder)) return 0;
     char *slash = strrchr(folder, '/');
     if (strncmp(slash + 1, stem, strlen(stem)) != 0) return 0;
-    int major = (int)strtol(slash + 1 + strlen(stem), NULL, 10);
+    char *rest;
+    int major = (int)strtol(slash + 1 + strlen(stem), &rest, 10);
+    /* pip's file has no minor version in its name, but comes in one package with its builtins. */
+    bool has_minor = *rest == '.';
+    int length = snprintf(wanted, sizeof wanted, "libnvrtc-builtins.so.%d.", major);
+    if (has_minor) snprintf(wanted + length, sizeof wanted - length, "%d", (int)strtol(rest + 1, NULL, 10));
     *slash = '\0';
-    snprintf(wanted, sizeof wanted, "libnvrtc-builtins.so.%d.", major);
 
     DIR *listing = opendir(folder);
     if (!listing) return 0;
     bool found = false;
     for (const struct dirent *file; !found && (file = readdir(listing));) {
         char path[PATH_MAX];
-        if (strncmp(file->d_name, wanted, strlen(wanted)) != 0) continue;
+        if (strncmp(file->d_name, wanted, strlen(wanted) + has_minor) != 0) continue;
         found = snprintf(path, sizeof path, "%s/%s", folder, file->d_name) < PATH_MAX && library_is_whole(path);
     }
     closedir(listing);

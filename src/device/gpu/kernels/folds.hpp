@@ -37,7 +37,6 @@ template <class T, class Op> struct Plain {
 
 struct Add {
     template <class T> __device__ static T identity(T) { return 0; }
-    __device__ static double apply(double a, double b) { return a + b; }
     __device__ static long long apply(long long a, long long b) { return (long long)((unsigned long long)a + b); }
 };
 

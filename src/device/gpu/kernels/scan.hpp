@@ -5,12 +5,8 @@
 
 #include "spans.hpp"
 
-// The total of the first `count` values of each lower lane. `all` gets that of every lane.
-template <class Fold, class Values> __device__ __forceinline__ Fold scan_lanes(const Values &x, int count, Fold &all) {
-    Fold own = count ? Fold::of(x.at[0][0]) : Fold::none();
-#pragma unroll
-    for (int k = 1; k < (int)(sizeof x.at / sizeof *x.at); k++)
-        if (k < count) own.merge(Fold::of(x.at[k][0]));
+// Moves the carry past the `own` of every lane, and gives what it was before this lane's.
+template <class Fold> __device__ __forceinline__ Fold scan_lanes(Fold &carry, Fold own) {
     const unsigned lane = own_lane();
 #pragma unroll
     for (unsigned apart = 1; apart < WIDEST_WARP; apart *= 2) {
@@ -18,35 +14,39 @@ template <class Fold, class Values> __device__ __forceinline__ Fold scan_lanes(c
         const Fold lower = own.from_lane(lane - apart);
         if (lane >= apart) own.merge(lower);
     }
-    all = own.from_lane(warpSize - 1);
-    const Fold before = own.from_lane(lane - 1);
-    return lane ? before : Fold::none();
+    const Fold lower = own.from_lane(lane - 1);
+    Fold before = carry;
+    if (lane > 0) before.merge(lower);
+    carry.merge(own.from_lane(warpSize - 1));
+    return before;
 }
 
-// Scans one group of each lane into component PART of `out`, and moves the carry past them all.
-template <int PART, class Fold, class Values, class T, int WIDTH, int N>
-__device__ __forceinline__ void scan_group(Fold &carry, const Values &x, int count, Elements<T, WIDTH, N> &out) {
-    Fold all, running = carry;
-    running.merge(scan_lanes(x, count, all));
+// Scans the first `count` values of each lane into component PART of `out`.
+template <int PART, class Fold, class Value, class T, int WIDTH, int N>
+__device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
+                                           Elements<T, WIDTH, N> &out) {
+    Fold own = count ? Fold::of(x.at[0][0]) : Fold::none();
+#pragma unroll
+    for (int k = 1; k < N; k++)
+        if (k < count) own.merge(Fold::of(x.at[k][0]));
+    Fold running = scan_lanes(carry, own);
 #pragma unroll
     for (int k = 0; k < N; k++) {
         running.merge(Fold::of(x.at[k][0]));
         out.at[k][PART] = running.template as<T>();
     }
-    carry.merge(all);
 }
 
-// Most GPUs are slow at f64, so the warp's few values are added plainly, and only the carry is compensated.
-template <int PART, class Values, class T, int WIDTH, int N>
-__device__ __forceinline__ void scan_group(Sum<double> &carry, const Values &x, int count, Elements<T, WIDTH, N> &out) {
-    Plain<double, Add> all;
-    double running = carry.correction() + scan_lanes(x, count, all).value;
+// Most GPUs are slow at f64, so a lane adds its own few values plainly.
+template <int PART, class T, int WIDTH, int N>
+__device__ __forceinline__ void scan_group(Sum<double> &carry, const Elements<double, 1, N> &x, int count,
+                                           Elements<T, WIDTH, N> &out) {
+    double sums[N] = {count ? x.at[0][0] : 0};
 #pragma unroll
-    for (int k = 0; k < N; k++) {
-        running += x.at[k][0];
-        out.at[k][PART] = (T)(carry.sum + running);
-    }
-    carry.merge(Sum<double>::of(all.value));
+    for (int k = 1; k < N; k++) sums[k] = k < count ? sums[k - 1] + x.at[k][0] : sums[k - 1];
+    const Sum<double> before = scan_lanes(carry, Sum<double>::of(sums[N - 1]));
+#pragma unroll
+    for (int k = 0; k < N; k++) out.at[k][PART] = (T)(before.sum + sums[k] + before.correction());
 }
 
 template <class Results, class Outputs> struct Scanner;

@@ -42,7 +42,7 @@ template <bool IN_SHARED, class... Rs> struct Scatterer {
             Bins<Rs...> own;
             (void)Each{0, (field<Rs>(own) = Rs::Fold::of(part<Rs>(results[i / N]).at[i % N][0]), 0)...};
             if (IN_SHARED)
-                bins[(unsigned)bin * copies].add_in_shared(own);
+                bins[(unsigned)(bin * copies)].add_in_shared(own);
             else
                 bins[bin].add(own);
         }

@@ -60,7 +60,7 @@ __device__ __forceinline__ void add_result(typename R::Fold &fold, Results (&res
 
 // Shared memory with room for any fold of each thread.
 __device__ __forceinline__ void *shared_slots() {
-    __shared__ long long slots[BLOCK_THREADS * SLOT_BYTES / sizeof(long long)];
+    __shared__ long long slots[SLOT_BYTES / sizeof(long long) * BLOCK_THREADS];
     return slots;
 }
 
