@@ -142,7 +142,7 @@ void race_finish(void) {
 bool race_is_found(void) { return found.kind != NOTHING; }
 
 struct phrase {
-    char text[160];
+    char text[176];
 };
 
 static struct phrase describe_access(const struct launch *launch, struct record record, const char *block) {
