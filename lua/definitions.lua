@@ -13,7 +13,7 @@
 ---@alias dew.Argument dew.Array|dew.Element|number[]  a list of 2 to 4 numbers is a vector
 ---@alias dew.Variables table<string, dew.Argument>
 ---@alias dew.Types table<string, string>  type names by variable
----@alias dew.Expression string|dew.Expr|dew.Element|function  a function is called once, with an Expr for each parameter
+---@alias dew.Expression string|dew.Expr|number|dew.Value|function  a function is called once, with an Expr per parameter
 
 ---@class dew.ArrayOptions
 ---@field type? string

@@ -137,6 +137,10 @@ local function describe(row)
       .. (row.body and #row.body <= LONGEST_BODY and " = " .. row.body or "") .. (notes and "   -- " .. notes or "")
 end
 
+-- What a signature does not show.
+local C_SIGN = "\nThe remainder has the sign of a, as in C. For Lua's, use mod."
+local REMARKS = { ["%"] = C_SIGN, fmod = C_SIGN, mod = "\nThe remainder has the sign of b, as in Lua." }
+
 ---@param name string
 ---@return string? signatures
 local function of_language(name)
@@ -147,7 +151,7 @@ local function of_language(name)
          text = (text and text .. "\n" or "") .. describe(row) .. (row.alias and "\n" .. of_language(row.alias) or "")
       end
    end
-   return text
+   return text and text .. (REMARKS[name] or "")
 end
 
 local LANGUAGE = "The language's functions, in text and in dew.fn:"

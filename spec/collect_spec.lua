@@ -259,6 +259,6 @@ describe("scan, filter and scatter", function()
       fails(function() dew.scatter("sum", "i", "(i, i)", vars, into) end, "2 results", "1 output array")
       fails(function() dew.scatter("sum", "i", "(i, i)", vars, { out = { into.out, vars.x } }) end,
          "output 1 is {3}, but output 2 is {2}")
-      fails(function() dew.scatter("sum", "i", true, vars, { out = dew.zeros(1, "bool") }) end, "an array of bool")
+      fails(function() dew.scatter("sum", "i", "true", vars, { out = dew.zeros(1, "bool") }) end, "an array of bool")
    end)
 end)

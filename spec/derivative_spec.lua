@@ -141,7 +141,7 @@ local PROGRAMS = {
    "let (a, b, c) = for i = 1, 5 with a = y, b = 1, c = 0 do (a + b, b * c + 0.1, sin(x)); a",
    "for i = 1, 3 with s = 1 do for j = 1, i with t = s do sin(t * x) + j",
    "let first = for i = 1, 3 with s = y do s * x; for i = 1, 2 with s = x do s * first",
-   "(for i = 1, 3 with s = i32(0) do s + 3 * x) * x",
+   "(for i = 1, 3 with s = i32(0) do i32(s + 3 * x)) * x",
    "abs(for i = 1, 4 with z = 0 do z^2 / 3 + complex(x, y) / 4)",
    "length(for i = 1, 3 with v = 1 do v * x + vec2(y, i))",
    "length(axis_angle(vec3(1, y, 2), x) * vec3(x, 1, y) - vec3(1, 2, 3))",

@@ -91,7 +91,8 @@ describe("tostring of an Expr", function()
 
    it("parses back to the meaning of random expressions", function()
       local forms = { "@ + @", "@ - @", "@ * @", "@ // @", "@ % @", "@ & @", "@ | @", "@ << @", "@ < @", "@ == @",
-         "@ and @", "@ or @", "-@", "not @", "~+@", "i64(@ ^ @)", "if @ then @ else @", "let a = @; @", "min(@, @, @)",
+         "@ and @", "@ or @", "-@", "not @", "~+@", "i64(pow(@, @))",
+         "if @ then @ else @", "let a = @; @", "min(@, @, @)",
          "let (b, t) = (@, @); @", "i64(vec2(@, @).y)" }
       local function random(depth)
          if depth == 0 then return ({ "a", "b", "t", "1", "3", "0x7" })[math.random(6)] end

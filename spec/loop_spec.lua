@@ -70,8 +70,8 @@ local CASES = {
    case("let (a, b) = for i = 1, n with a = 0, b = 0 do (b, b + 0.25); a", "f32",
       function(n) return rounds(n - 1) / 4 end),
    case("for i = 1, n with odd = false do not odd", "bool", function(n) return rounds(n) % 2 end),
-   case("for i = 1, n with s = i32(0) do s + 1.75", "i32", rounds),
-   case("for i = 1, n with s = u8(0) do s + 200", "u8", function(n) return rounds(n) * 200 % 256 end),
+   case("for i = 1, n with s = i32(0) do i32(s + 1.75)", "i32", rounds),
+   case("for i = 1, n with s = u8(0) do u8(s + 200)", "u8", function(n) return rounds(n) * 200 % 256 end),
    case("for i = 1, n with m = mat2(1, 0, 0, 1) do m * mat2(1, 1, 1, 0)", "mat2", function(n)
       return { fibonacci(rounds(n) + 1), fibonacci(n), fibonacci(n), n > 0 and fibonacci(n - 1) or 1 }
    end),

@@ -1,6 +1,7 @@
 -- What the operators and functions compute: the same through eval, on every device, and in emitted functions.
 local common = require "spec.support.common"
 local edges = require "spec.support.edges"
+local exactness = require "spec.support.exactness"
 local runners = require "spec.support.runners"
 
 local GROUPS = {
@@ -10,6 +11,7 @@ local GROUPS = {
    { "casts", edges.casts },
    { "floats at their edges", edges.floats },
    { "the remaining functions", edges.functions },
+   { "what too early a rounding would spoil", exactness },
 }
 
 describe("eval", function()

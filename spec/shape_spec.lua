@@ -42,7 +42,7 @@ grid.describe("positions and indices", {
    { "b[-2147483647 - 1 + index()] + b[2147483647, 2147483647]", function() return b(1) + b(30) end },
    { "b[(i64(index(1)) - 2) << 32]", function(_, i) return b((i - 2) << 32) end },
    { "b[u32(index(1) - 2)]", function(_, i) return b(i == 1 and 30 or 1) end },
-   { "b[1 << 40] - b[-1e18]", function() return b(30) - b(1) end },
+   { "b[1 << 40] - b[-1e9 * 1e9]", function() return b(30) - b(1) end },
    { "b[bytes[index()] - 240] + b[flags[index()]]", function(at) return b(15 - clamp(at, 9)) + b(1) end },
    { "i32(flags[index(2)])", function(_, _, j) return 1 - j % 2 end },
    { "v[index(2)].z + v[index(1) + 2].y", function(_, i, j) return 100 * j + 10 * clamp(i + 2, 4) end },

@@ -98,24 +98,28 @@ void check_no_more(lua_State *L, int count, const char *function) {
     if (top != count) lua_settop(L, count);
 }
 
-static Reduction check_reduction(lua_State *L, int index) {
+static Reduction check_reduction(lua_State *L, int index, Pattern pattern) {
     const char *name = check_text(L, index, "the op");
     for (Reduction op = 0; op < REDUCTION_COUNT; op++)
         if (!strcmp(name, reduction_names[op])) return op;
     STATUS(status);
     status_fail(&status, "unknown op '%.40s' (the ops are", name);
-    for (Reduction op = 0; op < REDUCTION_COUNT; op++) status_append(&status, " %s", reduction_names[op]);
+    for (Reduction op = 0; op < REDUCTION_COUNT; op++)
+        if (pattern_takes(pattern, op)) status_append(&status, " %s", reduction_names[op]);
     raise_error(L, "%s)", status.message);
 }
 
-size_t check_reductions(lua_State *L, int index, Reduction ops[LIMIT_RESULTS]) {
-    if (!lua_istable(L, index)) return ops[0] = check_reduction(L, index), 1;
+size_t check_reductions(lua_State *L, int index, Pattern pattern, Reduction ops[LIMIT_RESULTS]) {
+    if (!lua_istable(L, index)) {
+        ops[0] = check_reduction(L, index, pattern);
+        return 1;
+    }
     size_t count = check_list(L, index, "the ops");
     if (!count) raise_error(L, "the list of ops is empty");
     if (count > LIMIT_RESULTS) raise_error(L, "%d ops are past the limit of %d", (int)count, LIMIT_RESULTS);
     for (size_t i = 0; i < count; i++) {
         lua_geti(L, index, (lua_Integer)i + 1);
-        ops[i] = check_reduction(L, -1);
+        ops[i] = check_reduction(L, -1, pattern);
         lua_pop(L, 1);
     }
     return count;

@@ -32,6 +32,39 @@ static void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *op
         type_of(value.type.shape, value.type.untyped && value.type.component != BOOL ? F32 : value.type.component);
 }
 
+/* Gives the reason, on the stack, that the value at `index` must not become f32 unless that is asked for; or NULL.
+ * A list is looked into. */
+static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
+    index = lua_absindex(L, index);
+    if (lua_isinteger(L, index)) {
+        lua_Integer whole = lua_tointeger(L, index);
+        if ((long double)(float)whole == (long double)whole) return NULL;
+        const char *types = component_holds(I32, whole) ? "\"i32\", \"i64\" or \"f64\"" : "\"i64\"";
+        if (!component_holds(I32, whole) && (long double)(double)whole == (long double)whole)
+            types = "\"i64\" or \"f64\"";
+        return lua_pushfstring(L, "f32 cannot hold %I: give the type %s, or \"f32\" to round it", whole, types);
+    }
+    if (lua_type(L, index) == LUA_TNUMBER) {
+        lua_Number real = lua_tonumber(L, index);
+        if (isinf(real) || !isinf((float)real)) return NULL;
+        return lua_pushfstring(L, "f32 cannot hold %f: give the type \"f64\"", real);
+    }
+    for (size_t i = 1; depth && lua_istable(L, index) && i <= size_min(lua_rawlen(L, index), MOST_COMPONENTS); i++) {
+        lua_rawgeti(L, index, (lua_Integer)i);
+        const char *reason = misfit_of_f32(L, -1, depth - 1);
+        if (reason) return reason;
+        lua_pop(L, 1);
+    }
+    return NULL;
+}
+
+static bool is_f32_by_default(ArrayOptions options) { return !options.has_type && options.type.component == F32; }
+
+static void check_default_holds(lua_State *L, int index, ArrayOptions options) {
+    const char *reason = is_f32_by_default(options) ? misfit_of_f32(L, index, 1) : NULL;
+    if (reason) raise_error(L, "%s", reason);
+}
+
 /* Gives element `i`, of the array's type, or the reason that it cannot. */
 typedef const char *Generator(lua_State *L, const void *source, size_t i, Type type, Value *value);
 
@@ -58,6 +91,7 @@ static int generate(lua_State *L, ArrayOptions options, Axes axes, Generator *ge
 typedef struct {
     Axes axes;    /* of their entries */
     size_t width; /* how many of the innermost entries make an element */
+    bool f32_by_default;
 } Lists;
 
 /* Checks the list on top of the stack, and those inside it, and takes it off. */
@@ -88,8 +122,10 @@ static const char *from_list(lua_State *L, const void *source, size_t i, Type ty
     for (size_t part = 0; part < width; part++) {
         Value scalar;
         lua_geti(L, 3, (lua_Integer)(first + part) + 1);
-        const char *reason = width > 1 ? read_element(L, -1, type_of(SCALAR, type.component), &scalar)
-                                       : read_element(L, -1, type, value);
+        const char *reason = lists->f32_by_default ? misfit_of_f32(L, -1, 2) : NULL;
+        if (reason) return reason;
+        reason = width > 1 ? read_element(L, -1, type_of(SCALAR, type.component), &scalar)
+                           : read_element(L, -1, type, value);
         if (reason) return reason;
         if (width > 1) value->at[part] = scalar.at[0];
         lua_pop(L, 1);
@@ -118,7 +154,8 @@ static int dew_array(lua_State *L) {
     take_type_from(L, 3, false, &options);
     /* The innermost lists of numbers are the elements of a type that has several, unless one flat list holds all. */
     bool numbers = lua_type(L, 3) == LUA_TNUMBER && options.type.shape != SCALAR;
-    Lists lists = {.width = numbers && rank == 1 ? shape_count(options.type.shape) : 1};
+    Lists lists = {.width = numbers && rank == 1 ? shape_count(options.type.shape) : 1,
+                   .f32_by_default = is_f32_by_default(options)};
     unsigned side = is_matrix(options.type.shape) ? shape_side(options.type.shape) : 0;
     if (numbers && rank > 1 && rank <= LIMIT_AXES + 2) rank -= rank > 2 && lengths[rank - 1] == side ? 2 : 1;
     if (rank > LIMIT_AXES) raise_error(L, "the lists nest past the limit of %d axes", LIMIT_AXES);
@@ -148,6 +185,7 @@ static int dew_full(lua_State *L) {
     Axes axes = check_shape(L, 1);
     ArrayOptions options = check_array_options(L, 3);
     take_type_from(L, 2, true, &options);
+    check_default_holds(L, 2, options);
     create(L, options, axes);
     return fill_array(L, -1, 2), 1;
 }
@@ -170,6 +208,19 @@ static const char *from_line(lua_State *L, const void *source, size_t i, Type ty
     return convert_value(L, value, type);
 }
 
+/* Between two integers, which f64 might not hold. */
+static const char *from_whole_line(lua_State *L, const void *source, size_t i, Type type, Value *value) {
+    const Line *line = source;
+    __int128 first = line->ends[0].at[0].whole, last = line->ends[1].at[0].whole;
+    __int128 steps = size_max(1, line->count - 1), rise = (last - first) * (__int128)i;
+    if (rise % steps)
+        return lua_pushfstring(L, "%f is not a whole number that fits %s", (double)first + (double)rise / (double)steps,
+                               component_name(type.component));
+    value->type = type_of(SCALAR, I64);
+    value->at[0].whole = (int64_t)(first + rise / steps);
+    return convert_value(L, value, type);
+}
+
 static int dew_linspace(lua_State *L) {
     check_no_more(L, 4, "linspace");
     Line line;
@@ -181,7 +232,11 @@ static int dew_linspace(lua_State *L) {
     line.count = check_count(L, 3, "the count");
     ArrayOptions options = check_array_options(L, 4);
     take_type_from(L, 1, true, &options);
-    return generate(L, options, axes_flat(line.count), from_line, &line);
+    for (int i = 1; i <= 2; i++) check_default_holds(L, i, options);
+    if (is_float(options.type.component) || !lua_isinteger(L, 1) || !lua_isinteger(L, 2))
+        return generate(L, options, axes_flat(line.count), from_line, &line);
+    for (int i = 0; i < 2; i++) read_number(L, i + 1, &line.ends[i]);
+    return generate(L, options, axes_flat(line.count), from_whole_line, &line);
 }
 
 static const char *from_range(lua_State *L, const void *source, size_t i, Type type, Value *value) {

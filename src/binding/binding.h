@@ -34,6 +34,7 @@ typedef enum {
     SLOT_RECORD,                  /* the metatable of tables that print what they hold */
     SLOT_PORT,                    /* the globals of lua/port/, with its loaded files */
     SLOT_RING,                    /* the head of the ring in owner.c */
+    SLOT_TESTS,                   /* the list in recording.c */
     SLOT_MODULE,
     SLOT_COUNT = SLOT_MODULE
 } Slot;
@@ -42,9 +43,10 @@ typedef enum {
 typedef struct {
     Runtime runtime;
     bool open;
-    bool polling;      /* a hook is running in the middle of a call */
-    lua_State *caller; /* of the latest call */
-    int64_t last_tick; /* in that call, in nanoseconds; or 0 */
+    bool polling;        /* a hook is running in the middle of a call */
+    unsigned recordings; /* Lua functions that are being called to build an Expr */
+    lua_State *caller;   /* of the latest call */
+    int64_t last_tick;   /* in that call, in nanoseconds; or 0 */
     const void *metatables[CLASS_COUNT];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
@@ -141,7 +143,7 @@ size_t check_list(lua_State *L, int index, const char *what);
 /* Whether options are given. They must be a table with only the `known` names, each with a space on both sides. */
 bool check_options(lua_State *L, int index, const char *known);
 void check_no_more(lua_State *L, int count, const char *function);
-size_t check_reductions(lua_State *L, int index, Reduction ops[LIMIT_RESULTS]);
+size_t check_reductions(lua_State *L, int index, Pattern pattern, Reduction ops[LIMIT_RESULTS]);
 
 /* value.c */
 
@@ -169,6 +171,7 @@ void open_values(lua_State *L);
 typedef struct {
     Formula formula;
     bool has_names;
+    bool used;          /* its root has been asked for */
     Charge charge;      /* for the names */
     Table former_names; /* of a derivative: those of its origin, which diff, grad and subs still take */
 } Expression;
@@ -178,10 +181,12 @@ Expression *expression_new(lua_State *L);
 void expression_charge(lua_State *L, Expression *expression, const Table *names);
 /* Gives the Expr on top of the stack what the builder made, or raises. */
 void expression_finish(lua_State *L, Builder *builder, Expr *result);
-Expr *expression_root(lua_State *L, const Expression *expression);
+Expr *expression_root(lua_State *L, Expression *expression);
 Formula *expression_formula(lua_State *L, Expression *expression);
 /* Replaces text, a value or a Lua function at `index` with an Expr. */
 Expression *check_expression(lua_State *L, int index);
+/* Refuses a Lua boolean, which is most often the result of comparing an Expr or an array by Lua's own operator. */
+_Noreturn void raise_boolean(lua_State *L, const char *what, const char *constant);
 /* For text that does not parse, gives NULL and the reason. */
 Expression *test_expression(lua_State *L, int index, Status *status);
 Expression *check_expression_self(lua_State *L);
@@ -192,11 +197,18 @@ Expr **gather_roots(lua_State *L, int first);
 void push_tuple_expression(lua_State *L, int first);
 void push_call_expression(lua_State *L, const char *name);
 /* Pushes each part of a tuple, and gives how many. */
-int push_parts(lua_State *L, const Expression *self);
+int push_parts(lua_State *L, Expression *self);
 /* The values from `first` to the top must be able to stand beside an Expr. */
 void check_operands(lua_State *L, int first);
 void push_result_type(lua_State *L, const Type *types, size_t count);
 void open_expressions(lua_State *L);
+
+/* recording.c */
+
+/* Calls the function that stands under its arguments, and leaves what it has returned in their place, as one Expr. */
+void recording_call(lua_State *L, int arguments, bool in_loop);
+/* Is told of each Expr that a function or an operator has built, on top of the stack. */
+void recording_note(lua_State *L);
 
 /* parameters.c */
 
@@ -212,8 +224,6 @@ typedef enum { ALLOW_NAMES, ALLOW_TYPES } Allowed;
 Expression *push_with_parameters(lua_State *L, Expression *body, int index, Allowed allowed);
 Declaration declaration_of(const Formula *formula, size_t i);
 static inline bool has_declaration(const Formula *formula, size_t i) { return formula->names.entries.items[i].value; }
-/* Pushes what a Lua function has returned, from `first` to the top, as one Expr. */
-void push_returned(lua_State *L, int first);
 /* Replaces the Lua function at `index` with an Expr of what it returns, whose names are its parameters. */
 Expression *trace_function(lua_State *L, int index, bool by_name);
 /* Pushes an Expr that holds the string keys of the table at `index` that are not the formula's names. */

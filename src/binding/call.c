@@ -251,7 +251,7 @@ static int dew_map(lua_State *L) {
 /* The op is at 1. */
 static int fold(lua_State *L, Pattern pattern, int index) {
     Reduction ops[LIMIT_RESULTS];
-    size_t count = check_reductions(L, 1, ops);
+    size_t count = check_reductions(L, 1, pattern, ops);
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, check_expression(L, index));
     memcpy(invocation.call.ops, ops, count * sizeof *ops);

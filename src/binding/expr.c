@@ -52,8 +52,9 @@ void expression_finish(lua_State *L, Builder *builder, Expr *result) {
     report_size(L, made);
 }
 
-Expr *expression_root(lua_State *L, const Expression *expression) {
+Expr *expression_root(lua_State *L, Expression *expression) {
     if (!expression->formula.root) raise_error(L, "the Expr has been collected");
+    expression->used = true;
     return expression->formula.root;
 }
 
@@ -105,12 +106,18 @@ static Expression *replace_text(lua_State *L, int index, Status *status) {
     return owner_contents(L, index);
 }
 
+void raise_boolean(lua_State *L, const char *what, const char *constant) {
+    raise_error(L, "%s is a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne (for a constant, write %s)", what,
+                constant);
+}
+
 Expression *test_expression(lua_State *L, int index, Status *status) {
     index = lua_absindex(L, index);
     Expression *expression = object_test(L, index, CLASS_EXPR);
     if (expression) return expression;
     if (lua_type(L, index) == LUA_TSTRING) return replace_text(L, index, status);
     if (lua_isfunction(L, index)) return trace_function(L, index, true);
+    if (lua_isboolean(L, index)) raise_boolean(L, "an expression", "dew.parse \"true\"");
     Value value;
     if (object_test(L, index, CLASS_ARRAY))
         raise_error(L, "an array cannot be part of an expression: bind it to a variable");
@@ -223,7 +230,7 @@ static int expression_vars(lua_State *L) {
     return 1;
 }
 
-int push_parts(lua_State *L, const Expression *self) {
+int push_parts(lua_State *L, Expression *self) {
     int count = (int)expr_result_count(expression_root(L, self));
     luaL_checkstack(L, count + 2, NULL);
     for (int i = 0; i < count; i++) {
@@ -271,7 +278,7 @@ static bool is_iterating(lua_State *L) {
 static int expression_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL) return 1;
     lua_settop(L, 2);
-    const Expression *self = check_expression_self(L);
+    Expression *self = check_expression_self(L);
     if (lua_isinteger(L, 2) && is_iterating(L)) raise_error(L, "an Expr is no list, so 'ipairs' would never end");
     if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
@@ -285,7 +292,7 @@ static int expression_index(lua_State *L) {
 }
 
 static int expression_tostring(lua_State *L) {
-    const Expression *self = check_expression_self(L);
+    Expression *self = check_expression_self(L);
     STATUS(status);
     Unit *unit = push_unit(L, NULL, "", &status);
     print_expr(&unit->code, expression_root(L, self));

@@ -47,29 +47,28 @@ Expression *push_function_expression(lua_State *L, const char *name, int count) 
 static int pop_literal(lua_State *L, const char *name) {
     lua_Integer whole = lua_gettop(L) == 2 && lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
     bool column = whole >= 1 && whole <= 4 && !strcmp(name, "column");
-    bool square = whole == 2 && lua_isinteger(L, 2) && !strcmp(name, "pow");
+    bool square = whole == 2 && lua_isinteger(L, 2) && (!strcmp(name, "pow") || !strcmp(name, ".pow"));
     return column || square ? (lua_pop(L, 1), (int)whole) : 0;
 }
 
 static int apply_to_expressions(lua_State *L, const char *name) {
-    int conditions = !strcmp(name, "select") ? 1 : !strcmp(name, "both") || !strcmp(name, "either") ? 2 : 0;
-    for (int i = 1; i <= conditions; i++)
-        if (lua_isboolean(L, i))
-            raise_error(L, "the condition of '%s' is a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne", name);
     check_operands(L, 1);
     push_call_expression(L, name);
+    recording_note(L);
     return 1;
 }
 
 static int apply(lua_State *L, const char *name) {
-    int count = lua_gettop(L), list = 0;
+    int count = lua_gettop(L), list = 0, boolean = 0;
     bool arrays = false;
     for (int i = 1; i <= count; i++) {
         Class kind = class_of(L, i);
         if (kind == CLASS_EXPR) return apply_to_expressions(L, name);
         arrays |= kind == CLASS_ARRAY;
         if (lua_istable(L, i)) list = i;
+        if (lua_isboolean(L, i)) boolean = i;
     }
+    if (arrays && boolean) raise_boolean(L, lua_pushfstring(L, "operand %d", boolean), "1 or 0");
     if (arrays && list)
         raise_error(
             L, "operand %d is a plain list, which beside an array could mean two things: use dew.array or dew.vec3",
@@ -100,7 +99,8 @@ static int call_comparison(lua_State *L) {
     const char *name = lua_tostring(L, lua_upvalueindex(2));
     for (int i = 1; i <= 2; i++)
         if (class_of(L, i) == CLASS_EXPR || class_of(L, i) == CLASS_ARRAY)
-            raise_error(L, "Lua's comparisons can only give true or false: use fn.lt, fn.le, fn.gt or fn.ge");
+            raise_error(L, "Lua's comparisons can only give true or false: use fn.lt, fn.le, fn.gt or fn.ge, "
+                           "with fn.select for 'if' and fn.both for 'and'");
     return apply(L, name);
 }
 
@@ -114,7 +114,7 @@ static void set_function(lua_State *L, const char *key, const char *name, lua_CF
 void add_operators(lua_State *L) {
     static const char *const binary[][2] = {
         {"__add", ".add"}, {"__sub", ".sub"}, {"__mul", ".mul"},   {"__div", ".div"},
-        {"__mod", "mod"},  {"__pow", "pow"},  {"__idiv", ".idiv"}, {"__band", ".band"},
+        {"__mod", "mod"},  {"__pow", ".pow"}, {"__idiv", ".idiv"}, {"__band", ".band"},
         {"__bor", ".bor"}, {"__bxor", "xor"}, {"__shl", ".shl"},   {"__shr", ".shr"},
     };
     for (size_t i = 0; i < COUNT_OF(binary); i++) set_function(L, binary[i][0], binary[i][1], call_function);

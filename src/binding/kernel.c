@@ -84,7 +84,7 @@ static int kernel_into(lua_State *L) {
 static int kernel_reduce(lua_State *L) {
     Invocation invocation;
     const Callable *kernel = begin(L, &invocation, 3, "the op must be a string");
-    invocation.call.op_count = check_reductions(L, 2, invocation.call.ops);
+    invocation.call.op_count = check_reductions(L, 2, PATTERN_PLAIN, invocation.call.ops);
     set_options(L, &invocation, kernel);
     return invocation_reduce(L, &invocation);
 }

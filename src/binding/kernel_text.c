@@ -9,7 +9,7 @@
 enum { MOST_SHOWN_BYTES = 72 };
 
 int kernel_tostring(lua_State *L) {
-    const Expression *expression = check_kernel(L, state_of(L))->expression;
+    Expression *expression = check_kernel(L, state_of(L))->expression;
     STATUS(status);
     Unit *unit = push_unit(L, NULL, "", &status);
     Buffer *text = &unit->code;

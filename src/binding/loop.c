@@ -46,17 +46,9 @@ static void push_names(lua_State *L, int count) {
 
 /* Pushes what a function of the counter and the states returns, as one Expr. */
 static void push_traced(lua_State *L, int function, int count) {
-    Library *library = &state_of(L)->runtime.library;
-    int first = lua_gettop(L) + 1;
     lua_pushvalue(L, function);
     for (int i = 0; i <= count; i++) lua_pushvalue(L, NAMES + i);
-    library->open_loops++;
-    int outcome = lua_pcall(L, 1 + count, LUA_MULTRET, 0);
-    library->open_loops--;
-    if (outcome != LUA_OK) lua_error(L);
-    push_returned(L, first);
-    lua_replace(L, first);
-    lua_settop(L, first);
+    recording_call(L, 1 + count, true);
 }
 
 static int dew_loop(lua_State *L) {

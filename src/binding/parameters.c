@@ -41,7 +41,7 @@ static void add_parameter(lua_State *L, Table *names, const char *parameter, All
     names->entries.items[number].value = declaration;
 }
 
-static void check_all_are_parameters(lua_State *L, const Expression *body, const Table *parameters) {
+static void check_all_are_parameters(lua_State *L, Expression *body, const Table *parameters) {
     STATUS(status);
     check_parameters_cover(expression_root(L, body), parameters, &status);
     raise_if_failed(L, &status);
@@ -83,24 +83,12 @@ static void push_parameter_variables(lua_State *L, int index, Table *names, bool
     for (uint32_t i = 0; i < names->entries.count; i++) names->entries.items[i].value = 0;
 }
 
-void push_returned(lua_State *L, int first) {
-    if (lua_gettop(L) < first) raise_error(L, "the function returned nothing");
-    for (int i = first; i <= lua_gettop(L); i++) {
-        if (lua_isboolean(L, i))
-            raise_error(L, "the function returned a Lua boolean, as 'x == 0' gives: use fn.eq or fn.ne");
-        if (lua_isfunction(L, i) || lua_isnil(L, i))
-            raise_type(L, i, "what the function returns", "an Expr or a value");
-    }
-    push_tuple_expression(L, first);
-}
-
 Expression *trace_function(lua_State *L, int index, bool by_name) {
     Expression *expression = expression_new(L);
     int own = lua_gettop(L);
     lua_pushvalue(L, index);
     push_parameter_variables(L, index, &expression->formula.names, by_name);
-    lua_call(L, lua_gettop(L) - own - 1, LUA_MULTRET);
-    push_returned(L, own + 1);
+    recording_call(L, lua_gettop(L) - own - 1, false);
     Expression *body = owner_contents(L, -1);
     expression->formula.root = expr_retain(expression_root(L, body));
     expression->has_names = true;

@@ -180,7 +180,7 @@ static int emit_named(lua_State *L, bool kernel) {
     Reduction ops[LIMIT_RESULTS];
     KernelOptions options = {.fuse = true};
     if (kernel && lua_istable(L, 5) && lua_getfield(L, 5, "reduce") != LUA_TNIL)
-        options.ops = ops, options.op_count = check_reductions(L, lua_gettop(L), ops);
+        options.ops = ops, options.op_count = check_reductions(L, lua_gettop(L), PATTERN_PLAIN, ops);
     STATUS(status);
     Unit *unit = push_unit(L, target, prefix, &status);
     Library *library = &state_of(L)->runtime.library;

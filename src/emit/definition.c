@@ -105,7 +105,8 @@ static void open_loop(Definer *definer, NodeId head) {
     function_write_node(function, &last, operands_of(definer, head)[1]);
     buffer_clear(&definer->value);
     function_write_node(function, &definer->value, operands_of(definer, head)[0]);
-    LINE(definer, definer->syntax->loop, local_name(definer, head), buffer_text(&definer->value), buffer_text(&last));
+    LINE(definer, definer->syntax->loop, local_name(definer, head), buffer_text(&definer->value), buffer_text(&last),
+         unit_type(function->unit, node_at(definer, head)->type).text);
     buffer_free(&last);
     definer->depth++;
 }
@@ -130,9 +131,10 @@ static void close_loop(Definer *definer, NodeId end) {
              held[i] ? name_of(definer, held[i]) : text_of(definer, nexts[i], false));
     NodeId head = operands_of(definer, states[0])[0];
     const Node *last = node_at(definer, operands_of(definer, head)[1]);
-    if (syntax->loop_overflows && (last->kind != NODE_LITERAL || last->value.whole == INT32_MAX)) {
+    long long greatest = node_at(definer, head)->type.component == I64 ? INT64_MAX : INT32_MAX;
+    if (syntax->loop_overflows && (last->kind != NODE_LITERAL || last->value.whole == greatest)) {
         buffer_clear(&definer->value);
-        buffer_format(&definer->value, "%s == %d", local_name(definer, head), INT32_MAX);
+        buffer_format(&definer->value, "%s == %lld", local_name(definer, head), greatest);
         LINE(definer, syntax->leave_if, buffer_text(&definer->value));
     }
     definer->depth--;

@@ -19,7 +19,9 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
     Graph graph = {0};
     *function = (Function){0};
     unit->library = library;
-    if (check_expr(library, root, scope, &graph, unit->status)) {
+    Scope for_target = *scope;
+    for_target.lacks_f64 = !unit->target->types[F64].scalar;
+    if (check_expr(library, root, &for_target, &graph, unit->status)) {
         for (uint32_t i = 0; i < graph.results.count; i++) {
             types[i] = graph_result_type(&graph, i);
             types[i].untyped = false;

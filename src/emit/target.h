@@ -48,9 +48,9 @@ typedef struct {
     const char *element;                 /* array, offset from 0 */
     const char *constant, *variable;     /* type, name, value */
     const char *assignment, *result;     /* name, value; value */
-    const char *loop;                    /* counter, first, last */
+    const char *loop;                    /* counter, first, last, type */
     const char *leave_if, *leave_unless; /* condition */
-    bool loop_overflows;                 /* it would go on past the greatest i32 */
+    bool loop_overflows;                 /* it would go on past the greatest integer */
     const char *record, *field;          /* of several results: name, fields; type, name. No `record` needs none */
     const char *tuple_type, *tuple;      /* the parts' types; the type, the parts */
     const char *construct, *make_matrix; /* type, components; the latter if it differs */

@@ -36,8 +36,6 @@ static const Spelling cxx_spellings[] = {
     {OP_OFFSET, OF_SIGNED, 0, "$0 + (($1 < 1 ? 1 : $1 < $2 ? $1 : $2) - 1)", .helper = "offset"},
     {OP_COORDINATE, OF_SIGNED, .text = "($T)((($U)$0 - 1) / ($U)$1 % ($U)$2 + 1)"},
     {OP_FMA, OF_FLOATS, .text = "fma$f($0, $1, $2)"},
-    {OP_FMA_SUBTRACT, OF_FLOATS, .text = "fma$f($0, $1, -$2)"},
-    {OP_FMA_NEGATED, OF_FLOATS, .text = "fma$f(-$0, $1, $2)"},
     FUNCTION_2(REMAINDER, fmod) FUNCTION_2(MIN, fmin) FUNCTION_2(MAX, fmax) FUNCTION_2(COPYSIGN, copysign)
     FUNCTION_1(ABS, fabs) FUNCTION_1(FLOOR, floor) FUNCTION_1(CEIL, ceil) FUNCTION_1(TRUNC, trunc)
     FUNCTION_1(ROUND, round) FUNCTION_1(SQRT, sqrt) FUNCTION_1(RSQRT, rsqrt)
@@ -198,7 +196,7 @@ static bool opencl_reserves(const char *name, bool of_function) {
 
 #define C_SYNTAX \
     .end = "}", .parameter = "$0 $1", .element = "$0[$1]", .constant = "$0 $1 = $2;", .variable = "$0 $1 = $2;", \
-    .assignment = "$0 = $1;", .result = "return $0;", .loop = "for (int $0 = $1; $0 <= $2; $0++) {", \
+    .assignment = "$0 = $1;", .result = "return $0;", .loop = "for ($3 $0 = $1; $0 <= $2; $0++) {", \
     .leave_if = "if ($0) break;", .leave_unless = "if (!$0) break;", .loop_overflows = true, .field = "$0 $1;", \
     .component = "$0.$1", .entry = "$0.m[$3]", .guards = true
 #define PLAIN_C_SYNTAX \

@@ -27,8 +27,6 @@
     X(DIVIDE, C, T, SAME, a / b) \
     X(REMAINDER, C, T, SAME, fmod##f(a, b)) \
     X(FMA, C, T, SAME, fma##f(a, b, c)) \
-    X(FMA_SUBTRACT, C, T, SAME, fma##f(a, b, -c)) \
-    X(FMA_NEGATED, C, T, SAME, fma##f(-a, b, c)) \
     X(ABS, C, T, SAME, fabs##f(a)) \
     X(MIN, C, T, SAME, ((a < b) | (b != b)) ? a : b) \
     X(MAX, C, T, SAME, ((a > b) | (b != b)) ? a : b) \

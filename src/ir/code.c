@@ -40,17 +40,19 @@ Ref write_conversion(Writer *writer, Ref operand, Component to) {
 static Ref write_power(Writer *writer, Component component, Ref base, int exponent) {
     if (exponent == 1) return base;
     if (exponent < 0) {
-        Ref quotient[2] = {write_constant(writer, component, (Scalar){.real = 1}), 0};
-        quotient[1] = write_power(writer, component, base, -exponent);
-        return write_op(writer, OP_DIVIDE, component, quotient, 2);
+        /* Dividing first, since a power could overflow where its reciprocal is a denormal. */
+        Ref one = write_constant(writer, component, (Scalar){.real = 1});
+        Ref reciprocal = write_op(writer, OP_DIVIDE, component, (Ref[]){one, base}, 2);
+        return write_power(writer, component, reciprocal, -exponent);
     }
     Ref factor = write_power(writer, component, base, exponent % 2 ? exponent - 1 : exponent / 2);
     return write_op(writer, OP_MULTIPLY, component, (Ref[]){factor, exponent % 2 ? base : factor}, 2);
 }
 
+/* Multiplied out, x^n can be n - 1 units in the last place off, and a math function is allowed 4. */
 static bool is_small_exponent(const Instruction *exponent) {
     double value = exponent->value.real;
-    return exponent->op == OP_CONSTANT && value >= -2 && value <= 8 && value != 0 && value == (int)value;
+    return exponent->op == OP_CONSTANT && value >= -2 && value <= 5 && value != 0 && value == (int)value;
 }
 
 Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, size_t count) {
@@ -73,7 +75,7 @@ Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, si
     if (op == OP_SELECT && known[refs[0]].op == OP_CONSTANT) return refs[values[0].whole ? 1 : 2];
     if (op == OP_POW && is_small_exponent(&known[refs[1]]))
         return write_power(writer, component, refs[0], (int)values[1].real);
-    /* One order for both spellings, so that a*b - b*a shares its product, is not fused, and gives 0. */
+    /* One order for both spellings, so that they share an instruction. */
     if ((op == OP_ADD || op == OP_MULTIPLY) && refs[0] > refs[1])
         instruction.operands[0] = operands[1], instruction.operands[1] = operands[0];
     return write_instruction(writer, instruction);

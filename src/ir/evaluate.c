@@ -106,10 +106,11 @@ static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
         return find_end(instructions, at, head);
     case OP_WHILE: return values[refs[1]].whole ? at : find_end(instructions, at, head);
     case OP_END:
-        values[head].whole++;
         for (Ref next = refs[1]; instructions[next].op == OP_NEXT; next = instructions[next].operands[0], last++)
             values[instructions[next].operands[1]] = values[next];
-        return is_past_bound(instructions, head, values) ? at : last;
+        if (values[head].whole == values[instructions[head].operands[1]].whole) return at;
+        values[head].whole++;
+        return last;
     default: values[at] = values[refs[instruction->op == OP_LOOP ? 0 : instruction->count - 1]]; return at;
     }
 }

@@ -93,7 +93,7 @@ bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions
         for (size_t i = 0; i < count; i++) (void)LIST_PUSH(kernel->outputs, types[i], status);
     if (scope->guide) (void)LIST_PUSH(kernel->outputs, types[count], status);
     return status_ok(status) && code_prune(code, status) && (!prologue || code_hoist(code, prologue, status)) &&
-           (!options.fuse || code_fuse(code, status)) && add_inputs(kernel, scope, prologue, status);
+           (!options.fuse || code_fuse(code, prologue, status)) && add_inputs(kernel, scope, prologue, status);
 }
 
 void kernel_identity(const Kernel *kernel, Buffer *out) {

@@ -11,6 +11,11 @@
  * each into a sink. A filter and a scatter have one more output, the last, which says whether or where. */
 typedef enum { PATTERN_PLAIN, PATTERN_AXIS, PATTERN_SCAN, PATTERN_FILTER, PATTERN_SCATTER } Pattern;
 
+static inline bool pattern_takes(Pattern pattern, Reduction op) {
+    if (pattern == PATTERN_SCATTER) return op == REDUCE_SUM || op == REDUCE_MIN || op == REDUCE_MAX;
+    return pattern != PATTERN_SCAN || op <= REDUCE_MAX;
+}
+
 static inline Guide pattern_guide(Pattern pattern) {
     return pattern == PATTERN_FILTER ? GUIDE_CONDITION : pattern == PATTERN_SCATTER ? GUIDE_INDEX : GUIDE_NONE;
 }

@@ -13,7 +13,7 @@ static const char *const op_names[OP_COUNT] = {
     NAME(CONVERT, convert) NAME(FIT, fit) NAME(FIT_BITS, fit_bits) NAME(SELECT, select) NAME(NEGATE, negate)
     NAME(ADD, add) NAME(SUBTRACT, subtract) NAME(MULTIPLY, multiply) NAME(DIVIDE, divide)
     NAME(FLOOR_DIVIDE, floor_divide) NAME(REMAINDER, remainder) NAME(MULTIPLY_HIGH, multiply_high) NAME(FMA, fma)
-    NAME(FMA_SUBTRACT, fma_subtract) NAME(FMA_NEGATED, fma_negated) NAME(ABS, abs) NAME(MIN, min) NAME(MAX, max)
+    NAME(ABS, abs) NAME(MIN, min) NAME(MAX, max)
     NAME(COPYSIGN, copysign) NAME(FLOOR, floor) NAME(CEIL, ceil) NAME(TRUNC, trunc) NAME(ROUND, round)
     NAME(SQRT, sqrt) NAME(RSQRT, rsqrt) NAME(NOT, not) NAME(AND, and) NAME(OR, or) NAME(XOR, xor)
     NAME(SHIFT_LEFT, shift_left) NAME(SHIFT_RIGHT, shift_right) NAME(LESS, less) NAME(LESS_EQUAL, less_equal)

@@ -113,17 +113,40 @@ bool code_prune(Code *code, Status *status) {
             (nest_loops(code, status) && share_loops(code, status) && drop_unused(code, status)));
 }
 
+/* What computes a value, which for a uniform is in the prologue. */
+static const Instruction *origin_of(const Code *code, const Code *prologue, Ref ref) {
+    const Instruction *instruction = &code->instructions.items[ref];
+    if (instruction->op != OP_UNIFORM || !prologue) return instruction;
+    return &prologue->instructions.items[prologue->results.items[instruction->slot]];
+}
+
+static bool is_negated(const Instruction *instruction) {
+    return instruction->op == OP_NEGATE || (instruction->op == OP_CONSTANT && instruction->value.real < 0);
+}
+
+/* A fused product is not rounded, so it would not cancel a rounded one of the same value: r*r - x*x could be negative
+ * at x = r. Hence nothing is fused that is written like a difference, or that adds two products. */
+static bool may_cancel(const Code *code, const Code *prologue, const Instruction *product, Ref term) {
+    const Instruction *added = origin_of(code, prologue, term);
+    return added->op == OP_MULTIPLY || is_negated(added) ||
+           is_negated(origin_of(code, prologue, product->operands[0])) ||
+           is_negated(origin_of(code, prologue, product->operands[1]));
+}
+
 /* Which operand of a float sum is a product to fuse with it, or -1. One from before `loop` is computed only once. */
-static int fusable_side(const Code *code, const uint32_t *uses, const Instruction *sum, Ref loop) {
-    if ((sum->op != OP_ADD && sum->op != OP_SUBTRACT) || !is_float(sum->component)) return -1;
-    for (int side = 1; side >= 0; side--) {
-        Ref product = sum->operands[side];
-        if (code->instructions.items[product].op == OP_MULTIPLY && uses[product] == 1 && product >= loop) return side;
+static int fusable_side(const Code *code, const Code *prologue, const uint32_t *uses, const Instruction *sum,
+                        Ref loop) {
+    if (sum->op != OP_ADD || !is_float(sum->component)) return -1;
+    for (int side = 0; side < 2; side++) {
+        Ref ref = sum->operands[side];
+        const Instruction *product = &code->instructions.items[ref];
+        if (product->op != OP_MULTIPLY || uses[ref] != 1 || ref < loop) continue;
+        if (!may_cancel(code, prologue, product, sum->operands[1 - side])) return side;
     }
     return -1;
 }
 
-bool code_fuse(Code *code, Status *status) {
+bool code_fuse(Code *code, const Code *prologue, Status *status) {
     uint32_t *uses = code_count_uses(code, status);
     if (!uses) return false;
     Ref loops[1 + LIMIT_LOOP_DEPTH] = {0}, *loop = loops;
@@ -131,10 +154,10 @@ bool code_fuse(Code *code, Status *status) {
         Instruction *sum = &code->instructions.items[i];
         if (sum->op == OP_LOOP) *++loop = i;
         if (sum->op == OP_END && loop > loops) loop--;
-        int side = fusable_side(code, uses, sum, *loop);
+        int side = fusable_side(code, prologue, uses, sum, *loop);
         if (side < 0) continue;
         const Ref *factors = code->instructions.items[sum->operands[side]].operands;
-        sum->op = sum->op == OP_ADD ? OP_FMA : side ? OP_FMA_NEGATED : OP_FMA_SUBTRACT;
+        sum->op = OP_FMA;
         sum->count = 3;
         sum->operands[2] = sum->operands[1 - side];
         sum->operands[0] = factors[0];

@@ -12,8 +12,8 @@ bool code_has(const Code *code, Op op);
 /* Drops what the results do not need, moves out of each loop what it does not change, and merges equal loops. */
 bool code_prune(Code *code, Status *status);
 
-/* Fuses each float sum with a product that nothing else uses. */
-bool code_fuse(Code *code, Status *status);
+/* Fuses a*b + c, where nothing else uses the product. `prologue` is what has been hoisted, or NULL. */
+bool code_fuse(Code *code, const Code *prologue, Status *status);
 
 /* Moves what is the same for every element into `prologue`, whose results become the code's uniforms. */
 bool code_hoist(Code *code, Code *prologue, Status *status);

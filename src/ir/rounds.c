@@ -4,11 +4,11 @@
 
 #include "ir/passes.h"
 
-/* NaN if it differs between elements. */
-static double bound_of(const Code *code, Ref ref, const Scalar *uniforms) {
+/* NaN if it differs between elements. A long double holds any i64. */
+static long double bound_of(const Code *code, Ref ref, const Scalar *uniforms) {
     const Instruction *bound = &code->instructions.items[ref];
-    if (bound->op == OP_UNIFORM) return (double)uniforms[bound->slot].whole;
-    return bound->op == OP_CONSTANT ? (double)bound->value.whole : NAN;
+    if (bound->op == OP_UNIFORM) return (long double)uniforms[bound->slot].whole;
+    return bound->op == OP_CONSTANT ? (long double)bound->value.whole : NAN;
 }
 
 bool rounds_are_within(const Code *code, const Scalar *uniforms, uint64_t limit) {
@@ -17,8 +17,8 @@ bool rounds_are_within(const Code *code, const Scalar *uniforms, uint64_t limit)
     for (uint32_t i = 0, depth = 0; i < code->instructions.count; i++) {
         const Instruction *step = &code->instructions.items[i];
         if (step->op == OP_LOOP) {
-            double rounds =
-                bound_of(code, step->operands[1], uniforms) - bound_of(code, step->operands[0], uniforms) + 1;
+            long double first = bound_of(code, step->operands[0], uniforms);
+            double rounds = (double)(bound_of(code, step->operands[1], uniforms) - first + 1);
             runs[depth + 1] = runs[depth] * ((rounds < 0 ? 0 : rounds) + 1);
             depth++;
         }

@@ -89,6 +89,7 @@ const Builtin builtin_table[] = {
     {"fmod", "each a, each b", NUMBERS, .op = OP_REMAINDER, .derivative = "da - trunc(a / b)*db"},
     {"mod", "each a, each b", NUMBERS, .body = "let r = a % b; if r != 0 and xor(r < 0, b < 0) then r + b else r",
      .derivative = "da - floor(a / b)*db"},
+    ALIAS(".pow", "pow"), /* as Lua's operator */
     {"pow", "each a, each b", FLOATS, .op = OP_POW,
      .derivative = "(if b == 0 then 0.0 else b * a^(b - 1) * da) + (if a == 0 then 0.0 else result * log(a) * db)"},
     {"pow", "a, complex b", FLOATS, .body = "complex(a, 0)^b", .inlined = true},
@@ -184,7 +185,8 @@ const Builtin builtin_table[] = {
     {"clamp", "each x, each lo, each hi", NUMBERS, .body = "min(max(x, lo), hi)", .inlined = true},
     {"saturate", "each x", FLOATS, .body = "clamp(x, 0, 1)", .inlined = true},
     {"fract", "each x", FLOATS, .body = "x - floor(x)"},
-    {"lerp", "each a, each b, each t", FLOATS, .body = "a + (b - a)*t"},
+    {"lerp", "each a, each b, each t", FLOATS, .body = "if t == 1 then b else a + (b - a)*t",
+     .derivative = "da*(1 - t) + db*t + (b - a)*dt"},
     {"lerp", "number a, number b, t", FLOATS, .helper = "complex_lerp"},
     {"lerp", "quat a, quat b, t", FLOATS, .helper = "quat_lerp"},
     ALIAS("mix", "lerp"),

@@ -4,8 +4,9 @@
 #include "base/names.h"
 #include "lang/checker.h"
 #include "lang/derivative.h"
+#include "lang/slips.h"
 
-/* A result's default types follow from what it depends on. A part that several results share is
+/* A result's default types follow from what it depends on, and from its output. A part that several results share is
  * checked once for each of the four sets of defaults that they have. */
 enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2, DEFAULT_SETS = 4 };
 
@@ -106,7 +107,9 @@ static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, 
     }
     case EXPR_UNUSED: return operands[1];
     case EXPR_SWIZZLE: return form_swizzle(checker, operands[0], expr->name);
-    case EXPR_CALL: return form_check(checker, expr->builtin, operands, expr->count);
+    case EXPR_CALL:
+        slips_check(checker, expr, operands);
+        return form_check(checker, expr->builtin, operands, expr->count);
     case EXPR_TUPLE: break;
     case EXPR_HEAD:
         if (!notes[expr->index].end)
@@ -125,10 +128,14 @@ static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, 
     return 0;
 }
 
+static unsigned width_of(Component component) {
+    if (component == F64) return WIDE_FLOAT;
+    return component == I64 ? WIDE_INTEGER : 0;
+}
+
 static unsigned own_width(const Scope *scope, const Expr *expr) {
     const Binding *binding = expr->kind == EXPR_VARIABLE ? binding_of(scope, expr) : NULL;
-    if (binding && !binding->type.untyped)
-        return binding->type.component == F64 ? WIDE_FLOAT : binding->type.component == I64 ? WIDE_INTEGER : 0;
+    if (binding && !binding->type.untyped) return width_of(binding->type.component);
     if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_CAST) return 0;
     return !strcmp(expr->builtin->name, "f64") ? WIDE_FLOAT : !strcmp(expr->builtin->name, "i64") ? WIDE_INTEGER : 0;
 }
@@ -137,6 +144,11 @@ bool scope_is_untyped(const Scope *scope) {
     for (uint32_t i = 0; i < scope->names->entries.count; i++)
         if (!scope->bindings[i].type.untyped) return false;
     return true;
+}
+
+static unsigned defaults_of_result(const Scope *scope, const Note *note, size_t position) {
+    bool has_output = scope->outputs && position < scope->output_count;
+    return note->depends | (has_output ? width_of(scope->outputs[position].component) : 0);
 }
 
 static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, Note *notes) {
@@ -150,7 +162,7 @@ static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, 
     }
     for (size_t i = 0; i < expr_result_count(root); i++) {
         Note *note = &notes[expr_result(root, i)->index];
-        note->needed_in = 1 << note->depends;
+        note->needed_in |= 1 << defaults_of_result(scope, note, i);
     }
     for (uint32_t i = list->count; i--;)
         for (uint32_t j = 0; j < list->items[i]->count; j++)
@@ -263,7 +275,7 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
             check_with_defaults(checker, &walk, set);
             for (size_t i = 0; i < count; i++) {
                 const Note *note = &walk.notes[(checker->origin = expr_result(root, i))->index];
-                if (note->depends != set) continue;
+                if (defaults_of_result(scope, note, i) != set) continue;
                 graph->results.items[i] = scope->guide && i == count - 1
                                               ? settle_guide(checker, scope->guide, note->node)
                                               : settle_result(checker, scope, note->node, i);

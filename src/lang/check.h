@@ -41,6 +41,7 @@ typedef struct {
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
     Outline outline; /* of the call */
     Guide guide;
+    bool lacks_f64; /* the source is for a target that has none */
 } Scope;
 
 /* Whether a kernel takes it as an array to gather from. */

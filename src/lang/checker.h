@@ -1,5 +1,5 @@
 /* What the checker's parts share. check.c walks the expression, coerce.c decides the types in which
- * operands meet, call.c resolves plain built-ins, form.c and position.c have those with
+ * operands meet, call.c resolves plain built-ins, form.c, exact.c and position.c have those with
  * rules of their own, and loop.c types loops. After a failure they all go on harmlessly with node 0. */
 #ifndef DEW_LANG_CHECKER_H
 #define DEW_LANG_CHECKER_H
@@ -47,6 +47,8 @@ NodeId coerce_to(Checker *checker, NodeId operand, Type to);
 NodeId coerce_cast(Checker *checker, NodeId operand, Component to);
 
 NodeId call_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+/* Gives 0 unless the call compares or divides an integer and an untyped float, which would round the integer. */
+NodeId exact_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters);
 /* Whether a node is a literal, whole and within the bounds. */
@@ -60,15 +62,16 @@ NodeId coerce_whole(Checker *checker, NodeId operand, const char *what);
 /* The same as an i32, of which the nearest stands for one that does not fit. */
 NodeId coerce_nearest_i32(Checker *checker, NodeId operand, const char *what);
 
-/* The type that an untyped state has been given by its next value. It starts zeroed. */
+/* The type that a state has been given by its next value. It starts zeroed. */
 typedef struct {
     bool given;
     Type type;
 } Given;
 
+/* Gives the counter, which the next two take. */
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last);
-NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given);
-NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition);
+NodeId loop_check_state(Checker *checker, NodeId counter, NodeId initial, Given given);
+NodeId loop_check_while(Checker *checker, NodeId counter, NodeId condition);
 /* Whether the next value changes the state's type, so that the loop must be checked again. */
 bool loop_widens(const Checker *checker, NodeId state, Type initial, NodeId next, Given *given);
 NodeId loop_check_end(Checker *checker, NodeId *operands, size_t count);

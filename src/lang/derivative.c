@@ -34,10 +34,10 @@ static bool is_seed(const Pass *pass, const Expr *expr) {
     return expr->kind == EXPR_VARIABLE && !strcmp(expr->name, pass->name);
 }
 
-/* The states of a loop around the call of `diff` are held still, and a typed integer stays one. */
+/* The states of a loop around the call of `diff` are held still, and an integer has no derivative. */
 static bool state_can_move(const Pass *pass, const Expr *state) {
     Type initial = note_of(pass, initial_of(state))->dual.type;
-    return (initial.untyped || is_float(initial.component)) &&
+    return (initial.untyped || is_float(note_of(pass, state)->dual.type.component)) &&
            (!pass->call || note_of(pass, state->operands[0])->end->index < pass->call->index);
 }
 

@@ -34,7 +34,10 @@ struct Expr {
     };
     uint8_t kind;
     uint8_t component; /* of a literal: BOOL, I64 or F64 */
-    bool hex;
+    union {
+        bool hex;     /* of a literal */
+        bool by_name; /* of a power: it is written pow(a, b), and so cannot be a slip for xor */
+    };
     uint8_t part; /* which state, of a STATE or a FINAL */
     uint32_t count;
     uint32_t index; /* its position in the latest ExprList that holds it */

@@ -145,7 +145,9 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_INDEX: return position_check(checker, row, arguments, count);
     case FORM_DERIVATIVE: return check_derivative(checker, row, arguments);
     case FORM_RANDOM: return position_random(checker, row, arguments, count);
-    default:
-        return row->op == OP_POW ? check_power(checker, row, arguments) : call_check(checker, row, arguments, count);
+    default: break;
     }
+    if (row->op == OP_POW) return check_power(checker, row, arguments);
+    NodeId exact = exact_check(checker, row, arguments, count);
+    return exact ? exact : call_check(checker, row, arguments, count);
 }

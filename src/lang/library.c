@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "lang/derivative.h"
+#include "lang/slips.h"
 #include "lang/tangent.h"
 
 static void definition_free(Definition *definition) {
@@ -72,6 +73,8 @@ bool library_define(Library *library, const char *name, Table *parameters, Expr 
 static void fail_unknown(const Library *library, Builder *builder, const char *name, size_t size) {
     char misspelt[48];
     snprintf(misspelt, sizeof misspelt, "%.*s", (int)size_min(size, 40), name);
+    const char *instead = slip_for_function(misspelt);
+    if (instead) place_fail(builder->place, builder->status, "unknown function '%s' (%s)", misspelt, instead);
     Suggestion suggestion = {.misspelt = misspelt};
     for (uint32_t i = 0; i < library->names.entries.count; i++)
         suggestion_offer(&suggestion, table_key(&library->names, i));
@@ -98,7 +101,11 @@ Expr *library_call(const Library *library, Builder *builder, const char *name, s
             builtin->name, builtin->name);
     if (builtin && builtin->form == FORM_DERIVATIVE && count == 2)
         return derivative_defer(builder, arguments[0], arguments[1]);
-    if (builtin) return build_call(builder, builtin, arguments, count);
+    if (builtin) {
+        Expr *call = build_call(builder, builtin, arguments, count);
+        if (call && builtin->op == OP_POW) call->by_name = name[0] != '.';
+        return call;
+    }
     uint32_t number = table_find(&library->names, name, size);
     if (number == NOT_FOUND) return fail_unknown(library, builder, name, size), NULL;
     const Definition *definition = &library->definitions.items[number];

@@ -1,33 +1,65 @@
-/* The types of a loop. An untyped state takes the type of its next value, which may depend on the state itself, so
- * check.c checks the loop again until no state changes. Types only widen, and so that ends. */
+/* The types of a loop. A state widens to hold its next value, which may depend on the state itself, so check.c checks
+ * the loop again until no state changes. Types only widen, and so that ends. */
 #include "lang/checker.h"
 
-static NodeId check_bound(Checker *checker, NodeId bound) {
+static NodeId check_bound(Checker *checker, NodeId bound, Component component) {
     Node node = checker_node(checker, bound);
-    if (!node.type.untyped || node.varies) return coerce_nearest_i32(checker, bound, "a loop's bound");
-    return coerce_to(checker, coerce_whole(checker, bound, "a loop's bound"), type_of(SCALAR, I32));
+    if (component == I32 && (!node.type.untyped || node.varies))
+        return coerce_nearest_i32(checker, bound, "a loop's bound");
+    return coerce_to(checker, coerce_whole(checker, bound, "a loop's bound"), type_of(SCALAR, component));
 }
 
+static bool is_typed_i64(const Checker *checker, NodeId id) {
+    Type type = checker_type(checker, id);
+    return type.component == I64 && !type.untyped;
+}
+
+static bool goes_into_i64(const Checker *checker) {
+    for (size_t i = 0; checker->scope->outputs && i < checker->scope->output_count; i++)
+        if (checker->scope->outputs[i].component == I64) return checker->default_integer == I64;
+    return false;
+}
+
+/* Where only an output asks for an i64, the loop itself still counts in 32 bits, which is faster. */
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
-    first = check_bound(checker, first);
-    last = check_bound(checker, last);
-    return checker_add(checker, (Node){.kind = NODE_HEAD, .type = type_of(SCALAR, I32), .varies = true},
-                       (NodeId[]){first, last}, 2);
+    bool in_64_bits = checker->scope->evaluating && scope_is_untyped(checker->scope);
+    bool wide = in_64_bits || is_typed_i64(checker, first) || is_typed_i64(checker, last);
+    Type type = type_of(SCALAR, wide ? I64 : I32);
+    first = check_bound(checker, first, type.component);
+    last = check_bound(checker, last, type.component);
+    NodeId head =
+        checker_add(checker, (Node){.kind = NODE_HEAD, .type = type, .varies = true}, (NodeId[]){first, last}, 2);
+    return goes_into_i64(checker) ? coerce_cast(checker, head, I64) : head;
+}
+
+static NodeId head_of(const Checker *checker, NodeId counter) {
+    Node node = checker_node(checker, counter);
+    return node.kind == NODE_PRIMITIVE ? graph_operands(checker->graph, &node)[0] : counter;
+}
+
+static Component wider_component(Component a, Component b) {
+    if ((a == I32 && b == U32) || (a == U32 && b == I32)) return I64;
+    return a > b ? a : b;
 }
 
 static Type wider(const Checker *checker, Type a, Type b) {
     if (a.shape == SCALAR && (is_vector(b.shape) || b.shape == COMPLEX)) a.shape = b.shape;
     bool floats = is_float(a.component) || is_float(b.component);
-    if (a.untyped && b.untyped && (a.component != BOOL || b.component != BOOL))
+    if (a.untyped && b.untyped && (a.component != BOOL || b.component != BOOL)) {
         a.component = floats ? checker->default_float : checker->default_integer;
-    else if (!b.untyped && (a.untyped || b.component > a.component))
-        a.component = b.component, a.untyped = false;
+    } else if (!b.untyped) {
+        a.component = a.untyped ? b.component : wider_component(a.component, b.component);
+        a.untyped = false;
+    }
     if (floats && !is_float(a.component)) a.component = a.component == I64 ? F64 : checker->default_float;
     return a;
 }
 
+/* Only an untyped state may change its shape. */
 static Type state_type(const Checker *checker, Type initial, Given given) {
-    return initial.untyped ? wider(checker, initial, given.given ? given.type : initial) : initial;
+    Type type = wider(checker, initial, given.given ? given.type : initial);
+    if (!initial.untyped) type.shape = initial.shape;
+    return type;
 }
 
 /* A scalar becomes every component of a vector, or the real part of a complex number. */
@@ -39,18 +71,18 @@ static NodeId spread(Checker *checker, NodeId value, Type type) {
     return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, shape_count(type.shape));
 }
 
-NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given) {
+NodeId loop_check_state(Checker *checker, NodeId counter, NodeId initial, Given given) {
     Type type = state_type(checker, checker_type(checker, initial), given);
     return checker_add(checker, (Node){.kind = NODE_STATE, .type = type},
-                       (NodeId[]){head, spread(checker, initial, type)}, 2);
+                       (NodeId[]){head_of(checker, counter), spread(checker, initial, type)}, 2);
 }
 
-NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition) {
+NodeId loop_check_while(Checker *checker, NodeId counter, NodeId condition) {
     Node node = checker_node(checker, condition);
     if (node.type.shape != SCALAR)
         place_fail(node.origin->place, checker->status, "a loop's condition must be a scalar, not %s",
                    type_name(node.type).text);
-    NodeId operands[] = {head, coerce_to(checker, condition, type_of(SCALAR, BOOL))};
+    NodeId operands[] = {head_of(checker, counter), coerce_to(checker, condition, type_of(SCALAR, BOOL))};
     return checker_add(checker, (Node){.kind = NODE_WHILE, .type = type_of(SCALAR, BOOL)}, operands, 2);
 }
 

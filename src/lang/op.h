@@ -42,7 +42,7 @@ typedef enum {
 
     OP_NEGATE, OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_FLOOR_DIVIDE, OP_REMAINDER,
     OP_MULTIPLY_HIGH, /* the upper half of a product of u32 */
-    OP_FMA, OP_FMA_SUBTRACT, OP_FMA_NEGATED, /* a*b + c, a*b - c and c - a*b, each rounded once */
+    OP_FMA,           /* a*b + c, rounded once */
     OP_ABS, OP_MIN, OP_MAX, OP_COPYSIGN, OP_FLOOR, OP_CEIL, OP_TRUNC, OP_ROUND, OP_SQRT, OP_RSQRT,
     OP_NOT, OP_AND, OP_OR, OP_XOR, OP_SHIFT_LEFT, OP_SHIFT_RIGHT, /* the first four on bools too */
 

@@ -246,6 +246,15 @@ static Precedence waiting_precedence(const Parser *parser, uint32_t base) {
                                         : PRECEDENCE_NONE;
 }
 
+/* At a binary operator. `x --half` looks like Lua's comment, and would add `half`. */
+static void refuse_tight_comment(Parser *parser) {
+    Token token = parser->token;
+    bool after_space = token.text != parser->previous.text + parser->previous.size;
+    if (after_space && token_is(token, "-") && token.text[1] == '-')
+        place_fail(token.place, parser->status,
+                   "a comment needs a space after '--' (to subtract a negation, write '- -')");
+}
+
 /* The binary operators from `or` to `*`. Each waits with its left operand until one comes that binds no tighter. */
 static Expr *parse_operators(Parser *parser) {
     for (uint32_t base = parser->waiting.count;;) {
@@ -258,6 +267,7 @@ static Expr *parse_operators(Parser *parser) {
             before = last->op->precedence;
         }
         if (!op) return operand;
+        refuse_tight_comment(parser);
         bool compares = op->precedence == PRECEDENCE_TEST;
         Place place = advance(parser).place;
         if (compares && before == PRECEDENCE_TEST)

@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/number.h"
+#include "lang/slips.h"
 
 typedef struct {
     uint32_t uses, depth;
@@ -48,11 +49,17 @@ static void print_literal(Buffer *out, const Expr *literal) {
         buffer_format(out, "%" PRId64, value.whole);
 }
 
+/* pow(a, b) stays a call wherever a ^ b might be refused as a slip for xor. */
+static const Operator *printed_operator(const Expr *call) {
+    if (call->builtin->op == OP_POW && call->by_name && !slip_is_plain_exponent(call->operands[1])) return NULL;
+    return operator_of(call->builtin);
+}
+
 static Precedence precedence_of(const Expr *expr) {
     if (expr->kind == EXPR_LITERAL && is_negative(expr)) return PRECEDENCE_PREFIX;
     if (expr->kind != EXPR_CALL) return PRECEDENCE_ATOM;
     if (expr->builtin->form == FORM_SELECT) return PRECEDENCE_NONE;
-    return operator_of(expr->builtin) ? operator_of(expr->builtin)->precedence : PRECEDENCE_ATOM;
+    return printed_operator(expr) ? printed_operator(expr)->precedence : PRECEDENCE_ATOM;
 }
 
 static void print_list(Printer *printer, const char *brackets, Expr *const *parts, size_t count) {
@@ -85,7 +92,7 @@ static void print_operator(Printer *printer, const Expr *expr, const Operator *o
 }
 
 static void print_call(Printer *printer, const Expr *expr) {
-    const Operator *op = operator_of(expr->builtin);
+    const Operator *op = printed_operator(expr);
     if (op) {
         print_operator(printer, expr, op);
     } else if (expr->builtin->form == FORM_SELECT) {

@@ -84,31 +84,33 @@ static Dual expand(Library *library, Builder *builder, const Builtin *row, Argum
     return dual;
 }
 
+/* As in a call, an integer becomes a float before a rule or a body sees it. */
+static Dual as_float(Builder *builder, Dual operand) {
+    if (!operand.value || !term_is_whole(dual_value(operand))) return operand;
+    Expr *factors[] = {algebra_number(builder, 1), operand.value};
+    operand.value = build_call(builder, builtin_named(".mul"), factors, 2);
+    operand.type.component = F32;
+    return operand;
+}
+
 static Expr *follow_rule(Library *library, Builder *builder, const Builtin *row, const Dual *operands, Term result) {
     Parameter parameters[MOST_PARAMETERS];
     Arguments arguments = {0};
     for (size_t i = builtin_parameters(row, parameters); i--;) {
         Term tangent = dual_tangent(operands[i]);
-        bind(&arguments, "", parameters[i], (Dual){operands[i].value, NULL, operands[i].type}, builder->status);
+        Dual operand = row->domain == FLOATS ? as_float(builder, operands[i]) : operands[i];
+        bind(&arguments, "", parameters[i], (Dual){operand.value, NULL, operand.type}, builder->status);
         bind(&arguments, "d", parameters[i], (Dual){tangent.expr, NULL, tangent.type}, builder->status);
     }
     bind(&arguments, "result", (Parameter){.name = ""}, (Dual){result.expr, NULL, result.type}, builder->status);
     return algebra_widen(builder, dual_value(expand(library, builder, row, &arguments, NULL)), result.type.shape);
 }
 
-/* As in a call, integers become floats before the body sees them. */
 static Expr *follow_body(Library *library, Builder *builder, const Builtin *row, const Dual *operands, Term result) {
     Parameter parameters[MOST_PARAMETERS];
     Arguments arguments = {0};
-    for (size_t i = builtin_parameters(row, parameters); i--;) {
-        Dual operand = operands[i];
-        if (operand.value && term_is_whole(dual_value(operand))) {
-            operand.value =
-                build_call(builder, builtin_named(".mul"), (Expr *[]){algebra_number(builder, 1), operand.value}, 2);
-            operand.type.component = F32;
-        }
-        bind(&arguments, "", parameters[i], operand, builder->status);
-    }
+    for (size_t i = builtin_parameters(row, parameters); i--;)
+        bind(&arguments, "", parameters[i], as_float(builder, operands[i]), builder->status);
     return expand(library, builder, row, &arguments, result.expr).tangent;
 }
 

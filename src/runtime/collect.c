@@ -20,8 +20,8 @@ size_t call_sink_count(const Call *call) {
 static bool check_request(const Call *call, Status *status) {
     bool scans = call->pattern == PATTERN_SCAN, scatters = call->pattern == PATTERN_SCATTER;
     size_t count = call_sink_count(call);
-    for (size_t i = 0; (scans || scatters) && i < call->op_count; i++)
-        if (call->ops[i] > REDUCE_MAX || (scatters && call->ops[i] == REDUCE_PROD))
+    for (size_t i = 0; i < call->op_count; i++)
+        if (!pattern_takes(call->pattern, call->ops[i]))
             return status_fail(status, "%s takes the ops sum%s min max, not '%s'", scans ? "scan" : "scatter",
                                scans ? " prod" : "", reduction_names[call->ops[i]]);
     if (scatters && !call->output_count) return status_fail(status, "scatter needs the option 'out'");

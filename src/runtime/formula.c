@@ -75,8 +75,15 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
     Guide guide = pattern_guide(own->pattern);
     const Type *converted = own->ops && !guide ? NULL : own->outputs;
-    Scope scope = {&formula->names,   own->bindings, offered,      "has no value", converted,
-                   own->output_count, !own->engine,  own->outline, guide};
+    Scope scope = {.names = &formula->names,
+                   .bindings = own->bindings,
+                   .offered = offered,
+                   .unbound = "has no value",
+                   .outputs = converted,
+                   .output_count = own->output_count,
+                   .evaluating = !own->engine,
+                   .outline = own->outline,
+                   .guide = guide};
     KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses, own->pattern,
                              own->outputs};
     if (own->engine

@@ -30,6 +30,9 @@ typedef struct {
     void (*load)(Bank bank, size_t count, Component component, const void *from);
     /* Packs the results of accumulators of `length` values each, and spoils the bank. */
     void (*store)(Bank bank, size_t count, Reduction op, size_t length, Component component, void *to);
+    /* Packs accumulators over the values that they were loaded from. A float whose value has not changed keeps its
+     * bits, even a NaN's or a zero's, since a host may have packed something else there. */
+    void (*update)(Bank bank, size_t count, Reduction op, Component component, void *to);
 } BankRoutines;
 
 #endif

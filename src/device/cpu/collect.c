@@ -268,7 +268,11 @@ static void join_copies(Worker *worker, const void *plan, size_t piece) {
     }
     for (size_t part = 0; part < tiling->parts; part++)
         merge(sweep, worker->own, nth(sweep, tiling->partials, part), first, count);
-    store(worker, first, count);
+    for (size_t i = 0; i < lane_count(sweep); i++) {
+        Lane lane = lane_at(sweep, i);
+        lane.routines->update(bank_of(lane, worker->own, 0), count * lane.width, lane.sink.op, lane.sink.type.component,
+                              lane.memory + first * type_size(lane.sink.type));
+    }
 }
 
 /* A copy must be cleared and merged, so it is only worth having for several elements to each bin. */

@@ -67,6 +67,32 @@ static bool steer(const Tile *tile, StepKind kind, const uint32_t *operands) {
     return any;
 }
 
+/* The same for entering or repeating a loop whose counter is an i64. */
+static bool steer_wide(const Tile *tile, StepKind kind, const uint32_t *operands) {
+    int32_t any = 0;
+    for (size_t block = 0; block < tile->blocks; block++) {
+#define WIDE_LANES(i) ((int64_t *)tile->lanes[operands[i]].at + block * tile->lanes[operands[i]].step)
+        int32_t *active = LANES(0);
+        int64_t *counter = WIDE_LANES(1);
+        const int64_t *last = WIDE_LANES(2);
+        const int32_t *outer = kind == STEP_ENTER && operands[3] != NO_LANES ? LANES(3) : NULL;
+        for (int i = 0; i < BLOCK; i++) {
+            if (kind == STEP_ENTER) {
+                active[i] = counter[i] <= last[i] && (!outer || outer[i]);
+            } else {
+                active[i] &= counter[i] < last[i];
+                counter[i] += active[i];
+            }
+            any |= active[i];
+        }
+    }
+    return any;
+}
+
+static bool any_lane_stays(const Tile *tile, const Step *step, const uint32_t *operands) {
+    return step->is_wide ? steer_wide(tile, step->kind, operands) : steer(tile, step->kind, operands);
+}
+
 /* False if the poll has stopped it. */
 static bool run_steps(const Program *program, const Tile *tile, const Poll *poll) {
     for (uint32_t at = 0, repeated = 0; at < program->steps.count; at++) {
@@ -76,7 +102,7 @@ static bool run_steps(const Program *program, const Tile *tile, const Poll *poll
             step->routine(tile->lanes, operands, tile->blocks);
         } else if (step->kind == STEP_POSITION) {
             fill_positions(tile, tile->lanes[operands[0]].at, operands[1]);
-        } else if (steer(tile, step->kind, operands) == (step->kind == STEP_REPEAT)) {
+        } else if (any_lane_stays(tile, step, operands) == (step->kind == STEP_REPEAT)) {
             if (step->kind == STEP_REPEAT && (repeated += at - step->target) > STEPS_PER_POLL) {
                 if (poll->stops(poll->argument)) return false;
                 repeated = 0;

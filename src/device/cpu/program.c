@@ -167,6 +167,8 @@ static void compile_end(Compiler *compiler) {
     Step *steps = compiler->program->steps.items;
     steps[loop.enter].target = steps[loop.test].target = repeat;
     steps[repeat].target = loop.enter;
+    steps[loop.enter].is_wide = compiler->kernel->code.instructions.items[loop.head].component == I64;
+    steps[repeat].is_wide = steps[loop.enter].is_wide;
     (void)LIST_PUSH(compiler->spare, loop.active, compiler->status);
     (void)LIST_PUSH(compiler->spare, operands[1], compiler->status);
     compiler->kept.count = loop.kept;

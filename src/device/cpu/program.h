@@ -21,6 +21,7 @@ typedef struct {
     uint32_t operands; /* where they begin in the program's list */
     uint32_t target;   /* the step after which a jump goes on */
     StepKind kind;
+    bool is_wide; /* it enters or repeats a loop whose counter is an i64 */
 } Step;
 
 /* The positions of its lanes are: the arrays, the tables, the constants and uniforms, and the registers. */

@@ -224,6 +224,23 @@ FOLD_INLINE void store(Fold fold, Bank bank, size_t count, Reduction op, size_t 
     pack(bank.at, count, op == REDUCE_MEAN || (is_float(fold.component) && !positions), component, to);
 }
 
+#define UPDATE_FLOATS(T) \
+    for (size_t i = 0; i < count; i++) { \
+        T old = ((T *)to)[i], value = (T)reduction_value(op, fold, get(fold, bank, i).field, 0).real; \
+        bool same = (value == old) | ((value != value) & (old != old)); \
+        ((T *)to)[i] = same ? old : value; \
+    }
+
+FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Component component, void *to) {
+    if (fold.component == F32) {
+        UPDATE_FLOATS(float)
+    } else if (fold.component == F64) {
+        UPDATE_FLOATS(double)
+    } else {
+        pack(bank.at, count, false, component, to);
+    }
+}
+
 /* clang-format off */
 #define OF_WIDE_TYPES(X, KIND) X(KIND, I64) X(KIND, F32) X(KIND, F64)
 #define OF_ALL_TYPES(X, KIND) X(KIND, I32) X(KIND, U32) OF_WIDE_TYPES(X, KIND)
@@ -244,7 +261,9 @@ FOLD_INLINE void store(Fold fold, Bank bank, size_t count, Reduction op, size_t 
     INSTANCE(scan, KIND, C, (Bank carry, Grid grid, Bank steps), (carry, grid, steps)) \
     INSTANCE(scatter, KIND, C, (Bank bank, Grid grid, const int64_t *indices, size_t bins), (bank, grid, indices, bins)) \
     INSTANCE(load, KIND, C, (Bank bank, size_t count, Component component, const void *bytes), \
-             (bank, count, component, bytes))
+             (bank, count, component, bytes)) \
+    INSTANCE(update, KIND, C, (Bank bank, size_t count, Reduction op, Component component, void *to), \
+             (bank, count, op, component, to))
 
 RUNNING_FOLDS(FOR_ALL)
 OTHER_FOLDS(FOR_AXES)
@@ -252,7 +271,8 @@ OTHER_FOLDS(FOR_AXES)
 #define AXIS_FIELDS(KIND, C) clear_##KIND##_##C, merge_##KIND##_##C, take_##KIND##_##C, .store = store_##KIND##_##C
 #define OTHER_ROW(KIND, C) [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C)},
 #define RUNNING_ROW(KIND, C) \
-    [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C), .scan = scan_##KIND##_##C, scatter_##KIND##_##C, load_##KIND##_##C},
+    [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C), .scan = scan_##KIND##_##C, scatter_##KIND##_##C, load_##KIND##_##C, \
+                        .update = update_##KIND##_##C},
 /* clang-format on */
 
 const BankRoutines *OF_VARIANT(bank)(Fold fold) {

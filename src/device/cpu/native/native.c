@@ -58,10 +58,18 @@ static void install(Native *native, const Buffer *code, const size_t entries[2])
     if (entries[1]) memcpy(&native->in_row, &(char *){pages + entries[1]}, sizeof native->entry);
 }
 
+/* The machine code counts a loop's rounds in 32 bits. */
+static bool has_wide_counter(const Code *code) {
+    for (uint32_t i = 0; i < code->instructions.count; i++)
+        if (code->instructions.items[i].op == OP_LOOP && code->instructions.items[i].component == I64) return true;
+    return false;
+}
+
 void native_compile(Native *native, const Kernel *kernel, const Routines *routines, unsigned widest,
                     bool beyond_cache) {
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
+    if (has_wide_counter(&kernel->code)) return;
     native->beyond_cache = beyond_cache;
     native->calls = x86_needs_calls(kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++) native->sizes[i] = (uint8_t)stream_element_size(kernel, i);

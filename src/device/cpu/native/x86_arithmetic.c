@@ -41,8 +41,6 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
     case OP_MULTIPLY: return OP2(SIZED(MULTIPLY, size), a, b);
     case OP_DIVIDE: return OP2(SIZED(DIVIDE, size), a, b);
     case OP_FMA: return bundle_op3(selector, SIZED(FMA, size), a, b, c);
-    case OP_FMA_SUBTRACT: return bundle_op3(selector, SIZED(FMA_SUBTRACT, size), a, b, c);
-    case OP_FMA_NEGATED: return bundle_op3(selector, SIZED(FMA_NEGATED, size), a, b, c);
     case OP_ABS: return bundle_abs(selector, a);
     case OP_MIN: return float_extreme(selector, SIZED(LESSER, size), a, b, plain);
     case OP_MAX: return float_extreme(selector, SIZED(GREATER, size), a, b, plain);

@@ -79,6 +79,13 @@ template <class R, class Outputs> __device__ typename R::Output::Value &componen
     return outputs.Out::data[at * Out::WIDTH + R::PART];
 }
 
+// A float whose value has not changed keeps its bits, even a NaN's or a zero's.
+template <class T, class Value> __device__ void update(T &output, Value value) {
+    const T old = output, fresh = (T)value;
+    const bool both_nan = old != old && fresh != fresh;
+    if (fresh != old && !both_nan) output = fresh;
+}
+
 // The host has made room for BIN_BYTES for each element of the outputs.
 template <int BIN_BYTES, class Source, class... Rs, class Outputs>
 __device__ __forceinline__ void scatter(const Source &source, List<Rs...>, Outputs outputs, char *partials, Index n,
@@ -98,6 +105,6 @@ __device__ __forceinline__ void scatter(const Source &source, List<Rs...>, Outpu
         if (layout.pass == PASS_FIRST)
             (void)Each{0, (field<Rs>(bins[at]) = Rs::Fold::of(component<Rs>(outputs, at)), 0)...};
         else
-            (void)Each{0, (component<Rs>(outputs, at) = field<Rs>(bins[at]).value(), 0)...};
+            (void)Each{0, (update(component<Rs>(outputs, at), field<Rs>(bins[at]).value()), 0)...};
     }
 }

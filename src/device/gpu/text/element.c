@@ -58,7 +58,7 @@ static void write_loop_part(Element *element, Ref ref) {
             buffer_format(line(element), "%s s%u = ", type_of_ref(element, state), state);
             expand(element, "$1;\n", instruction_at(element, state)->operands);
         }
-        buffer_put(line(element), "for (int ");
+        buffer_format(line(element), "for (%s ", type_of_ref(element, ref));
         expand(element, "$2 = $0; $2 <= $1; $2++) {\n", (Ref[]){operands[0], operands[1], ref});
         element->depth++;
         break;
@@ -71,7 +71,9 @@ static void write_loop_part(Element *element, Ref ref) {
         expand(element, "$2;\n", operands);
         break;
     default:
-        buffer_format(line(element), "if (t%u == %d) break;\n", operands[0], INT32_MAX);
+        /* The counter must not overflow. */
+        buffer_format(line(element), "if (t%u == %lld) break;\n", operands[0],
+                      instruction_at(element, operands[0])->component == I64 ? INT64_MAX : (long long)INT32_MAX);
         element->depth--;
         buffer_put(line(element), "}\n");
     }
