@@ -6,6 +6,7 @@ local report = require "bench.report"
 local shell = require "bench.shell"
 
 local ADDRESS_SPACE_KIB, COMPILER_SPACE_KIB, SCENE, PARTS, RUNS = 1 << 20, 6 << 20, 200, 10000, 3
+local CAP = 64 << 20
 local COMPILERS = { { "hipRTC, for gfx90a", "hip", "gfx90a" }, { "NVRTC, for sm_90", "cuda", "sm_90" } }
 
 ---@param field "VmRSS"|"VmHWM"
@@ -98,6 +99,24 @@ function probes.states()
    return drift(1000, function() require("spec.host").run(code) end)
 end
 
+---Gives how far the peak memory rises under a cap, while arrays are made and dropped: of up to so many bytes, and
+---then of up to so many.
+function probes.churn(largest, then_largest)
+   local code = [[
+      local dew, kept = require "spec.embed".open { memory = %d }, {}
+      local function churn(largest)
+         for _ = 1, 20 * dew.config().memory_limit // largest do
+            local ok, array = pcall(dew.zeros, math.random(largest), "u8")
+            if ok then table.insert(kept, array) end
+            for _ = 1, ok and 0 or #kept // 2 + 1 do table.remove(kept, math.random(#kept)):free() end
+         end
+      end
+      math.randomseed(1)
+      churn(%d)
+      churn(%d)]]
+   return cost(function() require("spec.host").run(code:format(CAP, largest, then_largest)) end)
+end
+
 if probes[arg[1]] then
    print(probes[arg[1]](math.tointeger(arg[2]) or arg[2], math.tointeger(arg[3] or 0)))
    return
@@ -108,7 +127,7 @@ usage: ./dev bench-limits [OPTION...]
 
 Measures how time and memory grow below dew's limits, what a refusal costs past them, and the memory of long runs.
 ]], {
-   { "sections", "what to measure", list = true, choices = { "growth", "compilers", "refusals", "drift" } },
+   { "sections", "what to measure", list = true, choices = { "growth", "compilers", "refusals", "drift", "cap" } },
    { "markdown", "print the tables as Markdown" },
 })
 report.markdown = options.markdown
@@ -201,6 +220,18 @@ function sections.drift()
    end
    report.table("Resident memory in long runs", rows)
    report.target("memory at the end of a long run", worst, "<=", 1.1, report.ratio)
+end
+
+function sections.cap()
+   local rows, worst = { { "arrays of up to", "rise in memory", "of the cap", "if large ones follow" } }, 0
+   for _, kibibytes in ipairs { 4, 64, 1024, 16384 } do
+      local _, rise = probe(1, "churn", kibibytes << 10, kibibytes << 10)
+      local _, mixed = probe(1, "churn", kibibytes << 10, 16 << 20)
+      worst = math.max(worst, rise / CAP)
+      table.insert(rows, { kibibytes .. " KiB", mebibytes(rise), report.ratio(rise / CAP), report.ratio(mixed / CAP) })
+   end
+   report.table(("Making and dropping arrays of random sizes under a cap of %d MiB"):format(CAP >> 20), rows)
+   report.target("resident memory under a cap", worst, "<=", 1.25, report.ratio)
 end
 
 for _, name in ipairs(options.sections) do sections[name]() end

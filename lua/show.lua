@@ -121,15 +121,15 @@ local function plots(title)
    return title
 end
 
--- The mean colour of the block of elements under each pixel, from 0 to 255, and then how light it is.
-local BLOCKS = [[
-   let (h, w) = (i64(len(a, 1)), i64(len(a, 2)));
-   let (top, left) = ((index(1) - 1) * h // size(1) + 1, (index(2) - 1) * w // size(2) + 1);
-   let (bottom, right) = (max(top, index(1) * h // size(1)), max(left, index(2) * w // size(2)));
-   let sum = for i = top, bottom with s = f64(vec3(0)) do
-      s + (for j = left, right with row = f64(vec3(0)) do row + (let a = a[i, j]; ]]
-local MEANS = [[));
-   let mean = sum / ((bottom - top + 1) * (right - left + 1));
+-- An image is cut into a grid of blocks, no finer than itself. This is the block that an element falls in.
+local BLOCK = "(i64(index(1)) * rows - 1) // size(1) * columns + (i64(index(2)) * columns - 1) // size(2) + 1"
+-- The mean colour of the block under each pixel, from 0 to 255, and then how light it is.
+local MEANS = [[
+   let (rows, columns) = (i64(len(sums, 1)), i64(len(sums, 2)));
+   let (i, j) = ((index(1) - 1) * rows // size(1) + 1, (index(2) - 1) * columns // size(2) + 1);
+   let high = i * height // rows - (i - 1) * height // rows;
+   let wide = j * width // columns - (j - 1) * width // columns;
+   let mean = sums[i, j] / (high * wide);
    (i32(round(255 * mean)), dot(mean, vec3(0.2126, 0.7152, 0.0722)))
 ]]
 -- From dark purple through red to pale yellow, ever lighter.
@@ -172,7 +172,11 @@ local function image(title, height, width)
    local rows, columns = most(rounded(height * zoom * per_row / 2), 1), most(rounded(width * zoom), 1)
    local colour, variables, remark = colouring()
    variables.a = array:reshape { height, width }
-   local colours, lights = dew.map(BLOCKS .. colour .. MEANS, variables, { shape = { rows, columns } })
+   variables.rows, variables.columns = least(rows, height), least(columns, width)
+   local sums = dew.zeros({ variables.rows, variables.columns }, { type = "vec3<f64>", device = array.device })
+   dew.scatter("sum", BLOCK, colour, variables, { out = sums })
+   local colours, lights = dew.map(MEANS, { sums = sums, height = height, width = width },
+      { shape = { rows, columns } })
    local pixels, text = (canvas.color and colours or lights):totable(), title .. remark
    for y = 1, rows, per_row do
       local line, below = "\n", pixels[y + 1] or {}

@@ -61,9 +61,3 @@ methods.astype = guard(function(array, name, ...)
    end
    return casts[component](array)
 end)
-
--- Gives a debug hook something to count during a long call.
----@param steps integer
-return function(steps)
-   for _ = 1, steps do end
-end

@@ -129,6 +129,22 @@ common.on_each_device("the cap on memory", function(device)
 end)
 
 describe("a host's limits", function()
+   it("leave a large scatter fewer copies of its bins", function()
+      assert.equal("40 40", capped("memory = 64 << 20", [[
+         local bins = dew.zeros(1e6)
+         for _, held in ipairs { 1, 11e6 } do
+            local _ <close> = dew.zeros(held)
+            dew.scatter("sum", "index() % 1000000 + 1", 0.5, nil, { out = bins, shape = 4e7 })
+         end
+         return ("%d %d"):format(bins:min(), bins:max())]]))
+   end)
+
+   it("let a large image be shown with no rounds to spare", function()
+      local code = [[return dew.show(dew.map("f32(index(1) > 540)", nil, { shape = { 1080, 1920 } }),
+         { print = false, width = 8 })]]
+      assert.equal("f32[1080, 1920] on cpu, from 0 to 1\n        \n@@@@@@@@", capped("rounds = 1", code))
+   end)
+
    it("count the expressions that a script keeps, and not those that it drops", function()
       for _, make in ipairs {
          [[dew.parse(("x + "):rep(500) .. i)]],

@@ -25,6 +25,9 @@ common.on_each_device("a call", function()
       assert.same({ 1700000000.5, 1700000001 }, out[1]:totable())
       assert.equal(2432902008176640000, out[2][1])
       assert.equal(1.7e9, out[3][1])
+      dew.map("for i = 1, 2 with f = n while f < 1e18 do f * (for j = i, 12 + i with g = 1 do g * j)",
+         { n = dew.array({ 0, 1 }, "i32") }, { out = out[2] })
+      assert.same({ 0, 6227020800 * 87178291200 }, out[2]:totable())
    end)
 
    it("leaves the bits of what a scatter does not change", function()

@@ -22,6 +22,12 @@ set_target_properties(spec-host PROPERTIES PREFIX "" OUTPUT_NAME host)
 target_include_directories(spec-host SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_link_libraries(spec-host PRIVATE Threads::Threads)
 
+add_library(spec-thread MODULE thread.c ${PROJECT_SOURCE_DIR}/src/device/cpu/cores.c)
+set_target_properties(spec-thread PROPERTIES PREFIX "" OUTPUT_NAME thread)
+target_include_directories(spec-thread SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+target_include_directories(spec-thread PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(spec-thread PRIVATE m)
+
 add_library(spec-embed MODULE embed.c)
 set_target_properties(spec-embed PROPERTIES PREFIX "" OUTPUT_NAME embed)
 target_include_directories(spec-embed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})

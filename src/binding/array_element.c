@@ -77,6 +77,7 @@ static void push_nested(lua_State *L, Reader *reader, unsigned axis) {
     }
     size_t size = type_size(array->type), held = sizeof reader->chunk / size, at = reader->next % held;
     if (!at) {
+        if (reader->next) hook_check(L);
         STATUS(status);
         array_read(array, reader->next, size_min(array->axes.count - reader->next, held), reader->chunk, &status);
         raise_if_failed(L, &status);
@@ -93,7 +94,9 @@ int array_totable(lua_State *L) {
     for (size_t i = 0, entries = 1; i < axes->rank; i++)
         if ((entries *= axes->at[i]) > INT32_MAX)
             raise_error(L, "%I elements are past the limit of %d for a table", (lua_Integer)entries, INT32_MAX);
-    return push_nested(L, &reader, 0), 1;
+    hook_begin(L, state_of(L));
+    push_nested(L, &reader, 0);
+    return 1;
 }
 
 int array_tostring(lua_State *L) {

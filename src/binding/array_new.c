@@ -72,8 +72,10 @@ static int generate(lua_State *L, ArrayOptions options, Axes axes, Generator *ge
     Array *array = create(L, options, axes);
     size_t size = type_size(array->type), count = axes.count;
     STATUS(status);
+    hook_begin(L, state_of(L));
     for (size_t first = 0, filled; first < count; first += filled) {
         char chunk[32 << 10];
+        if (first) hook_check(L);
         filled = size_min(count - first, sizeof chunk / size);
         for (size_t i = 0; i < filled; i++) {
             Value value;

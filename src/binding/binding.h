@@ -39,6 +39,14 @@ typedef enum {
     SLOT_COUNT = SLOT_MODULE
 } Slot;
 
+/* The time that a debug hook has yet to be told of. Times are in nanoseconds. */
+typedef struct {
+    unsigned calls;    /* that are being timed, one inside another */
+    int64_t last_read; /* the clock; or 0 */
+    int64_t owed;
+    int64_t deferred_ticks; /* that fell due where the hook could not yield */
+} Meter;
+
 /* The first upvalue of every function here. */
 typedef struct {
     Runtime runtime;
@@ -46,7 +54,7 @@ typedef struct {
     bool polling;        /* a hook is running in the middle of a call */
     unsigned recordings; /* Lua functions that are being called to build an Expr */
     lua_State *caller;   /* of the latest call */
-    int64_t last_tick;   /* in that call, in nanoseconds; or 0 */
+    Meter meter;
     const void *metatables[CLASS_COUNT];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
@@ -107,7 +115,7 @@ static inline void *object_find(lua_State *L, const State *state, int index, Cla
     return kind == CLASS_EXPR || kind == CLASS_UNIT || kind == CLASS_MODULE ? *(void **)object : object;
 }
 
-/* Adds functions to the table on top of the stack, with the state as their upvalue. */
+/* Adds functions to the table on top of the stack, as entries. */
 void add_functions(lua_State *L, const luaL_Reg *functions);
 /* Makes a class's metatable. `methods` become its field "methods", and __index unless `metamethods` has one. */
 void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods);
@@ -255,10 +263,29 @@ int expression_eval(lua_State *L);
 int array_map(lua_State *L);
 void open_calls(lua_State *L);
 
+/* entry.c */
+
+/* Replaces the value on top of the stack with a function for Lua, whose upvalues are the state and that value. */
+void push_entry(lua_State *L, lua_CFunction function);
+/* Whether the running function's caller is a C function that a `for` has called. */
+bool is_called_by_iterator(lua_State *L);
+
 /* interrupt.c */
 
+void meter_start(Meter *meter);
+void meter_stop(Meter *meter);
+/* Comes before work that polls. A call that is not being timed may still gain a hook, as on Ctrl-C. */
+static inline void hook_begin(lua_State *L, State *state) {
+    state->caller = L;
+    if (!state->meter.calls) state->meter.last_read = 0;
+}
 /* A Poll of the State. When it stops a call, it leaves the error on the caller's stack for raise_status. */
-bool run_hook(void *state);
+bool hook_poll(void *state);
+/* The same for the binding's own loops. It raises the hook's error. */
+void hook_check(lua_State *L);
+/* Pays what is owed as a call ends. If the hook yields, the call goes on in `continuation`. */
+void hook_settle(lua_State *L, lua_KFunction continuation, lua_KContext context);
+void open_hook(lua_State *L);
 
 /* loop.c */
 

@@ -108,8 +108,7 @@ void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
 static void resume(lua_State *L, const Call *call) {
     State *state = (State *)call->runtime;
     if (!call->formula->root) raise_error(L, "the Expr has been collected");
-    state->caller = L;
-    state->last_tick = 0;
+    hook_begin(L, state);
 }
 
 static Plan *prepare(lua_State *L, Call *call, Status *status) {

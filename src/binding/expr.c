@@ -11,7 +11,9 @@ enum { BYTES_PER_NODE = 96 };
 
 /* An expression's size is known only once it is made, so the budget is checked before the next. */
 static void check_budget(lua_State *L) {
-    const Budget *budget = &state_of(L)->runtime.library.budget;
+    Runtime *runtime = &state_of(L)->runtime;
+    const Budget *budget = &runtime->library.budget;
+    runtime_trim_pools(runtime, 0);
     STATUS(status);
     if (!budget_check(budget, 0, &status) && collect_for_retry(L, &status)) budget_check(budget, 0, &status);
     raise_if_failed(L, &status);
@@ -268,18 +270,11 @@ static int expression_subs(lua_State *L) {
     return 1;
 }
 
-/* Whether the caller is a C function that a `for` has called. */
-static bool is_iterating(lua_State *L) {
-    lua_Debug frame;
-    return lua_getstack(L, 1, &frame) && lua_getinfo(L, "Sn", &frame) && !strcmp(frame.what, "C") &&
-           !strcmp(frame.namewhat, "for iterator");
-}
-
 static int expression_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL) return 1;
     lua_settop(L, 2);
     Expression *self = check_expression_self(L);
-    if (lua_isinteger(L, 2) && is_iterating(L)) raise_error(L, "an Expr is no list, so 'ipairs' would never end");
+    if (lua_isinteger(L, 2) && is_called_by_iterator(L)) raise_error(L, "an Expr is no list, so 'ipairs' would never end");
     if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     const char *letters = lua_tostring(L, 2);

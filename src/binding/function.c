@@ -105,9 +105,8 @@ static int call_comparison(lua_State *L) {
 }
 
 static void set_function(lua_State *L, const char *key, const char *name, lua_CFunction function) {
-    lua_pushvalue(L, STATE_INDEX);
     lua_pushstring(L, name);
-    lua_pushcclosure(L, function, 2);
+    push_entry(L, function);
     lua_setfield(L, -2, key);
 }
 

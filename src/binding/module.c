@@ -16,11 +16,17 @@ static int close_state(lua_State *L) {
     return 0;
 }
 
+static int finish_guarded(lua_State *L, int resumed, lua_KContext context) {
+    (void)resumed;
+    (void)context;
+    return lua_gettop(L);
+}
+
 static int call_guarded(lua_State *L) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_insert(L, 1);
-    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-    return lua_gettop(L);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, finish_guarded);
+    return finish_guarded(L, LUA_OK, 0);
 }
 
 /* A tail call of a Lua function would drop the user's frame, and with it the line for an error. */
@@ -63,8 +69,7 @@ static void run_sugar(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "reductions");
-    lua_call(L, 2, 1);
-    lua_setiuservalue(L, STATE_INDEX, SLOT_TICK);
+    lua_call(L, 2, 0);
 }
 
 static int build_module(lua_State *L) {
@@ -72,8 +77,8 @@ static int build_module(lua_State *L) {
     STATUS(status);
     state->open = runtime_open(&state->runtime, lua_touserdata(L, 1), &status);
     raise_if_failed(L, &status);
-    state->runtime.context.poll = (Poll){run_hook, state};
     for (int slot = SLOT_TEXTS; slot <= SLOT_COUNT; slot++) renew_slot(L, slot);
+    open_hook(L);
     open_owners(L);
     push_slot(L, SLOT_MODULE);
     lua_pushliteral(L, DEW_VERSION);

@@ -100,8 +100,23 @@ void *object_test(lua_State *L, int index, Class kind) {
 }
 
 void add_functions(lua_State *L, const luaL_Reg *functions) {
-    lua_pushvalue(L, STATE_INDEX);
-    luaL_setfuncs(L, functions, 1);
+    for (; functions->name; functions++) {
+        lua_pushnil(L);
+        push_entry(L, functions->func);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
+/* What releases an object is no entry, so that no hook's error can come before it. */
+static void add_metamethod(lua_State *L, const luaL_Reg *metamethod) {
+    if (!strcmp(metamethod->name, "__gc") || !strcmp(metamethod->name, "__close")) {
+        lua_pushvalue(L, STATE_INDEX);
+        lua_pushcclosure(L, metamethod->func, 1);
+    } else {
+        lua_getfield(L, -1, "methods");
+        push_entry(L, metamethod->func);
+    }
+    lua_setfield(L, -2, metamethod->name);
 }
 
 void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods) {
@@ -118,14 +133,7 @@ void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metam
         lua_setfield(L, -3, "methods");
         lua_setfield(L, -2, "__index");
     }
-    add_functions(L, metamethods);
-    if (lua_getfield(L, -1, "__index") == LUA_TFUNCTION) {
-        lua_pushvalue(L, STATE_INDEX);
-        lua_getfield(L, -3, "methods");
-        lua_pushcclosure(L, lua_tocfunction(L, -3), 2);
-        lua_setfield(L, -3, "__index");
-    }
-    lua_pop(L, 1);
+    for (; metamethods->name; metamethods++) add_metamethod(L, metamethods);
     if (kind <= CLASS_ARRAY) add_operators(L);
     lua_setiuservalue(L, STATE_INDEX, (int)kind + 1);
 }

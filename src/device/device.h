@@ -22,6 +22,7 @@ struct Collection {
     size_t outer, length, inner; /* the elements before, along and after the axis; with none, 1, all and 1 */
     size_t bins;                 /* the elements of each sink of a scatter */
     void *sinks[LIMIT_RESULTS];
+    size_t allowance; /* the bytes that may be borrowed merely to go faster */
     /* Gives device memory that lasts until the launch's work is done, or NULL. A launch may ask once. */
     void *(*borrow)(Collection *collection, size_t bytes, Status *status);
     /* A filter has no sinks until it has counted what it keeps, and called this. */
@@ -84,9 +85,14 @@ struct Device {
     int number; /* the vendor's */
 };
 
+/* From this size an array on the CPU has pages of its own, which go back to the system with it. */
+enum { LEAST_MAPPED_BYTES = 64 << 10 };
+
 Device *cpu_open(Context *context, Status *status);
 /* How many processors this process may use. */
 unsigned cpu_count(void);
+/* Returns the free pages of the C library's heap to the system. */
+void heap_trim(void);
 
 typedef enum { VENDOR_HIP, VENDOR_CUDA, VENDOR_COUNT } Vendor;
 extern const char *const vendor_names[VENDOR_COUNT];

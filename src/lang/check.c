@@ -175,8 +175,13 @@ static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
     note->node = 0;
     if ((walk->steps += 1 + expr->count) > LIMIT_STEPS) expr_fail_steps((Place){0}, status);
     if (!status_ok(status) || !LIST_RESERVE(walk->operands, expr->count + 2, status)) return;
-    for (uint32_t j = 0; j < expr->count; j++)
-        if (!(walk->operands.items[j] = walk->notes[expr->operands[j]->index].node)) return;
+    for (uint32_t j = 0; j < expr->count; j++) {
+        NodeId operand = walk->notes[expr->operands[j]->index].node;
+        if (!operand) return;
+        bool own_head = !j && (expr->kind == EXPR_STATE || expr->kind == EXPR_WHILE);
+        bool counter = expr->operands[j]->kind == EXPR_HEAD && !own_head;
+        walk->operands.items[j] = counter ? loop_counter(checker, operand) : operand;
+    }
     bool passes = walk->loops && !walk->strict && walk->faults < MOST_PASSED_FAULTS, unread = status->unread;
     status->unread |= passes;
     note->node = check_node(checker, walk->notes, expr, walk->operands.items);

@@ -68,10 +68,11 @@ typedef struct {
     Type type;
 } Given;
 
-/* Gives the counter, which the next two take. */
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last);
-NodeId loop_check_state(Checker *checker, NodeId counter, NodeId initial, Given given);
-NodeId loop_check_while(Checker *checker, NodeId counter, NodeId condition);
+/* What the head stands for as a value. */
+NodeId loop_counter(Checker *checker, NodeId head);
+NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given);
+NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition);
 /* Whether the next value changes the state's type, so that the loop must be checked again. */
 bool loop_widens(const Checker *checker, NodeId state, Type initial, NodeId next, Given *given);
 NodeId loop_check_end(Checker *checker, NodeId *operands, size_t count);

@@ -20,21 +20,18 @@ static bool goes_into_i64(const Checker *checker) {
     return false;
 }
 
-/* Where only an output asks for an i64, the loop itself still counts in 32 bits, which is faster. */
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
     bool in_64_bits = checker->scope->evaluating && scope_is_untyped(checker->scope);
     bool wide = in_64_bits || is_typed_i64(checker, first) || is_typed_i64(checker, last);
     Type type = type_of(SCALAR, wide ? I64 : I32);
     first = check_bound(checker, first, type.component);
     last = check_bound(checker, last, type.component);
-    NodeId head =
-        checker_add(checker, (Node){.kind = NODE_HEAD, .type = type, .varies = true}, (NodeId[]){first, last}, 2);
-    return goes_into_i64(checker) ? coerce_cast(checker, head, I64) : head;
+    return checker_add(checker, (Node){.kind = NODE_HEAD, .type = type, .varies = true}, (NodeId[]){first, last}, 2);
 }
 
-static NodeId head_of(const Checker *checker, NodeId counter) {
-    Node node = checker_node(checker, counter);
-    return node.kind == NODE_PRIMITIVE ? graph_operands(checker->graph, &node)[0] : counter;
+/* Where only an output asks for an i64, the loop itself still counts in 32 bits, which is faster. */
+NodeId loop_counter(Checker *checker, NodeId head) {
+    return goes_into_i64(checker) ? coerce_cast(checker, head, I64) : head;
 }
 
 static Component wider_component(Component a, Component b) {
@@ -71,18 +68,18 @@ static NodeId spread(Checker *checker, NodeId value, Type type) {
     return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, shape_count(type.shape));
 }
 
-NodeId loop_check_state(Checker *checker, NodeId counter, NodeId initial, Given given) {
+NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given) {
     Type type = state_type(checker, checker_type(checker, initial), given);
     return checker_add(checker, (Node){.kind = NODE_STATE, .type = type},
-                       (NodeId[]){head_of(checker, counter), spread(checker, initial, type)}, 2);
+                       (NodeId[]){head, spread(checker, initial, type)}, 2);
 }
 
-NodeId loop_check_while(Checker *checker, NodeId counter, NodeId condition) {
+NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition) {
     Node node = checker_node(checker, condition);
     if (node.type.shape != SCALAR)
         place_fail(node.origin->place, checker->status, "a loop's condition must be a scalar, not %s",
                    type_name(node.type).text);
-    NodeId operands[] = {head_of(checker, counter), coerce_to(checker, condition, type_of(SCALAR, BOOL))};
+    NodeId operands[] = {head, coerce_to(checker, condition, type_of(SCALAR, BOOL))};
     return checker_add(checker, (Node){.kind = NODE_WHILE, .type = type_of(SCALAR, BOOL)}, operands, 2);
 }
 

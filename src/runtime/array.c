@@ -46,7 +46,7 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
                               runtime->bytes, runtime->memory_limit);
     Storage *storage = storage_new(engine, status);
     if (!storage) return false;
-    if (bytes && !(storage->memory = pool_take(&engine->pool, engine->device, bytes, status)))
+    if (bytes && !(storage->memory = engine_take(engine, bytes, status)))
         return storage_destroy(storage), false;
     runtime->bytes += storage->bytes = bytes;
     runtime->library.budget.used += bytes;

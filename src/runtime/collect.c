@@ -103,9 +103,16 @@ static void *borrow(Collection *collection, size_t bytes, Status *status) {
     Collector *collector = (Collector *)collection;
     Engine *engine = collector->call->engine;
     give_back(collector);
-    if (!budget_check(&engine->runtime->library.budget, bytes, status)) return NULL;
     collector->scratch_bytes = bytes;
-    return collector->scratch = pool_take(&engine->pool, engine->device, bytes, status);
+    return collector->scratch = engine_take(engine, bytes, status);
+}
+
+/* A share of the cap, so that how the work is cut seldom depends on what else is alive. */
+static size_t scratch_allowance(const Budget *budget) {
+    enum { SHARE = 4 };
+    if (!budget->limit) return SIZE_MAX;
+    size_t room = budget->limit - size_min(budget->used, budget->limit);
+    return size_min(budget->limit / SHARE, room / 2);
 }
 
 static bool has_value(const Collector *collector, size_t i) {
@@ -156,6 +163,7 @@ static bool run(Collector *collector, Plan *plan, Status *status) {
     bool idle = !collector->axes.count || (!call->axes.count && call->pattern != PATTERN_AXIS);
     if ((idle || call->pattern != PATTERN_FILTER) && !provide(&collector->collection, collector->axes.count, status))
         return false;
+    collector->collection.allowance = scratch_allowance(&call->runtime->library.budget);
     return idle || call_launch(call, plan, NULL, &collector->collection, status);
 }
 

@@ -39,9 +39,15 @@ void pool_trim(Pool *pool, Device *device, size_t kept) {
         while (pool->spare[bin].count && pool->spare_bytes > kept) release_last(pool, device, bin);
 }
 
+void pool_drop_small(Pool *pool, Device *device) {
+    for (unsigned bin = 0; device->is_host && bin < bin_of(LEAST_MAPPED_BYTES); bin++)
+        while (pool->spare[bin].count) release_last(pool, device, bin);
+}
+
 /* Spare memory makes way for new, so that it adds little to the peak. */
 static void *allocate(Pool *pool, Device *device, size_t size, Status *status) {
     void *memory = NULL;
+    pool->allocated_bytes += size;
     pool_trim(pool, device, size_max(ALWAYS_KEPT, pool->spare_bytes - size_min(size, pool->spare_bytes)));
     if (device->methods->allocate(device, size, &memory, status)) return memory;
     return pool_make_room(pool, device, status) && device->methods->allocate(device, size, &memory, status) ? memory

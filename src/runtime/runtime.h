@@ -24,12 +24,18 @@ struct Runtime {
     Storage *storages;   /* all that are alive, in a chain */
     size_t memory_limit; /* on `bytes`, or 0 */
     size_t bytes, peak_bytes;
+    size_t fresh_bytes; /* that the pools have allocated since the heap was trimmed */
 };
 
 /* Reads the environment's settings, which yield to the host's limits. The caller closes the runtime, whatever happens.
  */
 bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status);
 void runtime_close(Runtime *runtime);
+
+/* Takes memory from the engine's pool, for an array or for scratch space, if the host's cap allows. */
+void *engine_take(Engine *engine, size_t bytes, Status *status);
+/* Trims the pools until they fit under the caps, beside what is in use and `more` bytes. */
+void runtime_trim_pools(Runtime *runtime, size_t more);
 
 bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status);
 

@@ -81,7 +81,8 @@ static Tiling cut_tiles(const Sweep *sweep) {
     tiling.slabs = size_max(1, size_min(shape->outer, sweep->chunk / (size_max(1, shape->length) * shape->inner)));
     tiling.tiles = size_divide_up(shape->outer, tiling.slabs) * tiling.strips;
     tiling.partials.capacity = tiling.slabs * tiling.columns;
-    size_t affordable = MOST_PART_BYTES / size_max(1, sweep_bank_bytes(sweep, tiling.partials.capacity));
+    size_t part_bytes = size_min(MOST_PART_BYTES, shape->allowance);
+    size_t affordable = part_bytes / size_max(1, sweep_bank_bytes(sweep, tiling.partials.capacity));
     size_t pieces = size_min(size_min(ENOUGH_PIECES, affordable), sweep->worth);
     size_t parts = size_max(1, pieces / size_max(1, tiling.tiles));
     /* A part is whole chunks, so that a scan never computes a neighbour's elements, which may be being written. */
@@ -280,7 +281,8 @@ static bool scatter(Sweep *sweep, Status *status) {
     size_t count = sweep->launch->count, bins = sweep->collection->bins, capacity = size_round_up(bins, 8);
     size_t bytes = sweep_bank_bytes(sweep, capacity),
            worthwhile = size_max(count, sweep->worth * MOST_CHUNK) / (4 * bins);
-    size_t copies = size_min(size_min(ENOUGH_PIECES, sweep->worth), size_min(worthwhile, MOST_COPY_BYTES / bytes));
+    size_t affordable = size_min(MOST_COPY_BYTES, sweep->collection->allowance) / bytes;
+    size_t copies = size_min(size_min(ENOUGH_PIECES, sweep->worth), size_min(worthwhile, affordable));
     Tiling tiling = {.strips = 1, .part_rows = size_round_up(size_divide_up(count, size_max(1, copies)), BLOCK)};
     tiling.parts = size_divide_up(count, tiling.part_rows);
     tiling.partials = (Banks){sweep_borrow(sweep, tiling.parts * bytes, status), capacity};

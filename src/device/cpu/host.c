@@ -1,12 +1,13 @@
 #include "device/cpu/host.h"
 
-#include <sched.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "device/cpu/cores.h"
 #include "device/device.h"
 
 #ifdef __x86_64__
@@ -17,11 +18,17 @@
 enum { HUGE_PAGE = 2 << 20 };
 enum { USUAL_CACHE = 16 << 20 };
 
+static char *map_pages(size_t bytes) {
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
 void *host_allocate(size_t bytes) {
-    if (bytes < HUGE_PAGE) return aligned_alloc(64, size_round_up(bytes, 64));
+    if (bytes < LEAST_MAPPED_BYTES) return aligned_alloc(64, size_round_up(bytes, 64));
+    if (bytes < HUGE_PAGE) return map_pages(bytes);
     size_t kept = size_round_up(bytes, (size_t)sysconf(_SC_PAGESIZE));
-    char *start = mmap(NULL, kept + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED) return NULL;
+    char *start = map_pages(kept + HUGE_PAGE);
+    if (!start) return NULL;
     size_t before = -(uintptr_t)start % HUGE_PAGE;
     if (before) munmap(start, before);
     munmap(start + before + kept, HUGE_PAGE - before);
@@ -30,10 +37,16 @@ void *host_allocate(size_t bytes) {
 }
 
 void host_release(void *memory, size_t bytes) {
-    if (bytes < HUGE_PAGE)
+    if (bytes < LEAST_MAPPED_BYTES)
         free(memory);
     else
         munmap(memory, bytes);
+}
+
+void heap_trim(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 size_t host_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE); }
@@ -49,8 +62,9 @@ size_t host_cache(void) {
 
 unsigned cpu_count(void) {
     cpu_set_t allowed;
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    return count < 1 ? 1 : (unsigned)size_min((size_t)count, LIMIT_THREADS);
+    long cores = cores_allowed(&allowed) ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    if (cores < 1) return 1;
+    return (unsigned)size_min(size_min((size_t)cores, cores_quota("")), LIMIT_THREADS);
 }
 
 void host_model(char *name, size_t size) {

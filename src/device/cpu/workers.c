@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/limits.h"
+#include "device/cpu/cores.h"
 
 /* Spinning for some tens of microseconds makes the next job start in a fraction of one. */
 enum { SPINS = 3000, OPEN = 1 << 30 };
@@ -91,15 +92,21 @@ static void *worker_main(void *own_share) {
     return NULL;
 }
 
-/* Signals are the host's business, so workers start with all of them blocked. */
+/* Signals are the host's business, so workers start with all of them blocked. They would also inherit the cores of this
+ * thread, which may be pinned. */
 static void start_workers(unsigned count) {
     sigset_t all, before;
+    cpu_set_t cores;
+    bool cores_known = cores_allowed(&cores);
     sigfillset(&all);
     pthread_mutex_lock(&pool.roster);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (pool.started < count &&
-           !pthread_create(&pool.handles[pool.started], NULL, worker_main, &pool.shares[pool.started + 1]))
+    while (pool.started < count) {
+        pthread_t *handle = &pool.handles[pool.started];
+        if (pthread_create(handle, NULL, worker_main, &pool.shares[pool.started + 1])) break;
+        if (cores_known) pthread_setaffinity_np(*handle, sizeof cores, &cores);
         pool.started++;
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_mutex_unlock(&pool.roster);
 }

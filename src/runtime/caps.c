@@ -1,0 +1,41 @@
+/* Keeps the memory that the process really holds within the caps, though they count only what is in use. */
+#include "runtime/runtime.h"
+
+/* The heap is trimmed whenever the pools have allocated this share of the cap anew. */
+enum { TRIMS_PER_CAP = 32, LEAST_TRIMMED = 1 << 20 };
+
+static size_t room_under(size_t limit, size_t used) {
+    if (!limit) return SIZE_MAX;
+    return limit - size_min(used, limit);
+}
+
+void runtime_trim_pools(Runtime *runtime, size_t more) {
+    if (!runtime->memory_limit) return;
+    const Budget *budget = &runtime->library.budget;
+    size_t room = size_min(room_under(budget->limit, budget->used + more),
+                           room_under(runtime->memory_limit, runtime->bytes + more));
+    for (uint32_t i = 0; i < runtime->engines.count; i++) {
+        Engine *engine = runtime->engines.items[i];
+        pool_trim(&engine->pool, engine->device, room);
+        room -= engine->pool.spare_bytes;
+    }
+}
+
+/* Fresh pages take up no memory until they are written, so it is soon enough to trim afterwards. */
+void *engine_take(Engine *engine, size_t bytes, Status *status) {
+    Runtime *runtime = engine->runtime;
+    Pool *pool = &engine->pool;
+    if (!budget_check(&runtime->library.budget, bytes, status)) return NULL;
+    size_t allocated = pool->allocated_bytes;
+    void *memory = pool_take(pool, engine->device, bytes, status);
+    if (!memory || !runtime->memory_limit) return memory;
+
+    runtime_trim_pools(runtime, bytes);
+    runtime->fresh_bytes += pool->allocated_bytes - allocated;
+    if (runtime->fresh_bytes > size_max(runtime->memory_limit / TRIMS_PER_CAP, LEAST_TRIMMED)) {
+        pool_drop_small(pool, engine->device);
+        heap_trim();
+        runtime->fresh_bytes = 0;
+    }
+    return memory;
+}
