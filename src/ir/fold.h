@@ -3,16 +3,12 @@
 #ifndef DEW_IR_FOLD_H
 #define DEW_IR_FOLD_H
 
-#include <math.h>
-
-#include "lang/type.h"
-
-#define FOLD_INLINE static inline __attribute__((always_inline))
+#include "ir/fold_floats.h"
 
 /* The fields of each one's accumulator are given beside it. */
 typedef enum {
     FOLD_SUM,     /* the sum, and for floats what its roundings have lost */
-    FOLD_PRODUCT, /* the product */
+    FOLD_PRODUCT, /* the product; for floats, as a fraction and a power of two */
     FOLD_MIN,     /* the extreme; for floats, NaN until there is another */
     FOLD_MAX,
     FOLD_ARGMIN, /* the extreme, and its i64 position from 1, or 0 */
@@ -28,8 +24,11 @@ typedef struct {
     Scalar field[4];
 } Accumulator;
 
+FOLD_INLINE bool fold_sums_floats(Fold fold) { return fold.kind == FOLD_SUM && is_float(fold.component); }
+FOLD_INLINE bool fold_multiplies_floats(Fold fold) { return fold.kind == FOLD_PRODUCT && is_float(fold.component); }
+
 FOLD_INLINE size_t fold_field_count(Fold fold) {
-    if (fold.kind == FOLD_SUM) return is_float(fold.component) ? 2 : 1;
+    if (fold.kind == FOLD_SUM || fold.kind == FOLD_PRODUCT) return is_float(fold.component) ? 2 : 1;
     return fold.kind == FOLD_MOMENTS ? 4 : fold.kind >= FOLD_ARGMIN ? 2 : 1;
 }
 
@@ -53,10 +52,12 @@ FOLD_INLINE Accumulator fold_identity(Fold fold) {
     return identity;
 }
 
-/* The accumulator of one value, at a position from 1. */
+/* The accumulator of one value, at a position from 1. An f32 is small enough to serve as a product's fraction. */
 FOLD_INLINE Accumulator fold_single(Fold fold, Scalar value, size_t position) {
     if (fold.kind == FOLD_MOMENTS) return (Accumulator){{{.real = 1}, value}};
-    return (Accumulator){{value, {.whole = fold.kind >= FOLD_ARGMIN ? (int64_t)position : 0}}};
+    Accumulator single = {{value, {.whole = fold.kind >= FOLD_ARGMIN ? (int64_t)position : 0}}};
+    if (fold_multiplies_floats(fold) && fold.component == F64) product_set(single.field, value.real, 0);
+    return single;
 }
 
 /* Whether `a` is strictly the better extreme. Any number is better than NaN. It has no branches, so that loops of it
@@ -81,12 +82,6 @@ FOLD_INLINE void fold_merge_positions(Fold fold, Scalar *a, const Scalar *b) {
     fold_replace(false, &a[1], b[1], wins);
 }
 
-FOLD_INLINE void fold_merge_sums(Scalar *a, const Scalar *b) {
-    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
-    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
-    a[0].real = sum;
-}
-
 FOLD_INLINE void fold_merge_moments(Scalar *a, const Scalar *b) {
     if (b[0].real == 0) return;
     if (a[0].real == 0) a[1] = b[1];
@@ -103,13 +98,13 @@ FOLD_INLINE void fold_merge(Fold fold, Accumulator *into, const Accumulator *nex
     switch ((FoldKind)fold.kind) {
     case FOLD_SUM:
         if (real)
-            fold_merge_sums(a, b);
+            sum_add(a, b);
         else
             a->whole = (int64_t)((uint64_t)a->whole + (uint64_t)b->whole);
         break;
     case FOLD_PRODUCT:
         if (real)
-            a->real *= b->real;
+            product_set(a, a[0].real * b[0].real, a[1].real + b[1].real);
         else
             a->whole = (int64_t)((uint64_t)a->whole * (uint64_t)b->whole);
         break;

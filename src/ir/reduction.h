@@ -25,17 +25,14 @@ extern const char *const reduction_names[REDUCTION_COUNT];
 /* The fold for each component of a result. Where `by_truth` is set, it is given 0 or 1. */
 bool reduction_fold(Reduction op, Type type, Fold *fold, bool *by_truth, Status *status);
 
-/* Once a sum is infinite or NaN, so is what it has lost, which must then be left out. */
-FOLD_INLINE double reduction_total(Fold fold, const Scalar *fields) {
-    if (!is_float(fold.component)) return (double)fields[0].whole;
-    return fields[0].real + (fabs(fields[1].real) < INFINITY ? fields[1].real : 0);
-}
-
 /* One component of an op's result, from the accumulator of `count` values. */
 FOLD_INLINE Scalar reduction_value(Reduction op, Fold fold, const Scalar *fields, size_t count) {
+    bool real = is_float(fold.component);
     switch (op) {
-    case REDUCE_SUM: return is_float(fold.component) ? (Scalar){.real = reduction_total(fold, fields)} : fields[0];
-    case REDUCE_MEAN: return (Scalar){.real = reduction_total(fold, fields) / (double)count};
+    case REDUCE_SUM: return real ? (Scalar){.real = sum_total(fields)} : fields[0];
+    case REDUCE_PROD: return real ? (Scalar){.real = product_total(fields)} : fields[0];
+    case REDUCE_MEAN:
+        return (Scalar){.real = real ? sum_mean(fields, (double)count) : (double)fields[0].whole / (double)count};
     case REDUCE_VARIANCE: {
         double variance = (fields[3].real - fields[2].real * (fields[2].real / (double)count)) / (double)count;
         return (Scalar){.real = variance < 0 ? 0 : variance};

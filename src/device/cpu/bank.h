@@ -22,6 +22,10 @@ typedef struct {
     void (*merge)(Bank bank, Bank next, size_t count);
     /* Folds each column of each slab into an accumulator. The first row is at `position`, from 1. */
     void (*take)(Bank bank, Grid grid, size_t position);
+    /* Whether `take` has left a sum that is not finite, perhaps only because it overflowed on the way. */
+    bool (*is_in_doubt)(Bank bank, size_t count);
+    /* A slower `take` that leaves no doubt. */
+    void (*take_singly)(Bank bank, Grid grid, size_t position);
     /* Folds each column of one slab into an accumulator of `carry`, and leaves each step's in `steps`. */
     void (*scan)(Bank carry, Grid grid, Bank steps);
     /* Folds each row of one slab into the row of accumulators that its index names, if that is from 1 to `bins`. */

@@ -116,20 +116,34 @@ static size_t compute_rows(Worker *worker, const Tiling *tiling, Tile tile, size
     return rows;
 }
 
-static void fold_part(Worker *worker, const void *plan, size_t piece) {
+static void take_part(Worker *worker, const Tiling *tiling, Tile tile, size_t part, Banks banks, bool singly) {
     const Sweep *sweep = worker->sweep;
-    const Tiling *tiling = plan;
-    Tile tile = tile_at(sweep, tiling, piece / tiling->parts);
-    Banks banks = tiling->parts > 1 ? nth(sweep, tiling->partials, piece) : worker->own;
     clear(sweep, banks, 0, tile.count);
-    size_t part = piece % tiling->parts, most = sweep->computes ? sweep->chunk : LONGEST_READ, rows;
+    size_t most = sweep->computes ? sweep->chunk : LONGEST_READ, rows;
     for (size_t row = part * tiling->part_rows; (rows = compute_rows(worker, tiling, tile, part, row, most));
          row += rows)
         for (size_t i = 0; i < lane_count(sweep); i++) {
             Lane lane = lane_at(sweep, i);
             Grid grid = {worker->values[i], tile.slabs, rows, tile.columns * lane.width, worker->pitch * lane.width};
-            lane.routines->take(bank_of(lane, banks, 0), grid, row + 1);
+            (singly ? lane.routines->take_singly : lane.routines->take)(bank_of(lane, banks, 0), grid, row + 1);
         }
+}
+
+static bool is_in_doubt(const Sweep *sweep, Banks banks, size_t count) {
+    for (size_t i = 0; i < lane_count(sweep); i++) {
+        Lane lane = lane_at(sweep, i);
+        if (lane.routines->is_in_doubt(bank_of(lane, banks, 0), count * lane.width)) return true;
+    }
+    return false;
+}
+
+static void fold_part(Worker *worker, const void *plan, size_t piece) {
+    const Sweep *sweep = worker->sweep;
+    const Tiling *tiling = plan;
+    Tile tile = tile_at(sweep, tiling, piece / tiling->parts);
+    Banks banks = tiling->parts > 1 ? nth(sweep, tiling->partials, piece) : worker->own;
+    take_part(worker, tiling, tile, piece % tiling->parts, banks, false);
+    if (is_in_doubt(sweep, banks, tile.count)) take_part(worker, tiling, tile, piece % tiling->parts, banks, true);
     if (tiling->parts == 1 && !sweep->stopped) store(worker, tile.first, tile.count);
 }
 

@@ -79,26 +79,39 @@ static void run_program(const Job *job, Room *room, size_t first, size_t end, Ac
     program_run(&job->compiled->program, job->kernel, job->launch, room + 1, first, end, partials, poll);
 }
 
-static void run_elements(Job *job, Room *room, size_t first, size_t end, Accumulator *partials, const Poll *poll) {
-    while ((first = job->native ? run_native(job, room, first, end, partials, poll) : first) < end &&
-           !worker_stops(job)) {
-        size_t stop = job->native ? size_min(first - first % BLOCK + TILE, end) : end;
+static void run_elements(Job *job, const Native *native, Room *room, size_t first, size_t end, Accumulator *partials,
+                         const Poll *poll) {
+    while ((first = native ? run_native(job, room, first, end, partials, poll) : first) < end && !worker_stops(job)) {
+        size_t stop = native ? size_min(first - first % BLOCK + TILE, end) : end;
         run_program(job, room, first, stop, partials, poll);
         first = stop;
     }
 }
 
-static void run_piece(void *argument, unsigned worker, size_t piece) {
-    const Job *job = argument;
-    const Poll poll = {worker ? worker_stops : caller_stops, argument};
-    if (piece ? poll.stops(argument) : worker_stops(argument)) return;
+static bool sums_are_finite(const Kernel *kernel, const Accumulator *partials) {
+    for (uint32_t i = 0; i < kernel->folds.count; i++)
+        if (fold_sums_floats(kernel->folds.items[i]) && !is_finite(partials[i].field[0].real)) return false;
+    return true;
+}
+
+static void run_piece_by(Job *job, const Native *native, Room *room, size_t piece, const Poll *poll) {
     const Kernel *kernel = job->kernel;
-    Room *room = (Room *)(job->rooms + worker * job->room_size);
     Accumulator *partials = job->partials + piece * kernel->folds.count;
     for (uint32_t i = 0; i < kernel->folds.count; i++) partials[i] = fold_identity(kernel->folds.items[i]);
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->launch->count);
-    do run_elements(argument, room, first, size_min(first + job->compiled->poll_span, end), partials, &poll);
-    while ((first += job->compiled->poll_span) < end && !poll.stops(argument));
+    do run_elements(job, native, room, first, size_min(first + job->compiled->poll_span, end), partials, poll);
+    while ((first += job->compiled->poll_span) < end && !poll->stops(job));
+}
+
+/* Native code sums a tile in the values' own type, which may overflow. The interpreter then does the piece again. */
+static void run_piece(void *argument, unsigned worker, size_t piece) {
+    Job *job = argument;
+    const Poll poll = {worker ? worker_stops : caller_stops, job};
+    if (piece ? poll.stops(job) : worker_stops(job)) return;
+    Room *room = (Room *)(job->rooms + worker * job->room_size);
+    run_piece_by(job, job->native, room, piece, &poll);
+    if (job->native && !sums_are_finite(job->kernel, job->partials + piece * job->kernel->folds.count))
+        run_piece_by(job, NULL, room, piece, &poll);
 }
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
@@ -136,8 +149,8 @@ Runner cpu_runner(Device *device, const Kernel *kernel, void *compiled, const La
 void runner_clear(void *room) { *(Room *)room = (Room){0}; }
 
 void runner_run(const Runner *runner, const Launch *launch, void *room, size_t first, size_t end, const Poll *poll) {
-    run_elements(&(Job){runner->compiled, runner->native, runner->kernel, .launch = launch}, room, first, end, NULL,
-                 poll);
+    Job job = {.compiled = runner->compiled, .native = runner->native, .kernel = runner->kernel, .launch = launch};
+    run_elements(&job, job.native, room, first, end, NULL, poll);
 }
 
 static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {

@@ -45,7 +45,8 @@ typedef struct {
     Routine *(*split)(Type type);
     Routine *(*join)(Type type);
     FoldRoutine *(*fold)(Fold fold);
-    /* For a sum, product or extreme: takes each block as the lanes that a whole tile has been folded to. */
+    /* For a sum, an extreme or a product of integers: takes each block as the lanes that a whole tile has been folded
+     * to. A sum that this leaves not finite may have overflowed in a lane. */
     FoldRoutine *(*fold_lanes)(Fold fold);
     const BankRoutines *(*bank)(Fold fold);
     bool estimates_roots;

@@ -40,13 +40,24 @@ FOLD_INLINE void put(Fold fold, Bank bank, size_t i, Accumulator total) {
     }
 }
 
-FOLD_INLINE Accumulator merged(Fold fold, Accumulator total, Accumulator next) {
-    fold_merge(fold, &total, &next);
-    return total;
+FOLD_INLINE void add_hastily(Fold fold, Bank bank, size_t i, Accumulator next) {
+    Accumulator total = get(fold, bank, i);
+    if (fold_sums_floats(fold))
+        sum_add_hastily(total.field, next.field);
+    else
+        fold_merge(fold, &total, &next);
+    put(fold, bank, i, total);
 }
 
+/* No sum of f32 overflows a bank's 64 bits. */
 FOLD_INLINE void add(Fold fold, Bank bank, size_t i, Accumulator next) {
-    put(fold, bank, i, merged(fold, get(fold, bank, i), next));
+    if (fold.component == F32) {
+        add_hastily(fold, bank, i, next);
+        return;
+    }
+    Accumulator total = get(fold, bank, i);
+    fold_merge(fold, &total, &next);
+    put(fold, bank, i, total);
 }
 
 FOLD_INLINE Accumulator single(Fold fold, const void *values, size_t i, size_t position) {
@@ -73,7 +84,9 @@ FOLD_INLINE void merge(Fold fold, Bank bank, Bank next, size_t count) {
     EACH (i, count) add(fold, bank, i, get(fold, next, i));
 }
 
-FOLD_INLINE bool sums_floats(Fold fold) { return fold.kind == FOLD_SUM && is_float(fold.component); }
+FOLD_INLINE void merge_hastily(Fold fold, Bank bank, Bank next, size_t count) {
+    EACH (i, count) add_hastily(fold, bank, i, get(fold, next, i));
+}
 
 #define SUM_OF_RUN(name, T) \
     FOLD_INLINE double name(const T *x, size_t count) { \
@@ -97,7 +110,7 @@ FOLD_INLINE void take_runs(Fold fold, Bank bank, Grid grid) {
             const void *run = skip(fold, grid.at, slab * grid.rows + row);
             size_t count = size_min(LONGEST_RUN, grid.rows - row);
             double sum = fold.component == F32 ? sum_of_floats(run, count) : sum_of_doubles(run, count);
-            add(fold, bank, slab, fold_single(fold, (Scalar){.real = sum}, 0));
+            add_hastily(fold, bank, slab, fold_single(fold, (Scalar){.real = sum}, 0));
         }
 }
 
@@ -109,14 +122,14 @@ FOLD_INLINE Accumulator sum_of_four(Fold fold, const void *values, size_t i, siz
 
 /* Of one slab, whose rows are `step` positions apart. */
 FOLD_INLINE void take_rows(Fold fold, Bank bank, Grid grid, size_t position, size_t step) {
-    size_t quarter = sums_floats(fold) ? grid.rows / 4 : 0; /* so that each of the four is read straight through */
+    size_t quarter = fold_sums_floats(fold) ? grid.rows / 4 : 0; /* so that each of the four is read straight through */
     for (size_t row = 0; row < quarter; row++) {
         const void *values = skip(fold, grid.at, row * grid.pitch);
-        EACH (i, grid.columns) add(fold, bank, i, sum_of_four(fold, values, i, quarter * grid.pitch));
+        EACH (i, grid.columns) add_hastily(fold, bank, i, sum_of_four(fold, values, i, quarter * grid.pitch));
     }
     for (size_t row = 4 * quarter; row < grid.rows; row++) {
         const void *values = skip(fold, grid.at, row * grid.pitch);
-        EACH (i, grid.columns) add(fold, bank, i, single(fold, values, i, position + row * step));
+        EACH (i, grid.columns) add_hastily(fold, bank, i, single(fold, values, i, position + row * step));
     }
 }
 
@@ -131,8 +144,9 @@ FOLD_INLINE void take_abreast(Fold fold, Bank bank, Grid grid, size_t abreast, s
         take_rows(fold, wide, (Grid){values, 1, grid.rows / abreast, count, count}, position, abreast);
         for (size_t i = 0; (fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX) && i < count; i++)
             room[MOST_ABREAST + i].whole += (int64_t)(i / grid.columns);
-        for (size_t half = count / 2; half >= grid.columns; half /= 2) merge(fold, wide, from(wide, half), half);
-        merge(fold, from(bank, slab * grid.columns), wide, grid.columns);
+        for (size_t half = count / 2; half >= grid.columns; half /= 2)
+            merge_hastily(fold, wide, from(wide, half), half);
+        merge_hastily(fold, from(bank, slab * grid.columns), wide, grid.columns);
     }
 }
 
@@ -140,7 +154,7 @@ FOLD_INLINE void take(Fold fold, Bank bank, Grid grid, size_t position) {
     size_t columns = grid.columns, slab_size = grid.rows * grid.pitch, abreast = 1;
     while (grid.pitch == columns && 2 * abreast * columns <= MOST_ABREAST && 8 * abreast <= grid.rows) abreast *= 2;
     if (abreast * columns < NARROW) abreast = 1;
-    if (sums_floats(fold) && grid.pitch == 1) {
+    if (fold_sums_floats(fold) && grid.pitch == 1) {
         take_runs(fold, bank, grid);
         return;
     }
@@ -155,7 +169,23 @@ FOLD_INLINE void take(Fold fold, Bank bank, Grid grid, size_t position) {
     for (size_t row = first; columns < NARROW && row < grid.rows; row++)
         for (size_t column = 0, i = row * grid.pitch; column < columns; column++, i++)
             for (size_t slab = 0; slab < grid.slabs; slab++)
-                add(fold, bank, slab * columns + column, single(fold, grid.at, slab * slab_size + i, position + row));
+                add_hastily(fold, bank, slab * columns + column,
+                            single(fold, grid.at, slab * slab_size + i, position + row));
+}
+
+FOLD_INLINE bool is_in_doubt(Fold fold, Bank bank, size_t count) {
+    uint64_t doubts = 0;
+    if (fold_sums_floats(fold))
+        EACH (i, count) doubts |= is_finite(bank.at[i].real) ? 0 : 1;
+    return doubts;
+}
+
+FOLD_INLINE void take_singly(Fold fold, Bank bank, Grid grid, size_t position) {
+    for (size_t slab = 0; slab < grid.slabs; slab++)
+        for (size_t row = 0; row < grid.rows; row++) {
+            const void *values = skip(fold, grid.at, (slab * grid.rows + row) * grid.pitch);
+            EACH (i, grid.columns) add(fold, bank, slab * grid.columns + i, single(fold, values, i, position + row));
+        }
 }
 
 /* A bank of one stays in registers of its fields' own kind, where an Accumulator would move between kinds. */
@@ -218,7 +248,9 @@ FOLD_INLINE void load(Fold fold, Bank bank, size_t count, Component component, c
 FOLD_INLINE void store(Fold fold, Bank bank, size_t count, Reduction op, size_t length, Component component, void *to) {
     bool positions = op == REDUCE_ARGMIN || op == REDUCE_ARGMAX;
     if (op == REDUCE_SUM && fold.kind == FOLD_SUM && fold_wide_field_count(fold) > 1)
-        EACH (i, count) bank.at[i].real = reduction_value(REDUCE_SUM, fold, get(fold, bank, i).field, length).real;
+        EACH (i, count) bank.at[i].real = sum_total(get(fold, bank, i).field);
+    else if (fold_multiplies_floats(fold))
+        EACH (i, count) bank.at[i].real = product_total(get(fold, bank, i).field);
     else if (op == REDUCE_MEAN || op == REDUCE_ANY || op == REDUCE_ALL || fold_wide_field_count(fold) > 1)
         for (size_t i = 0; i < count; i++) bank.at[i] = reduction_value(op, fold, get(fold, bank, i).field, length);
     pack(bank.at, count, op == REDUCE_MEAN || (is_float(fold.component) && !positions), component, to);
@@ -254,6 +286,10 @@ FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Compon
     INSTANCE(clear, KIND, C, (Bank bank, size_t count), (bank, count)) \
     INSTANCE(merge, KIND, C, (Bank bank, Bank next, size_t count), (bank, next, count)) \
     INSTANCE(take, KIND, C, (Bank bank, Grid grid, size_t position), (bank, grid, position)) \
+    INSTANCE(take_singly, KIND, C, (Bank bank, Grid grid, size_t position), (bank, grid, position)) \
+    static bool is_in_doubt_##KIND##_##C(Bank bank, size_t count) { \
+        return is_in_doubt((Fold){FOLD_##KIND, C}, bank, count); \
+    } \
     INSTANCE(store, KIND, C, (Bank bank, size_t count, Reduction op, size_t length, Component component, void *to), \
              (bank, count, op, length, component, to))
 #define FOR_ALL(KIND, C) \
@@ -268,7 +304,9 @@ FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Compon
 RUNNING_FOLDS(FOR_ALL)
 OTHER_FOLDS(FOR_AXES)
 
-#define AXIS_FIELDS(KIND, C) clear_##KIND##_##C, merge_##KIND##_##C, take_##KIND##_##C, .store = store_##KIND##_##C
+#define AXIS_FIELDS(KIND, C) \
+    clear_##KIND##_##C, merge_##KIND##_##C, take_##KIND##_##C, is_in_doubt_##KIND##_##C, take_singly_##KIND##_##C, \
+    .store = store_##KIND##_##C
 #define OTHER_ROW(KIND, C) [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C)},
 #define RUNNING_ROW(KIND, C) \
     [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C), .scan = scan_##KIND##_##C, scatter_##KIND##_##C, load_##KIND##_##C, \

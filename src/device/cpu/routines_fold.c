@@ -25,18 +25,22 @@
         return wide[0]; \
     }
 
-#define PLAIN_FOLD(KIND, C, T, Wide, combined) \
-    LANE_FOLD(lanes_##KIND##_##C, T, Wide, combined) \
-    static void fold_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
-        (void)position; \
-        fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))}}); \
-    } \
+#define FOLD_OF_LANES(KIND, C, T) \
     static void fold_lanes_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         Accumulator total = *into; \
         for (T *x = values.at; blocks--; x += BLOCK) \
             fold_merge((Fold){FOLD_##KIND, C}, &total, \
                        &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C((Lanes){x, 0}, 1))}}); \
-        *into = total, (void)position; \
+        *into = total; \
+        (void)position; \
+    }
+
+#define PLAIN_FOLD(KIND, C, T, Wide, combined) \
+    LANE_FOLD(lanes_##KIND##_##C, T, Wide, combined) \
+    FOLD_OF_LANES(KIND, C, T) \
+    static void fold_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
+        (void)position; \
+        fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, lanes_##KIND##_##C(values, blocks))}}); \
     }
 
 /* Only a tile whose extreme is the best so far is searched for its position. */
@@ -53,18 +57,53 @@
     PLAIN_FOLD(MAX, C, T, T, ((b > a) | (a != a)) ? b : a) \
     POSITION_FOLD(MIN, C, T) \
     POSITION_FOLD(MAX, C, T)
-#define ARITHMETIC_FOLDS(C, T, Wide) \
-    PLAIN_FOLD(SUM, C, T, Wide, a + b) \
-    PLAIN_FOLD(PRODUCT, C, T, Wide, a *b)
+
+/* A tile whose lanes overflow is summed again, shrunk. */
+#define FLOAT_SUM(C, T) \
+    LANE_FOLD(lanes_SUM_##C, T, double, a + b) \
+    FOLD_OF_LANES(SUM, C, T) \
+    static void fold_SUM_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
+        Scalar tile[2] = {{.real = lanes_SUM_##C(values, blocks)}}; \
+        if (!is_finite(tile[0].real)) { \
+            double shrunk[BLOCK] = {0}; \
+            for (const T *x = values.at; blocks--; x += values.step) \
+                EACH_LANE (i) shrunk[i] += x[i] * SUM_SHRINK; \
+            sum_set_shrunk(tile, lanes_SUM_F64((Lanes){shrunk, 0}, 1)); \
+        } \
+        sum_add(into->field, tile); \
+        (void)position; \
+    }
+
+/* A tile has so few values that their fractions can be multiplied without a check. */
+#define FLOAT_PRODUCT(C, T) \
+    static void fold_PRODUCT_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
+        double fractions[BLOCK], exponents[BLOCK] = {0}; \
+        EACH_LANE (i) fractions[i] = 1; \
+        for (const T *x = values.at; blocks--; x += values.step) { \
+            EACH_LANE (i) { \
+                Split split = split_double(x[i]); \
+                fractions[i] *= split.fraction; \
+                exponents[i] += split.exponent; \
+            } \
+        } \
+        double fraction = into->field[0].real * lanes_of_fractions((Lanes){fractions, 0}, 1); \
+        product_set(into->field, fraction, into->field[1].real + lanes_SUM_F64((Lanes){exponents, 0}, 1)); \
+        (void)position; \
+    }
+_Static_assert((int)TILE < (int)EXPONENT_BIAS, "the product of a tile's fractions must be finite");
 
 ORDER_FOLDS(I32, int32_t)
 ORDER_FOLDS(U32, uint32_t)
 ORDER_FOLDS(I64, int64_t)
 ORDER_FOLDS(F32, float)
 ORDER_FOLDS(F64, double)
-ARITHMETIC_FOLDS(I64, uint64_t, uint64_t)
-ARITHMETIC_FOLDS(F32, float, double)
-ARITHMETIC_FOLDS(F64, double, double)
+PLAIN_FOLD(SUM, I64, uint64_t, uint64_t, a + b)
+PLAIN_FOLD(PRODUCT, I64, uint64_t, uint64_t, a *b)
+FLOAT_SUM(F64, double)
+FLOAT_SUM(F32, float)
+LANE_FOLD(lanes_of_fractions, double, double, a *b)
+FLOAT_PRODUCT(F64, double)
+FLOAT_PRODUCT(F32, float)
 
 static void fold_moments(Lanes values, size_t blocks, int64_t position, Accumulator *into) {
     const double *x = values.at, pivot = x[0];
@@ -97,7 +136,7 @@ FoldRoutine *OF_VARIANT(fold)(Fold fold) {
 FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold) {
     static FoldRoutine *const routines[][COMPONENT_COUNT] = {
         [FOLD_SUM] = {OF_WIDE_TYPES(lanes_SUM)},
-        [FOLD_PRODUCT] = {OF_WIDE_TYPES(lanes_PRODUCT)},
+        [FOLD_PRODUCT] = {[I64] = fold_lanes_PRODUCT_I64},
         [FOLD_MIN] = {OF_ALL_TYPES(lanes_MIN)},
         [FOLD_MAX] = {OF_ALL_TYPES(lanes_MAX)},
     };

@@ -96,6 +96,11 @@ static void map(const GpuCall *call) {
 
 static Accumulator read_slot(Fold fold, const char *slot) {
     Accumulator accumulator = {0};
+    if (fold_multiplies_floats(fold)) {
+        double fraction = scalar_unpack(fold.component, slot + 8).real;
+        product_set(accumulator.field, fraction, (double)scalar_unpack(I64, slot + 16).whole);
+        return accumulator;
+    }
     for (size_t field = 0; field < fold_field_count(fold); field++)
         accumulator.field[field] = scalar_unpack(fold_field_component(fold, field), slot + field * 8);
     return accumulator;

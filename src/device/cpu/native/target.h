@@ -60,7 +60,7 @@ static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i) {
 
 /* These folds are done lane by lane in the code, which leaves one block for each tile in their buffer. Any other
  * gets all its values there. */
-static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX; }
+static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX && !fold_multiplies_floats(fold); }
 
 typedef struct {
     const Kernel *kernel;

@@ -50,8 +50,7 @@ void select_fold_starts(Selector *selector) {
     for (uint32_t i = 0; i < kernel->folds.count; i++) {
         Fold fold = kernel->folds.items[i];
         if (!fold_is_inline(fold)) continue;
-        Scalar identity =
-            fold.kind == FOLD_SUM && is_float(fold.component) ? (Scalar){.real = -0.0} : fold_identity(fold).field[0];
+        Scalar identity = fold_sums_floats(fold) ? (Scalar){.real = -0.0} : fold_identity(fold).field[0];
         Vector start = bundle_constant(selector, fold.component, identity).at[0];
         unsigned *free_registers = &selector->machine->register_count;
         bool held = short_loop && *free_registers - lane_vectors(selector, fold) >=

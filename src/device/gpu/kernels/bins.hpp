@@ -50,8 +50,9 @@ struct DoubleBin {
 
     __device__ static DoubleBin of(double x) { return {{x, 0}}; }
     __device__ void add(DoubleBin next) {
-        if (next.total.sum != 0) next.total.merge(Sum<double>::of(add_atomically(&total.sum, next.total.sum)));
-        if (next.total.lost != 0) add_atomically(&total.lost, next.total.lost);
+        Sum<double> &own = next.total;
+        if (own.sum != 0) own.merge_hastily(Sum<double>::of(add_atomically(&total.sum, own.sum)));
+        if (own.lost != 0) add_atomically(&total.lost, own.lost);
     }
     __device__ double value() const { return total.lost != 0 ? total.as<double>() : total.sum; }
 };

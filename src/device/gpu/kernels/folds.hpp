@@ -4,7 +4,8 @@
 
 #include "warp.hpp"
 
-// For floats, with what rounding has lost. That is left out once it is not finite.
+// For floats, with what rounding has lost. While the sum is too large for its type, `lost` holds all of it times
+// 2^-64 instead, so that it can still give a mean or come back into range.
 template <class T> struct Sum {
     typedef T Value;
     alignas(8) T sum;
@@ -12,15 +13,64 @@ template <class T> struct Sum {
 
     __device__ static Sum none() { return {0, 0}; }
     __device__ static Sum of(T x) { return {x, (T)-0.0}; }
-    __device__ void merge(Sum next) {
+    __device__ static T growth() { return (T)18446744073709551616.0; }
+    __device__ static T shrink(T x) { return x * (1 / growth()); }
+    __device__ static Sum of_shrunk(T x) { return {x * growth(), isfinite(x * growth()) ? 0 : x}; }
+
+    __device__ T correction() const { return isfinite(lost) ? lost : 0; }
+    __device__ T shrunk() const {
+        if (isfinite(sum)) return shrink(sum) + shrink(correction());
+        return correction() != 0 ? lost : sum;
+    }
+
+    // If this leaves the sum not finite, that may be wrong.
+    __device__ void merge_hastily(Sum next) {
         const T rounded = sum + next.sum, taken = rounded - sum;
         lost += (sum - (rounded - taken)) + (next.sum - taken) + next.lost;
         sum = rounded;
     }
+    __device__ void merge(Sum next) {
+        if (isfinite(sum + next.sum))
+            merge_hastily(next);
+        else
+            *this = of_shrunk(shrunk() + next.shrunk());
+    }
     __device__ Sum from_lane(unsigned lane) const { return {shuffle(sum, lane), shuffle(lost, lane)}; }
-    __device__ T correction() const { return isfinite(lost) ? lost : 0; }
+
     // A wider type gets the digits of both fields.
-    template <class To> __device__ To as() const { return (To)((decltype(To() + sum))sum + correction()); }
+    template <class To> __device__ To as() const {
+        typedef decltype(To() + sum) Wide;
+        return (To)(isfinite(sum) ? (Wide)sum + correction() : (Wide)shrunk() * growth());
+    }
+};
+
+// For floats. It is kept as a fraction and a power of two, which neither overflow nor underflow.
+template <class T> struct Product {
+    typedef T Value;
+    alignas(8) T rounded; // for whoever reads a partial result
+    alignas(8) T fraction;
+    long long exponent;
+
+    __device__ static Product none() { return {1, 1, 0}; }
+    __device__ static Product of(T x) {
+        int power;
+        const T own = frexp(x, &power);
+        return {x, own, power};
+    }
+    __device__ void merge(Product next) {
+        const Product both = of(fraction * next.fraction);
+        fraction = both.fraction;
+        exponent += next.exponent + both.exponent;
+        rounded = as<T>();
+    }
+    __device__ Product from_lane(unsigned lane) const {
+        return {shuffle(rounded, lane), shuffle(fraction, lane), shuffle(exponent, lane)};
+    }
+    template <class To> __device__ To as() const {
+        const long long beyond = 2000;
+        const int power = (int)(exponent > beyond ? beyond : exponent < -beyond ? -beyond : exponent);
+        return (To)ldexp((decltype(To() + fraction))fraction, power);
+    }
 };
 
 // Those that are one value, and an Op that combines two.
@@ -42,7 +92,6 @@ struct Add {
 
 struct Multiply {
     template <class T> __device__ static T identity(T) { return 1; }
-    template <class T> __device__ static T apply(T a, T b) { return a * b; }
     __device__ static long long apply(long long a, long long b) { return (long long)((unsigned long long)a * b); }
 };
 
@@ -119,6 +168,10 @@ struct Total {
 struct Mean {
     template <class To, class Fold> __device__ static To of(Fold fold, unsigned long long count) {
         return (To)(fold.template as<double>() / (double)count);
+    }
+    template <class To> __device__ static To of(Sum<double> fold, unsigned long long count) {
+        if (isfinite(fold.sum)) return (To)(fold.as<double>() / (double)count);
+        return (To)(fold.shrunk() / (double)count * Sum<double>::growth());
     }
 };
 

@@ -21,15 +21,17 @@ template <class Fold> __device__ __forceinline__ Fold scan_lanes(Fold &carry, Fo
     return before;
 }
 
-// Scans the first `count` values of each lane into component PART of `out`.
-template <int PART, class Fold, class Value, class T, int WIDTH, int N>
-__device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
-                                           Elements<T, WIDTH, N> &out) {
+template <class Fold, class Value, int N>
+__device__ __forceinline__ Fold fold_of_group(const Elements<Value, 1, N> &x, int count) {
     Fold own = count ? Fold::of(x.at[0][0]) : Fold::none();
 #pragma unroll
     for (int k = 1; k < N; k++)
         if (k < count) own.merge(Fold::of(x.at[k][0]));
-    Fold running = scan_lanes(carry, own);
+    return own;
+}
+
+template <int PART, class Fold, class Value, class T, int WIDTH, int N>
+__device__ __forceinline__ void scan_from(Fold running, const Elements<Value, 1, N> &x, Elements<T, WIDTH, N> &out) {
 #pragma unroll
     for (int k = 0; k < N; k++) {
         running.merge(Fold::of(x.at[k][0]));
@@ -37,14 +39,27 @@ __device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1,
     }
 }
 
-// Most GPUs are slow at f64, so a lane adds its own few values plainly.
+// Scans the first `count` values of each lane into component PART of `out`.
+template <int PART, class Fold, class Value, class T, int WIDTH, int N>
+__device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
+                                           Elements<T, WIDTH, N> &out) {
+    scan_from<PART>(scan_lanes(carry, fold_of_group<Fold>(x, count)), x, out);
+}
+
+// Most GPUs are slow at f64, so a lane adds its own few values plainly, unless that overflows.
 template <int PART, class T, int WIDTH, int N>
 __device__ __forceinline__ void scan_group(Sum<double> &carry, const Elements<double, 1, N> &x, int count,
                                            Elements<T, WIDTH, N> &out) {
     double sums[N] = {count ? x.at[0][0] : 0};
 #pragma unroll
     for (int k = 1; k < N; k++) sums[k] = k < count ? sums[k - 1] + x.at[k][0] : sums[k - 1];
-    const Sum<double> before = scan_lanes(carry, Sum<double>::of(sums[N - 1]));
+    const bool fits = isfinite(sums[N - 1]);
+    const Sum<double> own = fits ? Sum<double>::of(sums[N - 1]) : fold_of_group<Sum<double>>(x, count);
+    const Sum<double> before = scan_lanes(carry, own);
+    if (!fits || !isfinite(before.sum)) {
+        scan_from<PART>(before, x, out);
+        return;
+    }
 #pragma unroll
     for (int k = 0; k < N; k++) out.at[k][PART] = (T)(before.sum + sums[k] + before.correction());
 }

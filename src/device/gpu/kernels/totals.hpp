@@ -14,14 +14,32 @@ __device__ __forceinline__ void add_values(Fold &fold, const typename Fold::Valu
         if (i < count) fold.merge(Fold::of(x[i]));
 }
 
+template <int N> __device__ __forceinline__ void add_hastily(Sum<float> &fold, const float (&x)[N], int count) {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        if (i < count) fold.merge_hastily(Sum<float>::of(x[i]));
+}
+
 // Most GPUs are slow at f64, so the few values are added plainly, and only their sum is compensated.
-template <int N, class Batch>
-__device__ __forceinline__ void add_values(Sum<double> &fold, const double (&x)[N], int count, Batch) {
+template <int N> __device__ __forceinline__ void add_hastily(Sum<double> &fold, const double (&x)[N], int count) {
     double sum = x[0];
 #pragma unroll
     for (int i = 1; i < N; i++)
         if (i < count) sum += x[i];
-    fold.merge(Sum<double>::of(sum));
+    fold.merge_hastily(Sum<double>::of(sum));
+}
+
+// A sum looks for overflow once in a batch.
+template <class T, int N, class Batch>
+__device__ __forceinline__ void add_values(Sum<T> &fold, const T (&x)[N], int count, Batch) {
+    const Sum<T> before = fold;
+    add_hastily(fold, x, count);
+    if (isfinite(fold.sum)) return;
+    T shrunk = before.shrunk();
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        if (i < count) shrunk += Sum<T>::shrink(x[i]);
+    fold = Sum<T>::of_shrunk(shrunk);
 }
 
 template <int N, class Batch>

@@ -48,7 +48,9 @@ static const char *describe_fold(Fold fold) {
     switch ((FoldKind)fold.kind) {
     case FOLD_SUM:
         return is_float(fold.component) ? "the sum, and what rounding has lost, to be added if finite" : "the sum";
-    case FOLD_PRODUCT: return "the product";
+    case FOLD_PRODUCT:
+        return is_float(fold.component) ? "the product, and the same as a fraction and an i64 power of two"
+                                        : "the product";
     case FOLD_MIN: return "the least value";
     case FOLD_MAX: return "the greatest value";
     case FOLD_ARGMIN: return "the least value, and its first position, an i64 from 1, or 0 for none";

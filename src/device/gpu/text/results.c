@@ -11,8 +11,9 @@ static void write_fold(Unit *unit, const char *space, Fold fold) {
         [FOLD_ARGMAX] = "$0::Position<$1, $0::Greatest>",
         [FOLD_MOMENTS] = "$0::Moments",
     };
-    bool compensates = fold.kind == FOLD_SUM && is_float(fold.component);
-    const char *pattern = compensates ? "$0::Sum<$1>" : patterns[fold.kind];
+    const char *pattern = patterns[fold.kind];
+    if (fold_sums_floats(fold)) pattern = "$0::Sum<$1>";
+    if (fold_multiplies_floats(fold)) pattern = "$0::Product<$1>";
     FILL(unit, &unit->code, pattern, space, unit->target->types[fold.component].scalar);
 }
 

@@ -1,0 +1,99 @@
+/* Sums and products of floats that never overflow or underflow on the way to their result.
+ *
+ * A sum has two fields: the rounded sum, and what its roundings have lost. While it is too large for its type, the
+ * second holds the whole sum times SUM_SHRINK instead, so that it can still give a mean or come back into range.
+ *
+ * A product has a fraction and a whole power of two, both as doubles. The GPUs' folds.hpp does the same. */
+#ifndef DEW_IR_FOLD_FLOATS_H
+#define DEW_IR_FOLD_FLOATS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "lang/type.h"
+
+#define FOLD_INLINE static inline __attribute__((always_inline))
+
+#define SUM_SHRINK 0x1p-64
+
+FOLD_INLINE bool is_finite(double x) { return fabs(x) < INFINITY; }
+
+FOLD_INLINE double sum_total(const Scalar *sum) { return sum[0].real + (is_finite(sum[1].real) ? sum[1].real : 0); }
+
+FOLD_INLINE double sum_shrunk(const Scalar *sum) {
+    double lost = is_finite(sum[1].real) ? sum[1].real : 0;
+    if (is_finite(sum[0].real)) return sum[0].real * SUM_SHRINK + lost * SUM_SHRINK;
+    return lost != 0 ? lost : sum[0].real;
+}
+
+FOLD_INLINE void sum_set_shrunk(Scalar *sum, double shrunk) {
+    sum[0].real = shrunk / SUM_SHRINK;
+    sum[1].real = is_finite(sum[0].real) ? 0 : shrunk;
+}
+
+/* It has no branch, so that loops of it can be vectorised. If it leaves the sum not finite, that may be wrong. */
+FOLD_INLINE void sum_add_hastily(Scalar *a, const Scalar *b) {
+    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
+    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
+    a[0].real = sum;
+}
+
+FOLD_INLINE void sum_add(Scalar *a, const Scalar *b) {
+    if (__builtin_expect(is_finite(a[0].real + b[0].real), 1))
+        sum_add_hastily(a, b);
+    else
+        sum_set_shrunk(a, sum_shrunk(a) + sum_shrunk(b));
+}
+
+FOLD_INLINE double sum_mean(const Scalar *sum, double count) {
+    double total = sum_total(sum);
+    return is_finite(total) ? total / count : sum_shrunk(sum) / count / SUM_SHRINK;
+}
+
+enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
+
+FOLD_INLINE uint64_t bits_of_double(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+FOLD_INLINE double double_of_bits(uint64_t bits) {
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+typedef struct {
+    double fraction, exponent;
+} Split;
+
+/* frexp, in a form that can be vectorised, and with a fraction from 1 to 2. Zero, an infinity or NaN is its own. */
+FOLD_INLINE Split split_double(double x) {
+    const uint64_t exponent_mask = bits_of_double(INFINITY);
+    bool denormal = fabs(x) < 0x1p-1022, ordinary = (x != 0) & is_finite(x);
+    uint64_t bits = bits_of_double(denormal ? x * 0x1p64 : x);
+    double fraction = double_of_bits((bits & ~exponent_mask) | bits_of_double(1));
+    /* A whole number that is put in the low bits of 2^52 is added to it. */
+    double biased = double_of_bits((bits & exponent_mask) >> FRACTION_BITS | bits_of_double(0x1p52)) - 0x1p52;
+    return (Split){ordinary ? fraction : x, biased - (denormal ? EXPONENT_BIAS + 64 : EXPONENT_BIAS)};
+}
+
+FOLD_INLINE void product_set(Scalar *product, double factor, double exponent) {
+    Split split = split_double(factor);
+    product[0].real = split.fraction;
+    product[1].real = split.exponent + exponent;
+}
+
+FOLD_INLINE double power_of_two(int exponent) {
+    return double_of_bits((uint64_t)(exponent + EXPONENT_BIAS) << FRACTION_BITS);
+}
+
+/* The power is applied in halves, each of which a double holds. */
+FOLD_INLINE double product_total(const Scalar *product) {
+    const double beyond = 2000, wanted = product[1].real;
+    int exponent = (int)(wanted > beyond ? beyond : wanted < -beyond ? -beyond : wanted);
+    return product[0].real * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+}
+
+#endif
