@@ -161,7 +161,7 @@ describe("a call", function()
          ["len(m + 1)"] = "only a variable that is an array",
          ["m[1][2]"] = "as in 'a[i, j]'",
       } do
-         fails(function() dew.map(text, vars) end, message)
+         fails(function() dew.map(text, vars, { shape = { 2, 3 } }) end, message)
       end
       fails(function() dew.map("m", vars, { out = dew.zeros(3) }) end, "output 1 is {3}, but 'm' is {2, 3}")
       fails(function() dew.map("m", vars, { shape = 6 }) end, "the shape is {6}, but 'm' is {2, 3}")

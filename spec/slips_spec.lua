@@ -132,3 +132,25 @@ describe("a message", function()
       assert.matches("the sign of b", tostring(dew.help "mod"))
    end)
 end)
+
+describe("a call that has only an indexed array", function()
+   local vars = { m = dew.array { { 1, 2, 3 }, { 4, 5, 6 } } }
+
+   it("asks for a shape where the array's cannot be meant", function()
+      fails(function() dew.map("m[index(2), index(1)]", vars) end, "{2, 3}", "run to 3 along axis 1", "'shape'")
+      fails(function() dew.map("let i = index(); m[i, 2]", vars) end, "run to 6 along axis 1", "'shape'")
+      fails(function() dew.reduce("sum", "m[index(1), 2]", vars) end, "nothing depends on its axis 2", "'shape'")
+      fails(function() dew.scan("sum", "for i = 1, len(m) with s = 0 do s + m[i]", vars) end, "its axis 1")
+      assert.equal(7, dew.reduce("sum", "m[index(1), 2]", vars, { shape = 2 }))
+      assert.same({ { 1, 4 }, { 2, 5 }, { 3, 6 } },
+         dew.map("m[index(2), index(1)]", vars, { out = dew.zeros { 3, 2 } }):totable())
+   end)
+
+   it("takes its shape for a stencil, a reversal or a square's transpose", function()
+      assert.same({ { 2, 3, 3 }, { 5, 6, 6 } }, dew.map("m[index(1), index(2) + 1]", vars):totable())
+      assert.same({ { 6, 5, 4 }, { 3, 2, 1 } }, dew.map("m[len(m) + 1 - index()]", vars):totable())
+      assert.same({ { 1, 3 }, { 2, 4 } }, dew.array { { 1, 2 }, { 3, 4 } }:map("m[index(2), index(1)]"):totable())
+      assert.same({ { 1, 2 } }, dew.array { { 1, 2 } }:map("m[1, index(2)]"):totable())
+      assert.equal(6, #dew.map("m[1 + i32(6 * random(1))]", vars))
+   end)
+end)

@@ -48,6 +48,31 @@ add("a*1e10 + -b", { "f32", "f32" }, "f32", scaled)
 add("b + a*-1e10", { "f32", "f32" }, "f32", scaled)
 add("a^-2", { "f32" }, "f32", { { 2.0 ^ 70, want = 2.0 ^ -140 } })
 
+-- Complex division at zero and infinity, by Annex G of C99.
+
+local INF, NAN = math.huge, 0 / 0
+add("a / b", { "complex", "complex" }, "complex", {
+   { { 1, 0 }, { INF, INF }, want = { 0.0, -0.0 } },
+   { { 3e38, 3e38 }, { INF, NAN }, want = { 0, 0 }, off = { 0, 0 } },
+   { { 1, -2 }, { 0, 0 }, want = { INF, -INF } },
+   { { INF, 1 }, { 2, 0 }, want = { INF, 0.5 } },
+   { { INF, NAN }, { 2, 1 }, want = { INF, -INF } },
+   { { 0, 0 }, { 0, 0 }, want = { NAN, NAN } },
+   { { INF, 0 }, { INF, 1 }, want = { NAN, NAN } },
+   { { 3e38, 3e38 }, { 3e38, 3e38 }, want = { 1, 0 } },
+})
+
+-- In a derivative, a factor that is exactly zero wins over an infinity.
+
+for expr, x in pairs {
+   ["1 / (1 + exp(-a))"] = -200, ["sqrt(max(a, 0))"] = -1, ["saturate(a)^0.45"] = -1, ["acos(clamp(a, -1, 1))"] = 1.5,
+   ["exp(-a^4)"] = 1e20, ["log(a - a)"] = 2, ["max(a, 0) * exp(-a)"] = -200, ["diff(tanh(a), a)"] = 200,
+   ["length(vec2(sqrt(a), 1))"] = 0, ["sqrt(max(vec2(a, 2*a), 0)).y"] = -1, ["sqrt(complex(max(a, 0), 0)).re"] = -1,
+   ["for i = 1, 2 with s = max(a, 0) do sqrt(s)"] = -1, ["max(a, 0) * (a * a)"] = -1e30,
+} do
+   add(("diff(%s, a)"):format(expr), { "f32" }, "f32", { { x, want = 0, off = { 0 } } })
+end
+
 -- An integer beside an untyped float.
 
 local INTEGERS = {

@@ -13,6 +13,8 @@ function lacks.png()
    return not saved and message:find("without libpng") and "dew was built without libpng"
 end
 
+function lacks.mpfr() return not package.searchpath("spec.big", package.cpath) and "MPFR is missing" end
+
 function lacks.numpy() return not require "spec.support.python".is_here and "there is no Python with NumPy" end
 
 return function(names, declare)

@@ -3,7 +3,8 @@
 --
 -- A case has an `expr`, the `names` and `types` of its variables, and `rows`. A row is the variables' values, with
 -- the result in `want`. A value is a number or a flat list, and a bool is 0 or 1. The result must be of the case's
--- `type` if it has one, and exact, down to the sign of a zero, unless the case is `approximate`.
+-- `type` if it has one, and exact, down to the sign of a zero, unless the case is `approximate`, or the row lists
+-- how far each component may be `off`.
 local assert = require "luassert"
 local common = require "spec.support.common"
 local dew = require "dew"
@@ -59,8 +60,9 @@ function runners.recorded(float)
    return cases
 end
 
-local function agrees(want, got, tolerance)
+local function agrees(want, got, tolerance, off)
    if want ~= want then return got ~= got end
+   if off then return got == want or math.abs(got - want) <= off end
    if tolerance and math.abs(want) < math.huge then
       return math.abs(got - want) <= tolerance * math.max(1, math.abs(want))
    end
@@ -76,7 +78,7 @@ end
 local function check(case, row, name, got)
    local want, tolerance = listed(row.want), case.approximate and (case.tolerance or TOLERANCES[split(name)])
    local right = #got == #want and name == (case.type or name)
-   for i = 1, #want do right = right and agrees(want[i], got[i], tolerance) end
+   for i = 1, #want do right = right and agrees(want[i], got[i], tolerance, row.off and row.off[i]) end
    if right then return end
    error(("%s of %s %s gave %s %s, not %s %s"):format(case.expr, show(case.types), show(row), name, show(got),
       case.type or name, show(want)), 0)

@@ -144,7 +144,7 @@ static int dew_define(lua_State *L) {
 void open_functions(lua_State *L) {
     push_slot(L, SLOT_FN);
     for (const Builtin *row = builtin_table; row < builtin_table + builtin_count; row++)
-        if (row->name[0] != '.' && !builtin_next(row))
+        if (builtin_is_listed(row) && !builtin_next(row))
             set_function(L, row->name, row->name, row->form >= FORM_DERIVATIVE ? call_positional : call_function);
     lua_setfield(L, -2, "fn");
     add_functions(L, (const luaL_Reg[]){{"define", dew_define}, {NULL, NULL}});

@@ -30,7 +30,7 @@ static void push_builtin(lua_State *L, const Builtin *row) {
     static const char *const domains[] = {"floats", "numbers", "integers", "bools", "conditions"};
     bool computes = row->form == FORM_PLAIN || row->form == FORM_CHAIN;
     lua_newtable(L);
-    set_text(L, "name", row->name[0] == '.' ? NULL : row->name);
+    set_text(L, "name", builtin_is_listed(row) ? row->name : NULL);
     set_text(L, "symbol", operator_of(row) ? operator_of(row)->symbol : NULL);
     set_text(L, "parameters", row->parameters);
     set_text(L, "last", row->optional ? "?" : row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT ? ", ..." : "");

@@ -123,7 +123,7 @@ static Name instance_name(const Unit *unit, const Instance *instance) {
         if (!side) side = shape_side(instance->parameters[i].shape);
     }
     Buffer stem = buffer_new(unit->status);
-    for (const char *c = row->helper ? row->helper : row->name + (row->name[0] == '.'); *c; c++)
+    for (const char *c = row->helper ? row->helper : row->name + !builtin_is_listed(row); *c; c++)
         buffer_format(&stem, "%c", *c == '#' ? '0' + side : (unsigned)*c);
     for (size_t i = 0; !row->helper && !scalar && i < (alike ? 1 : instance->count); i++)
         buffer_format(&stem, "_%s", shape_name(instance->parameters[i].shape));

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "lang/steepness.h"
+
 static bool is(const Builtin *row, const char *name) { return !strcmp(row->name, name); }
 static bool is_call(const Expr *expr, const char *name) {
     return expr && expr->kind == EXPR_CALL && is(expr->builtin, name);
@@ -143,6 +145,21 @@ static Expr *rescale(Builder *builder, double value, Term product, Type type) {
     return scale(builder, (Term){algebra_number(builder, value), type_of(SCALAR, F32)}, rest, type);
 }
 
+/* Whether `_times` and `_over` take such operands. */
+static bool can_guard(Term a, Term b) {
+    return (a.type.shape <= VEC4 || a.type.shape == COMPLEX) && (b.type.shape <= VEC4 || b.type.shape == COMPLEX);
+}
+
+static Expr *plain_product(Builder *builder, Term a, Term b) {
+    bool guarded = can_guard(a, b) && product_needs_guard(a.expr, b.expr);
+    return call_as_it_is(builder, builtin_named(guarded ? "_times" : ".mul"), (Term[]){a, b}, 2);
+}
+
+static Expr *plain_quotient(Builder *builder, Term a, Term b) {
+    bool guarded = can_guard(a, b) && b.expr && quotient_needs_guard(a.expr, b.expr);
+    return call_as_it_is(builder, builtin_named(guarded ? "_over" : ".div"), (Term[]){a, b}, 2);
+}
+
 /* A sign goes outside, where a sum can take it up, and a literal goes first. */
 static Expr *multiply(Builder *builder, Term a, Term b, Type type) {
     if (is_zero(a) || is_zero(b)) return NULL;
@@ -158,7 +175,7 @@ static Expr *multiply(Builder *builder, Term a, Term b, Type type) {
     else if ((is_sparse(a) || is_sparse(b)) && a.type.shape <= VEC4 && b.type.shape <= VEC4)
         product.expr = by_component(builder, ".mul", a, b, type);
     else
-        product.expr = call_as_it_is(builder, builtin_named(".mul"), (Term[]){a, b}, 2);
+        product.expr = plain_product(builder, a, b);
     return negative ? negate(builder, product) : product.expr;
 }
 
@@ -168,8 +185,7 @@ static Expr *divide(Builder *builder, Term a, Term b, Type type) {
     if (is_sparse(a)) return by_component(builder, ".div", a, b, type);
     bool negative = is_call(a.expr, ".neg");
     Term product = negative ? operand_of(a, 0) : a;
-    if (fmod(scale_of(product), value_of(b.expr)) != 0)
-        return call_as_it_is(builder, builtin_named(".div"), (Term[]){a, b}, 2);
+    if (fmod(scale_of(product), value_of(b.expr)) != 0) return plain_quotient(builder, a, b);
     product.expr = rescale(builder, scale_of(product) / value_of(b.expr), product, type);
     return negative ? negate(builder, product) : product.expr;
 }
@@ -184,6 +200,22 @@ static Expr *choose(Builder *builder, const Builtin *row, const Term *operands) 
     return is_zero(operands[1]) && is_zero(operands[2]) ? NULL : call_as_it_is(builder, row, operands, 3);
 }
 
+/* Of the tests that rules make: 0 or 1, or -1 if the op is none of them. */
+static int test_literals(const Builtin *row, double a, double b) {
+    switch (row->op) {
+    case OP_EQUAL: return a == b;
+    case OP_LESS_EQUAL: return a <= b;
+    case OP_GREATER_EQUAL: return a >= b;
+    case OP_AND: return a != 0 && b != 0;
+    case OP_OR: return a != 0 || b != 0;
+    default: return -1;
+    }
+}
+
+static bool dot_goes_by_component(Term a, Term b) {
+    return is_sparse(a) || is_sparse(b) || (is_vector(a.type.shape) && product_needs_guard(a.expr, b.expr));
+}
+
 Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, size_t count, Type type) {
     if (!count) return build_call(builder, row, NULL, 0);
     Term a = operands[0], b = operands[count - 1];
@@ -196,9 +228,10 @@ Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, s
     if (row->op == OP_MULTIPLY) return multiply(builder, a, b, type);
     if (row->op == OP_DIVIDE) return divide(builder, a, b, type);
     if (row->op == OP_POW) return power(builder, a, b, type);
-    if (row->op == OP_EQUAL && term_is_literal(a) && term_is_literal(b))
-        return algebra_number(builder, value_of(a.expr) == value_of(b.expr));
+    int outcome =
+        term_is_literal(a) && term_is_literal(b) ? test_literals(row, value_of(a.expr), value_of(b.expr)) : -1;
+    if (outcome >= 0) return algebra_number(builder, outcome);
     if ((is(row, "dot") || is(row, "cross")) && (is_zero(a) || is_zero(b))) return NULL;
-    if (is(row, "dot") && (is_sparse(a) || is_sparse(b))) return by_component(builder, ".mul", a, b, type);
+    if (is(row, "dot") && dot_goes_by_component(a, b)) return by_component(builder, ".mul", a, b, type);
     return call_as_it_is(builder, row, operands, count);
 }

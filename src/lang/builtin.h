@@ -25,7 +25,8 @@ typedef enum {
     FORM_PICK,      /* the component of its name */
     FORM_COLUMN,
     FORM_SELECT,
-    FORM_ELEMENT, /* a[i, ...] */
+    FORM_BY_WIDTH, /* in a body: its first argument where that is of f32, and its second for f64 */
+    FORM_ELEMENT,  /* a[i, ...] */
     FORM_LENGTH,
     FORM_DERIVATIVE,
     /* These differ from element to element, or from call to call, whatever their arguments. */
@@ -45,7 +46,8 @@ typedef struct {
     Op op;
     const char *body;
     /* Written in dew over the parameters, their derivatives (`dx` for `x`) and the `result`. Without one, a row's
-     * derivative follows from its body, or else is that of the first row of its name. */
+     * derivative follows from its body, or else is that of the first row of its name. A derivative can be printed, so
+     * neither it nor a body that it follows from may call a row that has no name in the language. */
     const char *derivative;
     Form form;
     bool optional;      /* its last parameter may be left out */
@@ -59,6 +61,8 @@ extern const size_t builtin_count;
 /* The first row of a name, aliases followed; or NULL. */
 const Builtin *builtin_find(const char *name, size_t size);
 const Builtin *builtin_named(const char *name);
+/* Whether it is offered to users. A name with `_` before it parses, but only a derivative writes it. */
+static inline bool builtin_is_listed(const Builtin *row) { return row->name[0] != '.' && row->name[0] != '_'; }
 /* The next row of the same name, or NULL. */
 const Builtin *builtin_next(const Builtin *row);
 

@@ -1,5 +1,8 @@
 /* Every built-in, defined once. Checking, evaluation, kernels, derivatives and the helpers of emitted source all
- * follow from these rows; lang/builtin.h explains their columns. */
+ * follow from these rows; lang/builtin.h explains their columns. A body writes `_name` for the row ".name".
+ *
+ * A result that its type can hold must not be lost to overflow or underflow on the way, except in plain sums of
+ * products. Where the usual formula would lose one, an `if` sends the rare range another way. */
 #include "lang/builtin.h"
 
 #define ALIAS(name, meaning) \
@@ -25,7 +28,25 @@
 #define OF_INVERSE(x) .derivative = "-(result * d" #x " * result)"
 #define OF_CHOICE .derivative = "if result == a then da else db"
 /* At zero a magnitude has no derivative, and 0 keeps a NaN out of formulas such as length(max(v, 0)). */
-#define OF_MAGNITUDE(product) .derivative = "if result == 0 then 0.0 else (" product ") / result"
+#define OF_LENGTH(v) .derivative = "if result == 0 then 0.0 else dot(normalize(" #v "), d" #v ")"
+#define OF_NORMALIZE(v) .derivative = "(d" #v " - result*dot(result, d" #v ")) / length(" #v ")"
+
+#define LEAST_NORMAL "_by_width(2^-126, 2^-1022)"
+/* Where the sum of a vector's squares is out of range, it is `far`, and `scale` is a power of two that brings it in. */
+#define SQUARES(v) \
+    "let squares = dot(" #v ", " #v "); let tiny = squares < _by_width(2^-100, 2^-900);" \
+    "let far = tiny or squares == inf();" \
+    "let scale = if tiny then _by_width(2^100, 2^600) else _by_width(2^-66, 2^-514);"
+#define LENGTH(scaled) \
+    SQUARES(v) \
+    "let w = " scaled "; let root = sqrt(if far then dot(w, w) else squares);" \
+    "if far then root * (if tiny then _by_width(2^-100, 2^-600) else _by_width(2^66, 2^514)) else root"
+#define NORMALIZE(v) \
+    SQUARES(v) "let w = " #v " * scale; (if far then w else " #v ") * (1 / sqrt(if far then dot(w, w) else squares))"
+/* For a formula of `w` that is linear in it, and whose terms may be a few times its result. */
+#define WITH_HEADROOM(v, formula) \
+    "let huge = isinf(dot(" #v ", " #v ")); let w = if huge then " #v " * 0.0625 else " #v ";" \
+    "let turned = (" formula "); if huge then turned * 16 else turned"
 
 /* clang-format off */
 const Builtin builtin_table[] = {
@@ -65,16 +86,39 @@ const Builtin builtin_table[] = {
              "     a.w*b.z + a.x*b.y - a.y*b.x + a.z*b.w, a.w*b.w - a.x*b.x - a.y*b.y - a.z*b.z)", OF_PRODUCT(a, b)},
     {".mul", "quat q, vec3 v", FLOATS, .body = "rotate(v, q)", .inlined = true},
     {".div", "each a, each b", FLOATS, .op = OP_DIVIDE, OF_QUOTIENT(a, b)},
-    /* Smith's method: dividing through by the larger part of b keeps |b|^2 from overflowing. */
     {".div", "number a, number b", FLOATS, .helper = "complex_div",
-     .body = "let wide = abs(b.re) >= abs(b.im);"
-             "let (large, small) = if wide then (b.re, b.im) else (b.im, b.re);"
-             "let r = if large == 0 then small else small / large;"
-             "let d = large + small*r;"
-             "let (s, t) = if wide then (a.re + a.im*r, a.im - a.re*r) else (a.re*r + a.im, a.im*r - a.re);"
-             "complex(s / d, t / d)", OF_QUOTIENT(a, b)},
+     .body = "let moderate = _is_moderate(a.re) and _is_moderate(a.im) and _is_moderate(b.re) and _is_moderate(b.im);"
+             "if moderate and (b.re != 0 or b.im != 0) then _divide_moderate(a, b) else _divide_extreme(a, b)",
+     OF_QUOTIENT(a, b)},
     {".div", "mat m, s", FLOATS, .helper = "mat#_div_scalar"},
     {".div", "quat q, s", FLOATS, .helper = "quat_div_scalar"},
+    {".is_moderate", "x", FLOATS,
+     .body = "x == 0 or (abs(x) >= _by_width(2^-40, 2^-330) and abs(x) <= _by_width(2^40, 2^330))"},
+    /* Smith's method: dividing through by the larger part of b keeps |b|^2 from overflowing. */
+    {".divide_moderate", "complex a, complex b", FLOATS, .helper = "complex_div_moderate",
+     .body = "let wide = abs(b.re) >= abs(b.im);"
+             "let (large, small) = if wide then (b.re, b.im) else (b.im, b.re);"
+             "let r = small / large; let d = large + small*r;"
+             "let (s, t) = if wide then (a.re + a.im*r, a.im - a.re*r) else (a.re*r + a.im, a.im*r - a.re);"
+             "complex(s / d, t / d)"},
+    /* Both are turned until the divisor's larger part is real. Dividing by that comes first, unless it overflows.
+     * Infinities give what Annex G of C99 asks. */
+    {".divide_extreme", "complex a, complex b", FLOATS, .helper = "complex_div_extreme",
+     .body = "let wide = abs(b.re) >= abs(b.im);"
+             "let (x, y, large, small) = if wide then (a.re, a.im, b.re, b.im) else (a.im, -a.re, b.im, -b.re);"
+             "let (p, q, r) = (x / large, y / large, small / large); let h = 1 / (1 + r*r);"
+             "let (pr, qr) = if abs(r) < " LEAST_NORMAL " then (p*small / large, q*small / large) else (p*r, q*r);"
+             "let (u, v) = (_infinity_as_one(x), _infinity_as_one(y));"
+             "let (c, d) = (_infinity_as_one(large), _infinity_as_one(small));"
+             "if small == 0 then complex(p, q)"
+             " else if (c != 0 or d != 0) and isfinite(x) and isfinite(y) then"
+             "   complex(copysign(0, x*c + y*d), copysign(0, y*c - x*d))"
+             " else if (u != 0 or v != 0) and isfinite(large) and isfinite(small) then"
+             "   complex(inf() * (u*large + v*small), inf() * (v*large - u*small))"
+             " else if isinf(p) or isinf(q) then complex((x*h + y*r*h) / large, (y*h - x*r*h) / large)"
+             " else if isinf(p + qr) or isinf(q - pr) then complex(p*h + qr*h, q*h - pr*h)"
+             " else complex((p + qr) / (1 + r*r), (q - pr) / (1 + r*r))"},
+    {".infinity_as_one", "x", FLOATS, .body = "copysign(isinf(x), x)"},
     {".neg", "each x", NUMBERS, .op = OP_NEGATE, .derivative = "-dx"},
     {".neg", "complex z", FLOATS, .helper = "complex_neg"},
     {".neg", "mat m", FLOATS, .helper = "mat#_neg"},
@@ -91,7 +135,15 @@ const Builtin builtin_table[] = {
      .derivative = "da - floor(a / b)*db"},
     ALIAS(".pow", "pow"), /* as Lua's operator */
     {"pow", "each a, each b", FLOATS, .op = OP_POW,
-     .derivative = "(if b == 0 then 0.0 else b * a^(b - 1) * da) + (if a == 0 then 0.0 else result * log(a) * db)"},
+     /* A power near the end of the range is taken in halves, with its factor between them. A literal exponent settles
+      * the first tests. */
+     .derivative = "let (lower, half_lower, half) = (a^(b - 1), abs(a)^((b - 1) / 2), a^(b / 2));"
+                   "let by_a = if (b >= 0.2 and b <= 8) or (b >= -8 and b <= -1) then b * lower * da"
+                   " else if b == 0 then 0.0"
+                   " else (if abs(lower) < 1e-30 or abs(lower) > 1e30 then b * half_lower * copysign(half_lower, lower)"
+                   "       else b * lower) * da;"
+                   "let by_b = if result < 1e-30 or result > 1e30 then half * log(a) * half else result * log(a);"
+                   "by_a + (if a == 0 then 0.0 else by_b * db)"},
     {"pow", "a, complex b", FLOATS, .body = "complex(a, 0)^b", .inlined = true},
     {"pow", "number a, number b", FLOATS, .helper = "complex_pow",
      .body = "if b.re == 0 and b.im == 0 then complex(1, 0)"
@@ -128,6 +180,7 @@ const Builtin builtin_table[] = {
     {"e", "", FLOATS, .body = "2.718281828459045"},
     {"inf", "", FLOATS, .body = "1 / 0"},
     {"nan", "", FLOATS, .body = "0 / 0"},
+    {".by_width", "single, double", .form = FORM_BY_WIDTH},
 
     /* As in C. */
     LIBRARY_ROW(SIN, sin, "cos(x) * dx"),
@@ -135,40 +188,57 @@ const Builtin builtin_table[] = {
     LIBRARY_ROW(TAN, tan, "dx / cos(x)^2"),
     LIBRARY_ROW(ASIN, asin, "dx / sqrt((1 - x) * (1 + x))"),
     LIBRARY_ROW(ACOS, acos, "-dx / sqrt((1 - x) * (1 + x))"),
-    LIBRARY_ROW(ATAN, atan, "dx / (1 + x^2)"),
+    LIBRARY_ROW(ATAN, atan, "if abs(x) < 1e18 then dx / (1 + x^2) else dx / x / x"),
     LIBRARY_ROW(SINH, sinh, "cosh(x) * dx"),
     LIBRARY_ROW(COSH, cosh, "sinh(x) * dx"),
-    LIBRARY_ROW(TANH, tanh, "(1 - result^2) * dx"),
+    LIBRARY_ROW(TANH, tanh, "(1 / cosh(x))^2 * dx"),
     LIBRARY_ROW(ASINH, asinh, "dx / hypot(x, 1)"),
-    LIBRARY_ROW(ACOSH, acosh, "dx / sqrt((x - 1) * (x + 1))"),
+    LIBRARY_ROW(ACOSH, acosh, "dx / sqrt(x - 1) / sqrt(x + 1)"),
     LIBRARY_ROW(ATANH, atanh, "dx / ((1 - x) * (1 + x))"),
-    LIBRARY_ROW(EXP2, exp2, "log(2) * result * dx"),
+    LIBRARY_ROW(EXP2, exp2, "(if x < 100 then log(2) * result else log(4) * exp2(x - 1)) * dx"),
     LIBRARY_ROW(EXPM1, expm1, "exp(x) * dx"),
     LIBRARY_ROW(LOG2, log2, "dx / (log(2) * x)"),
-    LIBRARY_ROW(LOG10, log10, "dx / (log(10) * x)"),
+    LIBRARY_ROW(LOG10, log10, "log10(e()) * dx / x"),
     LIBRARY_ROW(LOG1P, log1p, "dx / (1 + x)"),
     LIBRARY_ROW(CBRT, cbrt, "dx / (3 * result^2)"),
     LIBRARY_ROW(ERF, erf, "2 / sqrt(pi()) * exp(-x^2) * dx"),
     LIBRARY_ROW(ERFC, erfc, "-2 / sqrt(pi()) * exp(-x^2) * dx"),
     LIBRARY_ROW(EXP, exp, "result * dx"),
     {"exp", "complex z", FLOATS, .helper = "complex_exp",
-     .body = "let r = exp(z.re); complex(r * cos(z.im), if z.im == 0 then z.im else r * sin(z.im))",
+     .body = "let huge = z.re > _by_width(88, 709); let r = exp(if huge then z.re * 0.25 else z.re);"
+             "let (x, y) = (r * cos(z.im), if z.im == 0 then z.im else r * sin(z.im));"
+             "if isinf(z.re) and not isfinite(z.im) then complex(r, r - r)"
+             " else if huge then complex(x*r*r*r, if y == 0 then y else y*r*r*r) else complex(x, y)",
      .derivative = "result * dz"},
     LIBRARY_ROW(LOG, log, "dx / x"),
-    {"log", "complex z", FLOATS, .helper = "complex_log", .body = "complex(log(abs(z)), arg(z))",
+    /* Near the unit circle, |z|^2 - 1 is found with what rounding has taken from the larger square. */
+    {"log", "complex z", FLOATS, .helper = "complex_log",
+     .body = "let (x, y) = (abs(z.re), abs(z.im)); let (large, small) = if x >= y then (x, y) else (y, x);"
+             "let square = large*large; let less = square - 1;"
+             "let excess = fma(small, small, less) + ((square - (less + 1)) + fma(large, large, -square));"
+             "let near = large > 0.5 and large < 1.4; let ratio = if large == 0 then small else small / large;"
+             "let rest = 0.5*log1p(if near then excess else ratio*ratio);"
+             "complex(if near then rest else if isinf(x) or isinf(y) then inf() else log(large) + rest, arg(z))",
      .derivative = "dz / z"},
     ALIAS("ln", "log"),
     LIBRARY_ROW(SQRT, sqrt, "dx / (2 * result)"),
     /* The larger part comes from a sum, which cannot cancel, and the smaller from a quotient. */
     {"sqrt", "complex z", FLOATS, .helper = "complex_sqrt",
-     .body = "let large = sqrt(0.5*abs(z.re) + 0.5*abs(z));"
-             "let small = if large == 0 then large else if isinf(z.im) then large else 0.5*abs(z.im) / large;"
-             "if z.re >= 0 then complex(large, copysign(small, z.im)) else complex(small, copysign(large, z.im))",
+     .body = "let most = max(abs(z.re), abs(z.im));"
+             "let (scale, back) = if most < 2^-100 then (2.0^64, 2^-32)"
+             " else if most > 2^100 then (0.25, 2.0) else (1.0, 1.0);"
+             "let large = sqrt(0.5*abs(z.re*scale) + 0.5*hypot(z.re*scale, z.im*scale)) * back;"
+             "let small = if large == 0 then large else abs(z.im) / (2*large);"
+             "if isinf(z.im) then complex(inf(), z.im)"
+             " else if z.re >= 0 then complex(large, copysign(small, z.im)) else complex(small, copysign(large, z.im))",
      .derivative = "dz / (2 * result)"},
-    LIBRARY_ROW(RSQRT, rsqrt, "-0.5 * result^3 * dx"),
+    LIBRARY_ROW(RSQRT, rsqrt, "-0.5 * result * dx / x"),
     ALIAS("inversesqrt", "rsqrt"),
-    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2, .derivative = "(x*dy - y*dx) / (x^2 + y^2)"},
-    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT, OF_MAGNITUDE("a*da + b*db")},
+    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2,
+     .derivative = "let s = max(abs(x), abs(y)); let (u, v) = (x / s, y / s);"
+                   "if isinf(s) then 0.0 else (u*dy - v*dx) / (u^2 + v^2) / s"},
+    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT,
+     .derivative = "let n = normalize(vec2(a, b)); if result == 0 then 0.0 else n.x*da + n.y*db"},
     {"copysign", "each a, each b", FLOATS, .op = OP_COPYSIGN, .derivative = "sign(a) * sign(b) * da"},
     {"fma", "each a, each b, each c", FLOATS, .op = OP_FMA, .derivative = "da*b + a*db + dc"},
     ROUNDING(FLOOR, floor), ROUNDING(CEIL, ceil), ROUNDING(TRUNC, trunc), ROUNDING(ROUND, round),
@@ -193,8 +263,16 @@ const Builtin builtin_table[] = {
     {"step", "each edge, each x", FLOATS, .body = "if x >= edge then 1.0 else 0.0", .derivative = "0"},
     {"smoothstep", "each lo, each hi, each x", FLOATS,
      .body = "let t = saturate(inverse_lerp(lo, hi, x)); t*t*(3 - 2*t)"},
-    {"inverse_lerp", "each a, each b, each v", FLOATS, .body = "(v - a) / (b - a)"},
-    {"remap", "each x, each a, each b, each c, each d", FLOATS, .body = "lerp(c, d, inverse_lerp(a, b, x))"},
+    {"inverse_lerp", "each a, each b, each v", FLOATS,
+     .body = "let (part, whole) = (v - a, b - a); let huge = isinf(part) or isinf(whole);"
+             "(if huge then 0.5*v - 0.5*a else part) / (if huge then 0.5*b - 0.5*a else whole)",
+     .derivative = "(dv - da*(1 - result) - db*result) / (b - a)"},
+    {"remap", "each x, each a, each b, each c, each d", FLOATS,
+     .body = "let t = inverse_lerp(a, b, x); let slope = (d - c) / (b - a);"
+             "let far = isinf(t) or (abs(t) < " LEAST_NORMAL " and x != a);"
+             "if far then c + (if isinf(slope) then (d - c)*(x - a) / (b - a) else slope*(x - a)) else lerp(c, d, t)",
+     .derivative = "let t = inverse_lerp(a, b, x);"
+                   "dc*(1 - t) + dd*t + (d - c) / (b - a) * (dx - da*(1 - t) - db*t)"},
 
     /* Casts, constructors and components. */
     CAST("f32"), CAST("f64"), CAST("i32"), CAST("i64"), CAST("u32"), CAST("u8"), CAST("bool"),
@@ -208,19 +286,23 @@ const Builtin builtin_table[] = {
     {"dot", "vec3 a, vec3 b", FLOATS, .helper = "dot3", .body = "a.x*b.x + a.y*b.y + a.z*b.z", OF_DOT},
     {"dot", "vec4 a, vec4 b", FLOATS, .helper = "dot4", .body = "a.x*b.x + a.y*b.y + a.z*b.z + a.w*b.w", OF_DOT},
     {"dot", "quat a, quat b", FLOATS, .helper = "quat_dot", .body = "dot(a.xyzw, b.xyzw)", OF_DOT},
-    {"length", "vec v", FLOATS, .helper = "length#", .body = "sqrt(dot(v, v))", OF_MAGNITUDE("dot(v, dv)")},
-    {"length", "quat q", FLOATS, .helper = "quat_length", .body = "sqrt(dot(q, q))", OF_MAGNITUDE("dot(q, dq)")},
+    {"length", "vec2 v", FLOATS, .helper = "length2", .body = LENGTH("vec2(v.x*scale, v.y*scale)"), OF_LENGTH(v)},
+    {"length", "vec3 v", FLOATS, .helper = "length3", .body = LENGTH("vec3(v.x*scale, v.y*scale, v.z*scale)"),
+     OF_LENGTH(v)},
+    {"length", "vec4 v", FLOATS, .helper = "length4",
+     .body = LENGTH("vec4(v.x*scale, v.y*scale, v.z*scale, v.w*scale)"), OF_LENGTH(v)},
+    {"length", "quat q", FLOATS, .helper = "quat_length", .body = "length(q.xyzw)", OF_LENGTH(q)},
     {"distance", "vec a, vec b", FLOATS, .helper = "distance#", .body = "length(a - b)"},
     {"distance", "quat a, quat b", FLOATS, .helper = "quat_distance", .body = "length(a - b)"},
-    {"normalize", "vec v", FLOATS, .helper = "normalize#", .body = "v * (1 / length(v))"},
-    {"normalize", "quat q", FLOATS, .helper = "quat_normalize", .body = "q * (1 / length(q))"},
+    {"normalize", "vec v", FLOATS, .helper = "normalize#", .body = NORMALIZE(v), OF_NORMALIZE(v)},
+    {"normalize", "quat q", FLOATS, .helper = "quat_normalize", .body = NORMALIZE(q), OF_NORMALIZE(q)},
     {"cross", "vec3 a, vec3 b", FLOATS, .helper = "cross",
      .body = "vec3(a.y*b.z - a.z*b.y, a.z*b.x - a.x*b.z, a.x*b.y - a.y*b.x)",
      .derivative = "cross(da, b) + cross(a, db)"},
     {"hadamard", "vec a, vec b", FLOATS, .body = "a * b", .inlined = true},
-    {"reflect", "vec i, vec n", FLOATS, .helper = "reflect#", .body = "i - 2*dot(i, n)*n"},
+    {"reflect", "vec i, vec n", FLOATS, .helper = "reflect#", .body = WITH_HEADROOM(i, "w - 2*dot(w, n)*n")},
     {"refract", "vec i, vec n, eta", FLOATS, .helper = "refract#",
-     .body = "let d = dot(n, i); let k = 1 - eta*eta*(1 - d*d);"
+     .body = "let d = dot(n, i); let k = 1 - eta*(eta*(1 - d*d));"
              "if k < 0 then abs(i) * 0 else eta*i - (eta*d + sqrt(k))*n"},
 
     /* Rotations. */
@@ -230,11 +312,12 @@ const Builtin builtin_table[] = {
     {"rotate_y", "vec3 v, a", FLOATS, .helper = "rotate_y", .body = "let r = rotate2d(v.zx, a); vec3(r.y, v.y, r.x)"},
     {"rotate_z", "vec3 v, a", FLOATS, .helper = "rotate_z", .body = "vec3(rotate2d(v.xy, a), v.z)"},
     {"rotate3d", "vec3 v, vec3 k, a", FLOATS, .helper = "rotate3d",
-     .body = "let c = cos(a); v*c + cross(k, v)*sin(a) + k*dot(k, v)*(1 - c)"},
+     .body = WITH_HEADROOM(v, "let c = cos(a); w*c + cross(k, w)*sin(a) + k*dot(k, w)*(1 - c)")},
 
     /* Matrices, whose columns are a, b, c and d. */
+#define COLUMNS_2 "let (a, b) = (column(m, 1), column(m, 2));"
     {"transpose", "mat2 m", FLOATS, .helper = "mat2_transpose",
-     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(a.x, b.x, a.y, b.y)", .derivative = "transpose(dm)"},
+     .body = COLUMNS_2 "mat2(a.x, b.x, a.y, b.y)", .derivative = "transpose(dm)"},
 #define COLUMNS_3 "let (a, b, c) = (column(m, 1), column(m, 2), column(m, 3));"
 #define COLUMNS_4 "let (a, b, c, d) = (column(m, 1), column(m, 2), column(m, 3), column(m, 4));"
 /* The 2x2 minors of the first two columns and of the last two, as vectors. */
@@ -246,22 +329,54 @@ const Builtin builtin_table[] = {
      .body = COLUMNS_4 "mat4(a.x, b.x, c.x, d.x, a.y, b.y, c.y, d.y, a.z, b.z, c.z, d.z, a.w, b.w, c.w, d.w)",
      .derivative = "transpose(dm)"},
     {"det", "mat2 m", FLOATS, .helper = "mat2_det",
-     .body = "let (a, b) = (column(m, 1), column(m, 2)); a.x*b.y - b.x*a.y"},
+     .body = COLUMNS_2 "a.x*b.y - b.x*a.y"},
     {"det", "mat3 m", FLOATS, .helper = "mat3_det", .body = COLUMNS_3 "dot(a, cross(b, c))"},
     {"det", "mat4 m", FLOATS, .helper = "mat4_det", .body = MINORS_4 "dot(s, v) + dot(t, u)"},
-    {"inverse", "mat2 m", FLOATS, .helper = "mat2_inverse",
-     .body = "let (a, b) = (column(m, 1), column(m, 2)); mat2(b.y, -a.y, -b.x, a.x) / det(m)", OF_INVERSE(m)},
-    {"inverse", "mat3 m", FLOATS, .helper = "mat3_inverse",
-     .body = COLUMNS_3 "transpose(mat3(cross(b, c), cross(c, a), cross(a, b))) / det(m)", OF_INVERSE(m)},
-    {"inverse", "mat4 m", FLOATS, .helper = "mat4_inverse",
+    {".invert", "mat2 m", FLOATS, .helper = "mat2_invert",
+     .body = COLUMNS_2 "mat2(b.y, -a.y, -b.x, a.x) / det(m)"},
+    {".invert", "mat3 m", FLOATS, .helper = "mat3_invert",
+     .body = COLUMNS_3 "transpose(mat3(cross(b, c), cross(c, a), cross(a, b))) / det(m)"},
+    {".invert", "mat4 m", FLOATS, .helper = "mat4_invert",
      .body = MINORS_4 "transpose(mat4(vec4(cross(b.xyz, v) + t*b.w, -dot(b.xyz, t)),"
                       "               vec4(cross(v, a.xyz) - t*a.w, dot(a.xyz, t)),"
                       "               vec4(cross(d.xyz, u) + s*d.w, -dot(d.xyz, s)),"
-                      "               vec4(cross(u, c.xyz) - s*c.w, dot(c.xyz, s)))) / det(m)", OF_INVERSE(m)},
-    {"inverse", "quat q", FLOATS, .helper = "quat_inverse", .body = "conj(q) / dot(q, q)", OF_INVERSE(q)},
+                      "               vec4(cross(u, c.xyz) - s*c.w, dot(c.xyz, s)))) / det(m)"},
+    /* A matrix whose determinant or cofactors might leave the range is balanced first: its columns and then its rows
+     * are scaled by powers of two, to a largest entry near 1. Each entry's factor is applied in two halves. */
+    {"inverse", "mat m", FLOATS, .helper = "mat#_inverse",
+     .body = "let moderate = _squares(m) <= _by_width(2^48, 2^400) and abs(det(m)) >= _by_width(2^-60, 2^-500);"
+             "let halves = _balance(m); let inverted = _invert(if moderate then m else _scale_twice(m, halves));"
+             "if moderate then inverted else _scale_twice(inverted, transpose(halves))", OF_INVERSE(m)},
+    {"inverse", "quat q", FLOATS, .helper = "quat_inverse",
+     .body = SQUARES(q) "let w = q * scale;"
+             "let inverted = conj(if far then w else q) / (if far then dot(w, w) else squares);"
+             "if far then inverted * scale else inverted", OF_INVERSE(q)},
+    {".squares", "mat2 m", FLOATS, .body = COLUMNS_2 "dot(a, a) + dot(b, b)"},
+    {".squares", "mat3 m", FLOATS, .body = COLUMNS_3 "dot(a, a) + dot(b, b) + dot(c, c)"},
+    {".squares", "mat4 m", FLOATS, .body = COLUMNS_4 "dot(a, a) + dot(b, b) + dot(c, c) + dot(d, d)"},
+#define SIZES(v, largest) \
+    "let " #v " = floor(0.5*log2(abs(" #v "))); let top_" #v " = (let v = " #v "; " largest ");"
+#define SIZES_2(v) SIZES(v, "max(v.x, v.y)")
+#define SIZES_3(v) SIZES(v, "max(v.x, v.y, v.z)")
+#define SIZES_4(v) SIZES(v, "max(v.x, v.y, v.z, v.w)")
+#define FACTORS(v) "exp2(min(-rows - top_" #v ", _by_width(126, 1022)))"
+    {".balance", "mat2 m", FLOATS,
+     .body = COLUMNS_2 SIZES_2(a) SIZES_2(b) "let rows = max(a - top_a, b - top_b);"
+             "mat2(" FACTORS(a) ", " FACTORS(b) ")"},
+    {".balance", "mat3 m", FLOATS,
+     .body = COLUMNS_3 SIZES_3(a) SIZES_3(b) SIZES_3(c) "let rows = max(a - top_a, b - top_b, c - top_c);"
+             "mat3(" FACTORS(a) ", " FACTORS(b) ", " FACTORS(c) ")"},
+    {".balance", "mat4 m", FLOATS,
+     .body = COLUMNS_4 SIZES_4(a) SIZES_4(b) SIZES_4(c) SIZES_4(d)
+             "let rows = max(a - top_a, b - top_b, c - top_c, d - top_d);"
+             "mat4(" FACTORS(a) ", " FACTORS(b) ", " FACTORS(c) ", " FACTORS(d) ")"},
+    {".scale_twice", "x, factor", FLOATS, .body = "x * factor * factor"},
+    {".scale_twice", "mat x, mat factor", .domain = FLOATS},
 
     /* Complex numbers and quaternions. */
-    {"polar", "r, angle", FLOATS, .helper = "complex_polar", .body = "complex(r * cos(angle), r * sin(angle))"},
+    {"polar", "r, angle", FLOATS, .helper = "complex_polar",
+     .body = "complex(r * cos(angle), if angle == 0 then sign(r) * angle else r * sin(angle))",
+     .derivative = "complex(cos(angle)*dr - result.im*dangle, sin(angle)*dr + result.re*dangle)"},
     {"arg", "complex z", FLOATS, .helper = "complex_arg", .body = "atan2(z.im, z.re)"},
     {"abs2", "complex z", FLOATS, .helper = "complex_abs2", .body = "z.re*z.re + z.im*z.im"},
     ALIAS("norm", "abs2"),
@@ -270,7 +385,7 @@ const Builtin builtin_table[] = {
     {"axis_angle", "vec3 axis, a", FLOATS, .helper = "quat_axis_angle",
      .body = "quat(normalize(axis) * sin(a / 2), cos(a / 2))"},
     {"rotate", "vec3 v, quat q", FLOATS, .helper = "quat_rotate",
-     .body = "let t = 2*cross(q.xyz, v); v + q.w*t + cross(q.xyz, t)"},
+     .body = WITH_HEADROOM(v, "let t = 2*cross(q.xyz, w); w + q.w*t + cross(q.xyz, t)")},
     {"slerp", "quat a, quat b, t", FLOATS, .helper = "quat_slerp",
      .body = "let d = dot(a, b); let near = if d < 0 then -b else b; let angle = acos(abs(d));"
              "if abs(d) > 0.9995 then normalize(lerp(a, near, t))"
@@ -284,8 +399,16 @@ const Builtin builtin_table[] = {
 
     /* A derivative that waits for its types. */
     {"diff", "e, x", .form = FORM_DERIVATIVE},
+    /* A derivative's own product and quotient, in which a zero wins over an infinity. */
+    {"_times", "each a, each b", FLOATS,
+     .body = "let product = a*b; if product != product and a == a and b == b then 0.0 else product", OF_PRODUCT(a, b)},
+    {"_times", "number a, number b", FLOATS, .helper = "complex_times",
+     .body = "if (a.re == 0 and a.im == 0) or (b.re == 0 and b.im == 0) then complex(0, 0) else a*b", OF_PRODUCT(a, b)},
+    {"_over", "each a, each b", FLOATS, .body = "if a == 0 and b == 0 then 0.0 else a / b", OF_QUOTIENT(a, b)},
+    {"_over", "number a, number b", FLOATS, .helper = "complex_over",
+     .body = "if a.re == 0 and a.im == 0 then a else a / b", OF_QUOTIENT(a, b)},
 
-    /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). A body writes `_name` for the row ".name". */
+    /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). */
     RANDOM("random", ".uniform"), RANDOM("random2", ".uniform"), RANDOM("random3", ".uniform"),
     RANDOM("random4", ".uniform"), RANDOM("normal", ".normal"), RANDOM("normal2", ".normal"),
     RANDOM("normal3", ".normal"), RANDOM("normal4", ".normal"),

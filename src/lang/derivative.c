@@ -119,6 +119,7 @@ static void open_loop(const Pass *pass, const Expr *head) {
         if (note_of(pass, end->operands[i])->active)
             operands[count++] = tangent_for_state(pass, end->operands[i], initial_of(end->operands[i]));
     Expr *copy = build_loop_head(pass->builder, head->name, strlen(head->name), operands, count);
+    if (copy) copy->steep |= end->steep; /* for the states, which may become whatever the body does */
     note_of(pass, head)->dual.value = copy;
     for (uint32_t i = 0; i < loop_state_count(end); i++) {
         Note *state = note_of(pass, end->operands[i]);

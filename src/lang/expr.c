@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "lang/steepness.h"
 
 void expr_release(Expr *expr) {
     if (!expr || --expr->references) return;
@@ -70,7 +71,10 @@ static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_
     *expr =
         (Expr){.references = 1, .kind = kind, .count = (uint32_t)count, .place = builder->place, .charge.bytes = bytes};
     if (expr->place.source) expr->place.source->references++;
-    for (size_t i = 0; i < count; i++) expr->operands[i] = expr_retain(operands[i]);
+    for (size_t i = 0; i < count; i++) {
+        expr->operands[i] = expr_retain(operands[i]);
+        expr->steep |= operands[i]->steep;
+    }
     if (links > count) expr->operands[count] = (Expr *)expr_unnamed(operands[count - 1]);
     if (name) expr->name = memcpy(expr->operands + links, name, name_size);
     return builder->made.items[builder->made.count++] = expr;
@@ -133,7 +137,9 @@ Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands
     if (builtin->form == FORM_SELECT && (is_tuple(operands[1]) || is_tuple(operands[2])))
         return build_tuple_choice(builder, builtin, operands);
     Expr *expr = build(builder, EXPR_CALL, operands, count, NULL, 0);
-    if (expr) expr->builtin = builtin;
+    if (!expr) return NULL;
+    expr->builtin = builtin;
+    expr->steep = call_is_steep(expr);
     return expr;
 }
 
@@ -185,8 +191,12 @@ Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands) {
     const char *name = expr->kind == EXPR_CALL || expr->kind == EXPR_LITERAL ? NULL : expr->name;
     builder->place = expr->place;
     Expr *copy = build(builder, expr->kind, operands, expr->count, name, name ? strlen(name) : 0);
-    if (copy && !name) copy->value = expr->value;
-    if (copy) copy->component = expr->component, copy->hex = expr->hex, copy->part = expr->part;
+    if (!copy) return NULL;
+    if (!name) copy->value = expr->value;
+    copy->component = expr->component;
+    copy->hex = expr->hex;
+    copy->part = expr->part;
+    if (copy->kind == EXPR_CALL) copy->steep = call_is_steep(copy);
     return copy;
 }
 

@@ -39,6 +39,7 @@ struct Expr {
         bool by_name; /* of a power: it is written pow(a, b), and so cannot be a slip for xor */
     };
     uint8_t part; /* which state, of a STATE or a FINAL */
+    bool steep;   /* it may be infinite, as steepness.h judges */
     uint32_t count;
     uint32_t index; /* its position in the latest ExprList that holds it */
     Place place;

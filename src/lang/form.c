@@ -139,6 +139,7 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_PICK: return form_swizzle(checker, arguments[0], row->name);
     case FORM_COLUMN: return check_column(checker, row, arguments);
     case FORM_SELECT: return check_select(checker, row, arguments);
+    case FORM_BY_WIDTH: return arguments[checker->default_float == F64];
     case FORM_ELEMENT:
     case FORM_LENGTH:
     case FORM_SIZE:

@@ -79,7 +79,7 @@ static void fail_unknown(const Library *library, Builder *builder, const char *n
     for (uint32_t i = 0; i < library->names.entries.count; i++)
         suggestion_offer(&suggestion, table_key(&library->names, i));
     for (size_t i = 0; i < builtin_count; i++)
-        if (builtin_table[i].name[0] != '.') suggestion_offer(&suggestion, builtin_table[i].name);
+        if (builtin_is_listed(&builtin_table[i])) suggestion_offer(&suggestion, builtin_table[i].name);
     if (suggestion.best)
         place_fail(builder->place, builder->status, "unknown function '%s' (did you mean '%s'?)", misspelt,
                    suggestion.best);

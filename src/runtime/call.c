@@ -79,6 +79,12 @@ static bool take_shape_of_tables(Call *call) {
     return any && agree;
 }
 
+static bool check_guessed_shape(const Call *call, Status *status) {
+    Coverage *coverage = &call->formula->coverage;
+    if (!coverage->known && !coverage_find(call->formula->root, coverage, status)) return false;
+    return coverage_check(coverage, &call->axes, status);
+}
+
 /* An earlier input that cannot be broadcast with this one. */
 static size_t find_misfit(const Call *call, const uint8_t *roles, size_t input, size_t otherwise) {
     for (size_t i = 0; i < input; i++) {
@@ -91,7 +97,7 @@ static size_t find_misfit(const Call *call, const uint8_t *roles, size_t input, 
 }
 
 /* The inputs broadcast to the shape of a map's outputs, or to the one that was given, or else together. Gives whether
- * there is any shape. */
+ * any of those has settled it. */
 static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
     size_t count = variable_count(call), first = SIZE_MAX;
     for (size_t i = 0; !call->pattern && i < call->output_count; i++) {
@@ -113,7 +119,8 @@ static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
         if (!axes_settle(&wide, status)) return false;
         call->axes = wide;
     }
-    return call->has_shape = any || take_shape_of_tables(call);
+    call->has_shape = any;
+    return any;
 }
 
 static Outline outline_of(const Axes *axes) {
@@ -202,6 +209,8 @@ static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
     const uint8_t *roles = settle_engine(call, status) ? formula_roles(call->formula, status) : NULL;
     bool sized = roles && settle_shape(call, roles, status);
     if (!roles || !status_ok(status)) return NULL;
+    bool guessed = !sized && take_shape_of_tables(call);
+    sized |= guessed;
     for (size_t i = 0; i < variable_count(call); i++) {
         const Argument *argument = &call->arguments[i];
         call->bindings[i] = argument->array ? bind_array(call, argument->array, roles[i]) : bind_value(argument);
@@ -216,6 +225,7 @@ static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
     if (plan && !sized)
         status_fail(status, "no array gives the call its shape, so the option 'shape'%s is needed",
                     call->op_count || call->pattern ? "" : " or 'out'");
+    if (plan && guessed) call->has_shape = check_guessed_shape(call, status);
     return status_ok(status) ? plan : NULL;
 }
 

@@ -4,6 +4,7 @@
 #define DEW_RUNTIME_FORMULA_H
 
 #include "base/limits.h"
+#include "lang/coverage.h"
 #include "runtime/runtime.h"
 
 /* All that decides a plan. */
@@ -45,6 +46,7 @@ typedef struct {
     Expr *root;
     Table names;
     uint8_t *roles;          /* of each name, once they have been asked for */
+    Coverage coverage;       /* likewise */
     Plan *plans[MOST_PLANS]; /* the most recently used first */
 } Formula;
 
