@@ -252,6 +252,49 @@ describe("diff", function()
       fails(function() slope:diff("z") end, "no variable 'z'")
    end)
 
+   it("is taken again where a variable turns out to be no scalar float", function()
+      local q, v = fn.axis_angle(dew.vec3(1, 2, 3), 0.7), dew.vec3(1, -2, 0.5)
+      for text, vars in pairs {
+         ["t*q*v"] = { t = 0.8, q = q, v = v },
+         ["v + t"] = { t = 1, v = v },
+         ["abs(z*t)"] = { t = 2, z = dew.complex(3, 4) },
+         ["max(v*t, 0)"] = { t = 2, v = v },
+         ["t*n*n"] = { t = fn.f32(2), n = fn.i32(100000) },
+      } do
+         local once = dew.parse(text):diff("t")
+         assert.equal(dew.parse(("diff(%s, t)"):format(text)):eval(vars), once:eval(vars), text)
+         assert.equal(dew.parse(("diff(diff(%s, t), t)"):format(text)):eval(vars), once:diff("t"):eval(vars), text)
+      end
+      local slope = dew.parse("v + t"):diff("t")
+      assert.equal(dew.vec3(1, 1, 1), slope:eval { v = v })
+      assert.equal(1, slope:eval { v = 5 })
+      assert.equal(2, fn.length(slope):subs { v = "vec4(u)" }:eval { u = 3 })
+      assert.equal(dew.vec2(4, 6), dew.loop(1, 3, { dew.vec2(1, 3) }, function(_, s)
+         return s + slope:subs { v = s }
+      end):eval())
+      assert.equal(dew.vec2(2, 6), dew.parse("x^2"):diff("x"):eval { x = { 1, 3 } })
+      fails(function() dew.parse("t*q*v"):diff("t"):eval { q = q, v = v } end, "'t' has no value")
+   end)
+
+   it("keeps the shape and the default types of its expression", function()
+      local slope, x = dew.parse("a*x + y"):diff("a"), dew.array { 2 }
+      assert.equal(2000, dew.reduce("sum", slope, { x = x, y = dew.zeros(1000) }))
+      assert.equal(2, dew.reduce("sum", slope, { x = x }))
+      assert.same({ 2 }, x:map(slope):totable())
+      assert.same({ 2 }, dew.kernel(slope, { "x" })(x):totable())
+      local wide = dew.zeros(2, "f64")
+      for _, e in ipairs { dew.parse("0.1*x"):diff("x"), dew.parse("diff(0.1*x, x)") } do
+         assert.same({ 0.1, 0.1 }, dew.map(e, { x = wide }):totable())
+      end
+      assert.equal("f64", dew.parse("0.1*x + f64(1)"):diff("x"):type())
+      assert.equal(2, #dew.map(dew.parse("x + t[index()]"):diff("x"), { t = wide }))
+   end)
+
+   it("lends a defined function none of the variables that it has lost", function()
+      dew.define("steepness", { "x" }, dew.parse("a*x + y"):diff("a"))
+      assert.equal(1, #dew.map("steepness(x)", { x = dew.array { 2 }, y = dew.zeros(5) }))
+   end)
+
    it("grows in step with its expression", function()
       local function size(depth)
          local e = dew.var("x")
@@ -267,6 +310,7 @@ describe("diff", function()
       fails(function() e:diff("y") end, "no variable 'y'")
       fails(function() e:diff() end, "must be a string")
       fails(function() e:diff("a") end, "indexed array")
+      fails(function() dew.parse("diff((t[index()] - 1)^2, t)"):type() end, "by 't', since it is an indexed array")
       fails(function() e:diff("n", { n = "i32" }) end, "'n', since it is i32")
       fails(function() e:diff("v", { v = "vec2" }) end, "use grad")
       fails(function() e:diff("x", {}) end, "'length' cannot take (f32)")

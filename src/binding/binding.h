@@ -179,9 +179,8 @@ void open_values(lua_State *L);
 typedef struct {
     Formula formula;
     bool has_names;
-    bool used;          /* its root has been asked for */
-    Charge charge;      /* for the names */
-    Table former_names; /* of a derivative: those of its origin, which diff, grad and subs still take */
+    bool used;     /* its root has been asked for */
+    Charge charge; /* for the names */
 } Expression;
 
 Expression *expression_new(lua_State *L);
@@ -198,6 +197,8 @@ _Noreturn void raise_boolean(lua_State *L, const char *what, const char *constan
 /* For text that does not parse, gives NULL and the reason. */
 Expression *test_expression(lua_State *L, int index, Status *status);
 Expression *check_expression_self(lua_State *L);
+/* Pushes an Expr like it, but without the variables that its derivatives have lost. */
+Expression *push_as_written(lua_State *L, Expression *expression);
 void push_variable_expression(lua_State *L, const char *name);
 /* Pushes an array of the roots of the Exprs from `first` to the top, and then a new Expr. */
 Expr **gather_roots(lua_State *L, int first);

@@ -295,6 +295,7 @@ int array_map(lua_State *L) {
     check_array(L, 1);
     check_no_more(L, 3, "map");
     Expression *expression = lua_isfunction(L, 2) ? trace_function(L, 2, false) : check_expression(L, 2);
+    if (expression_formula(L, expression)->names.entries.count > 1) expression = push_as_written(L, expression);
     const Table *names = &expression_formula(L, expression)->names;
     if (names->entries.count > 1)
         raise_error(L, "a:map takes an expression of one variable, but this has '%s' and '%s' (use dew.map)",

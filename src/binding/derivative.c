@@ -3,6 +3,7 @@
 
 #include "binding/binding.h"
 #include "lang/derivative.h"
+#include "lang/origin.h"
 
 /* A variable without a type is a number as Lua gives one, which can also serve as a bound, an index or a seed. */
 static Scope push_scope(lua_State *L, Formula *formula, uint32_t by, bool gradient) {
@@ -23,38 +24,24 @@ static Scope push_scope(lua_State *L, Formula *formula, uint32_t by, bool gradie
     return scope;
 }
 
-/* Pushes an Expr like `self`, whose names are also those that it has lost by being a derivative. */
-static Expression *push_with_lost_names(lua_State *L, Expression *self) {
-    Expression *whole = expression_new(L);
-    const Table *own = &expression_formula(L, self)->names,
-                *names = self->former_names.entries.count ? &self->former_names : own;
-    STATUS(status);
-    for (uint32_t i = 0; i < names->entries.count; i++)
-        table_add(&whole->formula.names, table_key(names, i), names->entries.items[i].size, &status);
-    whole->formula.root = expr_retain(expression_root(L, self));
-    whole->has_names = true;
-    raise_if_failed(L, &status);
-    return whole;
-}
-
 static int differentiate(lua_State *L, bool gradient) {
     Expression *self = check_expression_self(L);
     check_no_more(L, 3, gradient ? "grad" : "diff");
     const char *name = check_text(L, 2, "a variable's name");
     if (gradient && lua_isnil(L, 3)) raise_type(L, 3, "the types", "a table from names to type names");
-    Expression *whole = push_with_lost_names(L, self);
-    uint32_t by = table_find(&whole->formula.names, name, strlen(name));
+    Formula *formula = expression_formula(L, self);
+    uint32_t by = table_find(&formula->names, name, strlen(name));
     if (by == NOT_FOUND) raise_error(L, "the expression has no variable '%s'", name);
-    Scope scope = push_scope(L, &whole->formula, by, gradient);
-    Expression *derivative = expression_new(L);
+    Scope scope = push_scope(L, formula, by, gradient);
+    expression_new(L);
     Library *library = &state_of(L)->runtime.library;
-    Expr *root = expression_root(L, whole);
+    Expr *root = expression_root(L, self);
     STATUS(status);
     Builder builder = {.status = &status};
-    root = (lua_isnil(L, 3) ? derivative_suppose : derivative_build)(library, &builder, root, &scope, name);
-    derivative->former_names = whole->formula.names;
-    expression_charge(L, derivative, &derivative->former_names);
-    whole->formula.names = (Table){0};
+    if (lua_isnil(L, 3))
+        root = derivative_suppose(library, &builder, root, &scope, by);
+    else
+        root = origin_derive(library, &builder, root, &scope, by, gradient);
     expression_finish(L, &builder, root);
     return 1;
 }

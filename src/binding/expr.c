@@ -4,6 +4,7 @@
 #include "binding/binding.h"
 #include "lang/parser.h"
 #include "lang/printer.h"
+#include "lang/rewrite.h"
 
 /* The cache of parsed texts is emptied when it holds this much; an entry counts for at least the second. */
 enum { MOST_CACHED_TEXT = 512 << 10, LEAST_TEXT_COST = 1 << 10 };
@@ -22,7 +23,6 @@ static void check_budget(lua_State *L) {
 static void release_expression(void *contents) {
     Expression *expression = contents;
     formula_free(&expression->formula);
-    table_free(&expression->former_names);
     charge_refund(&expression->charge);
 }
 
@@ -222,8 +222,16 @@ Expression *check_expression_self(lua_State *L) {
     return expression;
 }
 
+Expression *push_as_written(lua_State *L, Expression *expression) {
+    Expression *written = expression_new(L);
+    STATUS(status);
+    written->formula.root = expr_as_written(expression_root(L, expression), &status);
+    raise_if_failed(L, &status);
+    return written;
+}
+
 static int expression_vars(lua_State *L) {
-    const Table *names = &expression_formula(L, check_expression_self(L))->names;
+    const Table *names = &expression_formula(L, push_as_written(L, check_expression_self(L)))->names;
     push_record(L);
     for (uint32_t i = 0; i < names->entries.count; i++) {
         lua_pushstring(L, table_key(names, i));
@@ -254,8 +262,7 @@ static int expression_subs(lua_State *L) {
     for (lua_pushnil(L); lua_next(L, 2); lua_insert(L, -2)) {
         luaL_checkstack(L, 4, "too many substitutions");
         const char *name = check_text(L, -2, "a variable's name");
-        if (table_find(variables, name, strlen(name)) == NOT_FOUND &&
-            table_find(&self->former_names, name, strlen(name)) == NOT_FOUND)
+        if (table_find(variables, name, strlen(name)) == NOT_FOUND)
             raise_error(L, "the expression has no variable '%s'", name);
         table_add(names, name, strlen(name), &status);
         raise_if_failed(L, &status);
@@ -274,7 +281,8 @@ static int expression_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL) return 1;
     lua_settop(L, 2);
     Expression *self = check_expression_self(L);
-    if (lua_isinteger(L, 2) && is_called_by_iterator(L)) raise_error(L, "an Expr is no list, so 'ipairs' would never end");
+    if (lua_isinteger(L, 2) && is_called_by_iterator(L))
+        raise_error(L, "an Expr is no list, so 'ipairs' would never end");
     if (lua_type(L, 2) == LUA_TNUMBER || class_of(L, 2) == CLASS_EXPR) return expression_at(L);
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     const char *letters = lua_tostring(L, 2);

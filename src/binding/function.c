@@ -123,16 +123,27 @@ void add_operators(lua_State *L) {
     set_function(L, "__le", "le", call_comparison);
 }
 
+static bool covers(const Table *parameters, const Table *variables) {
+    for (uint32_t i = 0; i < variables->entries.count; i++)
+        if (table_find(parameters, table_key(variables, i), variables->entries.items[i].size) == NOT_FOUND)
+            return false;
+    return true;
+}
+
 static int dew_define(lua_State *L) {
     check_no_more(L, 3, "define");
     const char *name = check_name(L, 1, "a function's name");
-    Formula *formula = &push_with_parameters(L, check_expression(L, 3), 2, ALLOW_NAMES)->formula;
+    Expression *body = check_expression(L, 3);
+    Formula *formula = &push_with_parameters(L, body, 2, ALLOW_NAMES)->formula;
+    /* A variable that a derivative has lost would be taken for the caller's. */
+    Expr *root = formula->root;
+    if (!covers(&formula->names, &expression_formula(L, body)->names)) root = push_as_written(L, body)->formula.root;
     /* What was parsed or expanded before may have meant an earlier definition. */
     renew_slot(L, SLOT_TEXTS);
     renew_slot(L, SLOT_FUNCTIONS);
     State *state = state_of(L);
     STATUS(status);
-    library_define(&state->runtime.library, name, &formula->names, formula->root, &status);
+    library_define(&state->runtime.library, name, &formula->names, root, &status);
     raise_if_failed(L, &status);
     state->cached_text = 0;
     push_slot(L, SLOT_FN);

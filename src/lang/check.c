@@ -4,15 +4,17 @@
 #include "base/names.h"
 #include "lang/checker.h"
 #include "lang/derivative.h"
+#include "lang/origin.h"
+#include "lang/rewrite.h"
 #include "lang/slips.h"
 
-/* A result's default types follow from what it depends on, and from its output. A part that several results share is
- * checked once for each of the four sets of defaults that they have. */
-enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2, DEFAULT_SETS = 4 };
+/* A part that several results share is checked once for each of the sets of default types that they have. */
+enum { DEFAULT_SETS = 4 };
 
 typedef struct {
     uint8_t depends;       /* WIDE_ flags */
     uint8_t needed_in;     /* a bit for each set of defaults */
+    bool unbound;          /* it depends on a variable that has no binding */
     NodeId node;           /* or 0 if it has a fault, or depends on one */
     uint32_t end;          /* of a loop's head: where the loop ends */
     uint32_t nodes_before; /* and how large the graph was before it */
@@ -75,13 +77,15 @@ static bool fail_unbound(const Expr *variable, const char *fault, const Table *o
 
 bool check_parameters_cover(Expr *root, const Table *parameters, Status *status) {
     ExprList list = {0};
-    expr_list(root, &list, status);
+    Expr *written = expr_as_written(root, status);
+    if (written) expr_list(written, &list, status);
     for (uint32_t i = 0; i < list.count && status_ok(status); i++) {
         const Expr *expr = list.items[i];
         if (expr->kind == EXPR_VARIABLE && table_find(parameters, expr->name, strlen(expr->name)) == NOT_FOUND)
             fail_unbound(expr, "is not among the parameters", parameters, status);
     }
     free(list.items);
+    expr_release(written);
     return status_ok(status);
 }
 
@@ -91,6 +95,19 @@ static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *v
     Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind >= BINDING_ARRAY};
     node.index = (uint32_t)(binding - scope->bindings);
     return checker_add(checker, node, NULL, 0);
+}
+
+/* Until it is settled, a derivative stands in as a float of the right shape. */
+static NodeId check_derived(Checker *checker, const Expr *expr, const NodeId *operands) {
+    Type *types = NEW(Type, expr->count, checker->status);
+    if (!types) return 0;
+    for (uint32_t i = 0; i < expr->count; i++)
+        types[i] = operands[i] ? checker_type(checker, operands[i]) : TYPE_UNKNOWN;
+    Shape shape = origin_shape(checker->library, expr, types, checker->status);
+    free(types);
+    checker->deferred = true;
+    return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type_of(shape, checker->default_float)}, NULL,
+                       0);
 }
 
 static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, NodeId *operands) {
@@ -106,6 +123,7 @@ static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, 
         return checker_add(checker, (Node){.kind = NODE_NAMED, .type = value.type, .bits = value.bits}, operands, 1);
     }
     case EXPR_UNUSED: return operands[1];
+    case EXPR_DERIVED: return check_derived(checker, expr, operands);
     case EXPR_SWIZZLE: return form_swizzle(checker, operands[0], expr->name);
     case EXPR_CALL:
         slips_check(checker, expr, operands);
@@ -133,11 +151,20 @@ static unsigned width_of(Component component) {
     return component == I64 ? WIDE_INTEGER : 0;
 }
 
-static unsigned own_width(const Scope *scope, const Expr *expr) {
-    const Binding *binding = expr->kind == EXPR_VARIABLE ? binding_of(scope, expr) : NULL;
-    if (binding && !binding->type.untyped) return width_of(binding->type.component);
+unsigned check_cast_width(const Expr *expr) {
+    if (expr->kind == EXPR_DERIVED) return expr->origin->widths;
     if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_CAST) return 0;
     return !strcmp(expr->builtin->name, "f64") ? WIDE_FLOAT : !strcmp(expr->builtin->name, "i64") ? WIDE_INTEGER : 0;
+}
+
+static unsigned own_width(const Scope *scope, const Expr *expr) {
+    const Binding *binding = expr->kind == EXPR_VARIABLE ? binding_of(scope, expr) : NULL;
+    return binding && !binding->type.untyped ? width_of(binding->type.component) : check_cast_width(expr);
+}
+
+/* A derivative's own variables may be unbound, and what it is written as is checked once it has been settled. */
+static bool needs_operand(const Note *notes, const Expr *expr, uint32_t i) {
+    return expr->kind != EXPR_DERIVED || (i < expr->count - 1 && !notes[expr->operands[i]->index].unbound);
 }
 
 bool scope_is_untyped(const Scope *scope) {
@@ -146,27 +173,36 @@ bool scope_is_untyped(const Scope *scope) {
     return true;
 }
 
-static unsigned defaults_of_result(const Scope *scope, const Note *note, size_t position) {
+static unsigned defaults_of_result(const Checker *checker, size_t position) {
+    const Scope *scope = checker->scope;
     bool has_output = scope->outputs && position < scope->output_count;
-    return note->depends | (has_output ? width_of(scope->outputs[position].component) : 0);
+    return checker->widths[position] | (has_output ? width_of(scope->outputs[position].component) : 0);
 }
 
-static void note_defaults(const Scope *scope, Expr *root, const ExprList *list, Note *notes) {
+static void note_defaults(Checker *checker, Expr *root, const ExprList *list, Note *notes) {
+    const Scope *scope = checker->scope;
     unsigned everywhere = scope->evaluating && scope_is_untyped(scope) ? WIDE_FLOAT | WIDE_INTEGER : 0;
     for (uint32_t i = 0; i < list->count; i++) {
         const Expr *expr = list->items[i];
         if (expr->kind == EXPR_END) notes[loop_head(expr)->index].end = i;
         notes[i].depends = everywhere | own_width(scope, expr);
-        for (uint32_t j = expr->kind == EXPR_UNUSED; j < expr->count; j++)
-            notes[i].depends |= notes[expr->operands[j]->index].depends;
+        notes[i].unbound = expr->kind == EXPR_VARIABLE && !binding_of(scope, expr);
+        for (uint32_t j = 0; j < expr->count; j++) {
+            const Note *operand = &notes[expr->operands[j]->index];
+            if (expr->kind != EXPR_UNUSED || j) notes[i].depends |= operand->depends;
+            if (expr->kind != EXPR_DERIVED) notes[i].unbound |= operand->unbound;
+        }
     }
     for (size_t i = 0; i < expr_result_count(root); i++) {
         Note *note = &notes[expr_result(root, i)->index];
-        note->needed_in |= 1 << defaults_of_result(scope, note, i);
+        checker->widths[i] |= note->depends;
+        note->needed_in |= 1 << defaults_of_result(checker, i);
     }
-    for (uint32_t i = list->count; i--;)
-        for (uint32_t j = 0; j < list->items[i]->count; j++)
-            notes[list->items[i]->operands[j]->index].needed_in |= notes[i].needed_in;
+    for (uint32_t i = list->count; i--;) {
+        const Expr *expr = list->items[i];
+        for (uint32_t j = 0; j < expr->count; j++)
+            if (needs_operand(notes, expr, j)) notes[expr->operands[j]->index].needed_in |= notes[i].needed_in;
+    }
 }
 
 static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
@@ -176,6 +212,8 @@ static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
     if ((walk->steps += 1 + expr->count) > LIMIT_STEPS) expr_fail_steps((Place){0}, status);
     if (!status_ok(status) || !LIST_RESERVE(walk->operands, expr->count + 2, status)) return;
     for (uint32_t j = 0; j < expr->count; j++) {
+        walk->operands.items[j] = 0;
+        if (!needs_operand(walk->notes, expr, j)) continue;
         NodeId operand = walk->notes[expr->operands[j]->index].node;
         if (!operand) return;
         bool own_head = !j && (expr->kind == EXPR_STATE || expr->kind == EXPR_WHILE);
@@ -252,7 +290,8 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
 
 static void hand_over_parts(Checker *checker, Walk *walk) {
     Type *types = status_ok(checker->status) ? NEW(Type, walk->list.count, checker->status) : NULL;
-    for (uint32_t i = 0; types && i < walk->list.count; i++) types[i] = checker_type(checker, walk->notes[i].node);
+    for (uint32_t i = 0; types && i < walk->list.count; i++)
+        types[i] = walk->notes[i].needed_in ? checker_type(checker, walk->notes[i].node) : TYPE_UNKNOWN;
     *checker->parts = (Parts){walk->list, types, walk->steps + checker->graph->nodes.count};
     walk->list = (ExprList){0};
 }
@@ -274,13 +313,13 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
     if (expr_list_nested(root, &walk.list, checker->status) &&
         (walk.notes = NEW(Note, walk.list.count, checker->status)) &&
         LIST_RESERVE(graph->results, count, checker->status)) {
-        note_defaults(scope, root, &walk.list, walk.notes);
+        note_defaults(checker, root, &walk.list, walk.notes);
         /* Checking a built-in's body lists that body alone, so the indices here stay valid. */
         for (unsigned set = 0; set < DEFAULT_SETS; set++) {
             check_with_defaults(checker, &walk, set);
             for (size_t i = 0; i < count; i++) {
                 const Note *note = &walk.notes[(checker->origin = expr_result(root, i))->index];
-                if (defaults_of_result(scope, note, i) != set) continue;
+                if (defaults_of_result(checker, i) != set) continue;
                 graph->results.items[i] = scope->guide && i == count - 1
                                               ? settle_guide(checker, scope->guide, note->node)
                                               : settle_result(checker, scope, note->node, i);
@@ -293,6 +332,7 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
     free(walk.list.items);
     free(walk.operands.items);
     free(checker->ranks);
+    checker->ranks = NULL;
 }
 
 bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status) {
@@ -308,8 +348,8 @@ bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, 
     Builder builder = {.status = status};
     graph_truncate(graph, 1);
     graph->results.count = 0;
-    if ((graph->settled = builder_close(&builder, derivative_settle(library, &builder, root, scope))))
-        checker_walk(&(Checker){.library = library, .graph = graph, .status = status}, graph->settled, scope);
+    graph->settled = builder_close(&builder, derivative_settle(library, &builder, root, scope));
+    if (graph->settled) checker_walk(&checker, graph->settled, scope);
     return status_ok(status);
 }
 

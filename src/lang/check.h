@@ -57,7 +57,16 @@ bool check_parameters_cover(Expr *root, const Table *parameters, Status *status)
 /* The caller frees the graph, whatever happens. */
 bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, Status *status);
 
-/* An expression's nodes, as expr_list_nested gives them, and the type of each. */
+/* A result's default types follow from what it depends on, and from its output. */
+enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2 };
+/* Of a cast, or of the casts that a derivative came from. */
+unsigned check_cast_width(const Expr *expr);
+
+#define TYPE_UNKNOWN ((Type){.shape = SHAPE_COUNT})
+static inline bool type_is_known(Type type) { return type.shape != SHAPE_COUNT; }
+
+/* An expression's nodes, as expr_list_nested gives them, and the type of each. Under a DERIVED node some are unknown.
+ */
 typedef struct {
     ExprList list;
     Type *types;

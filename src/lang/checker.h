@@ -4,6 +4,7 @@
 #ifndef DEW_LANG_CHECKER_H
 #define DEW_LANG_CHECKER_H
 
+#include "base/limits.h"
 #include "lang/check.h"
 
 typedef struct {
@@ -13,9 +14,10 @@ typedef struct {
     const Expr *origin; /* being checked, or NULL */
     Component default_float, default_integer;
     const Scope *scope;
-    uint8_t *ranks; /* for each variable of unknown shape, how many indices it has been seen with */
-    Parts *parts;   /* to fill in, or NULL */
-    bool deferred;  /* there is a call of `diff` */
+    uint8_t *ranks;                /* for each variable of unknown shape, how many indices it has been seen with */
+    Parts *parts;                  /* to fill in, or NULL */
+    bool deferred;                 /* there is a derivative that is yet to be settled */
+    uint8_t widths[LIMIT_RESULTS]; /* the WIDE_ flags of each result, which settling must not lose */
 } Checker;
 
 static inline Node checker_node(const Checker *checker, NodeId id) { return checker->graph->nodes.items[id]; }

@@ -1,5 +1,7 @@
 #include "lang/coverage.h"
 
+#include "lang/origin.h"
+
 enum { FLAT = 1 };
 
 /* Of a call of `index`; otherwise 0. An axis that is no literal is the checker's to refuse. */
@@ -21,8 +23,11 @@ static void note_call(const Expr *call, Coverage *coverage) {
 bool coverage_find(Expr *root, Coverage *coverage, Status *status) {
     ExprList list = {0};
     *coverage = (Coverage){.known = expr_list(root, &list, status)};
-    for (uint32_t i = 0; coverage->known && i < list.count; i++)
-        if (list.items[i]->kind == EXPR_CALL) note_call(list.items[i], coverage);
+    for (uint32_t i = 0; coverage->known && i < list.count; i++) {
+        const Expr *expr = list.items[i];
+        if (expr->kind == EXPR_CALL) note_call(expr, coverage);
+        if (expr->kind == EXPR_DERIVED) coverage->used |= expr->origin->coverage.used;
+    }
     free(list.items);
     return coverage->known;
 }

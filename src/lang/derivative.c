@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "lang/origin.h"
+#include "lang/rewrite.h"
 #include "lang/tangent.h"
 
 typedef struct {
@@ -167,6 +169,11 @@ static Expr *tangent_of_node(const Pass *pass, const Expr *expr, const Dual *ope
     return build_named(pass->builder, name.text, strlen(name.text), last.expr);
 }
 
+static bool indexes_active(const Pass *pass, const Expr *expr) {
+    if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_ELEMENT) return false;
+    return note_of(pass, expr->operands[0])->active && (!pass->call || expr->index < pass->call->index);
+}
+
 static void derive_node(Pass *pass, const Expr *expr) {
     Builder *builder = pass->builder;
     Note *note = note_of(pass, expr);
@@ -180,6 +187,9 @@ static void derive_node(Pass *pass, const Expr *expr) {
         return;
     for (uint32_t i = 0; i < expr->count; i++)
         pass->values.items[i] = (pass->duals.items[i] = note_of(pass, expr->operands[i])->dual).value;
+    if (indexes_active(pass, expr))
+        place_fail(expr->place, builder->status, "there is no derivative by '%.40s', since it is an indexed array",
+                   pass->call ? pass->call->operands[1]->name : pass->name);
     if (pass->call && expr == pass->call)
         note->dual.value = term_expr(builder, dual_tangent(pass->duals.items[0]));
     else if (note->copied)
@@ -207,6 +217,7 @@ static Expr *run(Pass pass, Expr *root, Term *tangents) {
 
 /* Writes out the calls of `diff`, the innermost first, and leaves the parts of what results. */
 static Expr *settle(Library *library, Builder *builder, Expr *root, const Scope *scope, Parts *parts) {
+    root = origin_resolve(library, builder, root, scope);
     while (root && check_parts(library, root, scope, parts, builder->status)) {
         const Expr *call = NULL;
         for (uint32_t i = parts->list.count; i--;)
@@ -228,47 +239,71 @@ Expr *derivative_settle(Library *library, Builder *builder, Expr *root, const Sc
 }
 
 /* One result's derivatives by each component. Those of a vector are the columns of a matrix. */
-static Expr *join_directions(Builder *builder, const Term *tangents, Shape by) {
+static Term join_directions(Builder *builder, const Term *tangents, Shape by) {
     Shape shape = tangents[0].type.shape;
-    if (by == SCALAR) return term_expr(builder, tangents[0]);
-    if (shape != SCALAR && (shape != by || !is_vector(by)))
-        return status_fail(builder->status,
-                           "a gradient by a %s is of a scalar%s, not of a %s (take its components one at a time)",
-                           shape_name(by), is_vector(by) ? " or of a vector of that size" : "", shape_name(shape)),
-               NULL;
+    if (by == SCALAR) return tangents[0];
+    if (shape != SCALAR && (shape != by || !is_vector(by))) {
+        status_fail(builder->status,
+                    "a gradient by a %s is of a scalar%s, not of a %s (take its components one at a time)",
+                    shape_name(by), is_vector(by) ? " or of a vector of that size" : "", shape_name(shape));
+        return (Term){0};
+    }
     Type type = type_of(shape == SCALAR ? by : (Shape)(MAT2 + by - VEC2), F32);
-    return term_expr(builder, (Term){algebra_construct(builder, tangents, shape_count(by), type), type});
+    return (Term){algebra_construct(builder, tangents, shape_count(by), type), type};
 }
 
-Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, const char *name) {
-    Shape by = scope->bindings[table_find(scope->names, name, strlen(name))].type.shape;
-    Term tangents[MOST_COMPONENTS][LIMIT_RESULTS] = {{{0}}}, directions[MOST_COMPONENTS] = {{0}};
-    Expr *results[LIMIT_RESULTS];
+/* Where a variable that was taken for a scalar is none, a vector's components all move together, and a complex number
+ * moves along the real axis. */
+static Value only_direction(Shape by, const char *name, Status *status) {
+    Value direction = {.type = {by, F64, true}};
+    if (by != SCALAR && by != COMPLEX && !is_vector(by))
+        status_fail(status, "diff is by a scalar, but '%.40s' is %s (use grad)", name, shape_name(by));
+    for (unsigned i = 0; i < (is_vector(by) ? shape_count(by) : 1); i++) direction.at[i].real = 1;
+    return direction;
+}
+
+static Value direction_of_component(Shape by, unsigned component) {
+    Value direction = {.type = {by, F64, true}};
+    direction.at[component].real = 1;
+    return direction;
+}
+
+Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t variable,
+                       bool gradient, uint8_t *shapes) {
+    const char *name = table_key(scope->names, variable);
+    Shape own = scope->bindings[variable].type.shape, by = gradient ? own : SCALAR;
+    Term(*tangents)[LIMIT_RESULTS] = memory_new(shape_count(by), sizeof *tangents, builder->status);
     Parts parts = {0};
-    root = settle(library, builder, root, scope, &parts);
+    root = tangents ? settle(library, builder, root, scope, &parts) : NULL;
     for (unsigned i = 0; root && i < shape_count(by); i++) {
-        Value direction = {.type = {by, F64, true}};
-        direction.at[i].real = 1;
+        Value direction = gradient ? direction_of_component(by, i) : only_direction(own, name, builder->status);
         if (!run((Pass){library, builder, &parts, name, .seed = build_value(builder, &direction)}, root, tangents[i]))
             root = NULL;
     }
     parts_free(&parts);
-    if (!root) return NULL;
-    for (size_t result = 0; result < expr_result_count(root); result++) {
+
+    Expr *results[LIMIT_RESULTS];
+    for (size_t result = 0; root && result < expr_result_count(root); result++) {
+        Term directions[MOST_COMPONENTS] = {{0}};
         for (unsigned i = 0; i < shape_count(by); i++) directions[i] = tangents[i][result];
-        results[result] = join_directions(builder, directions, by);
+        Term joined = join_directions(builder, directions, by);
+        results[result] = term_expr(builder, joined);
+        shapes[result] = joined.type.shape;
     }
-    return build_tuple(builder, results, expr_result_count(root));
+    free((void *)tangents);
+    return root ? build_tuple(builder, results, expr_result_count(root)) : NULL;
 }
 
-Expr *derivative_suppose(Library *library, Builder *builder, Expr *root, const Scope *scope, const char *name) {
+Expr *derivative_suppose(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t by) {
     Parts parts = {0};
-    bool sure = check_parts(library, root, scope, &parts, builder->status);
+    Expr *resolved = origin_resolve(library, builder, root, scope);
+    bool sure = resolved && check_parts(library, resolved, scope, &parts, builder->status);
     for (uint32_t i = 0; sure && scope->names->entries.count > 1 && i < parts.list.count; i++)
         sure = parts.types[i].shape == SCALAR;
     parts_free(&parts);
-    if (sure) return derivative_build(library, builder, root, scope, name);
+    if (sure) return origin_derive(library, builder, root, scope, by, false);
     if (builder->status->code == STATUS_ERROR) status_clear(builder->status);
+    const char *name = table_key(scope->names, by);
     return derivative_defer(builder, root, build_variable(builder, name, strlen(name)));
 }
 

@@ -7,17 +7,18 @@
 
 #include "lang/check.h"
 
-/* By a variable that is in the scope. For one that is no scalar, it is the gradient of each result. */
-Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, const char *name);
+/* By one of the scope's variables, or the gradient of each result by it. Fills in the shape of each result. */
+Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t variable,
+                       bool gradient, uint8_t *shapes);
 
-/* The same for a scalar, in a scope that only supposes the other variables to be scalars. If the expression gives
- * cause to doubt that, the derivative is deferred. */
-Expr *derivative_suppose(Library *library, Builder *builder, Expr *root, const Scope *scope, const char *name);
+/* As origin_derive, by a scalar, in a scope that only supposes the other variables to be scalars. If the expression
+ * gives cause to doubt that, the derivative is deferred. */
+Expr *derivative_suppose(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t by);
 
 /* Each result as a call of `diff`, by a variable or by a value that `let` has named. */
 Expr *derivative_defer(Builder *builder, Expr *root, Expr *by);
 
-/* `root` with every call of `diff` written out. */
+/* `root` with every call of `diff` written out, and no DERIVED node. */
 Expr *derivative_settle(Library *library, Builder *builder, Expr *root, const Scope *scope);
 
 #endif

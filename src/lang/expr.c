@@ -3,23 +3,41 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "lang/origin.h"
 #include "lang/steepness.h"
 
-void expr_release(Expr *expr) {
-    if (!expr || --expr->references) return;
-    /* The dead wait in a chain of their own, so that no depth of graph recurses. */
-    for (expr->next_dead = NULL; expr;) {
-        Expr *next = expr->next_dead;
-        for (uint32_t i = 0; i < expr->count; i++)
-            if (!--expr->operands[i]->references) {
-                expr->operands[i]->next_dead = next;
-                next = expr->operands[i];
-            }
+/* Drops a reference, and gives the chain of the dead, with the node before them if that was its last. */
+static Expr *drop(Expr *expr, Expr *dead) {
+    if (!expr || --expr->references) return dead;
+    expr->next_dead = dead;
+    return expr;
+}
+
+static Expr *drop_origin(Origin *origin, Expr *dead) {
+    if (--origin->references) return dead;
+    dead = drop(origin->source, dead);
+    dead = drop(origin->retaken, dead);
+    origin_free(origin);
+    return dead;
+}
+
+/* The dead wait in a chain, so that no depth of graph recurses. */
+static void free_dead(Expr *dead) {
+    while (dead) {
+        Expr *expr = dead;
+        dead = expr->next_dead;
+        for (uint32_t i = 0; i < expr->count; i++) dead = drop(expr->operands[i], dead);
+        if (expr->kind == EXPR_DERIVED) dead = drop_origin(expr->origin, dead);
         source_release(expr->place.source);
         charge_refund(&expr->charge);
         free(expr);
-        expr = next;
     }
+}
+
+void expr_release(Expr *expr) { free_dead(drop(expr, NULL)); }
+
+void origin_release(Origin *origin) {
+    if (origin) free_dead(drop_origin(origin, NULL));
 }
 
 Expr *builder_close(Builder *builder, Expr *result) {
@@ -46,7 +64,7 @@ bool builder_spend(Builder *builder, size_t steps) {
     return status_ok(builder->status);
 }
 
-static bool refuse_tuples(Expr *const *operands, size_t count, Status *status) {
+bool expr_refuse_tuples(Expr *const *operands, size_t count, Status *status) {
     for (size_t i = 0; i < count && status_ok(status); i++)
         if (operands[i]->kind == EXPR_TUPLE)
             place_fail(operands[i]->place, status,
@@ -61,7 +79,7 @@ static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_
     if (name_size > LIMIT_NAME_BYTES)
         place_fail(builder->place, status, "the name '%.20s...' is past the limit of %d characters", name,
                    LIMIT_NAME_BYTES);
-    if (!builder_spend(builder, count) || !refuse_tuples(operands, count, status) ||
+    if (!builder_spend(builder, count) || !expr_refuse_tuples(operands, count, status) ||
         !LIST_RESERVE(builder->made, 1, status))
         return NULL;
     size_t links = count + (kind == EXPR_NAMED || kind == EXPR_UNUSED);
@@ -156,6 +174,15 @@ Expr *build_value(Builder *builder, const Value *value) {
     return build_call(builder, builtin_named(shape_name(type.shape)), parts, shape_count(type.shape));
 }
 
+Expr *build_derived(Builder *builder, Origin *origin, size_t result, Expr *const *operands) {
+    Expr *expr = build(builder, EXPR_DERIVED, operands, origin->names.entries.count + 1, NULL, 0);
+    if (!expr) return NULL;
+    expr->part = (uint8_t)result;
+    expr->origin = origin;
+    origin->references++;
+    return expr;
+}
+
 Expr *build_loop_head(Builder *builder, const char *name, size_t size, Expr *const *operands, size_t count) {
     if (count > 2 + LIMIT_RESULTS)
         place_fail(builder->place, builder->status, "%zu states are past the limit of %d for a loop", count - 2,
@@ -188,8 +215,9 @@ Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Exp
 }
 
 Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands) {
-    const char *name = expr->kind == EXPR_CALL || expr->kind == EXPR_LITERAL ? NULL : expr->name;
     builder->place = expr->place;
+    if (expr->kind == EXPR_DERIVED) return build_derived(builder, expr->origin, expr->part, operands);
+    const char *name = expr->kind == EXPR_CALL || expr->kind == EXPR_LITERAL ? NULL : expr->name;
     Expr *copy = build(builder, expr->kind, operands, expr->count, name, name ? strlen(name) : 0);
     if (!copy) return NULL;
     if (!name) copy->value = expr->value;
@@ -198,42 +226,6 @@ Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands) {
     copy->part = expr->part;
     if (copy->kind == EXPR_CALL) copy->steep = call_is_steep(copy);
     return copy;
-}
-
-/* A copy of `expr` over the replacements of its operands, or `expr` itself if they are unchanged. The head of a
- * finished loop is always copied, since its end may be. That of a loop still being built never is. */
-static Expr *rebuild(Builder *builder, Expr *expr, Expr *const *replacements, ExprList *operands) {
-    bool changed = expr->kind == EXPR_HEAD;
-    if (changed && !replacements[expr->index]) return expr;
-    operands->count = 0;
-    for (uint32_t i = 0; i < expr->count; i++) {
-        Expr *operand = replacements[expr->operands[i]->index];
-        changed |= operand != expr->operands[i];
-        if (!LIST_PUSH(*operands, operand, builder->status)) return NULL;
-    }
-    return changed ? build_copy(builder, expr, operands->items) : expr;
-}
-
-Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values) {
-    Status *status = builder->status;
-    Place place = builder->place;
-    ExprList list = {0}, operands = {0};
-    bool listed = refuse_tuples(values, names->entries.count, status) && expr_list(root, &list, status);
-    Expr **replacements = listed ? NEW(Expr *, list.count, status) : NULL;
-    Expr *result = NULL;
-    for (uint32_t i = 0; replacements && i < list.count; i++)
-        if (list.items[i]->kind == EXPR_END) replacements[loop_head(list.items[i])->index] = list.items[i];
-    for (uint32_t i = 0; replacements && i < list.count && builder_spend(builder, 1 + list.items[i]->count); i++) {
-        Expr *expr = list.items[i];
-        uint32_t number = expr->kind == EXPR_VARIABLE ? table_find(names, expr->name, strlen(expr->name)) : NOT_FOUND;
-        result = replacements[i] =
-            number == NOT_FOUND ? rebuild(builder, expr, replacements, &operands) : values[number];
-    }
-    builder->place = place;
-    free(replacements);
-    free(operands.items);
-    free(list.items);
-    return status_ok(status) ? result : NULL;
 }
 
 size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]) {

@@ -15,6 +15,7 @@ typedef enum {
     EXPR_VARIABLE,
     EXPR_NAMED,   /* its operand, under the name that a `let` gave it */
     EXPR_UNUSED,  /* its second operand; the first is checked, but nothing uses its value */
+    EXPR_DERIVED, /* (each variable of its origin, the derivative as written): see origin.h */
     EXPR_CALL,    /* of a built-in function or operator */
     EXPR_SWIZZLE, /* its name is what follows the dot */
     EXPR_TUPLE,
@@ -25,6 +26,8 @@ typedef enum {
     EXPR_END,   /* (each state, the WHILE, each state's next value) */
     EXPR_FINAL, /* (end): a state's last value */
 } ExprKind;
+
+typedef struct Origin Origin;
 
 typedef struct Expr Expr;
 struct Expr {
@@ -38,7 +41,7 @@ struct Expr {
         bool hex;     /* of a literal */
         bool by_name; /* of a power: it is written pow(a, b), and so cannot be a slip for xor */
     };
-    uint8_t part; /* which state, of a STATE or a FINAL */
+    uint8_t part; /* which state, of a STATE or a FINAL; which of its origin's results, of a DERIVED */
     bool steep;   /* it may be infinite, as steepness.h judges */
     uint32_t count;
     uint32_t index; /* its position in the latest ExprList that holds it */
@@ -48,6 +51,7 @@ struct Expr {
         Scalar value;
         const char *name;
         const Builtin *builtin; /* the first row of its name */
+        Origin *origin;
     };
     Expr *operands[]; /* after them a NAMED or an UNUSED has what expr_unnamed gives */
 };
@@ -77,6 +81,8 @@ Expr *build_tuple(Builder *builder, Expr *const *parts, size_t count);
 /* An `if` between tuples becomes a tuple of `if`s. */
 Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count);
 Expr *build_value(Builder *builder, const Value *value);
+/* `operands` are the origin's variables, and then one of the results of its derivative. */
+Expr *build_derived(Builder *builder, Origin *origin, size_t result, Expr *const *operands);
 /* A loop is built in this order: its head, its states, what depends on them, and its end. That gives the final
  * states as a tuple. `next` is a tuple of as many values, and `condition` may be NULL. */
 Expr *build_loop_head(Builder *builder, const char *name, size_t size, Expr *const *operands, size_t count);
@@ -84,8 +90,6 @@ Expr *build_loop_state(Builder *builder, const char *name, size_t size, Expr *he
 Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Expr *next);
 /* A node like `expr`, over as many other operands. */
 Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands);
-/* `root` with each variable that is in `names` replaced by the value of the same number. */
-Expr *build_substitution(Builder *builder, Expr *root, const Table *names, Expr *const *values);
 
 static inline Expr *expr_retain(Expr *expr) { return expr->references++, expr; }
 void expr_release(Expr *expr);
@@ -97,7 +101,10 @@ static inline Expr *expr_result(Expr *expr, size_t i) { return expr->kind == EXP
 typedef LIST(Expr *) ExprList;
 bool expr_list(Expr *root, ExprList *list, Status *status);
 
-/* The same, with each loop's nodes together: its head, its states, what changes from round to round, and its end. */
+bool expr_list_has(const ExprList *list, ExprKind kind);
+
+/* As expr_list, with each loop's nodes together: its head, its states, what changes from round to round, and its end.
+ */
 bool expr_list_nested(Expr *root, ExprList *list, Status *status);
 
 static inline Expr *loop_head(const Expr *end) { return end->operands[0]->operands[0]; }
@@ -118,6 +125,8 @@ bool expr_roles(Expr *root, const Table *names, uint8_t *roles, Status *status);
 /* Adds the variables' names to an empty table, in sorted order. */
 bool expr_variables(Expr *root, Table *names, Status *status);
 
+/* Fails at the first that is a tuple. */
+bool expr_refuse_tuples(Expr *const *operands, size_t count, Status *status);
 /* These fail the status for passing LIMIT_OPERATIONS and LIMIT_STEPS. */
 bool expr_fail_size(Place place, Status *status);
 bool expr_fail_steps(Place place, Status *status);

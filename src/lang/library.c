@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "lang/derivative.h"
+#include "lang/rewrite.h"
 #include "lang/slips.h"
 #include "lang/tangent.h"
 

@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/number.h"
+#include "lang/rewrite.h"
 #include "lang/slips.h"
 
 typedef struct {
@@ -123,6 +124,7 @@ static void print_definition(Printer *printer, const Expr *expr) {
     case EXPR_CALL: print_call(printer, expr); break;
     case EXPR_TUPLE: print_list(printer, "()", expr->operands, expr->count); break;
     case EXPR_FINAL: print_part(printer, expr->operands[0]->operands[expr->part], PRECEDENCE_NONE); break;
+    case EXPR_DERIVED:
     case EXPR_WHILE:
     case EXPR_END: break;
     case EXPR_SWIZZLE:
@@ -247,7 +249,8 @@ static void print_lets(Printer *printer, uint32_t first, uint32_t end, Expr *con
 
 void print_expr(Buffer *out, Expr *root) {
     Printer printer = {.out = out};
-    if (expr_list_nested(root, &printer.list, out->status) &&
+    root = expr_as_written(root, out->status);
+    if (root && expr_list_nested(root, &printer.list, out->status) &&
         (printer.notes = NEW(Note, printer.list.count, out->status))) {
         count_uses(&printer);
         print_lets(&printer, 0, printer.list.count, &root, 1);
@@ -256,4 +259,5 @@ void print_expr(Buffer *out, Expr *root) {
     table_free(&printer.names);
     free(printer.notes);
     free(printer.list.items);
+    expr_release(root);
 }

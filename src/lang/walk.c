@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "lang/expr.h"
 #include "lang/nest.h"
+#include "lang/origin.h"
 
 bool expr_list(Expr *root, ExprList *list, Status *status) {
     typedef struct {
@@ -30,6 +31,12 @@ bool expr_list(Expr *root, ExprList *list, Status *status) {
     return ok;
 }
 
+bool expr_list_has(const ExprList *list, ExprKind kind) {
+    for (uint32_t i = 0; i < list->count; i++)
+        if (list->items[i]->kind == kind) return true;
+    return false;
+}
+
 static int compare_names(const void *a, const void *b) {
     return strcmp((*(Expr *const *)a)->name, (*(Expr *const *)b)->name);
 }
@@ -47,11 +54,9 @@ bool expr_variables(Expr *root, Table *names, Status *status) {
 }
 
 bool expr_list_nested(Expr *root, ExprList *list, Status *status) {
-    bool loops = false;
     if (!expr_list(root, list, status)) return false;
-    for (uint32_t i = 0; i < list->count; i++) loops |= list->items[i]->kind == EXPR_END;
     Nest nest;
-    if (!loops || !nest_open(&nest, list->count, status)) return status_ok(status);
+    if (!expr_list_has(list, EXPR_END) || !nest_open(&nest, list->count, status)) return status_ok(status);
     for (uint32_t i = 0; i < list->count; i++)
         if (list->items[i]->kind == EXPR_END) nest_pair(&nest, loop_head(list->items[i])->index, i);
     for (uint32_t i = 0; i < list->count; i++)
@@ -66,7 +71,8 @@ bool expr_list_nested(Expr *root, ExprList *list, Status *status) {
 
 static uint8_t role_of_operand(const Expr *expr, uint32_t operand, uint8_t own) {
     if (expr->kind == EXPR_UNUSED && !operand) return 0;
-    if (expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED) return own;
+    if (expr->kind == EXPR_DERIVED && operand < expr->count - 1) return expr->origin->roles[operand];
+    if (expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED || expr->kind == EXPR_DERIVED) return own;
     bool indexes =
         expr->kind == EXPR_CALL && (expr->builtin->form == FORM_ELEMENT || expr->builtin->form == FORM_LENGTH);
     return indexes && !operand ? ROLE_TABLE : ROLE_VALUE;
