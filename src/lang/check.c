@@ -290,8 +290,10 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
 
 static void hand_over_parts(Checker *checker, Walk *walk) {
     Type *types = status_ok(checker->status) ? NEW(Type, walk->list.count, checker->status) : NULL;
-    for (uint32_t i = 0; types && i < walk->list.count; i++)
-        types[i] = walk->notes[i].needed_in ? checker_type(checker, walk->notes[i].node) : TYPE_UNKNOWN;
+    for (uint32_t i = 0; types && i < walk->list.count; i++) {
+        bool skipped = !walk->notes[i].needed_in && walk->list.items[i]->kind != EXPR_TUPLE;
+        types[i] = skipped ? TYPE_UNKNOWN : checker_type(checker, walk->notes[i].node);
+    }
     *checker->parts = (Parts){walk->list, types, walk->steps + checker->graph->nodes.count};
     walk->list = (ExprList){0};
 }
