@@ -65,17 +65,19 @@ local function histogram(op, type)
 end
 
 -- `wide` and `narrow` are the most loads of 16 and of 4 bytes that are in flight together. `f64` is the most f64
--- instructions for each element of a batch that has `elements`.
+-- instructions for each element of a batch that has `elements`. A sum multiplies only once it has overflowed, so that
+-- way is `avoided`.
 local COLLECTIVES = {
    { "a sum", [[x:sum()]], wide = 4 },
    { "a sum of two arrays", [[dew.reduce("sum", "(x - y)^2", vars)]], wide = 4 },
    { "a sum of vec3", [[dew.reduce("sum", "dot(v, v)", vars)]], wide = 6 },
-   { "a sum of f64", [[d:sum()]], wide = 4, elements = 8, f64 = 2 },
+   { "a sum of f64", [[d:sum()]], wide = 4, elements = 8, f64 = 2, avoided = "f64_product" },
    { "a variance", [[x:variance()]], wide = 4, elements = 16, f64 = 3.25 },
    { "a sum along an axis", [[x:sum { axis = 1 }]], wide = 4, narrow = 16 },
    { "an argmax along an axis", [[x:argmax { axis = 1 }]], wide = 4, narrow = 16 },
    { "a scan", [[dew.scan("sum", "x", vars)]], wide = 4, wide_stores = 4 },
-   { "a scan of f64", [[dew.scan("sum", "d", vars)]], wide = 4, wide_stores = 4, elements = 8, f64 = 18 },
+   { "a scan of f64", [[dew.scan("sum", "d", vars)]], wide = 4, wide_stores = 4, elements = 8, f64 = 18,
+      avoided = "f64_product" },
    { "a filter", [[dew.filter("x > 0", "x", vars)]], wide = 4, narrow = 16 },
    { "a histogram of i32", histogram("sum", "i32"), wide = 4, native_atomics = true },
    { "a histogram of i64", histogram("sum", "i64"), wide = 4, native_atomics = true },
@@ -93,7 +95,10 @@ for _, compiler in ipairs { compilers.targets[1], compilers.targets[2] } do
             assert.equal(case.wide, listing:most_in_flight(16))
             if case.narrow then assert.equal(case.narrow, listing:most_in_flight(4)) end
             if case.wide_stores then assert.is_true(listing:count("wide_store") >= case.wide_stores) end
-            if case.f64 then assert.is_true(listing:most_in_a_loop("f64") <= case.f64 * case.elements) end
+            if case.f64 then
+               local each = listing:most_in_a_loop("f64", case.avoided) / case.elements
+               assert.is_true(each > case.f64 / 2 and each <= case.f64, each .. " f64 instructions for each element")
+            end
             if case.native_atomics then
                assert.is_true(listing:count("shared_atomic") >= 16)
                assert.same({ 0, 0 }, { listing:count("compare_and_swap"), listing:count("generic_atomic") })

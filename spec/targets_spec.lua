@@ -4,6 +4,7 @@ local compilers = require "spec.support.compilers"
 local dew = require "dew"
 local edges = require "spec.support.edges"
 local languages = require "spec.support.languages"
+local needing = require "spec.support.needing"
 local runners = require "spec.support.runners"
 
 local TARGETS = { "c", "opencl", "glsl", "wgsl", "lua", "rust" }
@@ -189,6 +190,22 @@ for _, target in ipairs(TARGETS) do
       gives("the recorded values in f32", { runners.recorded("f32") })
       if not SHADERS[target] then gives("the recorded values in f64", { runners.recorded("f64") }) end
       gives("the values at the edges", { edges.integers, edges.casts, edges.floats, edges.functions })
+      if not SHADERS[target] and target ~= "lua" then
+         gives("what too early a rounding would spoil", { require "spec.support.exactness" })
+      end
+      -- A shader has its own functions for some, and need not keep the ends of the range.
+      local title = SHADERS[target] and "runs the guarded functions" or "is right over the whole range"
+      needing("mpfr", it)(title, function()
+         local sweeps = require "spec.support.sweeps"
+         local groups = { sweeps(SHADERS[target] and "f32" or "f64", 2) }
+         if not SHADERS[target] and target ~= "lua" then groups[3], groups[4] = sweeps("f32", 2) end
+         languages.require(target)
+         languages.run(target, expressible(target, groups), function(case, row, name, got)
+            local needs_fma = target == "lua" and case.expr == "log(a)"
+            if SHADERS[target] or needs_fma then return assert.equal(#row.want, #got) end
+            runners.check(case, row, name, got)
+         end)
+      end)
       gives("the results of programs, beside functions of every sort", { programs() }, oddities)
    end)
 end

@@ -236,5 +236,10 @@ const Target c_target = {"c",
                          c_types,
                          .reserves = c_reserves,
                          .before_any = "#include <math.h>\n#include <stdbool.h>\n#include <stdint.h>\n"};
-const Target opencl_target = {"opencl",     &opencl_syntax, {opencl_spellings, cxx_spellings},
-                              opencl_types, opencl_natives, .reserves = opencl_reserves};
+const Target opencl_target = {"opencl",
+                              &opencl_syntax,
+                              {opencl_spellings, cxx_spellings},
+                              opencl_types,
+                              opencl_natives,
+                              .reserves = opencl_reserves,
+                              .before_functions = "#pragma OPENCL FP_CONTRACT OFF\n"};

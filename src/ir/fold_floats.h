@@ -71,16 +71,19 @@ typedef struct {
 /* frexp, in a form that can be vectorised, and with a fraction from 1 to 2. Zero, an infinity or NaN is its own. */
 FOLD_INLINE Split split_double(double x) {
     const uint64_t exponent_mask = bits_of_double(INFINITY);
-    bool denormal = fabs(x) < 0x1p-1022, ordinary = (x != 0) & is_finite(x);
-    uint64_t bits = bits_of_double(denormal ? x * 0x1p64 : x);
+    double lift = fabs(x) < 0x1p-1022 ? 0x1p64 : 1, bias = fabs(x) < 0x1p-1022 ? EXPONENT_BIAS + 64 : EXPONENT_BIAS;
+    uint64_t bits = bits_of_double(x * lift);
     double fraction = double_of_bits((bits & ~exponent_mask) | bits_of_double(1));
     /* A whole number that is put in the low bits of 2^52 is added to it. */
     double biased = double_of_bits((bits & exponent_mask) >> FRACTION_BITS | bits_of_double(0x1p52)) - 0x1p52;
-    return (Split){ordinary ? fraction : x, biased - (denormal ? EXPONENT_BIAS + 64 : EXPONENT_BIAS)};
+    /* Only those three stay as large when they are doubled. */
+    return (Split){fabs(x + x) > fabs(x) ? fraction : x, biased - bias};
 }
 
+/* The fraction is left as it is while it could be multiplied by another, or by those of a tile. */
 FOLD_INLINE void product_set(Scalar *product, double factor, double exponent) {
-    Split split = split_double(factor);
+    bool moderate = fabs(factor) > 0x1p-400 && fabs(factor) < 0x1p400;
+    Split split = __builtin_expect(moderate, 1) ? (Split){factor, 0} : split_double(factor);
     product[0].real = split.fraction;
     product[1].real = split.exponent + exponent;
 }

@@ -32,11 +32,12 @@
 #define OF_NORMALIZE(v) .derivative = "(d" #v " - result*dot(result, d" #v ")) / length(" #v ")"
 
 #define LEAST_NORMAL "_by_width(2^-126, 2^-1022)"
-/* Where the sum of a vector's squares is out of range, it is `far`, and `scale` is a power of two that brings it in. */
+/* Where the sum of a vector's squares is out of range, it is `far`, and `scale` is a power of two that brings it in.
+ * Elsewhere that is 1, so that a branch which is computed and not taken makes no denormals, which are slow. */
 #define SQUARES(v) \
     "let squares = dot(" #v ", " #v "); let tiny = squares < _by_width(2^-100, 2^-900);" \
     "let far = tiny or squares == inf();" \
-    "let scale = if tiny then _by_width(2^100, 2^600) else _by_width(2^-66, 2^-514);"
+    "let scale = if far then (if tiny then _by_width(2^100, 2^600) else _by_width(2^-66, 2^-514)) else 1.0;"
 #define LENGTH(scaled) \
     SQUARES(v) \
     "let w = " scaled "; let root = sqrt(if far then dot(w, w) else squares);" \

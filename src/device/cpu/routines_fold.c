@@ -90,7 +90,7 @@
         product_set(into->field, fraction, into->field[1].real + lanes_SUM_F64((Lanes){exponents, 0}, 1)); \
         (void)position; \
     }
-_Static_assert((int)TILE < (int)EXPONENT_BIAS, "the product of a tile's fractions must be finite");
+_Static_assert(TILE <= 600, "the product of a tile's fractions must be finite");
 
 ORDER_FOLDS(I32, int32_t)
 ORDER_FOLDS(U32, uint32_t)

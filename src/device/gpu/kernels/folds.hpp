@@ -4,6 +4,15 @@
 
 #include "warp.hpp"
 
+__device__ __forceinline__ bool is_rare(bool condition) { return __builtin_expect(condition, 0); }
+
+// That of an f64 is told from its bits, since most GPUs are slow at f64.
+__device__ __forceinline__ bool is_finite(float x) { return isfinite(x); }
+__device__ __forceinline__ bool is_finite(double x) {
+    const unsigned high = (unsigned)((unsigned long long)__double_as_longlong(x) >> 32);
+    return high << 1 < 0xffe00000;
+}
+
 // For floats, with what rounding has lost. While the sum is too large for its type, `lost` holds all of it times
 // 2^-64 instead, so that it can still give a mean or come back into range.
 template <class T> struct Sum {
@@ -15,11 +24,11 @@ template <class T> struct Sum {
     __device__ static Sum of(T x) { return {x, (T)-0.0}; }
     __device__ static T growth() { return (T)18446744073709551616.0; }
     __device__ static T shrink(T x) { return x * (1 / growth()); }
-    __device__ static Sum of_shrunk(T x) { return {x * growth(), isfinite(x * growth()) ? 0 : x}; }
+    __device__ static Sum of_shrunk(T x) { return {x * growth(), is_finite(x * growth()) ? 0 : x}; }
 
-    __device__ T correction() const { return isfinite(lost) ? lost : 0; }
+    __device__ T correction() const { return is_finite(lost) ? lost : 0; }
     __device__ T shrunk() const {
-        if (isfinite(sum)) return shrink(sum) + shrink(correction());
+        if (is_finite(sum)) return shrink(sum) + shrink(correction());
         return correction() != 0 ? lost : sum;
     }
 
@@ -30,17 +39,16 @@ template <class T> struct Sum {
         sum = rounded;
     }
     __device__ void merge(Sum next) {
-        if (isfinite(sum + next.sum))
-            merge_hastily(next);
-        else
-            *this = of_shrunk(shrunk() + next.shrunk());
+        const Sum before = *this;
+        merge_hastily(next);
+        if (is_rare(!is_finite(sum))) *this = of_shrunk(before.shrunk() + next.shrunk());
     }
     __device__ Sum from_lane(unsigned lane) const { return {shuffle(sum, lane), shuffle(lost, lane)}; }
 
     // A wider type gets the digits of both fields.
     template <class To> __device__ To as() const {
         typedef decltype(To() + sum) Wide;
-        return (To)(isfinite(sum) ? (Wide)sum + correction() : (Wide)shrunk() * growth());
+        return (To)(is_finite(sum) ? (Wide)sum + correction() : (Wide)shrunk() * growth());
     }
 };
 
@@ -170,7 +178,7 @@ struct Mean {
         return (To)(fold.template as<double>() / (double)count);
     }
     template <class To> __device__ static To of(Sum<double> fold, unsigned long long count) {
-        if (isfinite(fold.sum)) return (To)(fold.as<double>() / (double)count);
+        if (is_finite(fold.sum)) return (To)(fold.as<double>() / (double)count);
         return (To)(fold.shrunk() / (double)count * Sum<double>::growth());
     }
 };

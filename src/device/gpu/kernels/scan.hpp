@@ -14,24 +14,23 @@ template <class Fold> __device__ __forceinline__ Fold scan_lanes(Fold &carry, Fo
         const Fold lower = own.from_lane(lane - apart);
         if (lane >= apart) own.merge(lower);
     }
-    const Fold lower = own.from_lane(lane - 1);
-    Fold before = carry;
-    if (lane > 0) before.merge(lower);
-    carry.merge(own.from_lane(warpSize - 1));
+    Fold through = carry;
+    through.merge(own);
+    Fold before = through.from_lane(lane - 1);
+    if (lane == 0) before = carry;
+    carry = through.from_lane(warpSize - 1);
     return before;
 }
 
-template <class Fold, class Value, int N>
-__device__ __forceinline__ Fold fold_of_group(const Elements<Value, 1, N> &x, int count) {
+// Scans the first `count` values of each lane into component PART of `out`.
+template <int PART, class Fold, class Value, class T, int WIDTH, int N>
+__device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
+                                           Elements<T, WIDTH, N> &out) {
     Fold own = count ? Fold::of(x.at[0][0]) : Fold::none();
 #pragma unroll
     for (int k = 1; k < N; k++)
         if (k < count) own.merge(Fold::of(x.at[k][0]));
-    return own;
-}
-
-template <int PART, class Fold, class Value, class T, int WIDTH, int N>
-__device__ __forceinline__ void scan_from(Fold running, const Elements<Value, 1, N> &x, Elements<T, WIDTH, N> &out) {
+    Fold running = scan_lanes(carry, own);
 #pragma unroll
     for (int k = 0; k < N; k++) {
         running.merge(Fold::of(x.at[k][0]));
@@ -39,29 +38,33 @@ __device__ __forceinline__ void scan_from(Fold running, const Elements<Value, 1,
     }
 }
 
-// Scans the first `count` values of each lane into component PART of `out`.
-template <int PART, class Fold, class Value, class T, int WIDTH, int N>
-__device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
-                                           Elements<T, WIDTH, N> &out) {
-    scan_from<PART>(scan_lanes(carry, fold_of_group<Fold>(x, count)), x, out);
-}
-
-// Most GPUs are slow at f64, so a lane adds its own few values plainly, unless that overflows.
+// Most GPUs are slow at f64, so a lane adds its own few values plainly. If that overflows, it adds them again, shrunk.
 template <int PART, class T, int WIDTH, int N>
 __device__ __forceinline__ void scan_group(Sum<double> &carry, const Elements<double, 1, N> &x, int count,
                                            Elements<T, WIDTH, N> &out) {
+    typedef Sum<double> Fold;
     double sums[N] = {count ? x.at[0][0] : 0};
 #pragma unroll
     for (int k = 1; k < N; k++) sums[k] = k < count ? sums[k - 1] + x.at[k][0] : sums[k - 1];
-    const bool fits = isfinite(sums[N - 1]);
-    const Sum<double> own = fits ? Sum<double>::of(sums[N - 1]) : fold_of_group<Sum<double>>(x, count);
-    const Sum<double> before = scan_lanes(carry, own);
-    if (!fits || !isfinite(before.sum)) {
-        scan_from<PART>(before, x, out);
-        return;
+    const bool fits = is_finite(sums[N - 1]);
+    Fold own = Fold::of(sums[N - 1]);
+    if (is_rare(!fits)) {
+        own = Fold::none();
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            if (k < count) own = Fold::of_shrunk(own.shrunk() + Fold::shrink(x.at[k][0]));
     }
+
+    const Fold before = scan_lanes(carry, own);
 #pragma unroll
     for (int k = 0; k < N; k++) out.at[k][PART] = (T)(before.sum + sums[k] + before.correction());
+    if (!is_rare(!fits || !is_finite(before.sum))) return;
+    double shrunk = before.shrunk();
+#pragma unroll
+    for (int k = 0; k < N; k++) {
+        shrunk += Fold::shrink(x.at[k][0]);
+        out.at[k][PART] = (T)(shrunk * Fold::growth());
+    }
 }
 
 template <class Results, class Outputs> struct Scanner;

@@ -34,7 +34,7 @@ template <class T, int N, class Batch>
 __device__ __forceinline__ void add_values(Sum<T> &fold, const T (&x)[N], int count, Batch) {
     const Sum<T> before = fold;
     add_hastily(fold, x, count);
-    if (isfinite(fold.sum)) return;
+    if (!is_rare(!is_finite(fold.sum))) return;
     T shrunk = before.shrunk();
 #pragma unroll
     for (int i = 0; i < N; i++)
