@@ -30,6 +30,15 @@ common.on_each_device("a call", function()
       assert.same({ 0, 6227020800 * 87178291200 }, out[2]:totable())
    end)
 
+   it("takes them from the output of a reduction or a scan too", function()
+      local text, vars = "t0 + index()*dt", { t0 = 1.7e9, dt = 0.5 }
+      local function into(count, type) return { shape = 2, out = dew.zeros(count, type) } end
+      assert.same({ 1700000000.5, 1700000001 }, dew.scan("max", text, vars, into(2, "f64")):totable())
+      assert.equal(1700000000.75, dew.reduce("mean", text, vars, into(1, "f64"))[1])
+      assert.equal(2432902008176640000,
+         dew.reduce("max", "for i = 1, 20 with f = 1 do f * i", nil, into(1, "i64"))[1])
+   end)
+
    it("leaves the bits of what a scatter does not change", function()
       local bits = ("I4I4I4I4"):pack(0, 0xff85140a, 0x80000000, 0x7fc00123)
       local outputs = { dew.frombytes(bits), dew.frombytes(bits) }

@@ -125,6 +125,7 @@ add("for i = a, b with s = 0 do s + (i - a + 1)", { "i64", "i64" }, "i64", {
    { math.mininteger, math.mininteger, want = 1 },
    { 1 << 32, 1, want = 0 },
 })
+add("for i = a, b with s = 0 do s + i", { "u32", "u32" }, "i64", { { 3000000000, 3000000001, want = 6000000001 } })
 add("for i = 1, 3 with s = 0 while i <= b do s + (for j = a, a + i with t = 0 do t + j)", { "i64", "i32" }, "i64", {
    { 1 << 40, 3, want = (9 << 40) + 10 },
    { 1 << 40, 1, want = (2 << 40) + 1 },

@@ -146,11 +146,6 @@ static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, 
     return 0;
 }
 
-static unsigned width_of(Component component) {
-    if (component == F64) return WIDE_FLOAT;
-    return component == I64 ? WIDE_INTEGER : 0;
-}
-
 unsigned check_cast_width(const Expr *expr) {
     if (expr->kind == EXPR_DERIVED) return expr->origin->widths;
     if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_CAST) return 0;
@@ -173,10 +168,19 @@ bool scope_is_untyped(const Scope *scope) {
     return true;
 }
 
+static unsigned width_of_output(const Scope *scope, size_t position) {
+    if (scope->folded_widths) return scope->folded_widths[position];
+    return scope->outputs && position < scope->output_count ? width_of(scope->outputs[position].component) : 0;
+}
+
 static unsigned defaults_of_result(const Checker *checker, size_t position) {
-    const Scope *scope = checker->scope;
-    bool has_output = scope->outputs && position < scope->output_count;
-    return checker->widths[position] | (has_output ? width_of(scope->outputs[position].component) : 0);
+    return checker->widths[position] | width_of_output(checker->scope, position);
+}
+
+static bool goes_into_i64(const Checker *checker, size_t results, unsigned set) {
+    for (size_t i = 0; i < results; i++)
+        if (defaults_of_result(checker, i) == set && width_of_output(checker->scope, i) & WIDE_INTEGER) return true;
+    return false;
 }
 
 static void note_defaults(Checker *checker, Expr *root, const ExprList *list, Note *notes) {
@@ -318,6 +322,7 @@ void checker_walk(Checker *checker, Expr *root, const Scope *scope) {
         note_defaults(checker, root, &walk.list, walk.notes);
         /* Checking a built-in's body lists that body alone, so the indices here stay valid. */
         for (unsigned set = 0; set < DEFAULT_SETS; set++) {
+            checker->goes_into_i64 = goes_into_i64(checker, count, set);
             check_with_defaults(checker, &walk, set);
             for (size_t i = 0; i < count; i++) {
                 const Note *note = &walk.notes[(checker->origin = expr_result(root, i))->index];

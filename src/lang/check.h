@@ -38,6 +38,7 @@ typedef struct {
     const char *unbound;     /* what is said of a variable with no binding, such as "has no value" */
     const Type *outputs;     /* what each result must be converted to, or NULL */
     size_t output_count;
+    const uint8_t *folded_widths; /* for each result, the WIDE_ flags of the outputs that it is folded into; or NULL */
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
     Outline outline; /* of the call */
     Guide guide;
@@ -59,6 +60,10 @@ bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, 
 
 /* A result's default types follow from what it depends on, and from its output. */
 enum { WIDE_FLOAT = 1, WIDE_INTEGER = 2 };
+static inline unsigned width_of(Component component) {
+    if (component == F64) return WIDE_FLOAT;
+    return component == I64 ? WIDE_INTEGER : 0;
+}
 /* Of a cast, or of the casts that a derivative came from. */
 unsigned check_cast_width(const Expr *expr);
 

@@ -13,6 +13,7 @@ typedef struct {
     Status *status;
     const Expr *origin; /* being checked, or NULL */
     Component default_float, default_integer;
+    bool goes_into_i64; /* an output has set the default integer */
     const Scope *scope;
     uint8_t *ranks;                /* for each variable of unknown shape, how many indices it has been seen with */
     Parts *parts;                  /* to fill in, or NULL */

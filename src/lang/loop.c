@@ -9,20 +9,14 @@ static NodeId check_bound(Checker *checker, NodeId bound, Component component) {
     return coerce_to(checker, coerce_whole(checker, bound, "a loop's bound"), type_of(SCALAR, component));
 }
 
-static bool is_typed_i64(const Checker *checker, NodeId id) {
-    Type type = checker_type(checker, id);
-    return type.component == I64 && !type.untyped;
-}
-
-static bool goes_into_i64(const Checker *checker) {
-    for (size_t i = 0; checker->scope->outputs && i < checker->scope->output_count; i++)
-        if (checker->scope->outputs[i].component == I64) return checker->default_integer == I64;
-    return false;
+static bool may_pass_i32(const Checker *checker, NodeId bound) {
+    Type type = checker_type(checker, bound);
+    return (type.component == I64 || type.component == U32) && !type.untyped;
 }
 
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
     bool in_64_bits = checker->scope->evaluating && scope_is_untyped(checker->scope);
-    bool wide = in_64_bits || is_typed_i64(checker, first) || is_typed_i64(checker, last);
+    bool wide = in_64_bits || may_pass_i32(checker, first) || may_pass_i32(checker, last);
     Type type = type_of(SCALAR, wide ? I64 : I32);
     first = check_bound(checker, first, type.component);
     last = check_bound(checker, last, type.component);
@@ -31,7 +25,7 @@ NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
 
 /* Where only an output asks for an i64, the loop itself still counts in 32 bits, which is faster. */
 NodeId loop_counter(Checker *checker, NodeId head) {
-    return goes_into_i64(checker) ? coerce_cast(checker, head, I64) : head;
+    return checker->goes_into_i64 ? coerce_cast(checker, head, I64) : head;
 }
 
 static Component wider_component(Component a, Component b) {

@@ -60,6 +60,15 @@ static bool signatures_equal(const Signature *a, const Signature *b, size_t coun
            same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
 }
 
+/* A position, a count or a truth says nothing of the values' own type. */
+static void find_folded_widths(const Signature *signature, size_t results, uint8_t *widths) {
+    for (size_t i = 0; i < signature->output_count; i++) {
+        size_t op = reduced_index(signature->op_count, i);
+        if (op < signature->op_count && signature->ops[op] <= REDUCE_VARIANCE)
+            widths[reduced_index(results, i)] |= width_of(signature->outputs[i].component);
+    }
+}
+
 static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Signature *wanted, const Table *offered,
                       Status *status) {
     size_t count = formula->names.entries.count;
@@ -74,13 +83,16 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
 
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
     Guide guide = pattern_guide(own->pattern);
-    const Type *converted = own->ops && !guide ? NULL : own->outputs;
+    bool folds = own->ops && !guide;
+    uint8_t folded_widths[LIMIT_RESULTS] = {0};
+    if (folds) find_folded_widths(own, expr_result_count(formula->root), folded_widths);
     Scope scope = {.names = &formula->names,
                    .bindings = own->bindings,
                    .offered = offered,
                    .unbound = "has no value",
-                   .outputs = converted,
+                   .outputs = folds ? NULL : own->outputs,
                    .output_count = own->output_count,
+                   .folded_widths = folds ? folded_widths : NULL,
                    .evaluating = !own->engine,
                    .outline = own->outline,
                    .guide = guide};
