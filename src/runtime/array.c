@@ -6,6 +6,11 @@
 
 enum { WINDOW_BYTES = 64 << 10, STAGING_BYTES = 8 << 20 };
 
+/* A host's cap also counts what an array takes beside its elements: its records, and the heap's padding. */
+enum { OVERHEAD_BYTES = 384 };
+
+static size_t charge_for(size_t bytes) { return bytes ? bytes + OVERHEAD_BYTES : 0; }
+
 Storage *storage_new(Engine *engine, Status *status) {
     Storage *storage = NEW(Storage, 1, status);
     if (!storage) return NULL;
@@ -23,7 +28,7 @@ void storage_destroy(Storage *storage) {
     if (storage->loan) storage_end_loan(storage, &ignored);
     if (storage->memory) pool_give(&engine->pool, engine->device, storage->memory, storage->bytes);
     engine->runtime->bytes -= storage->bytes;
-    engine->runtime->library.budget.used -= storage->bytes;
+    engine->runtime->library.budget.used -= charge_for(storage->bytes);
     free(storage->window);
     free(storage);
 }
@@ -38,7 +43,8 @@ bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status) {
 bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status) {
     Runtime *runtime = engine->runtime;
     size_t bytes;
-    if (!array_measure(type, axes, &bytes, status) || !budget_check(&runtime->library.budget, bytes, status))
+    if (!array_measure(type, axes, &bytes, status) ||
+        !budget_check(&runtime->library.budget, charge_for(bytes), status))
         return false;
     if (runtime->memory_limit && bytes && runtime->bytes + bytes > runtime->memory_limit)
         return status_fail_as(status, STATUS_NO_MEMORY,
@@ -46,10 +52,9 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
                               runtime->bytes, runtime->memory_limit);
     Storage *storage = storage_new(engine, status);
     if (!storage) return false;
-    if (bytes && !(storage->memory = engine_take(engine, bytes, status)))
-        return storage_destroy(storage), false;
+    if (bytes && !(storage->memory = engine_take(engine, bytes, status))) return storage_destroy(storage), false;
     runtime->bytes += storage->bytes = bytes;
-    runtime->library.budget.used += bytes;
+    runtime->library.budget.used += charge_for(bytes);
     runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
     *array = (Array){storage, 0, *axes, type_of(type.shape, type.component)};
     return true;
