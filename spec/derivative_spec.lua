@@ -225,6 +225,12 @@ describe("diff", function()
       assert.equal("(f32, f32, f32, f32, vec3, complex, mat2, vec3)", e:diff("x", types):type(types))
    end)
 
+   it("works in floats, though its factors are Lua integers", function()
+      assert.equal(2.0 ^ 96, dew.parse("m*c*c*c"):diff("m"):eval { m = 1.5, c = 1 << 32 })
+      local vars = { x = dew.array { 1 }, y = 100000, n = dew.array({ 100000 }, "i32") }
+      assert.equal(1e10, dew.map("diff(x*y, x) * n", vars)[1])
+   end)
+
    it("has a value at the edges where a formula would not", function()
       for text, want in pairs { ["x^2"] = 0, ["for i = 0, 2 with s = 0 do s + f64(x)^i"] = 1, ["0^(x + 2)"] = 0,
          ["abs(x)"] = 0, ["length(vec2(x, 0))"] = 0, ["hypot(x, 0)"] = 0, ["max(x, nan())"] = 1,
@@ -260,6 +266,7 @@ describe("diff", function()
          ["abs(z*t)"] = { t = 2, z = dew.complex(3, 4) },
          ["max(v*t, 0)"] = { t = 2, v = v },
          ["t*n*n"] = { t = fn.f32(2), n = fn.i32(100000) },
+         ["t / y"] = { t = fn.f64(1), y = fn.f32(3) },
       } do
          local once = dew.parse(text):diff("t")
          assert.equal(dew.parse(("diff(%s, t)"):format(text)):eval(vars), once:eval(vars), text)

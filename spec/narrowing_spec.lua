@@ -18,6 +18,19 @@ common.on_each_device("a call", function()
       assert.same({ 0, 0 }, { edge[1], sum[1] })
    end)
 
+   it("cancels a product of Lua numbers against the same of f32", function()
+      local x = dew.zeros(1)
+      local edges = dew.kernel([[(sqrt(r*r - x*x), (2*x)*(2*x) - 4*r*r, r^2 - (x^2 + 0*x), -r*r + x*x, -m + x*k,
+         f32(x*x > r*r))]], { "x", "r", "k", "m" })
+      for i = 1, 40 do
+         x[1] = i / 41
+         for j, result in ipairs { edges(x, i / 41, 1e10, dew.map("x*k", { x = x, k = 1e10 })[1]) } do
+            assert.equal(0, result[1], ("result %d at %d / 41"):format(j, i))
+         end
+      end
+      assert.equal(1, dew.map("a*b - 0*x", { a = 2.0 ^ 200, b = 2.0 ^ -200, x = x })[1])
+   end)
+
    it("takes its default types from an output of 64 bits", function()
       local out = { dew.zeros(2, "f64"), dew.zeros(2, "i64"), dew.zeros(2, "f32") }
       dew.map("let t = t0 + index()*dt; (t, (for i = 1, 20 with f = 1 do f * i), t)", { t0 = 1.7e9, dt = 0.5 },
@@ -25,6 +38,8 @@ common.on_each_device("a call", function()
       assert.same({ 1700000000.5, 1700000001 }, out[1]:totable())
       assert.equal(2432902008176640000, out[2][1])
       assert.equal(1.7e9, out[3][1])
+      dew.map("t0 + index()*dt", { t0 = 1700000000000, dt = 1500000000 }, { out = out[2] })
+      assert.same({ 1701500000000, 1703000000000 }, out[2]:totable())
       dew.map("for i = 1, 2 with f = n while f < 1e18 do f * (for j = i, 12 + i with g = 1 do g * j)",
          { n = dew.array({ 0, 1 }, "i32") }, { out = out[2] })
       assert.same({ 0, 6227020800 * 87178291200 }, out[2]:totable())
@@ -88,6 +103,7 @@ describe("a new array", function()
       fails(function() dew.array { { 1, 2 }, { 3, (1 << 60) + 1 } } end, 'the type "i64",')
       fails(function() dew.array { dew.vec2(1, 2), { 3, 1700000001 } } end, "1700000001")
       fails(function() dew.array { 1e300 } end, '"f64"')
+      fails(function() dew.full(1, dew.vec2(1, 1e300)) end, '"f64"')
       fails(function() dew.full(3, 123456789) end, "f32 cannot hold 123456789")
       fails(function() dew.full(3, { 1, (1 << 40) + 1 }) end, 'the type "i64" or "f64"')
       fails(function() dew.linspace(0, 1700000001, 2) end, "f32 cannot hold 1700000001")

@@ -68,10 +68,15 @@ for expr, x in pairs {
    ["1 / (1 + exp(-a))"] = -200, ["sqrt(max(a, 0))"] = -1, ["saturate(a)^0.45"] = -1, ["acos(clamp(a, -1, 1))"] = 1.5,
    ["exp(-a^4)"] = 1e20, ["log(a - a)"] = 2, ["max(a, 0) * exp(-a)"] = -200, ["diff(tanh(a), a)"] = 200,
    ["length(vec2(sqrt(a), 1))"] = 0, ["sqrt(max(vec2(a, 2*a), 0)).y"] = -1, ["sqrt(complex(max(a, 0), 0)).re"] = -1,
-   ["for i = 1, 2 with s = max(a, 0) do sqrt(s)"] = -1, ["max(a, 0) * (a * a)"] = -1e30,
+   ["for i = 1, 2 with s = max(a, 0) do sqrt(s)"] = -1,
+   ["max(a, 0) * (a * a)"] = -1e30, ["atan(exp(a))"] = 89, ["1 / sqrt(1 + exp(a))"] = 300,
+   ["tanh(log(1 + exp(a)))"] = 100,
 } do
    add(("diff(%s, a)"):format(expr), { "f32" }, "f32", { { x, want = 0, off = { 0 } } })
 end
+
+add("diff(a / b, a)", { "f64", "f32" }, "f64", { { 1, 3, want = 1 / 3 } })
+add("diff(diff(a^b, a), b)", { "f64", "f64" }, "f64", { { 2, 0, want = 0.5 } })
 
 -- An integer beside an untyped float.
 
@@ -103,6 +108,7 @@ for _, integer in ipairs { "u8", "i32", "u32", "i64" } do
    end
 end
 
+add("step(1e9, a)", { "i32" }, "f32", { { 999999999, want = 0 }, { 1000000000, want = 1 } })
 add("a % 1e6", { "i32" }, "f32", { { 123456789, want = 456789 }, { -123456789, want = -456789 } })
 add("mod(a, 1e6)", { "i32" }, "f32", { { 123456789, want = 456789 }, { -123456789, want = 543211 } })
 add("a // 1e6", { "i32" }, "f32", { { 122999999, want = 122 }, { -123000001, want = -124 } })

@@ -32,6 +32,10 @@ static void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *op
         type_of(value.type.shape, value.type.untyped && value.type.component != BOOL ? F32 : value.type.component);
 }
 
+#define TOO_LARGE "f32 cannot hold %f: give the type \"f64\""
+
+static bool overflows_f32(double real) { return !isinf(real) && isinf((float)real); }
+
 /* Gives the reason, on the stack, that the value at `index` must not become f32 unless that is asked for; or NULL.
  * A list is looked into. */
 static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
@@ -44,11 +48,11 @@ static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
             types = "\"i64\" or \"f64\"";
         return lua_pushfstring(L, "f32 cannot hold %I: give the type %s, or \"f32\" to round it", whole, types);
     }
-    if (lua_type(L, index) == LUA_TNUMBER) {
-        lua_Number real = lua_tonumber(L, index);
-        if (isinf(real) || !isinf((float)real)) return NULL;
-        return lua_pushfstring(L, "f32 cannot hold %f: give the type \"f64\"", real);
-    }
+    if (lua_type(L, index) == LUA_TNUMBER && overflows_f32(lua_tonumber(L, index)))
+        return lua_pushfstring(L, TOO_LARGE, lua_tonumber(L, index));
+    const Value *value = object_test(L, index, CLASS_VALUE);
+    for (unsigned i = 0; value && value->type.component == F64 && i < shape_count(value->type.shape); i++)
+        if (overflows_f32(value->at[i].real)) return lua_pushfstring(L, TOO_LARGE, value->at[i].real);
     for (size_t i = 1; depth && lua_istable(L, index) && i <= size_min(lua_rawlen(L, index), MOST_COMPONENTS); i++) {
         lua_rawgeti(L, index, (lua_Integer)i);
         const char *reason = misfit_of_f32(L, -1, depth - 1);

@@ -1,6 +1,6 @@
 /* Makes dew's time count as Lua's instructions, since a debug hook is how Lua is interrupted and how hosts keep scripts
- * to a budget. The time is owed in ticks of a millisecond, and a tick is paid by running an empty Lua loop: during a long
- * call as it falls due, and otherwise after the call. */
+ * to a budget. The time is owed in ticks of a millisecond, and a tick is paid by running an empty Lua loop: during a
+ * long call as it falls due, and otherwise after the call. */
 #include <string.h>
 #include <time.h>
 

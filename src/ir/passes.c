@@ -113,11 +113,16 @@ bool code_prune(Code *code, Status *status) {
             (nest_loops(code, status) && share_loops(code, status) && drop_unused(code, status)));
 }
 
-/* What computes a value, which for a uniform is in the prologue. */
+/* What computes a value, which for a uniform is in the prologue. There it may have been converted, or be a choice
+ * between two ways of rounding it. */
 static const Instruction *origin_of(const Code *code, const Code *prologue, Ref ref) {
     const Instruction *instruction = &code->instructions.items[ref];
     if (instruction->op != OP_UNIFORM || !prologue) return instruction;
-    return &prologue->instructions.items[prologue->results.items[instruction->slot]];
+    const Instruction *earlier = prologue->instructions.items;
+    instruction = &earlier[prologue->results.items[instruction->slot]];
+    while (instruction->op == OP_CONVERT || instruction->op == OP_SELECT)
+        instruction = &earlier[instruction->operands[instruction->count - 1]];
+    return instruction;
 }
 
 static bool is_negated(const Instruction *instruction) {

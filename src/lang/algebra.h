@@ -13,10 +13,8 @@ typedef struct {
 /* A zero is written out in its shape. */
 Expr *term_expr(Builder *builder, Term term);
 bool term_is_literal(Term term);
-/* A typed integer or a bool. */
-static inline bool term_is_whole(Term term) {
-    return term.type.component == BOOL || (!term.type.untyped && !is_float(term.type.component));
-}
+/* An integer or a bool, other than a literal. */
+static inline bool term_is_whole(Term term) { return !is_float(term.type.component) && !term_is_literal(term); }
 
 /* Each gives NULL for zero. `type` is the result's, and a call has at most MOST_COMPONENTS operands. */
 Expr *algebra_number(Builder *builder, double value);

@@ -140,7 +140,6 @@ const Builtin builtin_table[] = {
       * the first tests. */
      .derivative = "let (lower, half_lower, half) = (a^(b - 1), abs(a)^((b - 1) / 2), a^(b / 2));"
                    "let by_a = if (b >= 0.2 and b <= 8) or (b >= -8 and b <= -1) then b * lower * da"
-                   " else if b == 0 then 0.0"
                    " else (if abs(lower) < 1e-30 or abs(lower) > 1e30 then b * half_lower * copysign(half_lower, lower)"
                    "       else b * lower) * da;"
                    "let by_b = if result < 1e-30 or result > 1e30 then half * log(a) * half else result * log(a);"
@@ -189,7 +188,7 @@ const Builtin builtin_table[] = {
     LIBRARY_ROW(TAN, tan, "dx / cos(x)^2"),
     LIBRARY_ROW(ASIN, asin, "dx / sqrt((1 - x) * (1 + x))"),
     LIBRARY_ROW(ACOS, acos, "-dx / sqrt((1 - x) * (1 + x))"),
-    LIBRARY_ROW(ATAN, atan, "if abs(x) < 1e18 then dx / (1 + x^2) else dx / x / x"),
+    LIBRARY_ROW(ATAN, atan, "if abs(x) < 1e18 then dx / (1 + x^2) else 1 / x / x * dx"),
     LIBRARY_ROW(SINH, sinh, "cosh(x) * dx"),
     LIBRARY_ROW(COSH, cosh, "sinh(x) * dx"),
     LIBRARY_ROW(TANH, tanh, "(1 / cosh(x))^2 * dx"),
@@ -400,12 +399,11 @@ const Builtin builtin_table[] = {
 
     /* A derivative that waits for its types. */
     {"diff", "e, x", .form = FORM_DERIVATIVE},
-    /* A derivative's own product and quotient, in which a zero wins over an infinity. */
-    {"_times", "each a, each b", FLOATS,
-     .body = "let product = a*b; if product != product and a == a and b == b then 0.0 else product", OF_PRODUCT(a, b)},
+    /* A derivative's own product and quotient, in which a zero wins over an infinity, or the NaN that one has made. */
+    {"_times", "each a, each b", FLOATS, .body = "if a == 0 or b == 0 then 0.0 else a*b", OF_PRODUCT(a, b)},
     {"_times", "number a, number b", FLOATS, .helper = "complex_times",
      .body = "if (a.re == 0 and a.im == 0) or (b.re == 0 and b.im == 0) then complex(0, 0) else a*b", OF_PRODUCT(a, b)},
-    {"_over", "each a, each b", FLOATS, .body = "if a == 0 and b == 0 then 0.0 else a / b", OF_QUOTIENT(a, b)},
+    {"_over", "each a, each b", FLOATS, .body = "if a == 0 then 0.0 else a / b", OF_QUOTIENT(a, b)},
     {"_over", "number a, number b", FLOATS, .helper = "complex_over",
      .body = "if a.re == 0 and a.im == 0 then a else a / b", OF_QUOTIENT(a, b)},
 

@@ -222,7 +222,7 @@ static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
         if (!operand) return;
         bool own_head = !j && (expr->kind == EXPR_STATE || expr->kind == EXPR_WHILE);
         bool counter = expr->operands[j]->kind == EXPR_HEAD && !own_head;
-        walk->operands.items[j] = counter ? loop_counter(checker, operand) : operand;
+        walk->operands.items[j] = counter ? coerce_count(checker, operand) : operand;
     }
     bool passes = walk->loops && !walk->strict && walk->faults < MOST_PASSED_FAULTS, unread = status->unread;
     status->unread |= passes;

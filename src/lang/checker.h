@@ -1,5 +1,5 @@
 /* What the checker's parts share. check.c walks the expression, coerce.c decides the types in which
- * operands meet, call.c resolves plain built-ins, form.c, exact.c and position.c have those with
+ * operands meet, call.c resolves plain built-ins, form.c, exact.c, cancel.c and position.c have those with
  * rules of their own, and loop.c types loops. After a failure they all go on harmlessly with node 0. */
 #ifndef DEW_LANG_CHECKER_H
 #define DEW_LANG_CHECKER_H
@@ -46,12 +46,17 @@ typedef enum {
 Type coerce_meet(const Checker *checker, const NodeId *operands, size_t count, unsigned meeting);
 /* An implicit conversion of every component, under which an untyped integer must fit. */
 NodeId coerce_to(Checker *checker, NodeId operand, Type to);
-/* An explicit one, which wraps or saturates, and whose result is typed. */
+/* A position or a loop's counter, as a value. */
+NodeId coerce_count(Checker *checker, NodeId count);
+/* An explicit conversion, which wraps or saturates, and whose result is typed. */
 NodeId coerce_cast(Checker *checker, NodeId operand, Component to);
 
 NodeId call_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 /* Gives 0 unless the call compares or divides an integer and an untyped float, which would round the integer. */
 NodeId exact_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+/* Gives 0 unless the call sets a product of Lua numbers against one of f32, which should cancel where they are equal.
+ */
+NodeId cancel_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters);
 /* Whether a node is a literal, whole and within the bounds. */
@@ -72,8 +77,6 @@ typedef struct {
 } Given;
 
 NodeId loop_check_head(Checker *checker, NodeId first, NodeId last);
-/* What the head stands for as a value. */
-NodeId loop_counter(Checker *checker, NodeId head);
 NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given);
 NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition);
 /* Whether the next value changes the state's type, so that the loop must be checked again. */

@@ -39,6 +39,11 @@ NodeId coerce_cast(Checker *checker, NodeId operand, Component to) {
     return type.component == to && !type.untyped ? operand : convert(checker, OP_CONVERT, operand, type_of(SCALAR, to));
 }
 
+/* Where only an output asks for an i64, the counting itself stays in 32 bits, which is faster. */
+NodeId coerce_count(Checker *checker, NodeId count) {
+    return checker->goes_into_i64 ? coerce_cast(checker, count, I64) : count;
+}
+
 NodeId coerce_whole(Checker *checker, NodeId operand, const char *what) {
     Node node = checker_node(checker, operand);
     if (node.type.shape == SCALAR && !is_float(node.type.component)) return operand;

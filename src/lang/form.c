@@ -1,4 +1,6 @@
 /* The built-ins whose types follow rules of their own: casts, constructors, components and `if`. */
+#include <string.h>
+
 #include "lang/checker.h"
 
 static Type type_named(const Builtin *row, Status *status) {
@@ -123,6 +125,13 @@ static NodeId check_power(Checker *checker, const Builtin *row, const NodeId *ar
     return result;
 }
 
+/* It is a comparison, and so is as exact as one. */
+static NodeId check_step(Checker *checker, const Builtin *row, const NodeId *arguments) {
+    NodeId reached = exact_check(checker, builtin_named("le"), arguments, 2);
+    if (!reached) return call_check(checker, row, arguments, 2);
+    return coerce_to(checker, reached, coerce_meet(checker, arguments, 2, MEET_FLOAT));
+}
+
 /* Until it is written out, a derivative stands in as a float of the right shape. */
 static NodeId check_derivative(Checker *checker, const Builtin *row, const NodeId *arguments) {
     if (checker_type(checker, arguments[1]).shape != SCALAR)
@@ -142,13 +151,15 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_BY_WIDTH: return arguments[checker->default_float == F64];
     case FORM_ELEMENT:
     case FORM_LENGTH:
-    case FORM_SIZE:
-    case FORM_INDEX: return position_check(checker, row, arguments, count);
+    case FORM_SIZE: return position_check(checker, row, arguments, count);
+    case FORM_INDEX: return coerce_count(checker, position_check(checker, row, arguments, count));
     case FORM_DERIVATIVE: return check_derivative(checker, row, arguments);
     case FORM_RANDOM: return position_random(checker, row, arguments, count);
     default: break;
     }
+    if (!strcmp(row->name, "step")) return check_step(checker, row, arguments);
     if (row->op == OP_POW) return check_power(checker, row, arguments);
     NodeId exact = exact_check(checker, row, arguments, count);
+    if (!exact) exact = cancel_check(checker, row, arguments, count);
     return exact ? exact : call_check(checker, row, arguments, count);
 }

@@ -23,11 +23,6 @@ NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
     return checker_add(checker, (Node){.kind = NODE_HEAD, .type = type, .varies = true}, (NodeId[]){first, last}, 2);
 }
 
-/* Where only an output asks for an i64, the loop itself still counts in 32 bits, which is faster. */
-NodeId loop_counter(Checker *checker, NodeId head) {
-    return checker->goes_into_i64 ? coerce_cast(checker, head, I64) : head;
-}
-
 static Component wider_component(Component a, Component b) {
     if ((a == I32 && b == U32) || (a == U32 && b == I32)) return I64;
     return a > b ? a : b;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/stack.h"
-#include "lang/algebra.h"
 #include "lang/derivative.h"
 #include "lang/rewrite.h"
 
@@ -81,21 +80,27 @@ Expr *origin_derive(Library *library, Builder *builder, Expr *root, const Scope 
     return result;
 }
 
-static bool is_whole(Type type) { return term_is_whole((Term){.type = type}); }
+static bool is_typed(Type type, Component component) { return !type.untyped && type.component == component; }
 
-/* A derivative is written alike for all floats and untyped numbers of one shape. */
+static bool is_same(Type a, Type b) { return type_equal(a, b) && a.untyped == b.untyped; }
+
+/* A derivative is written alike for all floats of one shape, unless both widths meet. */
 static bool serves(const Binding *bindings, const Type *types, size_t count) {
+    bool same = true, has_f32 = false, has_f64 = false;
     for (size_t i = 0; i < count; i++) {
-        Type written = bindings[i].type;
-        if (type_is_known(types[i]) && (types[i].shape != written.shape || is_whole(types[i]) != is_whole(written)))
-            return false;
+        Type written = bindings[i].type, type = types[i];
+        if (!type_is_known(type)) continue;
+        if (type.shape != written.shape || is_float(type.component) != is_float(written.component)) return false;
+        same &= is_same(type, written);
+        has_f32 |= is_typed(type, F32);
+        has_f64 |= is_typed(type, F64);
     }
-    return true;
+    return same || !has_f32 || !has_f64;
 }
 
 static Binding binding_for(const Origin *origin, size_t i, Type type) {
     Binding binding = origin->bindings[i];
-    if (serves(&binding, &type, 1)) return binding;
+    if (!type_is_known(type)) return binding;
     binding.type = type;
     if (!binding.indexed) binding.kind = type.untyped ? BINDING_VALUE : BINDING_ARRAY;
     return binding;
@@ -106,7 +111,7 @@ static bool retake(Library *library, Origin *origin, const Type *types, Status *
     bool current = origin->retaken;
     for (size_t i = 0; i < origin->names.entries.count; i++) {
         Binding binding = binding_for(origin, i, types[i]);
-        current &= serves(&origin->retaken_bindings[i], &binding.type, 1);
+        current &= is_same(origin->retaken_bindings[i].type, binding.type);
         origin->retaken_bindings[i] = binding;
     }
     if (current) return true;

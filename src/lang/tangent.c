@@ -84,12 +84,22 @@ static Dual expand(Library *library, Builder *builder, const Builtin *row, Argum
     return dual;
 }
 
-/* As in a call, an integer becomes a float before a rule or a body sees it. */
-static Dual as_float(Builder *builder, Dual operand) {
-    if (!operand.value || !term_is_whole(dual_value(operand))) return operand;
-    Expr *factors[] = {algebra_number(builder, 1), operand.value};
-    operand.value = build_call(builder, builtin_named(".mul"), factors, 2);
-    operand.type.component = F32;
+static bool is_narrower(Type type, Type result) {
+    return !type.untyped && type.component == F32 && !result.untyped && result.component == F64;
+}
+
+/* As in a call, an operand is converted before a rule or a body sees it: an integer to a float, and an f32 to the f64
+ * that it meets. */
+static Dual as_float(Builder *builder, Dual operand, Type result) {
+    if (!operand.value) return operand;
+    if (is_narrower(operand.type, result)) {
+        operand.value = build_call(builder, builtin_named("f64"), &operand.value, 1);
+        operand.type.component = F64;
+    } else if (term_is_whole(dual_value(operand))) {
+        Expr *factors[] = {algebra_number(builder, 1), operand.value};
+        operand.value = build_call(builder, builtin_named(".mul"), factors, 2);
+        operand.type.component = F32;
+    }
     return operand;
 }
 
@@ -98,7 +108,7 @@ static Expr *follow_rule(Library *library, Builder *builder, const Builtin *row,
     Arguments arguments = {0};
     for (size_t i = builtin_parameters(row, parameters); i--;) {
         Term tangent = dual_tangent(operands[i]);
-        Dual operand = row->domain == FLOATS ? as_float(builder, operands[i]) : operands[i];
+        Dual operand = as_float(builder, operands[i], result.type);
         bind(&arguments, "", parameters[i], (Dual){operand.value, NULL, operand.type}, builder->status);
         bind(&arguments, "d", parameters[i], (Dual){tangent.expr, NULL, tangent.type}, builder->status);
     }
@@ -110,7 +120,7 @@ static Expr *follow_body(Library *library, Builder *builder, const Builtin *row,
     Parameter parameters[MOST_PARAMETERS];
     Arguments arguments = {0};
     for (size_t i = builtin_parameters(row, parameters); i--;)
-        bind(&arguments, "", parameters[i], as_float(builder, operands[i]), builder->status);
+        bind(&arguments, "", parameters[i], as_float(builder, operands[i], result.type), builder->status);
     return expand(library, builder, row, &arguments, result.expr).tangent;
 }
 
