@@ -117,7 +117,10 @@ static bool retake(Library *library, Origin *origin, const Type *types, Status *
     if (current) return true;
     expr_release(origin->retaken);
     origin->retaken = NULL;
-    if (stack_is_low()) return status_fail(status, "stack overflow (this thread's stack is too small)");
+    if (stack_is_low()) {
+        status_fail(status, "stack overflow (this thread's stack is too small)");
+        return false;
+    }
 
     Builder builder = {.status = status, .budget = &library->budget};
     Scope scope = {.names = &origin->names, .bindings = origin->retaken_bindings};

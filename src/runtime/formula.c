@@ -83,9 +83,9 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
 
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
     Guide guide = pattern_guide(own->pattern);
-    bool folds = own->ops && !guide;
+    bool folds = wanted->op_count && !guide;
     uint8_t folded_widths[LIMIT_RESULTS] = {0};
-    if (folds) find_folded_widths(own, expr_result_count(formula->root), folded_widths);
+    if (folds) find_folded_widths(wanted, expr_result_count(formula->root), folded_widths);
     Scope scope = {.names = &formula->names,
                    .bindings = own->bindings,
                    .offered = offered,
