@@ -61,34 +61,56 @@ local function each_case(action)
    in_batches(SEEDS, 1, function(cases) return cases[1] and action(cases[1]) end)
 end
 
-local function is_close(a, b)
-   return a == b or a ~= a and b ~= b or math.abs(a - b) <= 1e-4 * math.max(1, math.min(math.abs(a), math.abs(b)))
+local function is_close(a, b, error)
+   return a == b or a ~= a and b ~= b or math.abs(a - b) <= error * math.max(1, math.min(math.abs(a), math.abs(b)))
 end
 
--- Where rounding is specified, each bit must agree. Elsewhere a last bit may differ, and then a comparison, a `floor`
--- or a cancellation may make anything of it, but that befalls few results.
+local NUDGES = { { 1, -1, 0.5, -0.5 }, { -1, 1, -0.5, 0.5 }, { 1, 0.5, -1, -0.5 }, { -0.5, -1, 1, 0.5 }, { 1, 1, 1, 1 },
+   { -1, -1, -1, -1 } }
+
+-- Whether a last bit of some value on the way could move this component of a result: by a comparison, a `floor` or a
+-- cancellation, say. That is found by running the program with its values nudged. It cannot see the sign of a NaN,
+-- or a product that overflows unless it is fused, which about one seed in a thousand meets.
+local function is_sensitive(case, result, at, format)
+   if not case.nudged then
+      local text, vars = programs.make(case.seed, SHAPE, case.seed % 4 ~= 0, true)
+      for name, value in pairs(vars) do vars[name] = is_array(value) and value:to("cpu") or value end
+      for name, value in pairs(case.vars) do vars[name] = value end
+      case.nudged = {}
+      for i, nudges in ipairs(NUDGES) do
+         for j, nudge in ipairs(nudges) do vars["nudge" .. j] = dew.fn.f32(nudge) end
+         case.nudged[i] = { dew.map(text, vars, { shape = SHAPE, device = "cpu" }) }
+      end
+   end
+   local value = format:unpack(case.results[result]:bytes(), at) + 0.0
+   for _, results in ipairs(case.nudged) do
+      local moved = results[result]:astype(case.results[result].type)
+      if not is_close(value, format:unpack(moved:bytes(), at) + 0.0, 2e-5) then return true end
+   end
+   return false
+end
+
+-- Where rounding is specified, each bit must agree. Elsewhere each component must be close, unless it is sensitive.
 local function new_judge()
-   local judge, strict, rounded, apart = {}, 0, 0, {}
-   function judge.compare(case, exactly, want, got)
+   local judge, strict, rounded = {}, 0, 0
+   function judge.compare(case, result, exactly, want, got)
       local place = ("seed %d: %s"):format(case.seed, case.text)
       assert.equal(want.type, got.type, place)
       local format = runners.FORMATS[runners.split(want.type)]
-      local wanted, given, far = programs.bytes(want), programs.bytes(got), 0
+      local wanted, given = programs.bytes(want), programs.bytes(got)
       assert.equal(#wanted, #given, place)
       for at = 1, wanted == given and 0 or #wanted, format:packsize() do
          local a, b = format:unpack(wanted, at), format:unpack(given, at)
-         if exactly and format:pack(a) ~= format:pack(b) and not (case.either_zero and a == b) then
+         local same = format:pack(a) == format:pack(b) or (case.either_zero and a == b)
+         local excused = same
+            or not exactly and (is_close(a + 0.0, b + 0.0, 1e-4) or is_sensitive(case, result, at, format))
+         if not excused then
             error(("%.17g, not %.17g, at byte %d of a %s from %s"):format(b, a, at, want.type, place), 0)
          end
-         if not is_close(a + 0.0, b + 0.0) then far = far + format:packsize() / #wanted end
       end
       strict, rounded = strict + (exactly and 1 or 0), rounded + (exactly and 0 or 1)
-      if far > 0.1 then table.insert(apart, place) end
    end
-   function judge.conclude()
-      assert(strict > rounded / 2, "too few results have been compared exactly")
-      assert(#apart <= 1 + rounded / 25, table.concat(apart, "\n"))
-   end
+   function judge.conclude() assert(strict > rounded / 2, "too few results have been compared exactly") end
    return judge
 end
 
@@ -180,7 +202,7 @@ describe("random programs", function()
          local text = tostring(case.expr)
          assert.same(case.names, dew.parse(text):vars())
          for i, result in ipairs { dew.map(text, case.vars, { shape = SHAPE }) } do
-            judge.compare(case, true, case.results[i], result)
+            judge.compare(case, i, true, case.results[i], result)
          end
       end)
       judge.conclude()
@@ -190,7 +212,7 @@ describe("random programs", function()
       local judge = new_judge()
       each_case(function(case)
          for i, result in ipairs(can_evaluate(case) and evaluate(case) or {}) do
-            judge.compare(case, case.as_written, case.results[i], result)
+            judge.compare(case, i, case.as_written, case.results[i], result)
          end
       end)
       judge.conclude()
@@ -205,8 +227,8 @@ describe("random programs", function()
             local case = cases[i]
             local evaluated = can_evaluate(case) and evaluate(case)
             for j, result in ipairs(outputs) do
-               judge.compare(case, case.as_written, case.results[j], result)
-               if evaluated then judge.compare(case, case.exact, evaluated[j], result) end
+               judge.compare(case, j, case.as_written, case.results[j], result)
+               if evaluated then judge.compare(case, j, case.exact, evaluated[j], result) end
             end
          end
       end)
@@ -235,9 +257,9 @@ common.on_each_device("random programs", function(device)
       in_batches(24, 24, function(cases)
          local want, got, at = map_together(cases, "cpu"), map_together(cases, device), 0
          for _, case in ipairs(cases) do
-            for _ = 1, #case.results do
+            for i = 1, #case.results do
                at = at + 1
-               judge.compare(case, case.exact, want[at], got[at])
+               judge.compare(case, i, case.exact, want[at], got[at])
             end
          end
       end)

@@ -36,19 +36,24 @@ target_include_directories(spec-embed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
 target_include_directories(spec-embed PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spec-embed PRIVATE dew::dew Threads::Threads)
 
-# A second dew, whose allocations and writes can fail. It lands beside the simulator, where it looks for that.
-get_target_property(objects dew SOURCES)
-get_target_property(libraries dew LINK_LIBRARIES)
-add_library(spec-rationed MODULE rationed.c ${objects})
-set_target_properties(spec-rationed PROPERTIES PREFIX "" OUTPUT_NAME rationed
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(spec-rationed SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
-target_include_directories(spec-rationed PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(spec-rationed PRIVATE ${libraries})
-target_link_options(spec-rationed PRIVATE LINKER:-z,nodelete,-Bsymbolic-functions
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc,--wrap=mmap,--wrap=free
-  LINKER:--wrap=pthread_create,--wrap=write,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=rename)
-add_dependencies(spec-rationed dew)
+# A second dew, in which NAME.c stands between the objects and each of the functions that follow. It lands beside the
+# simulator, where it looks for that.
+function(dew_add_wrapped name)
+  get_target_property(objects dew SOURCES)
+  get_target_property(libraries dew LINK_LIBRARIES)
+  add_library(spec-${name} MODULE ${name}.c ${objects})
+  set_target_properties(spec-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(spec-${name} SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
+  target_include_directories(spec-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(spec-${name} PRIVATE ${libraries})
+  list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+  target_link_options(spec-${name} PRIVATE LINKER:-z,nodelete,-Bsymbolic-functions ${ARGN})
+  add_dependencies(spec-${name} dew)
+endfunction()
+
+dew_add_wrapped(rationed malloc calloc aligned_alloc realloc mmap free pthread_create write fwrite fflush fsync rename)
+dew_add_wrapped(probed native_run)
 
 # The example hosts land beside the simulator, where the one that links dew statically looks for it.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -77,6 +77,18 @@ local function fill(form, scope)
    end))
 end
 
+-- A `let` that moves each float of a value by a few units in its last place, as the variables nudge1 to nudge4 say.
+local function nudge(name, type)
+   local scalar, size = component_name(type), type:match("^vec(%d)")
+   if not scalar:find("^f") then return "" end
+   local factors = {}
+   for i = 1, size or 1 do
+      local turn = (name:match("%d+") + i) % 4 + 1
+      factors[i] = ("1 + %s(nudge%d) * 2^%d"):format(scalar, turn, scalar == "f32" and -21 or -50)
+   end
+   return ("let %s = %s * %s(%s); "):format(name, name, size and "vec" .. size or "", table.concat(factors, ", "))
+end
+
 local add_lets
 
 -- While a loop's body is made, its counter and states stand in as lets.
@@ -111,20 +123,23 @@ function add_lets(scope, count)
       local kind = scope.gridded and math.random(10) or 0
       local text = kind == 1 and scope.depth < 2 and loop(scope) or fill(any(kind > 7 and reads or forms), scope)
       local suits = (kind > 7 or text:find("[vts]%d")) and (not scope.exact or is_exact(text))
-      if suits and dew.check(scope.before .. scope.lets .. text, scope.typed) then
+      local type = suits and dew.check(scope.before .. scope.lets .. text, scope.typed)
+      if type then
          names[#names + 1] = "t" .. #names
          scope.lets = ("%slet %s = %s; "):format(scope.lets, names[#names], text)
+         if scope.nudged then scope.lets = scope.lets .. nudge(names[#names], type) end
       end
    end
 end
 
 -- Gives the text of a program, its variables, and their types. Most are arrays of the shape, which has two axes. Half
 -- the programs have loops, positions, an array `grid` that they index, and arrays to broadcast. An `exact` one keeps to
--- operations whose every bit is specified.
-function programs.make(seed, shape, exact)
+-- operations whose every bit is specified. A `nudged` one is the same program, with every value nudged.
+function programs.make(seed, shape, exact, nudged)
    math.randomseed(seed)
    local scope = { names = {}, typed = {}, before = "", lets = "", depth = 0, gridded = math.random(2) == 1 }
-   scope.exact = exact
+   scope.exact, scope.nudged = exact, nudged
+   for i = 1, nudged and 4 or 0 do scope.typed["nudge" .. i] = "f32" end
    local names, vars, rarity = scope.names, {}, any { 4, 500, 1 << 40 }
    local function variable(name, own_shape)
       scope.typed[name] = any(types)
@@ -134,6 +149,7 @@ function programs.make(seed, shape, exact)
    for i = 1, math.random(2, 5) do
       names[i] = "v" .. i
       variable(names[i], scope.gridded and any { shape, shape, { 1, shape[2] }, { shape[1], 1 } } or shape)
+      if nudged then scope.lets = scope.lets .. nudge(names[i], scope.typed[names[i]]) end
       if i > 1 and math.random(5) == 1 then vars[names[i]] = vars[names[i]][1] end
    end
    add_lets(scope, any { 1, 3, 8, 20, 40 })

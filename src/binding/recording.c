@@ -13,7 +13,7 @@ enum { DEEPEST_TEST = 16 };
 static bool is_test(const Expr *expr) {
     for (int depth = 0; depth < DEEPEST_TEST && expr->kind == EXPR_CALL; depth++) {
         const Builtin *row = expr->builtin;
-        if (OP_IS_COMPARISON(row->op) || row->domain == CONDITIONS) return true;
+        if (op_class(row->op) == OPS_COMPARISON || row->domain == CONDITIONS) return true;
         if (!strcmp(row->name, "isnan") || !strcmp(row->name, "isinf") || !strcmp(row->name, "isfinite")) return true;
         if (row->domain != BOOLS) return false;
         expr = expr->operands[0];

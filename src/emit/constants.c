@@ -28,7 +28,7 @@ static bool is_constant(const Settler *settler, const Node *node) {
 }
 
 static bool is_conversion(const Node *node) {
-    return node->kind == NODE_PRIMITIVE && node->op >= OP_CONVERT && node->op <= OP_FIT_BITS;
+    return node->kind == NODE_PRIMITIVE && op_class(node->op) == OPS_CONVERSION;
 }
 
 static Scalar value_as(const Settler *settler, NodeId id, unsigned part, Component to) {
@@ -39,7 +39,7 @@ static Scalar value_as(const Settler *settler, NodeId id, unsigned part, Compone
 
 static bool keeps_its_bits(const Settler *settler, NodeId id, Component to) {
     const Node *node = &settler->graph->nodes.items[id];
-    bool arithmetic = node->op >= OP_NEGATE && node->op <= OP_DIVIDE;
+    bool arithmetic = op_class(node->op) == OPS_OPERATOR;
     if (node->kind != NODE_PRIMITIVE || node->type.shape != SCALAR || !is_float(to)) return false;
     if (!arithmetic && !(is_conversion(node) && is_float(node->type.component))) return false;
     const NodeId *operands = graph_operands(settler->graph, node);

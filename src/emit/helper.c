@@ -79,14 +79,14 @@ static void add_substitute(Unit *unit, const char *name, const Substitute *subst
 
 /* A partial spelling serves its own substitute, and a shift by a count that is seen to be in range. */
 static bool suffices(const Unit *unit, const Spelling *spelling, const Node *last) {
-    bool shift = spelling->op == OP_SHIFT_LEFT || spelling->op == OP_SHIFT_RIGHT;
+    bool shift = op_class(spelling->op) == OPS_SHIFT;
     return !spelling->partial || (unit->substituted == spelling->op && unit->within == last->type.component) ||
            (shift && last->kind == NODE_LITERAL && last->value.whole >= 0 && last->value.whole < 32);
 }
 
 void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer *form) {
     Component source = last->type.component, result = node->type.component;
-    Op op = node->op == OP_FIT || node->op == OP_FIT_BITS ? OP_CONVERT : node->op;
+    Op op = op_class(node->op) == OPS_CONVERSION ? OP_CONVERT : node->op;
     const Spelling *spelling = target_spelling(unit->target, op, source, result);
     const Substitute *substitute =
         spelling && suffices(unit, spelling, last) ? NULL : substitute_find(op, source, result);
@@ -136,7 +136,7 @@ static Name instance_name(const Unit *unit, const Instance *instance) {
 /* The arithmetic of float vectors is written with operators. HIP has its own, which mean the same. */
 static const Operator *overloaded(const Unit *unit, const Instance *instance) {
     Op op = instance->row->op;
-    bool fits = op >= OP_NEGATE && op <= OP_DIVIDE && is_float(instance->parameters[0].component);
+    bool fits = op_class(op) == OPS_OPERATOR && is_float(instance->parameters[0].component);
     return fits && unit->target->syntax->overloads && !*unit->prefix ? operator_of(instance->row) : NULL;
 }
 
@@ -159,7 +159,7 @@ static bool write_vector_form(Unit *unit, const Instance *instance, Buffer *form
     Buffer operands[3];
     const char *texts[3];
     for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        bool widened = i < instance->count && instance->parameters[i].shape == SCALAR && op > OP_DIVIDE;
+        bool widened = i < instance->count && instance->parameters[i].shape == SCALAR && op_class(op) != OPS_OPERATOR;
         operands[i] = buffer_new(unit->status);
         FILL(unit, &operands[i], widened ? unit_constructor(unit, result).text : "$0",
              (char[]){'$', (char)('0' + i), 0});

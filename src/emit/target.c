@@ -22,7 +22,7 @@ bool target_check_kernels(const Target *target, Status *status) {
 }
 
 const Spelling *target_spelling(const Target *target, Op op, Component source, Component result) {
-    if (op == OP_FIT || op == OP_FIT_BITS) op = OP_CONVERT;
+    if (op_class(op) == OPS_CONVERSION) op = OP_CONVERT;
     for (size_t i = 0; i < COUNT_OF(target->spellings); i++)
         for (const Spelling *row = target->spellings[i]; row && row->op; row++)
             if (row->op == op && row->sources >> source & 1 && (!row->results || row->results >> result & 1))

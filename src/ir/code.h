@@ -29,6 +29,9 @@ typedef struct {
     };
 } Instruction;
 
+/* Whether its slot only keeps it from being taken for the like part of another loop. */
+static inline bool op_has_own_slot(Op op) { return op == OP_LOOP || op == OP_STATE || op == OP_WHILE; }
+
 typedef struct {
     LIST(Instruction) instructions;
     LIST(Ref) results;

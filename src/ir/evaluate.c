@@ -9,7 +9,7 @@
 #define WRITE(C, result) ((C) >= F32 ? (Scalar){.real = (double)(result)} : (Scalar){.whole = (int64_t)(result)})
 #define WRITE_SAME(C, T, result) WRITE(C, (T)(result))
 #define WRITE_TEST(C, T, result) WRITE(BOOL, result)
-#define PAIR(first, second) ((first)*8 + (second))
+#define PAIR(first, component) ((first)*COMPONENT_COUNT + (component))
 
 static Scalar convert(Component from, Component to, Scalar x) {
     switch (PAIR(from, to)) {
@@ -60,15 +60,28 @@ static inline __attribute__((always_inline)) Scalar apply(const Instruction *ins
         ARITHMETIC(CASE)
     default: break;
     }
-    switch (instruction->op) {
-    case OP_SELECT: return x.whole ? y : z;
-    case OP_CONVERT: return convert(instruction->source, instruction->component, x);
-    case OP_FIT:
-    case OP_FIT_BITS: return fit(instruction, x, status);
-    default:
+    OpClass class = op_class(instruction->op);
+    if (class == OPS_CHOICE) return x.whole ? y : z;
+    if (instruction->op == OP_CONVERT) return convert(instruction->source, instruction->component, x);
+    if (class == OPS_CONVERSION) return fit(instruction, x, status);
+    if (class == OPS_LIBRARY)
         return convert(F64, instruction->component, (Scalar){.real = library_apply(instruction->op, x.real, y.real)});
-    }
+    status_fail(status, "the operation '%s' is not defined on %s", op_traits[instruction->op].name,
+                component_name(instruction->source));
+    return x;
 }
+
+/* The compiler names an operation that ir/arithmetic.h defines on no component. */
+#define DECLARE_DEFINED(OP, ...) extern const char arithmetic_defines_##OP;
+#define REQUIRE_DEFINED(OP, ...) _Static_assert(sizeof arithmetic_defines_##OP, #OP);
+/* clang-format off */
+ARITHMETIC(DECLARE_DEFINED) /* NOLINT(readability-redundant-declaration) */
+OPERATOR_OPS(REQUIRE_DEFINED)
+ARITHMETIC_OPS(REQUIRE_DEFINED)
+LOGIC_OPS(REQUIRE_DEFINED)
+SHIFT_OPS(REQUIRE_DEFINED)
+COMPARISON_OPS(REQUIRE_DEFINED)
+/* clang-format on */
 
 Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Scalar c, Status *status) {
     return apply(instruction, a, b, c, status);
@@ -115,22 +128,24 @@ static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
     }
 }
 
+static Scalar value_of_leaf(const Instruction *leaf, const Facts *facts) {
+    if (leaf->op == OP_UNIFORM) return facts->uniforms[leaf->slot];
+    if (leaf->op == OP_CONSTANT) return leaf->value;
+    if (leaf->op == OP_POSITION) return (Scalar){.whole = 1};
+    return (Scalar){.whole = (int64_t)axes_extent(facts->shapes[leaf->slot], leaf->part)};
+}
+
 bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status *status) {
     const Instruction *instructions = code->instructions.items;
     uint64_t rounds = 0;
     for (Ref at = 0, count = code->instructions.count, steps = 0; at < count; at++) {
         const Instruction *instruction = &instructions[at];
         const Ref *refs = instruction->operands;
-        if (instruction->op > OP_FINAL) {
+        OpClass class = op_class(instruction->op);
+        if (class == OPS_LEAF) {
+            values[at] = value_of_leaf(instruction, facts);
+        } else if (class != OPS_LOOP) {
             values[at] = apply(instruction, values[refs[0]], values[refs[1]], values[refs[2]], status);
-        } else if (instruction->op == OP_UNIFORM) {
-            values[at] = facts->uniforms[instruction->slot];
-        } else if (instruction->op == OP_CONSTANT) {
-            values[at] = instruction->value;
-        } else if (instruction->op < OP_LOOP) {
-            values[at].whole = instruction->op == OP_POSITION
-                                   ? 1
-                                   : (int64_t)axes_extent(facts->shapes[instruction->slot], instruction->part);
         } else {
             if (instruction->op == OP_END && ++rounds > facts->most_rounds && facts->most_rounds)
                 return rounds_fail(facts->most_rounds, status);

@@ -4,24 +4,6 @@
 
 #include "base/number.h"
 
-#define NAME(OP, name) [OP_##OP] = #name,
-
-/* clang-format off */
-static const char *const op_names[OP_COUNT] = {
-    NAME(POSITION, position) NAME(EXTENT, extent) NAME(LOOP, loop) NAME(STATE, state) NAME(WHILE, while)
-    NAME(NEXT, next) NAME(END, end) NAME(FINAL, final) NAME(OFFSET, offset) NAME(COORDINATE, coordinate)
-    NAME(CONVERT, convert) NAME(FIT, fit) NAME(FIT_BITS, fit_bits) NAME(SELECT, select) NAME(NEGATE, negate)
-    NAME(ADD, add) NAME(SUBTRACT, subtract) NAME(MULTIPLY, multiply) NAME(DIVIDE, divide)
-    NAME(FLOOR_DIVIDE, floor_divide) NAME(REMAINDER, remainder) NAME(MULTIPLY_HIGH, multiply_high) NAME(FMA, fma)
-    NAME(ABS, abs) NAME(MIN, min) NAME(MAX, max)
-    NAME(COPYSIGN, copysign) NAME(FLOOR, floor) NAME(CEIL, ceil) NAME(TRUNC, trunc) NAME(ROUND, round)
-    NAME(SQRT, sqrt) NAME(RSQRT, rsqrt) NAME(NOT, not) NAME(AND, and) NAME(OR, or) NAME(XOR, xor)
-    NAME(SHIFT_LEFT, shift_left) NAME(SHIFT_RIGHT, shift_right) NAME(LESS, less) NAME(LESS_EQUAL, less_equal)
-    NAME(GREATER, greater) NAME(GREATER_EQUAL, greater_equal) NAME(EQUAL, equal) NAME(NOT_EQUAL, not_equal)
-    LIBRARY_OPS_1(NAME) LIBRARY_OPS_2(NAME)
-};
-/* clang-format on */
-
 static void list_part(Buffer *out, Type type, uint32_t part) {
     if (type.shape != SCALAR) buffer_format(out, ".%u", part + 1);
 }
@@ -41,7 +23,7 @@ static void list_value(Buffer *out, const Kernel *kernel, const Instruction *ins
         buffer_format(out, "table%u[t%u]", instruction->slot, instruction->operands[0]);
         list_part(out, kernel->tables.items[instruction->slot], instruction->part);
     } else {
-        buffer_format(out, "%s(", op_names[instruction->op]);
+        buffer_format(out, "%s(", op_traits[instruction->op].name);
         for (unsigned i = 0; i < instruction->count; i++)
             buffer_format(out, "%st%u", i ? ", " : "", instruction->operands[i]);
         if (instruction->op == OP_FINAL) buffer_format(out, ", state %u", instruction->slot + 1);

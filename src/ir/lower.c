@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "ir/verify.h"
 
 /* Shared and constant instructions take no room, so this is what bounds the time. */
 enum { MOST_STEPS = 16 * LIMIT_OPERATIONS };
@@ -108,12 +109,13 @@ static Ref lower_end(Lowering *lowering, Frame frame, const Node *end) {
 }
 
 static Ref lower_loop_part(Lowering *lowering, Frame frame, const Node *node, const Ref *refs, unsigned part) {
-    Instruction step = {.op = OP_LOOP + node->kind - NODE_HEAD,
-                        .component = node->type.component,
-                        .slot = lowering->writer->code->instructions.count};
+    static const Op ops[] = {
+        [NODE_HEAD] = OP_LOOP, [NODE_STATE] = OP_STATE, [NODE_WHILE] = OP_WHILE, [NODE_FINAL] = OP_FINAL};
+    Instruction step = {
+        .op = ops[node->kind], .component = node->type.component, .slot = lowering->writer->code->instructions.count};
     if (node->kind != NODE_FINAL) return write_step(lowering->writer, step, refs, 2);
     const NodeId *states = graph_operands(frame.graph, &frame.graph->nodes.items[graph_operands(frame.graph, node)[0]]);
-    step.op = OP_FINAL, step.slot = part;
+    step.slot = part;
     for (uint32_t i = 0; i < node->index; i++) step.slot += shape_count(frame.graph->nodes.items[states[i]].type.shape);
     return write_step(lowering->writer, step, refs, 1);
 }
@@ -219,5 +221,5 @@ bool lower_expr(Library *library, Expr *root, const Scope *scope, Code *code, Ty
     lowered_free(&lowered);
     writer_close(&writer);
     graph_free(&graph);
-    return status_ok(status);
+    return code_verify_pass(code, "lowering", false, status);
 }

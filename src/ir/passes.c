@@ -1,5 +1,6 @@
 #include "ir/passes.h"
 
+#include "ir/verify.h"
 #include "lang/nest.h"
 
 uint32_t *code_count_uses(const Code *code, Status *status) {
@@ -72,12 +73,15 @@ static Ref first_like_loop(const Code *code, Table *loops, Status *status) {
     Instruction *key = memory_copy(code->instructions.items + head, count * sizeof *key, status);
     if (!key) return end;
     for (Instruction *step = key; step < key + count; step++) {
-        Ref *refs = step->operands, first;
-        if (step->op >= OP_LOOP && step->op <= OP_WHILE) step->slot = 0;
+        Ref *refs = step->operands;
+        if (op_has_own_slot(step->op)) step->slot = 0;
         for (unsigned i = 0; i < step->count; i++)
             if (refs[i] >= head) refs[i] = ~(refs[i] - head);
-        if ((step->op == OP_ADD || step->op == OP_MULTIPLY) && refs[0] > refs[1])
-            first = refs[0], refs[0] = refs[1], refs[1] = first;
+        if ((step->op == OP_ADD || step->op == OP_MULTIPLY) && refs[0] > refs[1]) {
+            Ref first = refs[0];
+            refs[0] = refs[1];
+            refs[1] = first;
+        }
     }
     uint32_t number = table_add(loops, key, count * sizeof *key, status);
     free(key);
@@ -108,9 +112,9 @@ static bool share_loops(Code *code, Status *status) {
 }
 
 bool code_prune(Code *code, Status *status) {
-    return drop_unused(code, status) &&
-           (!code_has(code, OP_LOOP) ||
-            (nest_loops(code, status) && share_loops(code, status) && drop_unused(code, status)));
+    if (!drop_unused(code, status)) return false;
+    if (code_has(code, OP_LOOP) && nest_loops(code, status) && share_loops(code, status)) drop_unused(code, status);
+    return code_verify_pass(code, "pruning", true, status);
 }
 
 /* What computes a value, which for a uniform is in the prologue. There it may have been converted, or be a choice
@@ -169,7 +173,7 @@ bool code_fuse(Code *code, const Code *prologue, Status *status) {
         sum->operands[1] = factors[1];
     }
     free(uses);
-    return code_prune(code, status);
+    return code_verify_pass(code, "fusing", true, status) && code_prune(code, status);
 }
 
 bool code_hoist(Code *code, Code *prologue, Status *status) {
@@ -191,5 +195,5 @@ bool code_hoist(Code *code, Code *prologue, Status *status) {
             instructions[i] = (Instruction){
                 .op = OP_UNIFORM, .component = instructions[i].component, .slot = prologue->results.count - 1};
     free(marks);
-    return status_ok(status) && code_prune(prologue, status) && code_prune(code, status);
+    return code_verify_pass(code, "hoisting", true, status) && code_prune(prologue, status) && code_prune(code, status);
 }

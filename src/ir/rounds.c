@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ir/passes.h"
+#include "ir/verify.h"
 
 /* NaN if it differs between elements. A long double holds any i64. */
 static long double bound_of(const Code *code, Ref ref, const Scalar *uniforms) {
@@ -54,7 +55,7 @@ static const Instruction *written(const Counter *counter, Ref ref) {
 }
 
 static Ref write_part(Counter *counter, Instruction part) {
-    if (part.op <= OP_WHILE) part.slot = counter->writer.code->instructions.count;
+    if (op_has_own_slot(part.op)) part.slot = counter->writer.code->instructions.count;
     part.source = written(counter, part.operands[part.count - 1])->component;
     return write_instruction(&counter->writer, part);
 }
@@ -129,7 +130,7 @@ static bool rewrite(const Code *code, uint64_t limit, bool probes, Code *out, St
     }
     free(counter.moved);
     writer_close(writer);
-    return status_ok(status) && code_prune(out, status);
+    return code_verify_pass(out, "counting rounds", false, status) && code_prune(out, status);
 }
 
 bool rounds_count(const Code *code, uint64_t limit, Code *counted, Code *probe, Status *status) {

@@ -172,15 +172,16 @@ static NodeId shift_count(Checker *checker, NodeId count, Type shifted) {
 
 static Type meeting_type(const Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
     if (row->domain == BOOLS || row->domain == CONDITIONS) return type_of(SCALAR, BOOL);
-    bool shifts = row->op == OP_SHIFT_LEFT || row->op == OP_SHIFT_RIGHT;
+    bool shifts = op_class(row->op) == OPS_SHIFT;
     if (shifts && !checker_type(checker, arguments[0]).untyped) count = 1;
     return coerce_meet(checker, arguments, count, row->domain == FLOATS ? MEET_FLOAT : 0);
 }
 
 static NodeId apply_primitive(Checker *checker, Op op, Type type, const NodeId *operands, size_t count) {
-    Node node = {.kind = NODE_PRIMITIVE, .op = op, .type = OP_IS_COMPARISON(op) ? type_of(SCALAR, BOOL) : type};
+    Node node = {
+        .kind = NODE_PRIMITIVE, .op = op, .type = op_class(op) == OPS_COMPARISON ? type_of(SCALAR, BOOL) : type};
     /* So that a mask such as ~0xff fits a u32. */
-    if (op >= OP_NOT && op <= OP_XOR)
+    if (op_class(op) == OPS_LOGIC)
         for (size_t i = 0; i < count; i++) node.bits |= checker_node(checker, operands[i]).bits;
     return checker_add(checker, node, operands, count);
 }
@@ -193,7 +194,7 @@ static NodeId apply_row(Checker *checker, const Builtin *row, const NodeId *argu
     NodeId operands[MOST_PARAMETERS] = {0};
     for (size_t i = 0; i < count; i++) {
         Shape shape = checker_type(checker, arguments[i]).shape;
-        bool counts = i == 1 && (row->op == OP_SHIFT_LEFT || row->op == OP_SHIFT_RIGHT);
+        bool counts = i == 1 && op_class(row->op) == OPS_SHIFT;
         operands[i] = counts ? shift_count(checker, arguments[i], type) : coerce_to(checker, arguments[i], type);
         if (shape == SCALAR && is_kind(parameters[i], "number"))
             operands[i] = make_complex(checker, operands[i], type), shape = COMPLEX;

@@ -59,7 +59,7 @@ static NodeId round_factors(Checker *checker, NodeId product) {
 }
 
 NodeId cancel_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
-    if (count != 2 || !(row->op == OP_ADD || row->op == OP_SUBTRACT || OP_IS_COMPARISON(row->op))) return 0;
+    if (count != 2 || !(row->op == OP_ADD || row->op == OP_SUBTRACT || op_class(row->op) == OPS_COMPARISON)) return 0;
     int side = checker_type(checker, arguments[1]).untyped;
     Node plain = checker_node(checker, arguments[side]);
     Type typed = checker_type(checker, arguments[!side]);

@@ -107,7 +107,7 @@ static NodeId divide(Checker *checker, Pair pair) {
 
 NodeId exact_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
     bool divides = row->op == OP_REMAINDER || row->op == OP_FLOOR_DIVIDE || !strcmp(row->name, "mod");
-    if (count != 2 || !(divides || OP_IS_COMPARISON(row->op))) return 0;
+    if (count != 2 || !(divides || op_class(row->op) == OPS_COMPARISON)) return 0;
     bool whole_first = !is_float(checker_type(checker, arguments[0]).component);
     Pair pair = {
         .row = row, .whole = arguments[!whole_first], .real = arguments[whole_first], .whole_first = whole_first};

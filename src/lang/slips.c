@@ -35,7 +35,8 @@ static bool is_typed_integer(Type type) { return !type.untyped && !is_float(type
 static bool is_hex(const Expr *expr) { return expr->kind == EXPR_LITERAL && expr->hex; }
 
 static bool is_bit_operation(const Expr *expr) {
-    return expr->kind == EXPR_CALL && expr->builtin->op >= OP_NOT && expr->builtin->op <= OP_SHIFT_RIGHT;
+    OpClass class = expr->kind == EXPR_CALL ? op_class(expr->builtin->op) : OPS_NONE;
+    return class == OPS_LOGIC || class == OPS_SHIFT;
 }
 
 bool slip_is_plain_exponent(const Expr *exponent) {

@@ -18,7 +18,7 @@ static bool is_nonzero_literal(const Expr *expr) { return fabs(literal_of(expr))
 static bool is_bounded(const Builtin *row) {
     static const char bounded[] = " sin cos asin acos atan atan2 tanh erf erfc sign sgn step smoothstep saturate fract"
                                   " normalize isnan isinf isfinite ";
-    return OP_IS_COMPARISON(row->op) || row->domain == CONDITIONS || names_listed(bounded, row->name);
+    return op_class(row->op) == OPS_COMPARISON || row->domain == CONDITIONS || names_listed(bounded, row->name);
 }
 
 bool call_is_steep(const Expr *call) {

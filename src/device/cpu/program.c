@@ -4,7 +4,7 @@
 
 #include "ir/passes.h"
 
-enum { MOST_REGISTER_BYTES = 4 << 20, MATH_COST = 8, GATHER_COST = 4 };
+enum { MOST_REGISTER_BYTES = 4 << 20 };
 /* A loop's length is not known beforehand, and is guessed so as to choose how many threads to use. */
 enum { USUAL_ROUNDS = 256 };
 
@@ -108,12 +108,11 @@ static void compile_operation(Compiler *compiler, Ref ref) {
         goes_straight_out(compiler->kernel, ref) ? compiler->program->array_count - 1 : take_register(compiler);
     for (unsigned i = 0; !in_place && i < instruction->count; i++) drop_use(compiler, instruction->operands[i]);
     compiler->positions[ref] = operands[0];
-    size_t cost = instruction->op > OP_NOT_EQUAL ? MATH_COST : 1;
+    size_t cost = op_traits[instruction->op].cost;
     if (instruction->op == OP_GATHER) {
         operands[2] = compiler->program->array_count + instruction->slot;
         operands[3] = instruction->part;
         operands[4] = shape_count(compiler->kernel->tables.items[instruction->slot].shape);
-        cost = GATHER_COST;
     }
     add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands), cost);
 }

@@ -11,7 +11,7 @@ bool arithmetic_is_inline(const Instruction *instruction) {
     if (instruction->op == OP_CONVERT) return !(from == I64 && to == F32) && !(is_float(from) && to == I64);
     if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER || instruction->op == OP_COORDINATE)
         return from == I32 || from == U32;
-    return instruction->op <= OP_NOT_EQUAL;
+    return op_class(instruction->op) != OPS_LIBRARY;
 }
 
 bool x86_passes_through_longs(const Instruction *instruction) {
@@ -19,6 +19,20 @@ bool x86_passes_through_longs(const Instruction *instruction) {
     if (op == OP_CONVERT) return instruction->source == U32 || instruction->component == U32;
     return op == OP_POW || op == OP_COORDINATE || op == OP_FLOOR_DIVIDE ||
            (op == OP_REMAINDER && !is_float(instruction->source));
+}
+
+/* The operations that are selected elsewhere. */
+#define OTHER_CASES \
+    case OP_NONE: \
+    case OP_OFFSET: \
+    case OP_COORDINATE: \
+        LEAF_OPS(OP_CASE) \
+        LOOP_OPS(OP_CASE) MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
+
+/* The kernel is then left to the interpreter. */
+static Bundle lacks_encoding(Selector *selector, Op op, Bundle a) {
+    status_fail(selector->machine->status, "there is no encoding of '%s' for this type", op_traits[op].name);
+    return a;
 }
 
 static Bundle copy_sign(Selector *selector, Bundle magnitude, Bundle sign) {
@@ -32,7 +46,6 @@ static Bundle float_extreme(Selector *selector, X86 opcode, Bundle a, Bundle b, 
 }
 
 static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle c, unsigned plain) {
-    static const uint8_t predicates[] = {IS_LESS, IS_LESS_EQUAL, IS_GREATER, IS_GREATER_EQUAL, IS_EQUAL, IS_NOT_EQUAL};
     unsigned size = a.size;
     switch (op) {
     case OP_NEGATE: return OP2(X86_XOR, a, bundle_signs(selector, size));
@@ -55,8 +68,17 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
     case OP_RSQRT:
         if (selector->request->routines->estimates_roots) return select_refined_rsqrt(selector, a);
         return OP2(SIZED(DIVIDE, size), REAL(1), OP1(SIZED(SQRT, size), 0, a));
-    default: return bundle_compare(selector, predicates[op - OP_LESS], a, b);
+    case OP_LESS: return bundle_compare(selector, IS_LESS, a, b);
+    case OP_LESS_EQUAL: return bundle_compare(selector, IS_LESS_EQUAL, a, b);
+    case OP_GREATER: return bundle_compare(selector, IS_GREATER, a, b);
+    case OP_GREATER_EQUAL: return bundle_compare(selector, IS_GREATER_EQUAL, a, b);
+    case OP_EQUAL: return bundle_compare(selector, IS_EQUAL, a, b);
+    case OP_NOT_EQUAL: return bundle_compare(selector, IS_NOT_EQUAL, a, b);
+    case OP_FLOOR_DIVIDE:
+    case OP_REMAINDER:
+    case OP_MULTIPLY_HIGH: LOGIC_OPS(OP_CASE) SHIFT_OPS(OP_CASE) OTHER_CASES break;
     }
+    return lacks_encoding(selector, op, a);
 }
 
 static Bundle is_above(Selector *selector, Component component, Bundle a, Bundle b) {
@@ -134,8 +156,18 @@ static Bundle select_integer(Selector *selector, Op op, Component component, Bun
     case OP_LESS_EQUAL: return bundle_not(selector, is_above(selector, component, a, b));
     case OP_GREATER_EQUAL: return bundle_not(selector, is_above(selector, component, b, a));
     case OP_EQUAL: return OP2(SIZED(SAME, size), a, b);
-    default: return bundle_not(selector, OP2(SIZED(SAME, size), a, b));
+    case OP_NOT_EQUAL: return bundle_not(selector, OP2(SIZED(SAME, size), a, b));
+    case OP_DIVIDE:
+    case OP_FMA:
+    case OP_COPYSIGN:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_ROUND:
+    case OP_SQRT:
+    case OP_RSQRT: OTHER_CASES break;
     }
+    return lacks_encoding(selector, op, a);
 }
 
 Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain) {

@@ -133,7 +133,7 @@ static void select_together(Selector *selector, const Bundle *shifts) {
         if (selector->spreads[ref] != SPREAD_FIXED) selector->values[ref].size = 0;
     for (Ref ref = 0; ref < count && status_ok(selector->machine->status); ref++) {
         const Instruction *instruction = &selector->instructions[ref];
-        if (instruction->op >= OP_LOOP && instruction->op <= OP_FINAL) {
+        if (op_class(instruction->op) == OPS_LOOP) {
             ref = select_loop_part(selector, ref);
         } else if (is_column(selector, ref)) {
             Bundle position = value_of(selector, instruction->operands[0]);

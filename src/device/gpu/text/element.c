@@ -124,7 +124,7 @@ static void write_value(Element *element, Ref ref) {
     }
 }
 
-static bool is_loop_part(Op op) { return op == OP_LOOP || (op >= OP_WHILE && op <= OP_END); }
+static bool is_loop_part(Op op) { return op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL; }
 static bool is_statement(Op op) { return op != OP_CONSTANT && op != OP_UNIFORM; }
 
 static void write_statement(Element *element, Ref ref, bool declared) {
