@@ -21,9 +21,8 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 # A small launch is mostly calls of Lua.
 add_compile_options(-fno-plt)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*/*.c device/cpu/native/*.c
-  device/gpu/text/*.c runtime/*.c io/*.c binding/*.c)
-file(GLOB routines CONFIGURE_DEPENDS device/cpu/routines*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*.c runtime/*.c io/*.c binding/*.c)
+file(GLOB routines CONFIGURE_DEPENDS device/cpu/tile/routines*.c)
 list(REMOVE_ITEM sources ${routines})
 
 # Everything is compiled once. package/ makes the module and the libraries from these objects and `libraries`.

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "binding/binding.h"
-#include "lang/lexer.h"
+#include "binding/arguments.h"
+#include "lang/syntax/lexer.h"
 
 const char *check_text(lua_State *L, int index, const char *what) {
     if (lua_type(L, index) != LUA_TSTRING) raise_type(L, index, what, "a string");

@@ -1,7 +1,13 @@
 /* Arrays as Lua objects: their lifetime, their fields, and their methods. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/call.h"
+#include "binding/device.h"
+#include "binding/expr.h"
+#include "binding/tools.h"
+#include "binding/value.h"
 
 /* Lua's collector sees only an array's small userdata, so it is run whenever the arrays have doubled, but
  * never for less than an allowance. That grows with Lua's heap, since a collection's cost does. */

@@ -1,7 +1,10 @@
 /* Reading and writing an array's elements from Lua: one at a time, as nested lists, and as text. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/hook.h"
+#include "binding/value.h"
 
 enum { SHOWN_AT_EACH_END = 3, CHUNK_BYTES = 16 << 10 };
 

@@ -1,7 +1,11 @@
 /* The functions that make arrays. */
 #include <math.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/device.h"
+#include "binding/hook.h"
+#include "binding/value.h"
 
 ArrayOptions check_array_options(lua_State *L, int index) {
     ArrayOptions options = {.type = type_of(SCALAR, F32)};

@@ -1,7 +1,13 @@
 /* map, reduce, scan, filter, scatter and eval: gathers a call's arguments from Lua, runs it, and pushes its results. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/call.h"
+#include "binding/device.h"
+#include "binding/expr.h"
+#include "binding/hook.h"
+#include "binding/value.h"
 
 /* So many values leave enough of the stack that Lua promises. */
 enum { FEW_ON_STACK = 4 };

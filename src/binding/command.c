@@ -2,7 +2,9 @@
  * it, so it lends a script no library that the script lacks. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/tools.h"
+#include "emit/target.h"
 
 enum { WORDS = 1, GLOBALS };
 

@@ -3,7 +3,10 @@
 
 #include <math.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/handwritten.h"
+#include "binding/tools.h"
 
 static const Array *check_operand(lua_State *L, int index, const char *what) {
     if (!object_test(L, index, CLASS_ARRAY)) raise_type(L, index, what, "an array");

@@ -1,9 +1,11 @@
 /* e:diff and e:grad. */
 #include <string.h>
 
-#include "binding/binding.h"
-#include "lang/derivative.h"
-#include "lang/origin.h"
+#include "binding/arguments.h"
+#include "binding/expr.h"
+#include "binding/kernel.h"
+#include "lang/derive/derivative.h"
+#include "lang/derive/origin.h"
 
 /* A variable without a type is a number as Lua gives one, which can also serve as a bound, an index or a seed. */
 static Scope push_scope(lua_State *L, Formula *formula, uint32_t by, bool gradient) {

@@ -1,7 +1,9 @@
 /* Devices, settings and statistics. A device is a table, made once, and known again by its name. */
 #include <math.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/device.h"
+#include "binding/tools.h"
 
 static void set_string(lua_State *L, const char *key, const char *value) {
     lua_pushstring(L, value);

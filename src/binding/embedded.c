@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/bundle.h"
-#include "binding/binding.h"
+#include "binding/tools.h"
 
 extern const char embedded_lua[];
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/float_mode.h"
-#include "binding/binding.h"
+#include "binding/hook.h"
 
 /* An entry's upvalues are the state, a detail, and the function itself as a closure over those two. */
 #define FUNCTION_INDEX lua_upvalueindex(3)

@@ -1,10 +1,18 @@
 /* Exprs: parsing, building, and their methods. */
 #include <string.h>
 
-#include "binding/binding.h"
-#include "lang/parser.h"
-#include "lang/printer.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/call.h"
+#include "binding/expr.h"
+#include "binding/hook.h"
+#include "binding/kernel.h"
+#include "binding/owner.h"
+#include "binding/tools.h"
+#include "binding/value.h"
 #include "lang/rewrite.h"
+#include "lang/syntax/parser.h"
+#include "lang/syntax/printer.h"
 
 /* The cache of parsed texts is emptied when it holds this much; an entry counts for at least the second. */
 enum { MOST_CACHED_TEXT = 512 << 10, LEAST_TEXT_COST = 1 << 10 };

@@ -1,5 +1,7 @@
 /* dew.load and dew.save, the only functions that reach a file which a script names. */
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/device.h"
 #include "io/io.h"
 
 static int push_failure(lua_State *L, const char *verb, const char *path, const Status *status) {

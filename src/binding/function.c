@@ -3,7 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/call.h"
+#include "binding/expr.h"
+#include "binding/hook.h"
+#include "binding/owner.h"
 
 static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count, int literal) {
     Expr **variables = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof(Expr *), 0);

@@ -1,7 +1,11 @@
 /* dew.module: hand-written kernels as a Lua object. Its user values keep alive the texts that it points into. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/device.h"
+#include "binding/handwritten.h"
+#include "binding/owner.h"
+#include "binding/tools.h"
 
 const char *check_source(lua_State *L, int index, const char *what) {
     index = lua_absindex(L, index);

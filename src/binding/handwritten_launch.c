@@ -2,7 +2,10 @@
  * finalizer until the launch is queued, except on the way to an error. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/handwritten.h"
+#include "binding/kernel.h"
+#include "binding/value.h"
 
 enum { OPTIONS = 3, FIRST_ARGUMENT = 4 };
 /* The limits that hold on both vendors. Dynamic shared memory has the device's own. */

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/kernel.h"
+#include "binding/tools.h"
 #include "dew.h"
 
 /* Gives what is before the first separator and what is after it, or the text alone. */

@@ -1,7 +1,9 @@
 /* The functions of dew.h. Each runs under lua_pcall, so that no error unwinds the host's frames. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/device.h"
 #include "runtime/dlpack.h"
 
 _Static_assert((int)DEW_MAX_RANK == (int)LIMIT_AXES, "dew.h must have room for every axis");

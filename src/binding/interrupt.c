@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "binding/binding.h"
+#include "binding/hook.h"
 
 enum { NANOSECONDS_PER_TICK = 1000000, STEPS_PER_TICK = 10000 };
 

@@ -1,5 +1,10 @@
 /* Kernels: an expression with positional parameters. Its user values are its Expr and its options. */
-#include "binding/binding.h"
+#include "binding/kernel.h"
+#include "binding/arguments.h"
+#include "binding/call.h"
+#include "binding/expr.h"
+#include "binding/owner.h"
+#include "binding/value.h"
 
 enum { OWN_EXPRESSION = 1, OWN_OPTIONS };
 

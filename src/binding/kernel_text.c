@@ -1,10 +1,14 @@
 /* A kernel as text: briefly for tostring, and in full for k:source. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/device.h"
+#include "binding/expr.h"
+#include "binding/kernel.h"
 #include "device/gpu/text/text.h"
 #include "ir/listing.h"
-#include "lang/printer.h"
+#include "ir/make.h"
+#include "lang/syntax/printer.h"
 
 enum { MOST_SHOWN_BYTES = 72 };
 

@@ -1,8 +1,10 @@
 /* dew.loop and e:at: the Exprs that no operator or function of the language builds. */
 #include <string.h>
 
-#include "binding/binding.h"
-#include "lang/lexer.h"
+#include "binding/arguments.h"
+#include "binding/expr.h"
+#include "binding/owner.h"
+#include "lang/syntax/lexer.h"
 
 enum { FIRST = 1, LAST, INITIALS, NEXT, CONDITION, NAMES };
 

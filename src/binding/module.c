@@ -1,7 +1,17 @@
 /* Opens the module: makes the state, gathers the functions, and runs the part that is written in Lua. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/call.h"
+#include "binding/device.h"
+#include "binding/expr.h"
+#include "binding/handwritten.h"
+#include "binding/hook.h"
+#include "binding/kernel.h"
+#include "binding/owner.h"
+#include "binding/tools.h"
+#include "binding/value.h"
 #include "dew.h"
 
 #if LUA_VERSION_NUM < 504

@@ -5,7 +5,7 @@
  * a ring keeps alive until they have been released. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/owner.h"
 
 enum { PREVIOUS = 1, NEXT }; /* a body's user values */
 

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "binding/binding.h"
-#include "lang/lexer.h"
+#include "binding/arguments.h"
+#include "binding/expr.h"
+#include "binding/owner.h"
+#include "lang/syntax/lexer.h"
 
 enum { TYPED = 1 << 16, ARRAY = 1 << 17 };
 

@@ -1,5 +1,6 @@
 /* dew.hipify and dew.audit, which are written in Lua and compiled at their first use. */
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/tools.h"
 
 /* They take these from the globals, as they are at that first use. */
 static const char *const needed[] = {"string", "table",  "math",         "ipairs",

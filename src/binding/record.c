@@ -1,7 +1,7 @@
 /* Gives the plain tables that dew returns, such as a shape or the statistics, a tostring that shows what they hold. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/tools.h"
 
 enum { RECORD = 1, KEY };
 

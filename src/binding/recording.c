@@ -5,7 +5,8 @@
  */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/expr.h"
+#include "binding/owner.h"
 
 /* Among `&`, `|` and xor, a test is looked for only so deep. */
 enum { DEEPEST_TEST = 16 };

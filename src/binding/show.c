@@ -5,7 +5,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/tools.h"
 
 enum { ARRAY = 1, OPTIONS };
 enum { MOST_COLUMNS = 100, MOST_ROWS = 40, LARGEST_SIDE = 1000 };

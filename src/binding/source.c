@@ -1,11 +1,17 @@
 /* Checking an expression against named types, emitting source for it, and compiling source. */
 #include <string.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/expr.h"
+#include "binding/handwritten.h"
+#include "binding/kernel.h"
+#include "binding/owner.h"
+#include "binding/tools.h"
 #include "device/gpu/text/text.h"
 #include "emit/emit.h"
 #include "ir/lower.h"
-#include "lang/lexer.h"
+#include "ir/make.h"
+#include "lang/syntax/lexer.h"
 
 static void release_unit(void *contents) { unit_free(contents); }
 

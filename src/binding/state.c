@@ -1,8 +1,10 @@
-/* The state that all the binding's functions share, their errors, and their classes of objects. */
+#include "binding/state.h"
+
 #include <string.h>
 
 #include "base/stack.h"
-#include "binding/binding.h"
+#include "binding/expr.h"
+#include "binding/hook.h"
 
 State *state_for_release(lua_State *L) {
     State *state = lua_touserdata(L, STATE_INDEX);

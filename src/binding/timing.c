@@ -2,7 +2,8 @@
 #include <math.h>
 #include <time.h>
 
-#include "binding/binding.h"
+#include "binding/arguments.h"
+#include "binding/tools.h"
 
 static double seconds_when_idle(lua_State *L) {
     STATUS(status);

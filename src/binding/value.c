@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "binding/binding.h"
+#include "binding/array.h"
+#include "binding/value.h"
 
 /* A userdata holds only as much of a Value as it uses. */
 static size_t used_size(Type type) { return offsetof(Value, at) + shape_count(type.shape) * sizeof(Scalar); }

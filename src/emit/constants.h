@@ -4,7 +4,7 @@
 #define DEW_EMIT_CONSTANTS_H
 
 #include "emit/target.h"
-#include "lang/check.h"
+#include "lang/check/check.h"
 
 /* `out` also converts vectors a component at a time, and multiplies out small powers for a target whose own are
  * partial. The caller frees it, whatever happens. */

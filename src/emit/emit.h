@@ -4,7 +4,7 @@
 #define DEW_EMIT_EMIT_H
 
 #include "emit/unit.h"
-#include "lang/check.h"
+#include "lang/check/check.h"
 
 bool emit_expression(Unit *unit, Library *library, Expr *root, const Scope *scope, Type *types);
 bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, Type *types);

@@ -4,7 +4,7 @@
 
 #include "emit/constants.h"
 #include "emit/helper.h"
-#include "lang/printer.h"
+#include "lang/syntax/printer.h"
 
 static const Node *node_at(const Function *function, NodeId id) { return &function->graph.nodes.items[id]; }
 

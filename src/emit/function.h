@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "emit/unit.h"
-#include "lang/check.h"
+#include "lang/check/check.h"
 #include "lang/nest.h"
 
 typedef struct {

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "emit/function.h"
 #include "emit/substitutes.h"
-#include "lang/parser.h"
+#include "lang/syntax/parser.h"
 
 static void write_call_form(Buffer *form, const char *name, size_t count) {
     buffer_format(form, "%s(", name);

@@ -4,7 +4,7 @@
 #define DEW_EMIT_HELPER_H
 
 #include "emit/unit.h"
-#include "lang/graph.h"
+#include "lang/check/graph.h"
 
 /* `last` is the node of its last operand. */
 void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer *form);

@@ -3,7 +3,7 @@
 #define DEW_IR_LOWER_H
 
 #include "ir/code.h"
-#include "lang/check.h"
+#include "lang/check/check.h"
 
 /* The instructions that give each node's components. */
 typedef struct {

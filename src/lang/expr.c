@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "lang/origin.h"
-#include "lang/steepness.h"
+#include "lang/derive/origin.h"
+#include "lang/derive/steepness.h"
 
 /* Drops a reference, and gives the chain of the dead, with the node before them if that was its last. */
 static Expr *drop(Expr *expr, Expr *dead) {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "lang/derivative.h"
+#include "lang/check/slips.h"
+#include "lang/derive/derivative.h"
+#include "lang/derive/tangent.h"
 #include "lang/rewrite.h"
-#include "lang/slips.h"
-#include "lang/tangent.h"
 
 static void definition_free(Definition *definition) {
     table_free(&definition->parameters);

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "lang/derive/origin.h"
 #include "lang/expr.h"
 #include "lang/nest.h"
-#include "lang/origin.h"
 
 bool expr_list(Expr *root, ExprList *list, Status *status) {
     typedef struct {

@@ -13,7 +13,7 @@ typedef struct {
 } Collector;
 
 size_t call_sink_count(const Call *call) {
-    size_t results = expr_result_count(call->formula->root) - (pattern_guide(call->pattern) != GUIDE_NONE);
+    size_t results = expr_result_count(call->formula->root) - pattern_has_guide(call->pattern);
     return call->pattern == PATTERN_SCATTER ? results : reduced_count(call->op_count, results);
 }
 
@@ -81,7 +81,7 @@ static bool check_type(const Collector *collector, const Plan *plan, size_t i, S
     Component to = sink.type.component;
     if (call->pattern == PATTERN_SCATTER && sink.op == REDUCE_SUM && to == BOOL)
         return status_fail(status, "a sum cannot go into output %zu, an array of bool (use 'max')", i + 1);
-    if (pattern_guide(call->pattern)) return true;
+    if (pattern_has_guide(call->pattern)) return true;
     Type type = reduction_type(sink.op, plan->types[reduced_index(expr_result_count(call->formula->root), i)]);
     bool counts = sink.op == REDUCE_ARGMIN || sink.op == REDUCE_ARGMAX || sink.op == REDUCE_COUNT;
     if (type.shape == sink.type.shape &&

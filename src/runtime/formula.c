@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/lower.h"
+#include "ir/make.h"
 #include "ir/passes.h"
 #include "ir/rounds.h"
 

@@ -4,7 +4,8 @@
 #define DEW_RUNTIME_FORMULA_H
 
 #include "base/limits.h"
-#include "lang/coverage.h"
+#include "lang/check/check.h"
+#include "lang/check/coverage.h"
 #include "runtime/runtime.h"
 
 /* All that decides a plan. */

@@ -2,6 +2,7 @@
 #ifndef DEW_RUNTIME_RUNTIME_H
 #define DEW_RUNTIME_RUNTIME_H
 
+#include "lang/library.h"
 #include "runtime/cache.h"
 #include "runtime/pool.h"
 

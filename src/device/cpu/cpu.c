@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "device/cpu/host.h"
 #include "device/cpu/native/native.h"
-#include "device/cpu/program.h"
+#include "device/cpu/tile/program.h"
 #include "device/cpu/workers.h"
 #include "ir/passes.h"
 
@@ -22,8 +22,9 @@ typedef struct {
     Device device;
     const Routines *routines;
     Routines wide_routines;
-    unsigned vector_bytes; /* of native code, or 0 for none */
-    size_t patience;       /* elements that a kernel is interpreted for before it gets any */
+    const NativeTarget *target; /* or NULL for no native code */
+    unsigned vector_bytes;
+    size_t patience; /* elements that a kernel is interpreted for before it gets any */
     size_t cache_bytes;
     char *rooms; /* kept from launch to launch */
     size_t rooms_size;
@@ -124,11 +125,11 @@ static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Ke
 
 /* A reduction's order depends on its tile, and the native code knows only whole ones. */
 static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Kernel *kernel, const Launch *launch) {
-    if (!cpu->vector_bytes || compiled->program.tile != TILE) return NULL;
+    if (!cpu->target || compiled->program.tile != TILE) return NULL;
     if ((compiled->seen += launch->count + compiled->least_seen) < cpu->patience) return NULL;
     bool beyond_cache = goes_beyond_cache(cpu, compiled, kernel, launch);
     Native *native = &compiled->natives[beyond_cache];
-    if (!native->tried) native_compile(native, kernel, cpu->routines, cpu->vector_bytes, beyond_cache);
+    if (!native->tried) native_compile(native, cpu->target, kernel, cpu->routines, cpu->vector_bytes, beyond_cache);
     return native->entry ? native : NULL;
 }
 
@@ -274,7 +275,8 @@ static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
     bool wide = strcmp(simd, "avx2") != 0 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (wide) cpu->wide_routines = avx512_routines(), cpu->routines = &cpu->wide_routines;
-    cpu->vector_bytes = !strcmp(jit, "0") ? 0 : wide ? 64 : 32;
+    if (strcmp(jit, "0") != 0) cpu->target = &x86_target;
+    cpu->vector_bytes = wide ? 64 : 32;
     cpu->patience = !strcmp(jit, "1") ? 0 : PATIENCE;
 #else
     (void)simd, (void)jit;
@@ -288,7 +290,7 @@ Device *cpu_open(Context *context, Status *status) {
     Cpu *cpu = status_ok(status) ? NEW(Cpu, 1, status) : NULL;
     if (!cpu) return NULL;
     choose_engine(cpu, simd, jit);
-    if (context->limits.forbidden & DEW_NO_NATIVE_CODE) cpu->vector_bytes = 0;
+    if (context->limits.forbidden & DEW_NO_NATIVE_CODE) cpu->target = NULL;
     cpu->cache_bytes = host_cache() / 4 * 3; /* the rest is taken by other things */
     cpu->device = (Device){&methods,        context,
                            "cpu",           "cpu",

@@ -2,7 +2,7 @@
 #ifndef DEW_DEVICE_CPU_CPU_H
 #define DEW_DEVICE_CPU_CPU_H
 
-#include "device/cpu/routines.h"
+#include "device/cpu/tile/routines.h"
 #include "device/device.h"
 
 /* Work is counted in simple steps on one element, of which a nanosecond holds some dozens. */

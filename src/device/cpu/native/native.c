@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "device/cpu/native/x86.h"
 #include "ir/passes.h"
 
 /* Code much longer than this falls out of the instruction cache, and the interpreter is as fast. */
@@ -16,24 +15,25 @@ enum { USUAL_VECTORS = 4, LONGEST_OF_EIGHT = 48 };
 /* A reduction whose folds are all inline takes so many tiles at a call. */
 enum { TILES_AT_ONCE = 16 };
 
-static unsigned most_together(const Request *request, unsigned vectors) {
+static unsigned most_together(const NativeTarget *target, const Request *request, unsigned vectors) {
     const Code *code = &request->kernel->code;
     size_t wide = 0, narrow = 0, most = MOST_TOGETHER;
     for (const Instruction *at = code->instructions.items, *end = at + code->instructions.count; at < end; at++) {
         bool in_longs = lane_size(at->component) == 8 || lane_size(at->source) == 8;
         if (at->op != OP_CONSTANT) ++*(in_longs ? &wide : &narrow);
-        if (in_longs || x86_passes_through_longs(at)) most = size_min(most, MOST_IN_BUNDLE * request->vector_bytes / 8);
+        if (in_longs || target->passes_through_longs(at))
+            most = size_min(most, MOST_IN_BUNDLE * request->vector_bytes / 8);
     }
     if (request->kernel->folds.count) most = size_min(most, BLOCK);
     return (unsigned)size_min(most, vectors * request->vector_bytes / (wide > narrow ? 8 : 4));
 }
 
-static bool select_best(Machine *machine, Request *request, Status *status) {
-    unsigned fewest = x86_needs_calls(request->kernel) ? BLOCK : request->vector_bytes / 4;
-    unsigned usual = (unsigned)size_max(fewest, most_together(request, USUAL_VECTORS));
+static bool select_best(const NativeTarget *target, Machine *machine, Request *request, Status *status) {
+    unsigned fewest = target->needs_calls(request->kernel) ? BLOCK : request->vector_bytes / 4;
+    unsigned usual = (unsigned)size_max(fewest, most_together(target, request, USUAL_VECTORS));
     bool is_short = request->kernel->code.instructions.count <= LONGEST_OF_EIGHT;
-    request->together = is_short ? (unsigned)size_max(usual, most_together(request, MOST_IN_BUNDLE)) : usual;
-    while (x86_select(machine, request, status) && machine_allocate(machine)) {
+    request->together = is_short ? (unsigned)size_max(usual, most_together(target, request, MOST_IN_BUNDLE)) : usual;
+    while (target->select(machine, request, status) && machine_allocate(machine)) {
         size_t bearable = request->together > usual ? 0 : machine->operations.count / OPERATIONS_PER_SPILL;
         if (request->together == fewest || machine->spills <= bearable) return true;
         machine_free(machine);
@@ -65,13 +65,13 @@ static bool has_wide_counter(const Code *code) {
     return false;
 }
 
-void native_compile(Native *native, const Kernel *kernel, const Routines *routines, unsigned widest,
-                    bool beyond_cache) {
+void native_compile(Native *native, const NativeTarget *target, const Kernel *kernel, const Routines *routines,
+                    unsigned widest, bool beyond_cache) {
     native->tried = true;
     if (kernel->code.instructions.count + kernel->code.results.count > LONGEST_KERNEL) return;
     if (has_wide_counter(&kernel->code)) return;
     native->beyond_cache = beyond_cache;
-    native->calls = x86_needs_calls(kernel);
+    native->calls = target->needs_calls(kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++) native->sizes[i] = (uint8_t)stream_element_size(kernel, i);
     native->tiles = code_has(&kernel->code, OP_COORDINATE) ? 1 : TILES_AT_ONCE;
     for (uint32_t i = 0; i < kernel->folds.count; i++)
@@ -82,9 +82,10 @@ void native_compile(Native *native, const Kernel *kernel, const Routines *routin
     size_t entries[2] = {0};
     for (int in_row = 0; in_row <= code_has(&kernel->code, OP_COORDINATE); in_row++) {
         Machine machine;
-        Request request = {kernel, routines, x86_vector_bytes(kernel, widest), .beyond_cache = beyond_cache,
+        Request request = {kernel, routines, target->vector_bytes(kernel, widest), .beyond_cache = beyond_cache,
                            .in_row = in_row};
-        if (select_best(&machine, &request, &status)) entries[in_row] = x86_encode(&machine, &request, &code);
+        if (select_best(target, &machine, &request, &status))
+            entries[in_row] = target->encode(&machine, &request, &code);
         native->frame_bytes = size_max(native->frame_bytes, size_round_up(machine.frame_bytes, 64));
         native->round = (unsigned)size_max(native->round, round_size(&request));
         machine_free(&machine);

@@ -21,7 +21,8 @@ typedef struct {
 
 /* There is no code if the kernel is very long, or memory or executable pages are not to be had. `widest` is the
  * size of the processor's vectors. */
-void native_compile(Native *native, const Kernel *kernel, const Routines *routines, unsigned widest, bool beyond_cache);
+void native_compile(Native *native, const NativeTarget *target, const Kernel *kernel, const Routines *routines,
+                    unsigned widest, bool beyond_cache);
 void native_free(Native *native);
 
 /* How much room a worker needs, aligned to 64 bytes. */

@@ -7,7 +7,7 @@
 #define DEW_DEVICE_CPU_NATIVE_TARGET_H
 
 #include "device/cpu/native/machine.h"
-#include "device/cpu/routines.h"
+#include "device/cpu/tile/routines.h"
 #include "ir/kernel.h"
 
 typedef size_t Entry(void *frame, size_t count);
@@ -78,15 +78,20 @@ static inline unsigned round_size(const Request *request) {
     return request->kernel->folds.count ? BLOCK : request->together;
 }
 
-/* The widest vectors that suit a kernel, of those that the processor has. */
-unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest);
-/* Whether an instruction may use 8-byte lanes on its way. */
-bool x86_passes_through_longs(const Instruction *instruction);
-/* Whether the code must call one of the interpreter's routines, and so work on whole blocks together. */
-bool x86_needs_calls(const Kernel *kernel);
-/* The caller frees the machine, whatever happens. */
-bool x86_select(Machine *machine, const Request *request, Status *status);
-/* Adds to the code, and gives where in it the function begins. */
-size_t x86_encode(const Machine *machine, const Request *request, Buffer *code);
+/* What a family of processors must supply. */
+typedef struct {
+    /* The widest vectors that suit a kernel, of those that the processor has. */
+    unsigned (*vector_bytes)(const Kernel *kernel, unsigned widest);
+    /* Whether an instruction may use 8-byte lanes on its way. */
+    bool (*passes_through_longs)(const Instruction *instruction);
+    /* Whether the code must call one of the interpreter's routines, and so work on whole blocks together. */
+    bool (*needs_calls)(const Kernel *kernel);
+    /* The caller frees the machine, whatever happens. */
+    bool (*select)(Machine *machine, const Request *request, Status *status);
+    /* Adds to the code, and gives where in it the function begins. */
+    size_t (*encode)(const Machine *machine, const Request *request, Buffer *code);
+} NativeTarget;
+
+extern const NativeTarget x86_target;
 
 #endif

@@ -1,5 +1,6 @@
 /* The comment above an emitted kernel, for those who launch it themselves. */
 #include "device/gpu/text/parts.h"
+#include "ir/make.h"
 #include "ir/passes.h"
 
 static const char *table_name(const Scope *scope, uint32_t table) {

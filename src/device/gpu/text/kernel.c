@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "device/gpu/text/parts.h"
+#include "ir/make.h"
 
 /* In `call`, $0 is the namespace, $1 the elements of a group, and $2 the bytes of a scatter's bins. */
 typedef struct {
@@ -85,7 +86,7 @@ static void write_source(const Entry *entry, Batching batching) {
     buffer_put(out, ");\n");
     if (stores_results(kernel)) return;
     buffer_put(out, "    const auto results = ");
-    write_results(entry, result_count(kernel) - (pattern_guide(kernel->pattern) != GUIDE_NONE));
+    write_results(entry, result_count(kernel) - (pattern_has_guide(kernel->pattern) != GUIDE_NONE));
     buffer_put(out, ";\n");
 }
 

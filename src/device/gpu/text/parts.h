@@ -3,6 +3,7 @@
 #define DEW_DEVICE_GPU_TEXT_PARTS_H
 
 #include "device/gpu/text/text.h"
+#include "ir/make.h"
 
 /* The namespace of the files of ../kernels. The unit's prefix goes before it. */
 #define SOURCE_SPACE "dew_gpu"

@@ -75,7 +75,7 @@ void results_write(Unit *unit, const Kernel *kernel) {
         write_collected(unit, space.text, kernel);
     else
         write_folded(unit, space.text, kernel);
-    if (pattern_guide(kernel->pattern))
+    if (pattern_has_guide(kernel->pattern))
         buffer_format(out, "    using Result%u = %s::%s;\n", result_count(kernel) - 1, space.text,
                       kernel->pattern == PATTERN_FILTER ? "Condition" : "Target");
 }

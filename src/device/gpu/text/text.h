@@ -10,6 +10,7 @@
 #include "device/gpu/kernels/layout.h"
 #include "emit/unit.h"
 #include "ir/kernel.h"
+#include "ir/make.h"
 
 enum { TEXT_DIRECT_UNIFORMS = 96 };
 

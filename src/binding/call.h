@@ -1,0 +1,31 @@
+/* A call of an Expr, from its Lua arguments to its results. */
+#ifndef DEW_BINDING_CALL_H
+#define DEW_BINDING_CALL_H
+
+#include "binding/expr.h"
+
+enum { FEW_ARGUMENTS = 32 };
+
+/* A call, with room for its arguments. */
+typedef struct {
+    Call call;
+    State *state;
+    Argument arguments[FEW_ARGUMENTS];
+    Binding bindings[FEW_ARGUMENTS];
+    int outputs; /* the stack index of the first */
+} Invocation;
+
+/* These may leave things on the stack, which keep what the call points to alive. */
+void invocation_begin(lua_State *L, State *state, Invocation *invocation, Expression *expression);
+void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int index);
+void invocation_set_outputs(lua_State *L, Invocation *invocation, int index);
+void invocation_set_options(lua_State *L, Invocation *invocation, int index);
+/* Each pushes the results, and gives how many. */
+int invocation_map(lua_State *L, Invocation *invocation);
+int invocation_reduce(lua_State *L, Invocation *invocation);
+int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed);
+int expression_eval(lua_State *L);
+int array_map(lua_State *L);
+void open_calls(lua_State *L);
+
+#endif

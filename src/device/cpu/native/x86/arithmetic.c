@@ -1,0 +1,227 @@
+/* Selects the primitives of ir/arithmetic.h, giving the same bits as its expressions. */
+#include "device/cpu/native/x86/select.h"
+
+#define OP1(opcode, immediate, a) bundle_op1(selector, opcode, immediate, a)
+#define OP2(opcode, a, b) bundle_op2(selector, opcode, a, b)
+#define REAL(value) bundle_real(selector, a.size, value)
+#define BITS(value) bundle_bits(selector, a.size, value)
+
+bool arithmetic_is_inline(const Instruction *instruction) {
+    Component from = instruction->source, to = instruction->component;
+    if (instruction->op == OP_CONVERT) return !(from == I64 && to == F32) && !(is_float(from) && to == I64);
+    if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER || instruction->op == OP_COORDINATE)
+        return from == I32 || from == U32;
+    return op_class(instruction->op) != OPS_LIBRARY;
+}
+
+bool x86_passes_through_longs(const Instruction *instruction) {
+    Op op = instruction->op;
+    if (op == OP_CONVERT) return instruction->source == U32 || instruction->component == U32;
+    return op == OP_POW || op == OP_COORDINATE || op == OP_FLOOR_DIVIDE ||
+           (op == OP_REMAINDER && !is_float(instruction->source));
+}
+
+/* The operations that are selected elsewhere. */
+#define OTHER_CASES \
+    case OP_NONE: \
+    case OP_OFFSET: \
+    case OP_COORDINATE: \
+        LEAF_OPS(OP_CASE) \
+        LOOP_OPS(OP_CASE) MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
+
+/* The kernel is then left to the interpreter. */
+static Bundle lacks_encoding(Selector *selector, Op op, Bundle a) {
+    status_fail(selector->machine->status, "there is no encoding of '%s' for this type", op_traits[op].name);
+    return a;
+}
+
+static Bundle copy_sign(Selector *selector, Bundle magnitude, Bundle sign) {
+    return OP2(X86_OR, magnitude, OP2(X86_AND, sign, bundle_signs(selector, sign.size)));
+}
+
+/* The instruction gives b if either is NaN, which is right unless b is. */
+static Bundle float_extreme(Selector *selector, X86 opcode, Bundle a, Bundle b, unsigned plain) {
+    Bundle extreme = OP2(opcode, a, b);
+    return plain & 2 ? extreme : bundle_choose(selector, bundle_compare(selector, IS_UNORDERED, b, b), a, extreme);
+}
+
+static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle c, unsigned plain) {
+    unsigned size = a.size;
+    switch (op) {
+    case OP_NEGATE: return OP2(X86_XOR, a, bundle_signs(selector, size));
+    case OP_ADD: return OP2(SIZED(ADD, size), a, b);
+    case OP_SUBTRACT: return OP2(SIZED(SUBTRACT, size), a, b);
+    case OP_MULTIPLY: return OP2(SIZED(MULTIPLY, size), a, b);
+    case OP_DIVIDE: return OP2(SIZED(DIVIDE, size), a, b);
+    case OP_FMA: return bundle_op3(selector, SIZED(FMA, size), a, b, c);
+    case OP_ABS: return bundle_abs(selector, a);
+    case OP_MIN: return float_extreme(selector, SIZED(LESSER, size), a, b, plain);
+    case OP_MAX: return float_extreme(selector, SIZED(GREATER, size), a, b, plain);
+    case OP_COPYSIGN: return copy_sign(selector, bundle_abs(selector, a), b);
+    case OP_FLOOR: return OP1(SIZED(ROUND, size), DOWNWARD, a);
+    case OP_CEIL: return OP1(SIZED(ROUND, size), UPWARD, a);
+    case OP_TRUNC: return OP1(SIZED(ROUND, size), TOWARD_ZERO, a);
+    case OP_ROUND:
+        b = copy_sign(selector, REAL(size == 8 ? 0x1.fffffffffffffp-2 : 0x1.fffffep-2), a);
+        return OP1(SIZED(ROUND, size), TOWARD_ZERO, OP2(SIZED(ADD, size), a, b));
+    case OP_SQRT: return OP1(SIZED(SQRT, size), 0, a);
+    case OP_RSQRT:
+        if (selector->request->routines->estimates_roots) return select_refined_rsqrt(selector, a);
+        return OP2(SIZED(DIVIDE, size), REAL(1), OP1(SIZED(SQRT, size), 0, a));
+    case OP_LESS: return bundle_compare(selector, IS_LESS, a, b);
+    case OP_LESS_EQUAL: return bundle_compare(selector, IS_LESS_EQUAL, a, b);
+    case OP_GREATER: return bundle_compare(selector, IS_GREATER, a, b);
+    case OP_GREATER_EQUAL: return bundle_compare(selector, IS_GREATER_EQUAL, a, b);
+    case OP_EQUAL: return bundle_compare(selector, IS_EQUAL, a, b);
+    case OP_NOT_EQUAL: return bundle_compare(selector, IS_NOT_EQUAL, a, b);
+    case OP_FLOOR_DIVIDE:
+    case OP_REMAINDER:
+    case OP_MULTIPLY_HIGH: LOGIC_OPS(OP_CASE) SHIFT_OPS(OP_CASE) OTHER_CASES break;
+    }
+    return lacks_encoding(selector, op, a);
+}
+
+static Bundle is_above(Selector *selector, Component component, Bundle a, Bundle b) {
+    if (component != U32) return OP2(SIZED(ABOVE, a.size), a, b);
+    return OP2(X86_ABOVE_32, OP2(X86_XOR, a, bundle_signs(selector, 4)), OP2(X86_XOR, b, bundle_signs(selector, 4)));
+}
+
+static Bundle multiply_longs(Selector *selector, Bundle a, Bundle b) {
+    Bundle cross = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, BITS(32)), b);
+    cross = OP2(X86_PLUS_64, cross, OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, b, BITS(32)), a));
+    return OP2(X86_PLUS_64, OP2(X86_SHIFT_LEFT_64, cross, BITS(32)), OP2(X86_TIMES_HALVES, a, b));
+}
+
+/* An f64 quotient of 32-bit integers never rounds across a whole number. The one that overflows an i32
+ * converts to the minimum, which is how it should wrap. */
+static Bundle divide_words(Selector *selector, Op op, Component component, Bundle a, Bundle b) {
+    Bundle quotient = OP2(X86_DIVIDE_64, select_conversion(selector, a, component, F64),
+                          select_conversion(selector, b, component, F64));
+    if (component == U32)
+        quotient = select_conversion(selector, quotient, F64, U32);
+    else
+        quotient = bundle_narrow(selector, X86_I32_FROM_F64,
+                                 op == OP_REMAINDER ? quotient : OP1(X86_ROUND_64, DOWNWARD, quotient));
+    Bundle result = op == OP_REMAINDER ? OP2(X86_MINUS_32, a, OP2(X86_TIMES, quotient, b)) : quotient;
+    return OP2(X86_AND_NOT, OP2(X86_SAME_32, b, BITS(0)), result);
+}
+
+/* The first axis needs no remainder, and the last no quotient. */
+Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands) {
+    Bundle one = bundle_bits(selector, 4, 1), a = OP2(X86_MINUS_32, operands[0], one);
+    if (!instruction->slot) a = divide_words(selector, OP_FLOOR_DIVIDE, I32, a, operands[1]);
+    if (instruction->part > 1) a = divide_words(selector, OP_REMAINDER, I32, a, operands[2]);
+    return OP2(X86_PLUS_32, a, one);
+}
+
+/* The even lanes' products and the odd lanes' are made apart. */
+static Bundle multiply_high(Selector *selector, Bundle a, Bundle b) {
+    Bundle half = bundle_bits(selector, 8, 32), even = OP2(X86_TIMES_HALVES, a, b);
+    Bundle odd = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, half), OP2(X86_SHIFT_RIGHT_64, b, half));
+    return OP2(X86_OR, OP2(X86_SHIFT_RIGHT_64, even, half), OP2(X86_AND, odd, bundle_bits(selector, 8, ~0ULL << 32)));
+}
+
+static Bundle select_long(Selector *selector, Op op, Bundle a, Bundle b) {
+    if (op == OP_MULTIPLY) return multiply_longs(selector, a, b);
+    if (op == OP_MIN || op == OP_MAX)
+        return bundle_choose(selector, op == OP_MIN ? OP2(X86_ABOVE_64, a, b) : OP2(X86_ABOVE_64, b, a), b, a);
+    Bundle negative = OP2(X86_ABOVE_64, BITS(0), a), folded = OP2(X86_XOR, a, negative);
+    return op == OP_ABS ? OP2(X86_MINUS_64, folded, negative)
+                        : OP2(X86_XOR, OP2(X86_SHIFT_RIGHT_64, folded, b), negative);
+}
+
+static Bundle select_integer(Selector *selector, Op op, Component component, Bundle a, Bundle b) {
+    unsigned size = a.size;
+    if (size == 8 && (op == OP_MULTIPLY || op == OP_MIN || op == OP_MAX || op == OP_ABS || op == OP_SHIFT_RIGHT))
+        return select_long(selector, op, a, b);
+    switch (op) {
+    case OP_NEGATE: return OP2(SIZED(MINUS, size), BITS(0), a);
+    case OP_ADD: return OP2(SIZED(PLUS, size), a, b);
+    case OP_SUBTRACT: return OP2(SIZED(MINUS, size), a, b);
+    case OP_MULTIPLY: return OP2(X86_TIMES, a, b);
+    case OP_MULTIPLY_HIGH: return multiply_high(selector, a, b);
+    case OP_FLOOR_DIVIDE:
+    case OP_REMAINDER: return divide_words(selector, op, component, a, b);
+    case OP_ABS: return component == U32 ? a : OP1(X86_ABS_SIGNED, 0, a);
+    case OP_MIN: return OP2(component == U32 ? X86_MIN_UNSIGNED : X86_MIN_SIGNED, a, b);
+    case OP_MAX: return OP2(component == U32 ? X86_MAX_UNSIGNED : X86_MAX_SIGNED, a, b);
+    case OP_NOT: return bundle_not(selector, a);
+    case OP_AND: return OP2(X86_AND, a, b);
+    case OP_OR: return OP2(X86_OR, a, b);
+    case OP_XOR: return OP2(X86_XOR, a, b);
+    case OP_SHIFT_LEFT: return OP2(SIZED(SHIFT_LEFT, size), a, b);
+    case OP_SHIFT_RIGHT: return OP2(component == U32 ? X86_SHIFT_RIGHT_32 : X86_SHIFT_SIGNED, a, b);
+    case OP_LESS: return is_above(selector, component, b, a);
+    case OP_GREATER: return is_above(selector, component, a, b);
+    case OP_LESS_EQUAL: return bundle_not(selector, is_above(selector, component, a, b));
+    case OP_GREATER_EQUAL: return bundle_not(selector, is_above(selector, component, b, a));
+    case OP_EQUAL: return OP2(SIZED(SAME, size), a, b);
+    case OP_NOT_EQUAL: return bundle_not(selector, OP2(SIZED(SAME, size), a, b));
+    case OP_DIVIDE:
+    case OP_FMA:
+    case OP_COPYSIGN:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_ROUND:
+    case OP_SQRT:
+    case OP_RSQRT: OTHER_CASES break;
+    }
+    return lacks_encoding(selector, op, a);
+}
+
+Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain) {
+    Bundle a = operands[0], b = operands[1], c = operands[2];
+    if (source == BOOL && op != OP_NOT) b = bundle_mask(selector, b, op == OP_SELECT ? c.size : a.size);
+    if (op == OP_SELECT) return bundle_choose(selector, a, b, c);
+    if (op == OP_OFFSET) {
+        b = select_integer(selector, OP_MAX, source, select_integer(selector, OP_MIN, source, b, c), BITS(1));
+        return OP2(SIZED(PLUS, a.size), OP2(SIZED(MINUS, a.size), a, BITS(1)), b);
+    }
+    return is_float(source) ? select_float(selector, op, a, b, c, plain) : select_integer(selector, op, source, a, b);
+}
+
+/* NaN becomes `low`. */
+static Bundle clamp(Selector *selector, Bundle a, double low, double high) {
+    return OP2(SIZED(LESSER, a.size), OP2(SIZED(GREATER, a.size), a, REAL(low)), REAL(high));
+}
+
+static Bundle integer_from_float(Selector *selector, Bundle a, Component to) {
+    if (to == U32) {
+        if (a.size == 4) a = bundle_widen(selector, X86_F64_FROM_F32, a);
+        a = OP2(X86_SUBTRACT_64, OP1(X86_ROUND_64, TOWARD_ZERO, clamp(selector, a, 0, UINT32_MAX)), REAL(0x1p31));
+        return OP2(X86_XOR, bundle_narrow(selector, X86_I32_FROM_F64, a), bundle_signs(selector, 4));
+    }
+    a = to == U8 ? clamp(selector, a, 0, UINT8_MAX) : OP2(X86_AND, a, bundle_compare(selector, IS_ORDERED, a, a));
+    if (a.size == 8)
+        return bundle_narrow(selector, X86_I32_FROM_F64, to == U8 ? a : OP2(X86_LESSER_64, a, REAL(INT32_MAX)));
+    /* Whatever is out of range converts to the minimum, whose complement is the maximum. */
+    Bundle whole = OP1(X86_I32_FROM_F32, 0, a);
+    return to == U8 ? whole : OP2(X86_XOR, whole, bundle_compare(selector, IS_GREATER_EQUAL, a, REAL(0x1p31)));
+}
+
+static Bundle double_from_integer(Selector *selector, Bundle a, Component from) {
+    if (from == I64)
+        return bundle_op3(selector, X86_FMA_64, double_from_integer(selector, bundle_words(selector, a, true), I32),
+                          REAL(0x1p32), double_from_integer(selector, bundle_words(selector, a, false), U32));
+    if (from != U32) return bundle_widen(selector, X86_F64_FROM_I32, a);
+    a = bundle_widen(selector, X86_F64_FROM_I32, OP2(X86_XOR, a, bundle_signs(selector, 4)));
+    return OP2(X86_ADD_64, a, REAL(0x1p31));
+}
+
+Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to) {
+    if (to == BOOL) return select_arithmetic(selector, OP_NOT_EQUAL, from, (Bundle[3]){a, BITS(0)}, 0);
+    if (from == BOOL) {
+        Bundle one = bundle_constant(selector, to, is_float(to) ? (Scalar){.real = 1} : (Scalar){.whole = 1});
+        return OP2(X86_AND, bundle_mask(selector, a, one.size), one);
+    }
+    if (is_float(from) && !is_float(to)) return integer_from_float(selector, a, to);
+    if (to == F64)
+        return from == F32 ? bundle_widen(selector, X86_F64_FROM_F32, a) : double_from_integer(selector, a, from);
+    if (to == F32 && from <= I32) return OP1(X86_F32_FROM_I32, 0, a);
+    if (to == F32)
+        return bundle_narrow(selector, X86_F32_FROM_F64, from == F64 ? a : double_from_integer(selector, a, from));
+    if (to == I64) return bundle_widen(selector, from == U32 ? X86_I64_FROM_U32 : X86_I64_FROM_I32, a);
+    if (from == I64) a = bundle_words(selector, a, false);
+    return to == U8 ? OP2(X86_AND, a, BITS(UINT8_MAX)) : a;
+}

@@ -1,0 +1,267 @@
+/* Writes the function that target.h describes around the placed instructions, and those of them that jump. */
+#include <string.h>
+
+#include "device/cpu/native/x86/encode.h"
+#include "ir/passes.h"
+
+/* The first streams' addresses live in registers, and the rest in the frame. Calls preserve the last four. */
+static const uint8_t stream_registers[] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
+enum { PRESERVED_STREAMS = 4 };
+
+enum {
+    PUSH = 0x50,
+    POP = 0x58,
+    ADD = 0x03,
+    COMPARE = 0x3B,
+    STORE_INTEGER = 0x89,
+    LOAD = 0x8B,
+    ADDRESS = 0x8D,
+    MULTIPLY = 0x69,
+    TEST_WORD = 0xF7
+};
+typedef enum { IF_ZERO = 0x84, IF_NOT_ZERO, IF_NOT_ABOVE, IF_NOT_LESS = 0x8D, CALL = 0xE8, ALWAYS } Jump;
+
+static void put_add(Encoder *encoder, unsigned size, Operand to, int32_t amount) {
+    put_integer(encoder, size, 0x81, 0, to);
+    put_word(encoder, amount);
+}
+
+static void put_stack(Encoder *encoder, unsigned opcode, int reg) {
+    if (reg & 8) put(encoder, 0x41);
+    put(encoder, opcode + (reg & 7));
+}
+
+/* Gives where the jump ends, so that a forward one can be aimed later. */
+static int32_t put_jump(Encoder *encoder, Jump jump, int32_t target) {
+    if (jump < CALL) put(encoder, 0x0F);
+    put(encoder, jump);
+    put_word(encoder, target - (here(encoder) + 4));
+    return here(encoder);
+}
+
+static void aim_here(Encoder *encoder, int32_t jump) {
+    int32_t distance = here(encoder) - jump;
+    if (jump && status_ok(encoder->code->status)) memcpy(encoder->code->bytes.items + jump - 4, &distance, 4);
+}
+
+static int32_t put_alignment(Encoder *encoder) {
+    while (here(encoder) % 8 && status_ok(encoder->code->status)) put(encoder, 0x90);
+    while (here(encoder) % 64 && status_ok(encoder->code->status))
+        buffer_add(encoder->code, "\x0F\x1F\x84\0\0\0\0\0", 8);
+    return here(encoder);
+}
+
+/* Leaving the vectors' upper halves in use would slow any older code that runs next. */
+static void put_zero_upper(Encoder *encoder) { buffer_add(encoder->code, "\xC5\xF8\x77", 3); }
+
+static int32_t put_test(Encoder *encoder, Location masks, Jump jump, int32_t target) {
+    put_test_bits(encoder, masks.number);
+    return put_jump(encoder, jump, target);
+}
+
+static void put_call(Encoder *encoder, Location routine) {
+    put_zero_upper(encoder);
+    put_integer(encoder, 8, ADDRESS, RDI, in_frame(offsetof(Frame, lanes)));
+    put_integer(encoder, 8, ADDRESS, RSI, in_frame(offsetof(Frame, operands)));
+    put(encoder, 0xB8 + RDX);
+    put_word(encoder, (int32_t)encoder->request->together / BLOCK);
+    put_integer(encoder, 8, 0xFF, 2, operand_at(encoder, routine));
+}
+
+static void put_all_vectors(Encoder *encoder, X86 opcode) {
+    for (size_t reg = 0; reg < x86_registers(encoder->request); reg++)
+        if (encoder->used >> reg & 1)
+            put_vector(encoder, x86_encodings[opcode], (int)reg, 0,
+                       in_frame(offsetof(Frame, saved) + reg * MOST_VECTOR_BYTES), 0);
+}
+
+/* Calls frame_serve with ELEMENTS, RDX, RAX and R11, and leaves its result in ELEMENTS. Five pushes after a call
+ * leave the stack aligned. */
+static void put_errand_routine(Encoder *encoder) {
+    const size_t lost = COUNT_OF(stream_registers) - PRESERVED_STREAMS;
+    for (size_t i = 0; i < lost; i++) put_stack(encoder, PUSH, stream_registers[i]);
+    put_all_vectors(encoder, X86_STORE);
+    put_zero_upper(encoder);
+    put_move(encoder, RDI, direct(FRAME));
+    put_move(encoder, RSI, direct(ELEMENTS));
+    put_move(encoder, RCX, direct(RAX));
+    put_move(encoder, R8, direct(R11));
+    buffer_add(encoder->code, "\x48\xB8", 2); /* mov rax, */
+    buffer_add(encoder->code, &(uintptr_t){(uintptr_t)frame_serve}, 8);
+    put_integer(encoder, 8, 0xFF, 2, direct(RAX));
+    put_move(encoder, ELEMENTS, direct(RAX));
+    put_all_vectors(encoder, X86_MOVE);
+    for (size_t i = lost; i--;) put_stack(encoder, POP, stream_registers[i]);
+    put(encoder, 0xC3);
+}
+
+static void put_errand(Encoder *encoder, Service service, unsigned table) {
+    put(encoder, 0xB8 + RDX);
+    buffer_add(encoder->code, &(Errand){service, (uint8_t)table, (uint16_t)encoder->request->together}, sizeof(Errand));
+    put_jump(encoder, CALL, encoder->errand);
+}
+
+static void put_first_lane(Encoder *encoder, unsigned size, int reg, Location vector) {
+    if (vector.region == IN_REGISTER)
+        put_vector(encoder, x86_encodings[X86_LOW_32 + (size == 8)], vector.number, 0, direct(reg), 0);
+    else
+        put_integer(encoder, size, LOAD, reg, operand_at(encoder, vector));
+}
+
+/* Taken as unsigned, an index before the start is far past the end. */
+static int32_t put_run_test(Encoder *encoder, const Location *sources) {
+    put_first_lane(encoder, 4, R11, sources[2]);
+    put_first_lane(encoder, 4, RAX, sources[1]);
+    put_add(encoder, 4, direct(RAX), -1);
+    put_integer(encoder, 8, ADDRESS, RDX, (Operand){true, RAX, (int32_t)encoder->request->together});
+    put_integer(encoder, 8, COMPARE, RDX, direct(R11));
+    return put_jump(encoder, IF_NOT_ABOVE, 0);
+}
+
+static void put_fetch(Encoder *encoder, const Placed *placed) {
+    const Kernel *kernel = encoder->request->kernel;
+    bool far = placed->opcode == X86_FETCH_ONE_64 || placed->opcode == X86_FETCH_EACH_64,
+         run = placed->opcode == X86_FETCH_RUN;
+    int32_t copied = 0;
+    put_first_lane(encoder, far ? 8 : 4, ELEMENTS, placed->sources[0]);
+    if (placed->opcode >= X86_FETCH_EACH_32) {
+        int32_t in_place =
+            run ? put_run_test(encoder, placed->sources) : put_test(encoder, placed->sources[1], IF_ZERO, 0);
+        put_errand(encoder, run ? FETCH_RUN : far ? FETCH_FAR : FETCH_NEAR, placed->immediate);
+        copied = put_jump(encoder, ALWAYS, 0);
+        aim_here(encoder, in_place);
+    }
+    if (run) put_integer(encoder, 8, ADD, ELEMENTS, direct(RAX));
+    put_integer(encoder, 8, MULTIPLY, ELEMENTS, direct(ELEMENTS));
+    put_word(encoder, (int32_t)type_size(kernel->tables.items[placed->immediate]));
+    put_integer(encoder, 8, ADD, ELEMENTS, stream_slot(stream_count(kernel) + placed->immediate));
+    aim_here(encoder, copied);
+}
+
+/* The least and the greatest are conditional moves. */
+static void put_word_operation(Encoder *encoder, const Placed *placed) {
+    Encoding encoding = x86_encodings[placed->opcode];
+    put_first_lane(encoder, 4, R11, placed->sources[1]);
+    put_first_lane(encoder, 4, RAX, placed->sources[0]);
+    if (placed->opcode >= X86_WORD_MIN) put_integer(encoder, 4, COMPARE, RAX, direct(R11));
+    put_integer(encoder, 4, (encoding.map ? 0x0F00 : 0) | encoding.opcode, RAX, direct(R11));
+    put_integer(encoder, 4, STORE_INTEGER, RAX, operand_at(encoder, placed->result));
+}
+
+static int32_t put_count(Encoder *encoder, const Location *sources) {
+    put_first_lane(encoder, 4, R11, sources[1]);
+    put_first_lane(encoder, 4, RAX, sources[0]);
+    put_integer(encoder, 4, COMPARE, RAX, direct(R11));
+    int32_t done = put_jump(encoder, IF_NOT_LESS, 0);
+    put_add(encoder, 4, direct(RAX), 1);
+    put_integer(encoder, 4, STORE_INTEGER, RAX, operand_at(encoder, sources[0]));
+    return done;
+}
+
+static void put_repeat(Encoder *encoder, const Placed *placed) {
+    int32_t top = encoder->loops[encoder->depth - 1].top;
+    int32_t done = placed->opcode == X86_REPEAT_COUNTING ? put_count(encoder, placed->sources)
+                                                         : put_test(encoder, placed->sources[0], IF_ZERO, 0);
+    put_add(encoder, 4, in_frame(offsetof(Frame, fuel)), -1);
+    put_jump(encoder, IF_NOT_ZERO, top);
+    put_errand(encoder, POLL, 0);
+    put_add(encoder, 8, direct(ELEMENTS), 0);
+    put_jump(encoder, IF_NOT_ZERO, top);
+    put_jump(encoder, ALWAYS, encoder->stop);
+    aim_here(encoder, done);
+    aim_here(encoder, encoder->loops[encoder->depth - 1].stay);
+}
+
+/* Moves on the streams of the inline folds, or all the others. */
+static void put_advances(Encoder *encoder, bool inline_folds, size_t elements) {
+    const Kernel *kernel = encoder->request->kernel;
+    for (size_t i = 0, arrays = kernel_array_count(kernel); i < stream_count(kernel); i++)
+        if (inline_folds == (i >= arrays && fold_is_inline(kernel->folds.items[i - arrays])))
+            put_add(encoder, 8, i < encoder->held ? direct(encoder->registers[i]) : stream_slot(i),
+                    (int32_t)(elements * stream_element_size(kernel, i)));
+}
+
+static void put_round_end(Encoder *encoder) {
+    const Kernel *kernel = encoder->request->kernel;
+    int32_t round = (int32_t)round_size(encoder->request);
+    put_advances(encoder, false, (size_t)round);
+    if (code_has(&kernel->code, OP_POSITION)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
+    put_add(encoder, 8, direct(REMAINING), -round);
+    if (kernel->folds.count) put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING)), put_word(encoder, TILE - 1);
+    put_jump(encoder, IF_NOT_ZERO, encoder->round);
+}
+
+static void put_tile_end(Encoder *encoder) {
+    if (!encoder->request->kernel->folds.count) return;
+    put_advances(encoder, true, BLOCK);
+    put_add(encoder, 8, direct(REMAINING), 0);
+    put_jump(encoder, IF_NOT_ZERO, encoder->tile);
+}
+
+static void put_any(Encoder *encoder, const Placed *placed) {
+    Location first = placed->sources[0];
+    switch (placed->opcode) {
+    case X86_STOP_IF_ANY: put_test(encoder, first, IF_NOT_ZERO, encoder->stop); break;
+    case X86_CALL: put_call(encoder, first); break;
+    case X86_BEGIN_TILE: encoder->tile = here(encoder); break;
+    case X86_END_TILE: put_tile_end(encoder); break;
+    case X86_BEGIN_ROUND: encoder->round = put_alignment(encoder); break;
+    case X86_END_ROUND: put_round_end(encoder); break;
+    case X86_ENTER:
+        encoder->loops[encoder->depth].stay = 0;
+        encoder->loops[encoder->depth++].skip = put_test(encoder, first, IF_ZERO, 0);
+        break;
+    case X86_TOP: encoder->loops[encoder->depth - 1].top = put_alignment(encoder); break;
+    case X86_STAY: encoder->loops[encoder->depth - 1].stay = put_test(encoder, first, IF_ZERO, 0); break;
+    case X86_REPEAT_IF_ANY:
+    case X86_REPEAT_COUNTING: put_repeat(encoder, placed); break;
+    case X86_LEAVE: aim_here(encoder, encoder->loops[--encoder->depth].skip); break;
+    default:
+        (placed->opcode >= X86_WORD_PLUS      ? put_word_operation
+         : placed->opcode >= X86_FETCH_ONE_32 ? put_fetch
+                                              : put_placed)(encoder, placed);
+    }
+}
+
+/* The registers that the caller expects back. An odd number of pushes leaves the stack aligned for calls. */
+static size_t saved_registers(const Encoder *encoder, int saved[8]) {
+    size_t count = 0;
+    saved[count++] = FRAME, saved[count++] = REMAINING;
+    for (size_t i = 0; i < encoder->held; i++)
+        if (encoder->registers[i] >= R12) saved[count++] = encoder->registers[i];
+    if (count % 2 == 0) saved[count++] = RCX;
+    return count;
+}
+
+static void put_return(Encoder *encoder) {
+    int saved[8];
+    if (encoder->request->beyond_cache) buffer_add(encoder->code, "\x0F\xAE\xF8", 3); /* sfence */
+    put_zero_upper(encoder);
+    put_move(encoder, RAX, direct(REMAINING));
+    for (size_t i = saved_registers(encoder, saved); i--;) put_stack(encoder, POP, saved[i]);
+    put(encoder, 0xC3);
+}
+
+size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) {
+    const Kernel *kernel = request->kernel;
+    size_t room = x86_needs_calls(kernel) ? PRESERVED_STREAMS : COUNT_OF(stream_registers);
+    Encoder encoder = {request, code, stream_registers + COUNT_OF(stream_registers) - room,
+                       .held = size_min(room, stream_count(kernel))};
+    for (uint32_t i = 0; i < machine->placed.count; i++) encoder.used |= 1U << machine->placed.items[i].result.number;
+    encoder.constants = put_alignment(&encoder);
+    buffer_add(code, buffer_text(&machine->constants), buffer_size(&machine->constants));
+    encoder.stop = here(&encoder);
+    put_return(&encoder);
+    encoder.errand = here(&encoder);
+    if (kernel->tables.count || code_has(&kernel->code, OP_LOOP)) put_errand_routine(&encoder);
+    size_t entry = buffer_size(code);
+    int saved[8];
+    buffer_add(code, "\xF3\x0F\x1E\xFA", 4); /* endbr64 */
+    for (size_t i = 0, count = saved_registers(&encoder, saved); i < count; i++) put_stack(&encoder, PUSH, saved[i]);
+    put_move(&encoder, FRAME, direct(RDI));
+    put_move(&encoder, REMAINING, direct(RSI));
+    for (size_t i = 0; i < encoder.held; i++) put_move(&encoder, encoder.registers[i], stream_slot(i));
+    for (uint32_t i = 0; i < machine->placed.count; i++) put_any(&encoder, &machine->placed.items[i]);
+    put_return(&encoder);
+    return entry;
+}

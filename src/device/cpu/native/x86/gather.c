@@ -1,0 +1,85 @@
+/* Selects reads of a table. One element for all the lanes is broadcast, and neighbouring ones are loaded where they
+ * lie, like an input's; only scattered ones, and runs that cross an edge, are first copied side by side. */
+#include "device/cpu/native/x86/select.h"
+
+Bundle select_position(Selector *selector, unsigned size) {
+    Vector first =
+        vector_op(selector, SIZED(BROADCAST, size), 0, vector_in_frame(selector, offsetof(Frame, position)), 0, 0);
+    return bundle_op2(selector, SIZED(PLUS, size), bundle_repeat(size, first),
+                      bundle_rising(selector, size, selector->first));
+}
+
+Vector word_of(Selector *selector, Ref ref) {
+    if (selector->instructions[ref].op == OP_POSITION) {
+        Vector first = vector_in_frame(selector, offsetof(Frame, position));
+        return selector->first
+                   ? vector_word_op(selector, X86_WORD_PLUS, first, bundle_bits(selector, 4, selector->first).at[0])
+                   : first;
+    }
+    return selector->words[ref] ? selector->words[ref] : value_of(selector, ref).at[0];
+}
+
+/* An address that is computed in integer registers is ready long before the arithmetic that waits for its elements. */
+void select_word(Selector *selector, Ref ref) {
+    static const uint8_t opcodes[OP_COUNT] = {
+        [OP_ADD] = X86_WORD_PLUS, [OP_SUBTRACT] = X86_WORD_MINUS, [OP_MULTIPLY] = X86_WORD_TIMES,
+        [OP_MIN] = X86_WORD_MIN,  [OP_MAX] = X86_WORD_MAX,        [OP_OFFSET] = X86_WORD_MINUS};
+    const Instruction *instruction = &selector->instructions[ref];
+    const Ref *refs = instruction->operands;
+    if (instruction->component != I32 || !opcodes[instruction->op] || selector->spreads[ref] == SPREAD_ANY) return;
+    Vector a = word_of(selector, refs[0]), b = word_of(selector, refs[1]);
+    if (instruction->op == OP_OFFSET) {
+        Vector one = bundle_bits(selector, 4, 1).at[0];
+        b = vector_word_op(selector, X86_WORD_MIN, b, word_of(selector, refs[2]));
+        a = vector_word_op(selector, X86_WORD_PLUS, a, vector_word_op(selector, X86_WORD_MAX, b, one));
+        b = one;
+    }
+    selector->words[ref] = vector_word_op(selector, opcodes[instruction->op], a, b);
+}
+
+static Bundle broadcast_part(Selector *selector, Component component, unsigned part) {
+    unsigned stored = (unsigned)component_size(component), size = (unsigned)lane_size(component);
+    Vector address = vector_at(selector, (Location){IN_STREAM, FETCHED, (int32_t)(part * stored)}, true);
+    Bundle value = bundle_repeat(
+        size, vector_op(selector, stored == 1 ? X86_BROADCAST_BYTE : SIZED(BROADCAST, size), 0, address, 0, 0));
+    return stored > 1 ? value : select_conversion(selector, value, U32, component);
+}
+
+static bool is_run(const Selector *selector, const Instruction *offset) {
+    const uint8_t *spreads = selector->spreads;
+    return offset->op == OP_OFFSET && offset->component == I32 && spreads[offset->operands[0]] <= SPREAD_SAME &&
+           spreads[offset->operands[1]] == SPREAD_RISING;
+}
+
+/* Offsets that are not known to rise often do, such as those that wrap around an edge. */
+static void fetch_each(Selector *selector, unsigned table, Bundle offsets) {
+    unsigned size = offsets.size;
+    bundle_to_block(selector, 0, offsets);
+    Bundle starts = bundle_op2(selector, SIZED(MINUS, size), offsets, bundle_rising(selector, size, 0));
+    Vector first = vector_op(selector, SIZED(BROADCAST, size), 0, starts.at[0], 0, 0);
+    Vector differences = bundle_any(selector, bundle_op2(selector, X86_XOR, starts, bundle_repeat(size, first)));
+    vector_fetch(selector, SIZED(FETCH_EACH, size), table, first, differences, 0);
+}
+
+void select_gather(Selector *selector, Ref ref) {
+    const Instruction *gather = &selector->instructions[ref], *offset = &selector->instructions[gather->operands[0]];
+    Type type = selector->kernel->tables.items[gather->slot];
+    Bundle parts[MOST_COMPONENTS] = {{0}}, offsets = value_of(selector, gather->operands[0]);
+    if (selector->spreads[ref] <= SPREAD_SAME) {
+        vector_fetch(selector, SIZED(FETCH_ONE, offsets.size), gather->slot, word_of(selector, gather->operands[0]), 0,
+                     0);
+        for (unsigned part = 0; part < shape_count(type.shape); part++)
+            parts[part] = broadcast_part(selector, type.component, part);
+    } else {
+        if (is_run(selector, offset))
+            vector_fetch(selector, X86_FETCH_RUN, gather->slot, word_of(selector, offset->operands[0]),
+                         word_of(selector, offset->operands[1]), word_of(selector, offset->operands[2]));
+        else
+            fetch_each(selector, gather->slot, offsets);
+        if (is_run(selector, offset)) select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
+        select_load(selector, FETCHED, type, parts);
+        if (type.shape == SCALAR && component_size(type.component) > 1)
+            parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
+    }
+    set_parts(selector, ref, parts);
+}

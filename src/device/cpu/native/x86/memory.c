@@ -1,0 +1,194 @@
+/* Selects the transfers between packed arrays and bundles. AVX2's shuffles work within each half of a vector, so the
+ * low halves are filled with the first elements and the high halves with the later ones, and then both are transposed.
+ */
+#include "device/cpu/native/x86/select.h"
+
+enum { HALF = AVX2_BYTES / 2 };
+
+/* The elements of one vector's lanes, in an array. */
+typedef struct {
+    Selector *selector;
+    uint16_t stream;
+    int32_t start;
+    int32_t size;    /* of an element */
+    int32_t between; /* from the low half's elements to the high half's */
+    bool streaming;
+} Span;
+
+#define OP(opcode, immediate, a, b) vector_op(span->selector, opcode, immediate, a, b, 0)
+/* Lanes i and j of a, then k and l of b. */
+#define TAKE(a, i, j, b, k, l) OP(X86_SHUFFLE, (i) | (j) << 2 | (k) << 4 | (l) << 6, a, b)
+
+static Span span_of(Selector *selector, size_t stream, Type type, unsigned vector) {
+    int32_t size = (int32_t)type_size(type), lanes = (int32_t)(vector_bytes(selector) / lane_size(type.component));
+    int32_t first = stream == FETCHED ? 0 : (int32_t)selector->first;
+    return (Span){selector, (uint16_t)stream, (first + (int32_t)vector * lanes) * size, size,
+                  .between = lanes / 2 * size};
+}
+
+static Vector at(const Span *span, int32_t offset, bool address) {
+    return vector_at(span->selector, (Location){IN_STREAM, span->stream, span->start + offset}, address);
+}
+
+static Vector load_halves(const Span *span, int32_t low, int32_t high) {
+    Vector half = OP(X86_LOAD_HALF, 0, at(span, low, true), 0);
+    return OP(X86_INSERT_HALF, 1, half, at(span, high, true));
+}
+
+static Vector load_row(const Span *span, int32_t offset) { return load_halves(span, offset, offset + span->between); }
+
+static void store(const Span *span, X86 opcode, int32_t offset, Vector value) {
+    Machine *machine = span->selector->machine;
+    if (value && machine->vectors.items[value].home.region == IN_STREAM) value = OP(X86_MOVE, 0, value, 0);
+    (void)LIST_PUSH(span->selector->stores, ((Store){opcode, at(span, offset, true), value}), machine->status);
+}
+
+static void store_row(const Span *span, int32_t offset, Vector row) {
+    store(span, span->streaming ? X86_STREAM_HALF : X86_STORE_HALF, offset, row);
+    if (span->streaming)
+        store(span, X86_STREAM_HALF, offset + span->between, OP(X86_EXTRACT_HALF, 1, row, 0));
+    else
+        store(span, X86_STORE_HIGH_HALF, offset + span->between, row);
+}
+
+/* Of as many vectors as a half has lanes. */
+static void transpose(const Span *span, Vector *rows, unsigned count) {
+    Vector mixed[4] = {0};
+    if (count == 4) {
+        for (int i = 0; i < 4; i++)
+            mixed[i] = OP(i % 2 ? X86_UNPACK_HIGH_32 : X86_UNPACK_LOW_32, 0, rows[i & 2], rows[i | 1]);
+    } else {
+        mixed[0] = rows[0], mixed[2] = rows[1];
+    }
+    for (unsigned i = 0; i < count; i++)
+        rows[i] = OP(i % 2 ? X86_UNPACK_HIGH_64 : X86_UNPACK_LOW_64, 0, mixed[i / 2], mixed[i / 2 + 2]);
+}
+
+/* An element of a half's size or more goes in squares, the last of which may overlap the one before. */
+static void load_squares(const Span *span, unsigned width, unsigned side, Vector *parts) {
+    for (unsigned next = 0; next < width; next += side) {
+        unsigned first = (unsigned)size_min(next, width - side);
+        for (unsigned i = 0; i < side; i++)
+            parts[first + i] = load_row(span, (int32_t)(i * (unsigned)span->size + first * HALF / side));
+        transpose(span, parts + first, side);
+    }
+}
+
+static void store_squares(const Span *span, unsigned width, unsigned side, const Vector *parts) {
+    for (unsigned next = 0; next < width; next += side) {
+        unsigned first = (unsigned)size_min(next, width - side);
+        Vector rows[4] = {0};
+        for (unsigned i = 0; i < side; i++) rows[i] = parts[first + i];
+        transpose(span, rows, side);
+        for (unsigned i = 0; i < side; i++)
+            store_row(span, (int32_t)(i * (unsigned)span->size + first * HALF / side), rows[i]);
+    }
+}
+
+static void load_pairs(const Span *span, Vector *parts) {
+    Vector a = load_row(span, 0), b = load_row(span, HALF);
+    parts[0] = TAKE(a, 0, 2, b, 0, 2);
+    parts[1] = TAKE(a, 1, 3, b, 1, 3);
+}
+
+static void store_pairs(const Span *span, const Vector *parts) {
+    store_row(span, 0, OP(X86_UNPACK_LOW_32, 0, parts[0], parts[1]));
+    store_row(span, HALF, OP(X86_UNPACK_HIGH_32, 0, parts[0], parts[1]));
+}
+
+/* The rows are x0 y0 z0 x1, y1 z1 x2 y2 and z2 x3 y3 z3. */
+static void load_triples(const Span *span, Vector *parts) {
+    Vector a = load_row(span, 0), b = load_row(span, HALF), c = load_row(span, 2 * HALF);
+    Vector yz = TAKE(a, 1, 2, b, 0, 1), xy = TAKE(b, 2, 3, c, 1, 2);
+    parts[0] = TAKE(a, 0, 3, xy, 0, 2);
+    parts[1] = TAKE(yz, 0, 2, xy, 1, 3);
+    parts[2] = TAKE(yz, 1, 3, c, 0, 3);
+}
+
+static void store_triples(const Span *span, const Vector *parts) {
+    Vector xy = TAKE(parts[0], 0, 2, parts[1], 0, 2), yz = TAKE(parts[1], 1, 3, parts[2], 1, 3);
+    Vector zx = TAKE(parts[2], 0, 2, parts[0], 1, 3);
+    store_row(span, 0, TAKE(xy, 0, 2, zx, 0, 2));
+    store_row(span, HALF, TAKE(yz, 0, 2, xy, 1, 3));
+    store_row(span, 2 * HALF, TAKE(zx, 1, 3, yz, 1, 3));
+}
+
+enum { ZERO_BYTE = 0x80 };
+
+/* The high half is loaded so as to end where the elements do, since nothing beyond may be read. */
+static void load_bytes(const Span *span, unsigned width, Vector *parts) {
+    if (width == 1) {
+        parts[0] = OP(X86_I32_FROM_U8, 0, at(span, 0, true), 0);
+        return;
+    }
+    unsigned high = 8 * width - HALF;
+    Vector bytes = load_halves(span, 0, (int32_t)high);
+    for (unsigned part = 0; part < width; part++) {
+        uint32_t picks[8];
+        for (unsigned i = 0; i < 8; i++) picks[i] = ZERO_BYTE * 0x01010100U | (i * width + part - (i < 4 ? 0 : high));
+        parts[part] = OP(X86_SHUFFLE_BYTES, 0, bytes, vector_constant(span->selector, picks));
+    }
+}
+
+static void store_bytes(const Span *span, unsigned width, const Vector *parts) {
+    Vector bytes = 0;
+    for (unsigned part = 0; part < width; part++) {
+        uint8_t picks[AVX2_BYTES];
+        for (unsigned i = 0; i < AVX2_BYTES; i++)
+            picks[i] = (uint8_t)(i % HALF < 4 * width && i % HALF % width == part ? i % HALF / width * 4 : ZERO_BYTE);
+        Vector placed = OP(X86_SHUFFLE_BYTES, 0, parts[part], vector_constant(span->selector, picks));
+        bytes = part ? OP(X86_OR, 0, bytes, placed) : placed;
+    }
+    uint32_t order[8];
+    for (unsigned i = 0; i < 8; i++) order[i] = i < width ? i : 4 + i - width;
+    if (width < 4) bytes = OP(X86_PERMUTE_WORDS, 0, vector_constant(span->selector, order), bytes);
+    store(span, width == 1 ? X86_STORE_QUARTER : width == 4 ? X86_STORE : X86_STORE_HALF, 0, bytes);
+    if (width == 3) store(span, X86_STORE_QUARTER, HALF, OP(X86_EXTRACT_HALF, 1, bytes, 0));
+}
+
+void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
+    unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
+    for (unsigned i = 0; i < bundle_count(selector, size); i++) {
+        Span span = span_of(selector, stream, type, i);
+        Vector loaded[MOST_COMPONENTS] = {0};
+        if (has_avx512(selector) && width > 1)
+            wide_load(selector, (Location){IN_STREAM, span.stream, span.start}, type, loaded);
+        else if (component_size(type.component) == 1)
+            load_bytes(&span, width, loaded);
+        else if (width == 1)
+            loaded[0] = at(&span, 0, false);
+        else if (width >= side)
+            load_squares(&span, width, side, loaded);
+        else
+            (width == 2 ? load_pairs : load_triples)(&span, loaded);
+        for (unsigned part = 0; part < width; part++)
+            parts[part].size = (uint8_t)size, parts[part].at[i] = loaded[part];
+    }
+    if (type.component == BOOL) parts[0] = bundle_op2(selector, X86_ABOVE_32, parts[0], bundle_bits(selector, 4, 0));
+}
+
+void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts) {
+    unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
+    Bundle truths = type.component == BOOL ? select_conversion(selector, parts[0], BOOL, U8) : parts[0];
+    for (unsigned i = 0; i < bundle_count(selector, size); i++) {
+        Span span = span_of(selector, stream, type, i);
+        Vector stored[MOST_COMPONENTS] = {truths.at[i]};
+        for (unsigned part = 1; part < width; part++) stored[part] = parts[part].at[i];
+        /* Stores past the cache must be aligned, which overlapping squares are not. */
+        span.streaming = selector->request->beyond_cache && !selector->request->kernel->folds.count &&
+                         (width < side || width % side == 0);
+        if (has_avx512(selector) && width > 1)
+            wide_store(selector, (Location){IN_STREAM, span.stream, span.start}, type, stored,
+                       selector->request->beyond_cache ? X86_STREAM : X86_STORE);
+        else if (has_avx512(selector) && component_size(type.component) == 1)
+            store(&span, X86_STORE_BYTES, 0, stored[0]);
+        else if (component_size(type.component) == 1)
+            store_bytes(&span, width, stored);
+        else if (width == 1)
+            store(&span, span.streaming ? X86_STREAM : X86_STORE, 0, stored[0]);
+        else if (width >= side)
+            store_squares(&span, width, side, stored);
+        else
+            (width == 2 ? store_pairs : store_triples)(&span, stored);
+    }
+}

@@ -1,0 +1,145 @@
+/* What the parts of the x86 instruction selector share. select.c walks the kernel, bundle.c has the
+ * basic steps, and the others select arithmetic, math functions, transfers to and from arrays, gathers, loops and
+ * folds. */
+#ifndef DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
+#define DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
+
+#include "base/limits.h"
+#include "device/cpu/native/spread.h"
+#include "device/cpu/native/x86/x86.h"
+
+/* One value for all the elements that are worked on together. A bool is a mask, in lanes of either size. */
+typedef struct {
+    uint8_t size; /* of a lane: 4 or 8 */
+    Vector at[MOST_IN_BUNDLE];
+} Bundle;
+
+/* A store that waits until every input has been read, since an output may be an input. */
+typedef struct {
+    X86 opcode;
+    Vector address, value;
+} Store;
+typedef LIST(Store) Stores;
+
+enum { MOST_PINNED = 16 };
+
+/* An open loop. Where its lanes may leave in different rounds it is masked, and keeps those still in it in `kept`. */
+typedef struct {
+    Ref head, end;
+    bool masked;
+    Bundle kept, outer; /* the latter is what was active before it */
+    unsigned pinned;    /* how many of its variables' vectors live in registers while it runs */
+    Vector homes[MOST_PINNED], registers[MOST_PINNED];
+} Loop;
+
+typedef struct {
+    Machine *machine;
+    const Request *request;
+    const Kernel *kernel;
+    const Instruction *instructions;
+    uint8_t *spreads;
+    Bundle *values; /* of each instruction; of size 0 until it is selected */
+    Vector *words;  /* of each instruction, its first lane as an integer in the frame; or 0 */
+    uint32_t next_word;
+    Table constants;
+    Stores stores;
+    unsigned first; /* element of the round at which the bundles begin */
+    Vector rare;    /* the masks of the rare cases not yet tested for, all in one */
+    Bundle active;  /* the lanes that have not left a loop; of size 0 for all */
+    Loop loops[LIMIT_LOOP_DEPTH];
+    unsigned depth;
+    Vector (*lanes)[MOST_IN_BUNDLE]; /* of each inline fold, where they are held in registers */
+} Selector;
+
+/* A leaf is selected when it is first asked for. */
+Bundle value_of(Selector *selector, Ref ref);
+/* Sets the values of the loads, or the gathers, of one element, which stand together. */
+void set_parts(Selector *selector, Ref ref, const Bundle *parts);
+
+static inline unsigned vector_bytes(const Selector *selector) { return selector->request->vector_bytes; }
+static inline bool has_avx512(const Selector *selector) { return vector_bytes(selector) == AVX512_BYTES; }
+
+static inline unsigned bundle_count(const Selector *selector, unsigned size) {
+    return selector->request->together * size / vector_bytes(selector);
+}
+
+/* The _32 or _64 form of an instruction. */
+#define SIZED(name, size) ((X86)(X86_##name##_32 + ((size) == 8)))
+
+Vector vector_at(Selector *selector, Location home, bool address);
+Vector vector_constant(Selector *selector, const void *bytes);
+/* Of a constant. */
+Vector vector_address(Selector *selector, const void *bytes);
+/* Under AVX-512, any words of a and then b. */
+Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks);
+Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c);
+/* For an instruction without a result, or with one in a register of its own. */
+void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
+void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c);
+/* Room in the frame for one 32-bit integer, and one that is computed there. */
+Vector vector_new_word(Selector *selector);
+Vector vector_word_op(Selector *selector, X86 opcode, Vector a, Vector b);
+/* An address. */
+Vector vector_in_frame(Selector *selector, size_t offset);
+
+Bundle bundle_repeat(unsigned size, Vector vector);
+Bundle bundle_bits(Selector *selector, unsigned size, uint64_t bits);
+Bundle bundle_real(Selector *selector, unsigned size, double value);
+Bundle bundle_constant(Selector *selector, Component component, Scalar value);
+/* first, first + 1 and so on. */
+Bundle bundle_rising(Selector *selector, unsigned size, unsigned first);
+/* The sign bit of each lane. */
+Bundle bundle_signs(Selector *selector, unsigned size);
+
+Bundle bundle_op1(Selector *selector, X86 opcode, unsigned immediate, Bundle a);
+Bundle bundle_op2(Selector *selector, X86 opcode, Bundle a, Bundle b);
+Bundle bundle_op3(Selector *selector, X86 opcode, Bundle a, Bundle b, Bundle c);
+Bundle bundle_compare(Selector *selector, unsigned predicate, Bundle a, Bundle b);
+Bundle bundle_not(Selector *selector, Bundle a);
+Bundle bundle_abs(Selector *selector, Bundle a);
+Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no);
+Bundle bundle_widen(Selector *selector, X86 opcode, Bundle a);
+Bundle bundle_narrow(Selector *selector, X86 opcode, Bundle a);
+/* The low or the high 32 bits of each 64. */
+Bundle bundle_words(Selector *selector, Bundle a, bool high);
+Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size);
+/* All its vectors' bits in one. */
+Vector bundle_any(Selector *selector, Bundle a);
+void bundle_to_block(Selector *selector, size_t block, Bundle a);
+
+/* Whether an instruction is selected here, and not left to a routine. */
+bool arithmetic_is_inline(const Instruction *instruction);
+/* `plain` has a bit for each operand that is a constant, and not NaN. */
+Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain);
+Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands);
+Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to);
+
+bool math_is_inline(const Instruction *instruction);
+Bundle select_math(Selector *selector, const Instruction *instruction, const Bundle *operands);
+Bundle select_refined_rsqrt(Selector *selector, Bundle x);
+/* Returns from the code if a math function has met a rare case since the last such test. */
+void select_rare_test(Selector *selector);
+
+/* Of what follows so many bytes of a stream, if the data is beyond the cache. */
+void select_prefetch(Selector *selector, size_t stream, size_t bytes);
+void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
+/* Adds to the selector's stores. */
+void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts);
+/* For those two, under AVX-512: one vector of each part, to or from the elements at an address. */
+void wide_load(Selector *selector, Location at, Type type, Vector *parts);
+void wide_store(Selector *selector, Location at, Type type, const Vector *parts, X86 opcode);
+
+Bundle select_position(Selector *selector, unsigned size);
+/* Something whose first lane is the value's. */
+Vector word_of(Selector *selector, Ref ref);
+/* Sets an instruction's word, where that spares a wait for vectors. */
+void select_word(Selector *selector, Ref ref);
+void select_gather(Selector *selector, Ref ref);
+/* Selects one or more of a loop's own instructions, and gives the last. */
+Ref select_loop_part(Selector *selector, Ref ref);
+
+void select_fold_starts(Selector *selector);
+void select_fold(Selector *selector, size_t index, Bundle value);
+void select_fold_ends(Selector *selector);
+
+#endif

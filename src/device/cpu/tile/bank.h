@@ -1,0 +1,42 @@
+/* A bank is a row of accumulators of one fold, laid out field by field so that loops over it can be vectorised. Every
+ * field has 64 bits. The components of a vector are simply neighbouring accumulators. */
+#ifndef DEW_DEVICE_CPU_TILE_BANK_H
+#define DEW_DEVICE_CPU_TILE_BANK_H
+
+#include "ir/reduction.h"
+
+typedef struct {
+    Scalar *at;
+    size_t stride; /* from one field to the next */
+} Bank;
+
+/* Packed values of a fold's component, as an array of {slabs, rows, columns}. */
+typedef struct {
+    const void *at;
+    size_t slabs, rows, columns;
+    size_t pitch; /* from row to row, which is more than the columns only in one slab that is taken */
+} Grid;
+
+typedef struct {
+    void (*clear)(Bank bank, size_t count);
+    void (*merge)(Bank bank, Bank next, size_t count);
+    /* Folds each column of each slab into an accumulator. The first row is at `position`, from 1. */
+    void (*take)(Bank bank, Grid grid, size_t position);
+    /* Whether `take` has left a sum that is not finite, perhaps only because it overflowed on the way. */
+    bool (*is_in_doubt)(Bank bank, size_t count);
+    /* A slower `take` that leaves no doubt. */
+    void (*take_singly)(Bank bank, Grid grid, size_t position);
+    /* Folds each column of one slab into an accumulator of `carry`, and leaves each step's in `steps`. */
+    void (*scan)(Bank carry, Grid grid, Bank steps);
+    /* Folds each row of one slab into the row of accumulators that its index names, if that is from 1 to `bins`. */
+    void (*scatter)(Bank bank, Grid grid, const int64_t *indices, size_t bins);
+    /* Makes accumulators of a sum, a min or a max from packed values. */
+    void (*load)(Bank bank, size_t count, Component component, const void *from);
+    /* Packs the results of accumulators of `length` values each, and spoils the bank. */
+    void (*store)(Bank bank, size_t count, Reduction op, size_t length, Component component, void *to);
+    /* Packs accumulators over the values that they were loaded from. A float whose value has not changed keeps its
+     * bits, even a NaN's or a zero's, since a host may have packed something else there. */
+    void (*update)(Bank bank, size_t count, Reduction op, Component component, void *to);
+} BankRoutines;
+
+#endif

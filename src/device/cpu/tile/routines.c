@@ -1,0 +1,118 @@
+/* Arithmetic, conversions, and moving between packed arrays and lanes. */
+#include "device/cpu/tile/routines.h"
+
+#include "ir/arithmetic.h"
+
+/* Every step names three operands, so that all routines can be written alike. These are macros so that an
+ * operand which the expression does not mention is never read. */
+#define a (x[i])
+#define b (y[i])
+#define c (z[i])
+
+#define ROUTINE(name, A, T, R, expression) \
+    static void name(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Lanes first = lanes[operands[1]], second = lanes[operands[2]], third = lanes[operands[3]]; \
+        const A *x = first.at; \
+        const T *y = second.at, *z = third.at; \
+        for (R *out = lanes[operands[0]].at; blocks--; \
+             out += BLOCK, x += first.step, y += second.step, z += third.step) { \
+            EACH_LANE (i) out[i] = (R)(expression); \
+        } \
+    }
+
+#define SAME(T) T
+#define TEST(T) int32_t
+#define OPERATION(OP, C, T, RESULT, expression) ROUTINE(do_##OP##_##C, T, T, RESULT(T), expression)
+#define CONVERSION(FROM, T, TO, R, expression) ROUTINE(convert_##FROM##_##TO, T, T, R, expression)
+
+ARITHMETIC(OPERATION)
+CONVERSIONS(CONVERSION)
+/* Masks, because compilers will not load both sides of a `?:` unasked. */
+ROUTINE(select_32, int32_t, uint32_t, uint32_t, c ^ ((b ^ c) & -(uint32_t)a))
+ROUTINE(select_64, int32_t, uint64_t, uint64_t, c ^ ((b ^ c) & -(uint64_t)a))
+
+#undef a
+#undef b
+#undef c
+
+#define GATHER(name, Offset, Stored, Lane, loaded) \
+    static void name(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Offset *offsets = lanes[operands[1]].at; \
+        const Stored *table = (const Stored *)lanes[operands[2]].at + operands[3]; \
+        const size_t width = operands[4], step = lanes[operands[1]].step; \
+        for (Lane *out = lanes[operands[0]].at; blocks--; out += BLOCK, offsets += step) \
+            for (int i = 0; i < BLOCK; i++) out[i] = table[offsets[i] * width] loaded; \
+    }
+#define GATHERS(name, ...) GATHER(gather_##name, uint32_t, __VA_ARGS__) GATHER(gather_far_##name, uint64_t, __VA_ARGS__)
+
+GATHERS(truths, uint8_t, uint32_t, != 0)
+GATHERS(bytes, uint8_t, uint32_t, )
+GATHERS(words, uint32_t, uint32_t, )
+GATHERS(longs, uint64_t, uint64_t, )
+
+static size_t stored_kind(Component component) { return component == BOOL ? 0 : component_size(component); }
+
+static Routine *find_gather(const Instruction *instruction) {
+#define BOTH(name) \
+    { gather_##name, gather_far_##name }
+    static Routine *const gathers[9][2] = {BOTH(truths), BOTH(bytes), [4] = BOTH(words), [8] = BOTH(longs)};
+    return gathers[stored_kind(instruction->component)][instruction->source == I64];
+}
+
+static Routine *find_operation(const Instruction *instruction) {
+#define OPERATION_ENTRY(OP, C, T, RESULT, expression) [OP_##OP][C] = do_##OP##_##C,
+#define CONVERSION_ENTRY(FROM, T, TO, R, expression) [FROM][TO] = convert_##FROM##_##TO,
+    static Routine *const operations[OP_COUNT][COMPONENT_COUNT] = {ARITHMETIC(OPERATION_ENTRY)};
+    static Routine *const conversions[COMPONENT_COUNT][COMPONENT_COUNT] = {CONVERSIONS(CONVERSION_ENTRY)};
+    if (instruction->op == OP_GATHER) return find_gather(instruction);
+    if (instruction->op == OP_SELECT) return lane_size(instruction->component) == 8 ? select_64 : select_32;
+    if (instruction->op == OP_CONVERT) return conversions[instruction->source][instruction->component];
+    Routine *routine = is_float(instruction->source) ? OF_VARIANT(math)(instruction->op, instruction->source) : NULL;
+    return routine ? routine : operations[instruction->op][instruction->source];
+}
+
+/* With the width known, the compiler turns these into shuffles. */
+#define TRANSFERS(WIDTH, name, Stored, Lane, loaded) \
+    static void split_##name##_##WIDTH(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Stored *packed = lanes[operands[0]].at; \
+        Lane *parts[WIDTH]; \
+        for (int part = 0; part < WIDTH; part++) parts[part] = lanes[operands[1 + part]].at; \
+        for (size_t at = 0; at < blocks * BLOCK; at += BLOCK, packed += (size_t)BLOCK * WIDTH) { \
+            EACH_LANE (i) \
+                for (int part = 0; part < WIDTH; part++) (parts[part] + at)[i] = packed[i * WIDTH + part] loaded; \
+        } \
+    } \
+    static void join_##name##_##WIDTH(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Lane *parts[WIDTH]; \
+        for (int part = 0; part < WIDTH; part++) parts[part] = lanes[operands[1 + part]].at; \
+        for (Stored *packed = lanes[operands[0]].at; blocks--; packed += (size_t)BLOCK * WIDTH) { \
+            EACH_LANE (i) \
+                for (int part = 0; part < WIDTH; part++) packed[i * WIDTH + part] = (Stored)parts[part][i]; \
+            for (int part = 0; part < WIDTH; part++) parts[part] += lanes[operands[1 + part]].step; \
+        } \
+    }
+
+#define VECTOR_WIDTHS(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__)
+#define ALL_WIDTHS(X, ...) VECTOR_WIDTHS(X, __VA_ARGS__) X(9, __VA_ARGS__) X(16, __VA_ARGS__)
+
+TRANSFERS(1, truths, uint8_t, uint32_t, != 0)
+VECTOR_WIDTHS(TRANSFERS, bytes, uint8_t, uint32_t, )
+ALL_WIDTHS(TRANSFERS, words, uint32_t, uint32_t, )
+ALL_WIDTHS(TRANSFERS, longs, uint64_t, uint64_t, )
+
+static Routine *find_transfer(Type type, bool joins) {
+#define ENTRY(WIDTH, name, size) [size][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},
+    static Routine *const transfers[9][MOST_COMPONENTS + 1][2] = {
+        ENTRY(1, truths, 0) VECTOR_WIDTHS(ENTRY, bytes, 1) ALL_WIDTHS(ENTRY, words, 4) ALL_WIDTHS(ENTRY, longs, 8)};
+    return transfers[stored_kind(type.component)][shape_count(type.shape)][joins];
+}
+
+static Routine *find_split(Type type) { return find_transfer(type, false); }
+static Routine *find_join(Type type) { return find_transfer(type, true); }
+
+#define QUOTED_NOW(name) #name
+#define QUOTED(name) QUOTED_NOW(name)
+
+const Routines OF_VARIANT(routines) = {
+    QUOTED(VARIANT),        HAS_FMA,          find_operation, find_split, find_join, OF_VARIANT(fold),
+    OF_VARIANT(fold_lanes), OF_VARIANT(bank), false};
