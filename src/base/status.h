@@ -26,7 +26,10 @@ typedef struct {
     char message[4096];
 } Status;
 
-static inline void status_clear(Status *status) { status->code = STATUS_OK, status->unread = false; }
+static inline void status_clear(Status *status) {
+    status->code = STATUS_OK;
+    status->unread = false;
+}
 static inline bool status_ok(const Status *status) { return status->code == STATUS_OK; }
 
 /* Each of these returns false, for `return status_fail(...)`. */

@@ -23,7 +23,10 @@ static bool collect(lua_State *L) {
 bool collect_for_retry(lua_State *L, Status *status) {
     if (status->code != STATUS_NO_MEMORY) return false;
     State *state = state_of(L);
-    if (state->runtime.library.budget.limit) state->cached_text = 0, renew_slot(L, SLOT_TEXTS);
+    if (state->runtime.library.budget.limit) {
+        state->cached_text = 0;
+        renew_slot(L, SLOT_TEXTS);
+    }
     if (!collect(L)) return false;
     status_clear(status);
     return true;
@@ -40,7 +43,8 @@ static void collect_if_due(lua_State *L) {
 
 Array *push_unmade_array(lua_State *L) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
-    return collect_if_due(L), array;
+    collect_if_due(L);
+    return array;
 }
 
 Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes) {
@@ -73,7 +77,10 @@ Array *check_array_method(lua_State *L, const char *name, int count) {
 
 static int array_release(lua_State *L) {
     Array *array = check_self(L, 1);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), array_free(array);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) {
+        state_for_release(L);
+        array_free(array);
+    }
     return 0;
 }
 
@@ -92,13 +99,18 @@ static int array_index(lua_State *L) {
     } else if (!strcmp(field, "shape")) {
         const Axes *axes = &check_array(L, 1)->axes;
         push_record(L);
-        for (unsigned i = 0; i < axes->rank; i++)
-            lua_pushinteger(L, (lua_Integer)axes->at[i]), lua_rawseti(L, -2, i + 1);
+        for (unsigned i = 0; i < axes->rank; i++) {
+            lua_pushinteger(L, (lua_Integer)axes->at[i]);
+            lua_rawseti(L, -2, i + 1);
+        }
     }
     return 1;
 }
 
-static int array_length(lua_State *L) { return lua_pushinteger(L, (lua_Integer)check_array(L, 1)->axes.count), 1; }
+static int array_length(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)check_array(L, 1)->axes.count);
+    return 1;
+}
 
 static int array_to_bytes(lua_State *L) {
     const Array *array = check_array_method(L, "bytes", 0);
@@ -106,7 +118,8 @@ static int array_to_bytes(lua_State *L) {
     STATUS(status);
     array_read(array, 0, array->axes.count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
     raise_if_failed(L, &status);
-    return luaL_pushresultsize(&bytes, array_bytes(array)), 1;
+    luaL_pushresultsize(&bytes, array_bytes(array));
+    return 1;
 }
 
 static int push_copy(lua_State *L, const Array *array, Engine *engine) {
@@ -179,7 +192,8 @@ void fill_array(lua_State *L, int index, int value) {
 
 static int array_fill(lua_State *L) {
     check_array_method(L, "fill", 1);
-    return fill_array(L, 1, 2), 1;
+    fill_array(L, 1, 2);
+    return 1;
 }
 
 static int array_pointer(lua_State *L) {
@@ -190,7 +204,8 @@ static int array_pointer(lua_State *L) {
     device->methods->sync(device, &status);
     raise_if_failed(L, &status);
     array->storage->exposed = true;
-    return lua_pushlightuserdata(L, array_memory(array)), 1;
+    lua_pushlightuserdata(L, array_memory(array));
+    return 1;
 }
 
 void open_arrays(lua_State *L) {

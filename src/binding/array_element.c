@@ -36,9 +36,13 @@ static int find_element(lua_State *L, const Axes *axes, int count, size_t *offse
 int array_get_element(lua_State *L) {
     const Array *array = check_array(L, 1);
     size_t offset;
-    if (find_element(L, &array->axes, lua_gettop(L) - 1, &offset)) return lua_pushnil(L), 1;
+    if (find_element(L, &array->axes, lua_gettop(L) - 1, &offset)) {
+        lua_pushnil(L);
+        return 1;
+    }
     Value value = element_at(L, array, offset);
-    return push_value(L, &value), 1;
+    push_value(L, &value);
+    return 1;
 }
 
 int array_set_element(lua_State *L) {
@@ -74,8 +78,10 @@ static void push_nested(lua_State *L, Reader *reader, unsigned axis) {
     const Array *array = reader->array;
     if (axis < array->axes.rank) {
         lua_createtable(L, (int)array->axes.at[axis], 0);
-        for (size_t i = 1; i <= array->axes.at[axis]; i++)
-            push_nested(L, reader, axis + 1), lua_rawseti(L, -2, (lua_Integer)i);
+        for (size_t i = 1; i <= array->axes.at[axis]; i++) {
+            push_nested(L, reader, axis + 1);
+            lua_rawseti(L, -2, (lua_Integer)i);
+        }
         return;
     }
     size_t size = type_size(array->type), held = sizeof reader->chunk / size, at = reader->next % held;
@@ -104,7 +110,10 @@ int array_totable(lua_State *L) {
 
 int array_tostring(lua_State *L) {
     const Array *array = object_test(L, 1, CLASS_ARRAY);
-    if (array && array_fate(array)) return lua_pushfstring(L, "%s array", array_fate(array)), 1;
+    if (array && array_fate(array)) {
+        lua_pushfstring(L, "%s array", array_fate(array));
+        return 1;
+    }
     array = check_array(L, 1);
     size_t shown = shape_count(array->type.shape) > 4 ? 1 : SHOWN_AT_EACH_END, count = array->axes.count;
     AxesText shape = axes_text(&array->axes);
@@ -114,11 +123,15 @@ int array_tostring(lua_State *L) {
     lua_pushfstring(L, "%s[%s on %s {", type_name(array->type).text, shape.text + 1, array_engine(array)->device->name);
     luaL_addvalue(&text);
     for (size_t i = 0; i < count; i++) {
-        if (i == shown && count > 2 * shown + 1) i = count - shown, luaL_addstring(&text, ", ...");
+        if (i == shown && count > 2 * shown + 1) {
+            i = count - shown;
+            luaL_addstring(&text, ", ...");
+        }
         Value value = element_at(L, array, i);
         luaL_addstring(&text, i ? ", " : "");
         add_value_text(&text, &value, false);
     }
     luaL_addstring(&text, "}");
-    return luaL_pushresult(&text), 1;
+    luaL_pushresult(&text);
+    return 1;
 }

@@ -10,7 +10,8 @@
 ArrayOptions check_array_options(lua_State *L, int index) {
     ArrayOptions options = {.type = type_of(SCALAR, F32)};
     if (lua_type(L, index) == LUA_TSTRING) {
-        options.has_type = true, options.type = check_type(L, index);
+        options.has_type = true;
+        options.type = check_type(L, index);
     } else if (check_options(L, index, " type device shape ")) {
         if ((options.has_type = lua_getfield(L, index, "type") != LUA_TNIL)) options.type = check_type(L, -1);
         if ((options.has_shape = lua_getfield(L, index, "shape") != LUA_TNIL)) options.axes = check_shape(L, -1);
@@ -88,7 +89,10 @@ static int generate(lua_State *L, ArrayOptions options, Axes axes, Generator *ge
         for (size_t i = 0; i < filled; i++) {
             Value value;
             const char *reason = generator(L, source, first + i, array->type, &value);
-            if (reason) array_free(array), raise_error(L, "element %I: %s", (lua_Integer)(first + i) + 1, reason);
+            if (reason) {
+                array_free(array);
+                raise_error(L, "element %I: %s", (lua_Integer)(first + i) + 1, reason);
+            }
             value_pack(&value, chunk + i * size);
         }
         array_write(array, first, filled, chunk, &status);
@@ -109,8 +113,10 @@ static void check_rows(lua_State *L, const Axes *axes, unsigned axis) {
     if (check_list(L, -1, "a row") != axes->at[axis])
         raise_error(L, "the lists are ragged: one has %I entries, where the first has %I", luaL_len(L, -1),
                     (lua_Integer)axes->at[axis]);
-    for (size_t i = 1; axis + 1 < axes->rank && i <= axes->at[axis]; i++)
-        lua_geti(L, -1, (lua_Integer)i), check_rows(L, axes, axis + 1);
+    for (size_t i = 1; axis + 1 < axes->rank && i <= axes->at[axis]; i++) {
+        lua_geti(L, -1, (lua_Integer)i);
+        check_rows(L, axes, axis + 1);
+    }
     lua_pop(L, 1);
 }
 
@@ -176,7 +182,10 @@ static int dew_array(lua_State *L) {
     if (lists.axes.count % lists.width)
         raise_error(L, "%I numbers do not divide into elements of %s", (lua_Integer)lists.axes.count,
                     type_name(options.type).text);
-    if (lists.axes.rank > 1) lua_pushvalue(L, 1), check_rows(L, &lists.axes, 0);
+    if (lists.axes.rank > 1) {
+        lua_pushvalue(L, 1);
+        check_rows(L, &lists.axes, 0);
+    }
     return generate(L, options, lists.width > 1 ? axes_flat(lists.axes.count / lists.width) : lists.axes, from_list,
                     &lists);
 }
@@ -197,7 +206,8 @@ static int dew_full(lua_State *L) {
     take_type_from(L, 2, true, &options);
     check_default_holds(L, 2, options);
     create(L, options, axes);
-    return fill_array(L, -1, 2), 1;
+    fill_array(L, -1, 2);
+    return 1;
 }
 
 typedef struct {

@@ -101,12 +101,17 @@ void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
     bool reduces = call->op_count && !call->pattern;
     if (!check_options(L, index, reduces ? " axis out shape device " : " out shape device ")) return;
-    if (lua_getfield(L, index, "shape") != LUA_TNIL) call->has_shape = true, call->axes = check_shape(L, -1);
+    if (lua_getfield(L, index, "shape") != LUA_TNIL) {
+        call->has_shape = true;
+        call->axes = check_shape(L, -1);
+    }
     if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
     if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
     if (!reduces) return;
-    if (lua_getfield(L, index, "axis") != LUA_TNIL)
-        call->has_axis = true, call->axis = check_integer(L, -1, "the axis");
+    if (lua_getfield(L, index, "axis") != LUA_TNIL) {
+        call->has_axis = true;
+        call->axis = check_integer(L, -1, "the axis");
+    }
     if (call->has_axis || call->output_count) call->pattern = PATTERN_AXIS;
 }
 
@@ -168,12 +173,15 @@ static int collect(lua_State *L, Invocation *invocation) {
     }
     raise_if_failed(L, &status);
     for (int i = 0; i < count; i++) {
-        if (!results[i].storage)
-            lua_pushnil(L), lua_replace(L, first + i);
-        else if (fresh)
+        if (!results[i].storage) {
+            lua_pushnil(L);
+            lua_replace(L, first + i);
+        } else if (fresh)
             *(Array *)lua_touserdata(L, first + i) = results[i];
-        else
-            array_free(&results[i]), lua_copy(L, invocation->outputs + i, first + i);
+        else {
+            array_free(&results[i]);
+            lua_copy(L, invocation->outputs + i, first + i);
+        }
     }
     return count;
 }
@@ -209,7 +217,10 @@ int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
     const Scalar *components;
     resume(L, call);
     const Plan *plan = call_evaluate(call, &components, &status);
-    if (!plan && collect_for_retry(L, &status)) resume(L, call), plan = call_evaluate(call, &components, &status);
+    if (!plan && collect_for_retry(L, &status)) {
+        resume(L, call);
+        plan = call_evaluate(call, &components, &status);
+    }
     if (!plan) raise_status(L, &status);
     Value values[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
@@ -266,8 +277,14 @@ static int fold(lua_State *L, Pattern pattern, int index) {
     return invocation_reduce(L, &invocation);
 }
 
-static int dew_reduce(lua_State *L) { return check_no_more(L, 4, "reduce"), fold(L, PATTERN_PLAIN, 2); }
-static int dew_scan(lua_State *L) { return check_no_more(L, 4, "scan"), fold(L, PATTERN_SCAN, 2); }
+static int dew_reduce(lua_State *L) {
+    check_no_more(L, 4, "reduce");
+    return fold(L, PATTERN_PLAIN, 2);
+}
+static int dew_scan(lua_State *L) {
+    check_no_more(L, 4, "scan");
+    return fold(L, PATTERN_SCAN, 2);
+}
 
 /* Makes the expression at `index` the last result of the one after it. */
 static void append_guide(lua_State *L, int index, const char *what) {

@@ -29,7 +29,10 @@ static void push_subcommands(lua_State *L) {
 
 static void push_targets(lua_State *L) {
     lua_newtable(L);
-    for (size_t i = 0; target_at(i); i++) lua_pushstring(L, target_at(i)->name), lua_rawseti(L, -2, (lua_Integer)i + 1);
+    for (size_t i = 0; target_at(i); i++) {
+        lua_pushstring(L, target_at(i)->name);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
 }
 
 static int dew_command(lua_State *L) {
@@ -44,7 +47,8 @@ static int dew_command(lua_State *L) {
     push_position(L);
     lua_pushvalue(L, STATE_INDEX);
     lua_pushcclosure(L, port_require, 1);
-    return lua_call(L, 6, 1), 1;
+    lua_call(L, 6, 1);
+    return 1;
 }
 
 void open_command(lua_State *L) { add_functions(L, (const luaL_Reg[]){{"command", dew_command}, {NULL, NULL}}); }

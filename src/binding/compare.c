@@ -32,14 +32,19 @@ static int dew_compare(lua_State *L) {
     if (!arrays_compare(a, b, given ? &tolerance : NULL, &result, &status)) raise_status(L, &status);
     lua_pushboolean(L, !result.mismatches);
     push_record(L);
-    lua_pushnumber(L, result.max_abs), lua_setfield(L, -2, "max_abs");
+    lua_pushnumber(L, result.max_abs);
+    lua_setfield(L, -2, "max_abs");
     if (result.max_ulp <= LUA_MAXINTEGER)
         lua_pushinteger(L, (lua_Integer)result.max_ulp);
     else
         lua_pushnumber(L, result.max_ulp == ULP_INFINITE ? HUGE_VAL : (double)result.max_ulp);
     lua_setfield(L, -2, "max_ulp");
-    lua_pushinteger(L, (lua_Integer)result.mismatches), lua_setfield(L, -2, "mismatches");
-    if (result.index) lua_pushinteger(L, (lua_Integer)result.index), lua_setfield(L, -2, "index");
+    lua_pushinteger(L, (lua_Integer)result.mismatches);
+    lua_setfield(L, -2, "mismatches");
+    if (result.index) {
+        lua_pushinteger(L, (lua_Integer)result.index);
+        lua_setfield(L, -2, "index");
+    }
     return 2;
 }
 

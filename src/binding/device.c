@@ -65,9 +65,13 @@ static int dew_device(lua_State *L) {
     check_no_more(L, 1, "device");
     STATUS(status);
     const Engine *engine = lua_isnil(L, 1) ? current_engine(L) : test_engine(L, 1, &status);
-    if (engine) return push_device(L, engine), 1;
+    if (engine) {
+        push_device(L, engine);
+        return 1;
+    }
     lua_pushnil(L);
-    return lua_pushstring(L, status.message), 2;
+    lua_pushstring(L, status.message);
+    return 2;
 }
 
 /* Pops a device into a place in the list at index 1, which has `count`. */
@@ -107,14 +111,16 @@ static int dew_devices(lua_State *L) {
     lua_pushliteral(L, "cpu");
     push_device(L, check_engine(L, -1));
     lua_rawseti(L, 1, ++listed);
-    return lua_settop(L, 2), 2;
+    lua_settop(L, 2);
+    return 2;
 }
 
 static int dew_use(lua_State *L) {
     check_no_more(L, 1, "use");
     Engine *engine = check_engine(L, 1);
     state_of(L)->runtime.current = engine;
-    return push_device(L, engine), 1;
+    push_device(L, engine);
+    return 1;
 }
 
 static int dew_wait(lua_State *L) {
@@ -182,7 +188,10 @@ static int dew_stats(lua_State *L) {
     return 1;
 }
 
-static int device_tostring(lua_State *L) { return lua_getfield(L, 1, "name"), 1; }
+static int device_tostring(lua_State *L) {
+    lua_getfield(L, 1, "name");
+    return 1;
+}
 
 void open_devices(lua_State *L) {
     static const luaL_Reg functions[] = {

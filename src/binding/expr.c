@@ -102,10 +102,16 @@ static Expression *replace_text(lua_State *L, int index, Status *status) {
     lua_pushvalue(L, index);
     if (lua_rawget(L, -2) == LUA_TNIL) {
         lua_pop(L, 2);
-        if (!push_parsed(L, index, status)) return lua_pop(L, 1), NULL;
+        if (!push_parsed(L, index, status)) {
+            lua_pop(L, 1);
+            return NULL;
+        }
         push_slot(L, SLOT_TEXTS);
         lua_insert(L, -2);
-        if (state->cached_text > MOST_CACHED_TEXT) state->cached_text = 0, renew_slot(L, SLOT_TEXTS);
+        if (state->cached_text > MOST_CACHED_TEXT) {
+            state->cached_text = 0;
+            renew_slot(L, SLOT_TEXTS);
+        }
         state->cached_text += cost;
         lua_pushvalue(L, index);
         lua_pushvalue(L, -2);
@@ -217,11 +223,15 @@ static int dew_vars(lua_State *L) {
     return count;
 }
 
-static int dew_var(lua_State *L) { return check_no_more(L, 1, "var"), dew_vars(L); }
+static int dew_var(lua_State *L) {
+    check_no_more(L, 1, "var");
+    return dew_vars(L);
+}
 
 static int dew_tuple(lua_State *L) {
     if (!lua_gettop(L)) raise_error(L, "a tuple needs at least one part");
-    return push_tuple_expression(L, 1), 1;
+    push_tuple_expression(L, 1);
+    return 1;
 }
 
 Expression *check_expression_self(lua_State *L) {
@@ -315,7 +325,11 @@ static int expression_tostring(lua_State *L) {
 static int expression_equal(lua_State *L) { raise_error(L, "'==' cannot build an Expr: use fn.eq or fn.ne"); }
 static int expression_assign(lua_State *L) { raise_error(L, "an Expr cannot be changed: make a new one"); }
 
-static int expression_collect(lua_State *L) { return check_expression_self(L), owner_release(L, 1), 0; }
+static int expression_collect(lua_State *L) {
+    check_expression_self(L);
+    owner_release(L, 1);
+    return 0;
+}
 
 void open_expressions(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", expression_index},       {"__newindex", expression_assign},

@@ -6,7 +6,8 @@
 
 static int push_failure(lua_State *L, const char *verb, const char *path, const Status *status) {
     lua_pushnil(L);
-    return lua_pushfstring(L, "cannot %s '%s': %s", verb, path, status->message), 2;
+    lua_pushfstring(L, "cannot %s '%s': %s", verb, path, status->message);
+    return 2;
 }
 
 static int dew_load(lua_State *L) {
@@ -35,7 +36,8 @@ static int dew_save(lua_State *L) {
     }
     STATUS(status);
     if (!io_save(path, check_array(L, 2), (unsigned)depth, &status)) return push_failure(L, "save", path, &status);
-    return lua_pushboolean(L, true), 1;
+    lua_pushboolean(L, true);
+    return 1;
 }
 
 void open_files(lua_State *L) {

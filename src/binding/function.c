@@ -97,7 +97,10 @@ static int call_function(lua_State *L) { return apply(L, lua_tostring(L, lua_upv
 static int call_positional(lua_State *L) { return apply_to_expressions(L, lua_tostring(L, lua_upvalueindex(2))); }
 
 /* Lua passes a unary operator its operand twice. */
-static int call_unary(lua_State *L) { return lua_settop(L, 1), call_function(L); }
+static int call_unary(lua_State *L) {
+    lua_settop(L, 1);
+    return call_function(L);
+}
 
 static int call_comparison(lua_State *L) {
     const char *name = lua_tostring(L, lua_upvalueindex(2));

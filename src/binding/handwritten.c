@@ -43,9 +43,10 @@ const char *push_included(lua_State *L, int index) {
 static void warn(lua_State *L, const char *message) {
     lua_pushglobaltable(L);
     lua_pushliteral(L, "warn");
-    if (lua_rawget(L, -2) == LUA_TFUNCTION)
-        lua_pushstring(L, message), lua_call(L, 1, 0);
-    else
+    if (lua_rawget(L, -2) == LUA_TFUNCTION) {
+        lua_pushstring(L, message);
+        lua_call(L, 1, 0);
+    } else
         lua_warning(L, message, false);
 }
 
@@ -73,8 +74,10 @@ static int dew_module(lua_State *L) {
     if (device->warp_size == 64) warn_of_findings(L); /* first, since they may explain why it does not compile */
     const char *included = push_included(L, 2);
     GpuModule *module = owner_new(L, CLASS_MODULE, sizeof *module, 2, release_module);
-    lua_pushvalue(L, 1), lua_setiuservalue(L, -2, OWN_BODY + 1);
-    lua_pushvalue(L, -2), lua_setiuservalue(L, -2, OWN_BODY + 2);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, OWN_BODY + 1);
+    lua_pushvalue(L, -2);
+    lua_setiuservalue(L, -2, OWN_BODY + 2);
     STATUS(status);
     if (!gpu_module_open(module, device, included, text, &status)) gpu_module_close(module);
     raise_if_failed(L, &status);
@@ -96,7 +99,10 @@ GpuModule *check_module(lua_State *L) {
 
 static int module_free(lua_State *L) {
     check_self(L);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) state_for_release(L), owner_release(L, 1);
+    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) {
+        state_for_release(L);
+        owner_release(L, 1);
+    }
     return 0;
 }
 
@@ -104,14 +110,19 @@ static int module_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "device") != 0)
         return 1;
     lua_pushstring(L, check_module(L)->device->name);
-    return push_device(L, check_engine(L, -1)), 1;
+    push_device(L, check_engine(L, -1));
+    return 1;
 }
 
 static int module_tostring(lua_State *L) {
     const GpuModule *module = check_self(L);
     state_of(L);
-    if (!module->device) return lua_pushliteral(L, "module (freed)"), 1;
-    return lua_pushfstring(L, "module on %s", module->device->name), 1;
+    if (!module->device) {
+        lua_pushliteral(L, "module (freed)");
+        return 1;
+    }
+    lua_pushfstring(L, "module on %s", module->device->name);
+    return 1;
 }
 
 void open_handwritten(lua_State *L) {

@@ -41,7 +41,8 @@ static ModuleGeometry check_geometry(lua_State *L) {
     lua_Integer shared = lua_getfield(L, OPTIONS, "shared") == LUA_TNIL ? 0 : check_integer(L, -1, "shared");
     if (shared < 0 || shared > INT32_MAX) raise_type(L, -1, "shared", "a count of bytes");
     geometry.shared_bytes = (unsigned)shared;
-    return lua_pop(L, 1), geometry;
+    lua_pop(L, 1);
+    return geometry;
 }
 
 static size_t component_bytes(const PortableParameter *parameter) { return parameter->size / parameter->count; }
@@ -72,7 +73,10 @@ static const char *wanted_instead(lua_State *L, int index, const char *wanted) {
 static const char *pack_array(lua_State *L, int index, const PortableParameter *parameter, const Device *device,
                               void *bytes) {
     const Array *array = object_test(L, index, CLASS_ARRAY);
-    if (lua_isboolean(L, index) && !lua_toboolean(L, index)) return memset(bytes, 0, sizeof(void *)), NULL;
+    if (lua_isboolean(L, index) && !lua_toboolean(L, index)) {
+        memset(bytes, 0, sizeof(void *));
+        return NULL;
+    }
     if (parameter->kind == KIND_POINTER) return "no array holds pointers";
     if (!array) return wanted_instead(L, index, "an array");
     if (array_fate(array)) return lua_pushfstring(L, "the array has been %s", array_fate(array));
@@ -93,18 +97,23 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
     if ((uintptr_t)memory % parameter->alignment)
         return lua_pushfstring(L, "the view does not start at a multiple of %d bytes", (int)parameter->alignment);
     array_note_change(array); /* even behind const, which a kernel can cast away */
-    return memcpy(bytes, (void *)&memory, sizeof memory), NULL;
+    memcpy(bytes, (void *)&memory, sizeof memory);
+    return NULL;
 }
 
 static const char *pack_struct(lua_State *L, int index, const PortableParameter *parameter, void *bytes) {
     Value value;
-    if (lua_type(L, index) == LUA_TSTRING && lua_rawlen(L, index) == parameter->size)
-        return memcpy(bytes, lua_tostring(L, index), parameter->size), NULL;
+    if (lua_type(L, index) == LUA_TSTRING && lua_rawlen(L, index) == parameter->size) {
+        memcpy(bytes, lua_tostring(L, index), parameter->size);
+        return NULL;
+    }
     if (test_value(L, index, false, &value) && value.type.shape != SCALAR) {
         Type type = type_of(value.type.shape, value.type.component);
         if (value.type.untyped && is_float(type.component) && type_size(type) != parameter->size) type.component = F32;
-        if (type_size(type) == parameter->size && !convert_value(L, &value, type))
-            return value_pack(&value, bytes), NULL;
+        if (type_size(type) == parameter->size && !convert_value(L, &value, type)) {
+            value_pack(&value, bytes);
+            return NULL;
+        }
     }
     return wanted_instead(L, index, lua_pushfstring(L, "a string or a dew value of %d bytes", (int)parameter->size));
 }

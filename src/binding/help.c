@@ -10,9 +10,13 @@
 /* Gives what is before the first separator and what is after it, or the text alone. */
 static int cut(lua_State *L) {
     const char *text = luaL_checkstring(L, 1), *separator = luaL_checkstring(L, 2), *found = strstr(text, separator);
-    if (!found) return lua_settop(L, 1), 1;
+    if (!found) {
+        lua_settop(L, 1);
+        return 1;
+    }
     lua_pushlstring(L, text, (size_t)(found - text));
-    return lua_pushstring(L, found + strlen(separator)), 2;
+    lua_pushstring(L, found + strlen(separator));
+    return 2;
 }
 
 /* Takes a misspelt name and a list of the known ones. */
@@ -20,7 +24,8 @@ static int suggest(lua_State *L) {
     Suggestion suggestion = {.misspelt = luaL_checkstring(L, 1)};
     for (lua_Integer i = 1; lua_geti(L, 2, i) == LUA_TSTRING; i++, lua_pop(L, 1))
         suggestion_offer(&suggestion, lua_tostring(L, -1));
-    return lua_pushstring(L, suggestion.best), 1;
+    lua_pushstring(L, suggestion.best);
+    return 1;
 }
 
 static void set_text(lua_State *L, const char *key, const char *text) {
@@ -61,8 +66,10 @@ static void push_defined(lua_State *L, const Library *library, uint32_t number) 
 static void push_rows(lua_State *L) {
     const Library *library = &state_of(L)->runtime.library;
     lua_newtable(L);
-    for (size_t i = 0; i < builtin_count; i++)
-        push_builtin(L, &builtin_table[i]), lua_rawseti(L, -2, (lua_Integer)i + 1);
+    for (size_t i = 0; i < builtin_count; i++) {
+        push_builtin(L, &builtin_table[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
     for (uint32_t i = 0; i < library->names.entries.count; i++) push_defined(L, library, i);
 }
 
@@ -70,8 +77,10 @@ static void push_rows(lua_State *L) {
 static void name_from(lua_State *L, const char *prefix) {
     int table = lua_gettop(L);
     for (lua_pushnil(L); lua_type(L, 1) != LUA_TSTRING && lua_istable(L, table) && lua_next(L, table); lua_pop(L, 1))
-        if (lua_rawequal(L, -1, 1) && lua_type(L, -2) == LUA_TSTRING)
-            lua_pushfstring(L, "%s%s", prefix, lua_tostring(L, -2)), lua_replace(L, 1);
+        if (lua_rawequal(L, -1, 1) && lua_type(L, -2) == LUA_TSTRING) {
+            lua_pushfstring(L, "%s%s", prefix, lua_tostring(L, -2));
+            lua_replace(L, 1);
+        }
     lua_settop(L, table - 1);
 }
 
@@ -79,14 +88,20 @@ static void name_from(lua_State *L, const char *prefix) {
 static void settle_name(lua_State *L) {
     static const char *const classes[CLASS_COUNT + 1] = {"Expr",   "Value",  "Array",
                                                          "Kernel", "Device", [CLASS_MODULE] = "Module"};
-    if (classes[class_of(L, 1)]) lua_pushstring(L, classes[class_of(L, 1)]), lua_replace(L, 1);
-    push_slot(L, SLOT_FN), name_from(L, "fn.");
-    push_slot(L, SLOT_MODULE), name_from(L, "dew.");
+    if (classes[class_of(L, 1)]) {
+        lua_pushstring(L, classes[class_of(L, 1)]);
+        lua_replace(L, 1);
+    }
+    push_slot(L, SLOT_FN);
+    name_from(L, "fn.");
+    push_slot(L, SLOT_MODULE);
+    name_from(L, "dew.");
     for (int kind = 0; kind < CLASS_COUNT; kind++) {
         if (!classes[kind]) continue;
         const char *prefix = lua_pushfstring(L, "%s:", classes[kind]);
         push_slot(L, kind + 1);
-        lua_getfield(L, -1, "methods"), name_from(L, prefix);
+        lua_getfield(L, -1, "methods");
+        name_from(L, prefix);
         lua_pop(L, 2);
     }
     if (lua_type(L, 1) != LUA_TSTRING) raise_type(L, 1, "the topic", "a name, or one of dew's functions or objects");
@@ -106,7 +121,10 @@ static int dew_help(lua_State *L) {
     return lua_gettop(L) - 1;
 }
 
-static int introduce(lua_State *L) { return lua_pushvalue(L, lua_upvalueindex(1)), 1; }
+static int introduce(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    return 1;
+}
 
 static void set_introduction(lua_State *L, Slot slot, const char *text) {
     push_slot(L, slot);

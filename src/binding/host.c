@@ -101,7 +101,8 @@ int dew_pusharray(lua_State *L, const dew_Array *array, dew_Release release, voi
 static int serve_revoke(lua_State *L) {
     STATUS(status);
     runtime_revoke(&state_of(L)->runtime, request_of(L)->in, &status);
-    return raise_if_failed(L, &status), 0;
+    raise_if_failed(L, &status);
+    return 0;
 }
 
 int dew_revoke(lua_State *L, const void *data) { return submit(L, (Request){serve_revoke, .in = data}, 0); }
@@ -157,7 +158,8 @@ int dew_pushdlpack(lua_State *L, struct DLManagedTensorVersioned *tensor, const 
 static int serve_todlpack(lua_State *L) {
     STATUS(status);
     *(struct DLManagedTensorVersioned **)request_of(L)->out = (void *)tensor_of(check_handed_array(L), &status);
-    return raise_if_failed(L, &status), 0;
+    raise_if_failed(L, &status);
+    return 0;
 }
 
 int dew_todlpack(lua_State *L, int index, struct DLManagedTensorVersioned **tensor) {
@@ -169,7 +171,8 @@ static int serve_setstream(lua_State *L) {
     if (device->is_host) raise_error(L, "%s has no streams", device->name);
     STATUS(status);
     gpu_set_stream(device, request_of(L)->out, &status);
-    return raise_if_failed(L, &status), 0;
+    raise_if_failed(L, &status);
+    return 0;
 }
 
 int dew_setstream(lua_State *L, const char *device, void *stream) {
@@ -179,7 +182,8 @@ int dew_setstream(lua_State *L, const char *device, void *stream) {
 static int serve_sync(lua_State *L) {
     STATUS(status);
     runtime_sync(&state_of(L)->runtime, &status);
-    return raise_if_failed(L, &status), 0;
+    raise_if_failed(L, &status);
+    return 0;
 }
 
 int dew_sync(lua_State *L) { return submit(L, (Request){.serve = serve_sync}, 0); }

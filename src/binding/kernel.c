@@ -31,7 +31,8 @@ static int dew_kernel(lua_State *L) {
     } else {
         push_with_parameters(L, check_expression(L, 1), 2, ALLOW_TYPES);
     }
-    return make_kernel(L), 1;
+    make_kernel(L);
+    return 1;
 }
 
 static void fix_type(lua_State *L, Argument *argument, Declaration declaration, const char *name) {

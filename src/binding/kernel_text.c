@@ -32,7 +32,8 @@ int kernel_tostring(lua_State *L) {
         buffer_add(text, buffer_text(&unit->helpers)[i] == '\n' ? " " : buffer_text(&unit->helpers) + i, 1);
     if (buffer_size(&unit->helpers) > MOST_SHOWN_BYTES) buffer_put(text, "...");
     raise_if_failed(L, &status);
-    return lua_pushlstring(L, buffer_text(text), buffer_size(text)), 1;
+    lua_pushlstring(L, buffer_text(text), buffer_size(text));
+    return 1;
 }
 
 /* Says which parameters the kernel's generated names stand for. */
@@ -104,5 +105,6 @@ int kernel_source(lua_State *L) {
                     status.message);
     buffer_put(&unit->helpers, buffer_text(&unit->code));
     raise_if_failed(L, &status);
-    return lua_pushlstring(L, buffer_text(&unit->helpers), buffer_size(&unit->helpers)), 1;
+    lua_pushlstring(L, buffer_text(&unit->helpers), buffer_size(&unit->helpers));
+    return 1;
 }

@@ -12,7 +12,8 @@ int expression_at(lua_State *L) {
     check_expression_self(L);
     if (lua_gettop(L) == 1) raise_error(L, "'at' needs an index");
     check_operands(L, 2);
-    return push_call_expression(L, ".at"), 1;
+    push_call_expression(L, ".at");
+    return 1;
 }
 
 /* The name of one of the body's parameters, for printing. It is left on the stack. */

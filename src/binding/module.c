@@ -143,4 +143,7 @@ void push_module(lua_State *L, const dew_Limits *limits) {
     lua_setfield(L, LUA_REGISTRYINDEX, registry_key);
 }
 
-int luaopen_dew(lua_State *L) { return push_module(L, NULL), 1; }
+int luaopen_dew(lua_State *L) {
+    push_module(L, NULL);
+    return 1;
+}

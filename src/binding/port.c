@@ -33,10 +33,13 @@ int port_require(lua_State *L) {
 
 /* Makes the list on top of the stack, and each table in it, print what it holds. */
 static void make_records(lua_State *L) {
-    for (lua_Integer i = 1; lua_rawgeti(L, -1, i) == LUA_TTABLE; i++, lua_pop(L, 1))
-        push_slot(L, SLOT_RECORD), lua_setmetatable(L, -2);
+    for (lua_Integer i = 1; lua_rawgeti(L, -1, i) == LUA_TTABLE; i++, lua_pop(L, 1)) {
+        push_slot(L, SLOT_RECORD);
+        lua_setmetatable(L, -2);
+    }
     lua_pop(L, 1);
-    push_slot(L, SLOT_RECORD), lua_setmetatable(L, -2);
+    push_slot(L, SLOT_RECORD);
+    lua_setmetatable(L, -2);
 }
 
 /* Calls one of port/tools.lua's functions with the source, which may hold any bytes. Its last result is a list. */
@@ -49,7 +52,8 @@ static int call_tool(lua_State *L, const char *name, int results) {
     lua_getfield(L, -1, name);
     lua_pushvalue(L, 1);
     lua_call(L, 1, results);
-    return make_records(L), results;
+    make_records(L);
+    return results;
 }
 
 static int dew_hipify(lua_State *L) {
@@ -59,7 +63,10 @@ static int dew_hipify(lua_State *L) {
     return call_tool(L, type != LUA_TNIL && lua_toboolean(L, -1) ? "header" : "hipify", 2);
 }
 
-static int dew_audit(lua_State *L) { return check_no_more(L, 1, "audit"), call_tool(L, "audit", 1); }
+static int dew_audit(lua_State *L) {
+    check_no_more(L, 1, "audit");
+    return call_tool(L, "audit", 1);
+}
 
 bool push_findings(lua_State *L) {
     for (size_t i = 0; i < COUNT_OF(needed); lua_pop(L, 1), i++)

@@ -12,7 +12,10 @@ static bool find_next_key(lua_State *L) {
         const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : NULL;
         if (key && (!previous || strcmp(key, previous) > 0) && (!least || strcmp(key, least) < 0)) least = key;
     }
-    if (least) lua_pushstring(L, least), lua_replace(L, KEY);
+    if (least) {
+        lua_pushstring(L, least);
+        lua_replace(L, KEY);
+    }
     return least != NULL;
 }
 
@@ -33,11 +36,17 @@ static int record_tostring(lua_State *L) {
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     luaL_addchar(&text, '{');
-    for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, RECORD); i++)
-        lua_rawgeti(L, RECORD, i), add_entry(&text, "");
-    while (find_next_key(L)) lua_getfield(L, RECORD, lua_tostring(L, KEY)), add_entry(&text, lua_tostring(L, KEY));
+    for (lua_Integer i = 1; i <= (lua_Integer)lua_rawlen(L, RECORD); i++) {
+        lua_rawgeti(L, RECORD, i);
+        add_entry(&text, "");
+    }
+    while (find_next_key(L)) {
+        lua_getfield(L, RECORD, lua_tostring(L, KEY));
+        add_entry(&text, lua_tostring(L, KEY));
+    }
     luaL_addchar(&text, '}');
-    return luaL_pushresult(&text), 1;
+    luaL_pushresult(&text);
+    return 1;
 }
 
 void push_record(lua_State *L) {

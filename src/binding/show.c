@@ -23,10 +23,14 @@ static int figure(lua_State *L) {
         else if (next == plain || next[-1] != '.')
             *next++ = '.';
     }
-    return lua_pushlstring(L, plain, (size_t)(next - plain)), 1;
+    lua_pushlstring(L, plain, (size_t)(next - plain));
+    return 1;
 }
 
-static int character(lua_State *L) { return lua_pushfstring(L, "%U", (long)luaL_checkinteger(L, 1)), 1; }
+static int character(lua_State *L) {
+    lua_pushfstring(L, "%U", (long)luaL_checkinteger(L, 1));
+    return 1;
+}
 static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
 
 static void set_side(lua_State *L, const char *name, int otherwise) {
@@ -38,10 +42,14 @@ static void set_side(lua_State *L, const char *name, int otherwise) {
 }
 
 static bool check_switch(lua_State *L, const char *name, bool otherwise) {
-    if (lua_getfield(L, OPTIONS, name) == LUA_TNIL) return lua_pop(L, 1), otherwise;
+    if (lua_getfield(L, OPTIONS, name) == LUA_TNIL) {
+        lua_pop(L, 1);
+        return otherwise;
+    }
     if (!lua_isboolean(L, -1)) raise_type(L, -1, name, "true or false");
     bool on = lua_toboolean(L, -1);
-    return lua_pop(L, 1), on;
+    lua_pop(L, 1);
+    return on;
 }
 
 static bool terminal_has_colour(void) {
@@ -69,7 +77,10 @@ static void push_canvas(lua_State *L, bool prints) {
 static int dew_show(lua_State *L) {
     check_no_more(L, 2, "show");
     if (!object_test(L, ARRAY, CLASS_ARRAY)) raise_type(L, ARRAY, "what is shown", "an array");
-    if (!check_options(L, OPTIONS, " width height color print ")) lua_newtable(L), lua_replace(L, OPTIONS);
+    if (!check_options(L, OPTIONS, " width height color print ")) {
+        lua_newtable(L);
+        lua_replace(L, OPTIONS);
+    }
     bool prints = check_switch(L, "print", true) && lua_getglobal(L, "print") != LUA_TNIL;
     Type type = check_array(L, ARRAY)->type;
     push_embedded(L, "show.lua");

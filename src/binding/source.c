@@ -45,7 +45,8 @@ static Type check_variable_type(lua_State *L) {
     size_t size = strlen(name);
     lua_pushlstring(L, name, size > 2 && !strcmp(name + size - 2, "[]") ? size - 2 : size);
     Type type = check_type(L, -1);
-    return lua_pop(L, 1), type;
+    lua_pop(L, 1);
+    return type;
 }
 
 Scope push_typed_scope(lua_State *L, Formula *formula, int index) {
@@ -134,7 +135,10 @@ static const char *check_prefix(lua_State *L, int options, const char *known) {
     return prefix;
 }
 
-static int source_tostring(lua_State *L) { return lua_getfield(L, 1, "code"), 1; }
+static int source_tostring(lua_State *L) {
+    lua_getfield(L, 1, "code");
+    return 1;
+}
 
 static int push_source(lua_State *L, const Unit *unit, const Type *types, size_t count) {
     raise_if_failed(L, unit->status);
@@ -185,8 +189,10 @@ static int emit_named(lua_State *L, bool kernel) {
     const char *prefix = check_prefix(L, 5, kernel ? " reduce prefix " : " prefix ");
     Reduction ops[LIMIT_RESULTS];
     KernelOptions options = {.fuse = true};
-    if (kernel && lua_istable(L, 5) && lua_getfield(L, 5, "reduce") != LUA_TNIL)
-        options.ops = ops, options.op_count = check_reductions(L, lua_gettop(L), PATTERN_PLAIN, ops);
+    if (kernel && lua_istable(L, 5) && lua_getfield(L, 5, "reduce") != LUA_TNIL) {
+        options.ops = ops;
+        options.op_count = check_reductions(L, lua_gettop(L), PATTERN_PLAIN, ops);
+    }
     STATUS(status);
     Unit *unit = push_unit(L, target, prefix, &status);
     Library *library = &state_of(L)->runtime.library;
@@ -222,7 +228,8 @@ static int dew_compile(lua_State *L) {
     if (status_ok(&status))
         gpu_compile(vendor, as_module ? buffer_text(&unit->helpers) : source, arch, &unit->code, &status);
     raise_if_failed(L, &status);
-    return lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code)), 1;
+    lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code));
+    return 1;
 }
 
 void open_sources(lua_State *L) {

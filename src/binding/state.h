@@ -102,7 +102,8 @@ Class class_of(lua_State *L, int index);
 static inline const void *metatable_of(lua_State *L, int index) {
     if (!lua_getmetatable(L, index)) return NULL;
     const void *metatable = lua_topointer(L, -1);
-    return lua_pop(L, 1), metatable;
+    lua_pop(L, 1);
+    return metatable;
 }
 
 /* object_test for a small launch, of which it is a good part. Classes cannot be remembered by address, since no

@@ -29,11 +29,15 @@ static int dew_time(lua_State *L) {
         lua_pushvalue(L, 1);
         lua_call(L, 0, 0);
         double seconds = seconds_when_idle(L) - start;
-        if (seconds < least) least = seconds, compiled = (lua_Integer)(context->compiles - before);
+        if (seconds < least) {
+            least = seconds;
+            compiled = (lua_Integer)(context->compiles - before);
+        }
     }
     lua_pushnumber(L, least);
     if (!compiled) return 1;
-    return lua_pushfstring(L, "(includes compiling %I kernel%s)", compiled, compiled == 1 ? "" : "s"), 2;
+    lua_pushfstring(L, "(includes compiling %I kernel%s)", compiled, compiled == 1 ? "" : "s");
+    return 2;
 }
 
 void open_timing(lua_State *L) { add_functions(L, (const luaL_Reg[]){{"time", dew_time}, {NULL, NULL}}); }

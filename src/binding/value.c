@@ -153,20 +153,26 @@ static int value_tostring(lua_State *L) {
     return 1;
 }
 
-static int value_length(lua_State *L) { return lua_pushinteger(L, shape_count(check_self(L).type.shape)), 1; }
+static int value_length(lua_State *L) {
+    lua_pushinteger(L, shape_count(check_self(L).type.shape));
+    return 1;
+}
 
 static int value_index(lua_State *L) {
     Value value = check_self(L), picked = {.type = value.type};
     lua_Integer position = lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
-    if (position >= 1 && position <= shape_count(value.type.shape))
-        return push_scalar(L, value.type.component, value.at[position - 1]), 1;
+    if (position >= 1 && position <= shape_count(value.type.shape)) {
+        push_scalar(L, value.type.component, value.at[position - 1]);
+        return 1;
+    }
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     unsigned picks[4];
     size_t count = swizzle_parse(lua_tostring(L, 2), value.type.shape, picks);
     if (!count) raise_error(L, "%s has no component '%s'", type_name(value.type).text, lua_tostring(L, 2));
     picked.type.shape = vector_shape(count);
     for (size_t i = 0; i < count; i++) picked.at[i] = value.at[picks[i]];
-    return push_value(L, &picked), 1;
+    push_value(L, &picked);
+    return 1;
 }
 
 static int value_assign(lua_State *L) { raise_error(L, "a dew value cannot be changed: make a new one"); }
@@ -187,7 +193,8 @@ static int value_equal(lua_State *L) {
         bool whole = !is_float(a.type.component) && !is_float(b.type.component);
         equal = whole ? a.at[i].whole == b.at[i].whole : as_real(&a, i, single) == as_real(&b, i, single);
     }
-    return lua_pushboolean(L, equal), 1;
+    lua_pushboolean(L, equal);
+    return 1;
 }
 
 static int dew_type(lua_State *L) {
@@ -196,7 +203,8 @@ static int dew_type(lua_State *L) {
         value.type = check_array(L, 1)->type;
     else if (!test_value(L, 1, true, &value))
         raise_type(L, 1, "the argument of dew.type", "an array or a value");
-    return lua_pushstring(L, type_name(value.type).text), 1;
+    lua_pushstring(L, type_name(value.type).text);
+    return 1;
 }
 
 void open_values(lua_State *L) {

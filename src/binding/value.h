@@ -5,10 +5,13 @@
 #include "binding/state.h"
 
 static inline void read_number(lua_State *L, int index, Value *value) {
-    if (lua_isinteger(L, index))
-        value->type = (Type){SCALAR, I64, true}, value->at[0].whole = lua_tointeger(L, index);
-    else
-        value->type = (Type){SCALAR, F64, true}, value->at[0].real = lua_tonumber(L, index);
+    if (lua_isinteger(L, index)) {
+        value->type = (Type){SCALAR, I64, true};
+        value->at[0].whole = lua_tointeger(L, index);
+    } else {
+        value->type = (Type){SCALAR, F64, true};
+        value->at[0].real = lua_tonumber(L, index);
+    }
 }
 
 /* False if it is no number, boolean or dew value, nor with `lists` a list of 2 to 4 numbers. */

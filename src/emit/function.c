@@ -153,7 +153,10 @@ bool function_choose_locals(Function *function, bool keep_lets) {
         note->local = note->uses && ((keep_lets && node->kind == NODE_NAMED) || node->kind >= NODE_HEAD ||
                                      ((note->uses > 1 || note->hoisted) && !note->trivial) ||
                                      (note->depth >= DEEPEST_PRINTED && inner));
-        if (note->local) note->depth = 0, note->trivial = any = true;
+        if (note->local) {
+            note->depth = 0;
+            note->trivial = any = true;
+        }
     }
     return any;
 }
@@ -200,7 +203,8 @@ static bool write_swizzle(Function *function, Buffer *out, const Node *node) {
         const Node *part = node_at(function, parts[i]);
         NodeId whole = part->kind == NODE_COMPONENT ? graph_operands(&function->graph, part)[0] : 0;
         if (!whole || (from && whole != from) || is_matrix(node_at(function, whole)->type.shape)) return false;
-        from = whole, letters[1 + i] = "xyzw"[part->index];
+        from = whole;
+        letters[1 + i] = "xyzw"[part->index];
     }
     function_write_node(function, out, from);
     buffer_put(out, letters);

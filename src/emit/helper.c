@@ -66,11 +66,13 @@ static void add_substitute(Unit *unit, const char *name, const Substitute *subst
     Function function = {0};
     Op outer = unit->substituted;
     Component within = unit->within;
-    unit->substituted = substitute->op, unit->within = type.component;
+    unit->substituted = substitute->op;
+    unit->within = type.component;
     if (body && check_expr(unit->library, body, &(Scope){&names, .bindings = bindings}, &graph, unit->status) &&
         function_open(&function, unit, &graph, &names, bindings))
         add_definition(&function, name, NULL);
-    unit->substituted = outer, unit->within = within;
+    unit->substituted = outer;
+    unit->within = within;
     function_close(&function);
     graph_free(&graph);
     expr_release(body);

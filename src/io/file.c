@@ -25,10 +25,13 @@ bool input_open(InputFile *file, const char *path, Status *status) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return fail_with(errno, status);
     struct stat facts;
-    if (!fstat(descriptor, &facts) && check_regular(&facts, status) && (file->stream = fdopen(descriptor, "rb")))
-        return file->size = (size_t)facts.st_size, true;
+    if (!fstat(descriptor, &facts) && check_regular(&facts, status) && (file->stream = fdopen(descriptor, "rb"))) {
+        file->size = (size_t)facts.st_size;
+        return true;
+    }
     fail_with(errno, status);
-    return close(descriptor), false;
+    close(descriptor);
+    return false;
 }
 
 bool input_read(InputFile *file, void *bytes, size_t size, Status *status) {
@@ -63,8 +66,10 @@ static bool follow_links(char path[PATH_MAX], Status *status) {
 static int create_draft(OutputFile *file, mode_t mode) {
     for (unsigned attempt = 0;; attempt++) {
         if (snprintf(file->draft, PATH_MAX, "%.*s.dew-%d-%u.tmp", folder_size(file->path), file->path, (int)getpid(),
-                     attempt) >= PATH_MAX)
-            return errno = ENAMETOOLONG, -1;
+                     attempt) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
         int descriptor = open(file->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (descriptor >= 0 || errno != EEXIST) return descriptor;
     }
@@ -83,7 +88,9 @@ bool output_open(OutputFile *file, const char *path, Status *status) {
     file->room = largest_file_size();
     if ((file->stream = fdopen(descriptor, "wb"))) return true;
     fail_with(errno, status);
-    return close(descriptor), unlink(file->draft), false;
+    close(descriptor);
+    unlink(file->draft);
+    return false;
 }
 
 bool output_write(OutputFile *file, const void *bytes, size_t size, Status *status) {

@@ -15,7 +15,8 @@ static const Format *find_format(const char *path, Status *status) {
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
         if (!strcasecmp(extension, formats[i].extension)) return &formats[i];
-    return status_fail(status, "the name must end in .npy or .png"), NULL;
+    status_fail(status, "the name must end in .npy or .png");
+    return NULL;
 }
 
 bool loading_start(Loading *loading, Type type, const Axes *axes, Status *status) {

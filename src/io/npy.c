@@ -12,7 +12,10 @@ enum { READ_BYTES = 16 << 10, WRITE_BYTES = 1 << 20 };
 
 /* The axes that an element takes up, and how many they are. */
 static unsigned element_axes(Shape shape, size_t lengths[2]) {
-    if (is_matrix(shape)) return lengths[0] = lengths[1] = shape_side(shape), 2;
+    if (is_matrix(shape)) {
+        lengths[0] = lengths[1] = shape_side(shape);
+        return 2;
+    }
     return shape == SCALAR || shape == COMPLEX ? 0 : (lengths[0] = shape_count(shape), 1);
 }
 
@@ -45,7 +48,10 @@ static Walk walk_of(const NpyHeader *header, Shape shape) {
     size_t steps[NPY_AXES] = {0}, step = shape == COMPLEX ? 2 : 1;
     unsigned rank = header->rank;
     for (unsigned i = rank; i--; step *= header->shape[i]) steps[i] = step;
-    if (is_matrix(shape)) steps[rank - 2] = 1, steps[rank - 1] = shape_side(shape);
+    if (is_matrix(shape)) {
+        steps[rank - 2] = 1;
+        steps[rank - 1] = shape_side(shape);
+    }
     Walk walk = {0};
     if (shape == COMPLEX) walk.axes[walk.rank++] = (struct Stride){2, 1, 0};
     for (unsigned i = 0; i < rank; i++) {
@@ -101,7 +107,8 @@ static bool convert(Scalar *scalar, Component from, Component to, Status *status
 static void reverse(uint8_t *bytes, size_t size) {
     for (size_t i = 0, j = size - 1; i < j; i++, j--) {
         uint8_t byte = bytes[i];
-        bytes[i] = bytes[j], bytes[j] = byte;
+        bytes[i] = bytes[j];
+        bytes[j] = byte;
     }
 }
 

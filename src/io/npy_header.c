@@ -51,7 +51,8 @@ static bool take_count(const char **at, size_t *count) {
     if (!take(at, "") || **at < '0' || **at > '9') return false;
     char *end;
     *count = strtoull(*at, &end, 10);
-    return *at = end, true;
+    *at = end;
+    return true;
 }
 
 static bool take_dtype(const char **at, NpyHeader *header, Status *status) {
@@ -63,7 +64,10 @@ static bool take_dtype(const char **at, NpyHeader *header, Status *status) {
     size_t size = 0;
     take_count(&rest, &size);
     for (size_t i = 0; i < COUNT_OF(dtypes); i++)
-        if (dtypes[i].kind == *kind && item_size(dtypes[i]) == size) return header->dtype = dtypes[i], !*rest;
+        if (dtypes[i].kind == *kind && item_size(dtypes[i]) == size) {
+            header->dtype = dtypes[i];
+            return !*rest;
+        }
     return refuse_dtype(*kind, size, status);
 }
 

@@ -8,11 +8,16 @@ static bool refuse(Status *status) {
 }
 
 bool picture_load(InputFile *file, Loading *loading, Status *status) {
-    return (void)file, (void)loading, refuse(status);
+    (void)file;
+    (void)loading;
+    return refuse(status);
 }
 
 bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *status) {
-    return (void)file, (void)array, (void)depth, refuse(status);
+    (void)file;
+    (void)array;
+    (void)depth;
+    return refuse(status);
 }
 
 #else
@@ -45,7 +50,10 @@ static void on_error(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-static void on_warning(png_structp png, png_const_charp message) { (void)png, (void)message; }
+static void on_warning(png_structp png, png_const_charp message) {
+    (void)png;
+    (void)message;
+}
 
 static void transfer(png_structp png, png_bytep bytes, size_t size) {
     const Codec *codec = png_get_io_ptr(png);
@@ -105,7 +113,11 @@ static void read_picture(Codec *codec, Loading *loading, Type type, bool proven)
     Axes axes = {height * width, 2, {height, width}};
     bool keeps = proven || axes.count * type_size(type) <= MOST_UNPROVEN_BYTES;
     if (keeps && !loading_start(loading, type, &axes, codec->status)) return;
-    if (keeps) png_set_expand_16(png), png_set_gray_to_rgb(png), png_set_add_alpha(png, FULL, PNG_FILLER_AFTER);
+    if (keeps) {
+        png_set_expand_16(png);
+        png_set_gray_to_rgb(png);
+        png_set_add_alpha(png, FULL, PNG_FILLER_AFTER);
+    }
     png_read_update_info(png, codec->info);
     if ((codec->row = memory_new(width, PIXEL_BYTES, codec->status))) read_rows(codec, type, &axes, loading->bytes);
 }

@@ -76,7 +76,9 @@ Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, si
     if (op == OP_POW && is_small_exponent(&known[refs[1]]))
         return write_power(writer, component, refs[0], (int)values[1].real);
     /* One order for both spellings, so that they share an instruction. */
-    if ((op == OP_ADD || op == OP_MULTIPLY) && refs[0] > refs[1])
-        instruction.operands[0] = operands[1], instruction.operands[1] = operands[0];
+    if ((op == OP_ADD || op == OP_MULTIPLY) && refs[0] > refs[1]) {
+        instruction.operands[0] = operands[1];
+        instruction.operands[1] = operands[0];
+    }
     return write_instruction(writer, instruction);
 }

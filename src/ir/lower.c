@@ -176,7 +176,10 @@ static void lower_variables(Lowering *lowering, const Scope *scope, uint32_t *st
         for (unsigned part = 0; part < shape_count(binding->type.shape); part++) {
             Instruction leaf = {.op = binding->kind == BINDING_ARRAY ? OP_LOAD : OP_UNIFORM,
                                 .component = binding->type.component};
-            if (binding->kind == BINDING_ARRAY) leaf.slot = inputs, leaf.part = part;
+            if (binding->kind == BINDING_ARRAY) {
+                leaf.slot = inputs;
+                leaf.part = part;
+            }
             if (binding->kind < BINDING_ARRAY) leaf.slot = uniforms++;
             Ref ref = binding->kind == BINDING_BROADCAST
                           ? write_gather(writer, leaf.component, tables, part,

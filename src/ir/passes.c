@@ -181,7 +181,10 @@ bool code_hoist(Code *code, Code *prologue, Status *status) {
     Instruction *instructions = code->instructions.items;
     uint32_t count = code->instructions.count;
     uint8_t *marks = NEW(uint8_t, count, status);
-    if (!marks || !LIST_RESERVE(prologue->instructions, count, status)) return free(marks), false;
+    if (!marks || !LIST_RESERVE(prologue->instructions, count, status)) {
+        free(marks);
+        return false;
+    }
     for (uint32_t i = 0; i < count; i++) {
         prologue->instructions.items[prologue->instructions.count++] = instructions[i];
         Op op = instructions[i].op;

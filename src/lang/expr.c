@@ -100,7 +100,10 @@ static Expr *build(Builder *builder, ExprKind kind, Expr *const *operands, size_
 
 Expr *build_literal(Builder *builder, Component component, Scalar value) {
     Expr *expr = build(builder, EXPR_LITERAL, NULL, 0, NULL, 0);
-    if (expr) expr->component = component, expr->value = value;
+    if (expr) {
+        expr->component = component;
+        expr->value = value;
+    }
     return expr;
 }
 
@@ -200,13 +203,16 @@ Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Exp
     if (!status_ok(builder->status)) return NULL;
     Expr *head = states[0]->operands[0], *parts[2 * LIMIT_RESULTS + 1];
     size_t count = head->count - 2;
-    if (expr_result_count(next) != count)
-        return place_fail(builder->place, builder->status, "the loop has %zu state%s, but its body gives %zu value%s",
-                          count, count == 1 ? "" : "s", expr_result_count(next),
-                          expr_result_count(next) == 1 ? "" : "s"),
-               NULL;
+    if (expr_result_count(next) != count) {
+        place_fail(builder->place, builder->status, "the loop has %zu state%s, but its body gives %zu value%s", count,
+                   count == 1 ? "" : "s", expr_result_count(next), expr_result_count(next) == 1 ? "" : "s");
+        return NULL;
+    }
     if (!condition) condition = build_literal(builder, BOOL, (Scalar){.whole = 1});
-    for (size_t i = 0; i < count; i++) parts[i] = states[i], parts[count + 1 + i] = expr_result(next, i);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = states[i];
+        parts[count + 1 + i] = expr_result(next, i);
+    }
     parts[count] = build(builder, EXPR_WHILE, (Expr *[]){head, condition}, 2, NULL, 0);
     Expr *end = build(builder, EXPR_END, parts, 2 * count + 1, NULL, 0);
     for (size_t i = 0; i < count; i++)

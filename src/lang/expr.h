@@ -91,7 +91,10 @@ Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Exp
 /* A node like `expr`, over as many other operands. */
 Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands);
 
-static inline Expr *expr_retain(Expr *expr) { return expr->references++, expr; }
+static inline Expr *expr_retain(Expr *expr) {
+    expr->references++;
+    return expr;
+}
 void expr_release(Expr *expr);
 
 static inline size_t expr_result_count(const Expr *expr) { return expr->kind == EXPR_TUPLE ? expr->count : 1; }

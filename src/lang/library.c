@@ -62,7 +62,10 @@ bool library_define(Library *library, const char *name, Table *parameters, Expr 
     uint32_t number = NOT_FOUND;
     if (status_ok(status) && LIST_RESERVE(library->definitions, 1, status))
         number = table_add(&library->names, name, strlen(name), status);
-    if (number == NOT_FOUND) return definition_free(&definition), false;
+    if (number == NOT_FOUND) {
+        definition_free(&definition);
+        return false;
+    }
     if (number < library->definitions.count)
         definition_free(&library->definitions.items[number]);
     else
@@ -108,7 +111,10 @@ Expr *library_call(const Library *library, Builder *builder, const char *name, s
         return call;
     }
     uint32_t number = table_find(&library->names, name, size);
-    if (number == NOT_FOUND) return fail_unknown(library, builder, name, size), NULL;
+    if (number == NOT_FOUND) {
+        fail_unknown(library, builder, name, size);
+        return NULL;
+    }
     const Definition *definition = &library->definitions.items[number];
     uint32_t wanted = definition->parameters.entries.count;
     if (count != wanted)

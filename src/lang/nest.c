@@ -37,7 +37,10 @@ void nest_use(Nest *nest, uint32_t user, uint32_t operand) {
     for (int depth = 0; loop != NO_LOOP && *link != loop && status_ok(nest->status); depth++) {
         if (depth > LIMIT_LOOP_DEPTH) fail_depth(nest);
         uint32_t other = *link;
-        if (other == NO_LOOP || nodes[loop].end < nodes[other].end) *link = loop, loop = other;
+        if (other == NO_LOOP || nodes[loop].end < nodes[other].end) {
+            *link = loop;
+            loop = other;
+        }
         link = &nodes[*link].outer;
     }
 }

@@ -12,7 +12,10 @@ Source *source_new(const char *text, size_t size, Status *status) {
         status_fail(status, "the text has %zu bytes, past the limit of %d", size, LIMIT_TEXT_BYTES);
         return NULL;
     }
-    if (size >= 3 && !memcmp(text, "\xEF\xBB\xBF", 3)) text += 3, size -= 3;
+    if (size >= 3 && !memcmp(text, "\xEF\xBB\xBF", 3)) {
+        text += 3;
+        size -= 3;
+    }
     Source *source = memory_new(1, sizeof *source + size + 1, status);
     if (!source) return NULL;
     source->references = 1;
@@ -22,7 +25,10 @@ Source *source_new(const char *text, size_t size, Status *status) {
 }
 
 void source_release(Source *source) {
-    if (source && !--source->references) charge_refund(&source->charge), free(source);
+    if (source && !--source->references) {
+        charge_refund(&source->charge);
+        free(source);
+    }
 }
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }

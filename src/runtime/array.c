@@ -52,7 +52,10 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
                               runtime->bytes, runtime->memory_limit);
     Storage *storage = storage_new(engine, status);
     if (!storage) return false;
-    if (bytes && !(storage->memory = engine_take(engine, bytes, status))) return storage_destroy(storage), false;
+    if (bytes && !(storage->memory = engine_take(engine, bytes, status))) {
+        storage_destroy(storage);
+        return false;
+    }
     runtime->bytes += storage->bytes = bytes;
     runtime->library.budget.used += charge_for(bytes);
     runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);

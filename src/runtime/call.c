@@ -47,7 +47,10 @@ static bool settle_engine(Call *call, Status *status) {
             return status_fail(status, "%s is an array that has been %s", title_of(call, i).text, array_fate(array));
         if (i >= variable_count(call) && array->storage->read_only)
             return status_fail(status, "%s is read-only", title_of(call, i).text);
-        if (!call->engine) call->engine = array_engine(array), first = i;
+        if (!call->engine) {
+            call->engine = array_engine(array);
+            first = i;
+        }
         if (call->engine != array_engine(array))
             return status_fail(status, "%s is on %s, but %s is on %s (move an array with a:to(device))",
                                title_of(call, i).text, array_engine(array)->device->name,
@@ -72,7 +75,10 @@ static bool take_shape_of_tables(Call *call) {
     for (size_t i = 0; i < variable_count(call); i++) {
         const Array *array = call->arguments[i].array;
         if (!array) continue;
-        if (!any) call->axes = array->axes, any = true;
+        if (!any) {
+            call->axes = array->axes;
+            any = true;
+        }
         agree &= axes_equal(&call->axes, &array->axes);
     }
     if (!any || !agree) call->axes = axes_flat(1);
@@ -102,16 +108,21 @@ static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
     size_t count = variable_count(call), first = SIZE_MAX;
     for (size_t i = 0; !call->pattern && i < call->output_count; i++) {
         const Axes *axes = &call->outputs[i]->axes;
-        if (!call->has_shape)
-            call->has_shape = true, call->axes = *axes, first = count + i;
-        else if (!axes_equal(axes, &call->axes))
+        if (!call->has_shape) {
+            call->has_shape = true;
+            call->axes = *axes;
+            first = count + i;
+        } else if (!axes_equal(axes, &call->axes))
             return fail_shapes(call, first, count + i, axes, status);
     }
     bool any = call->has_shape;
     for (size_t i = 0; i < count; i++) {
         const Array *array = call->arguments[i].array;
         if (!array || roles[i] == ROLE_TABLE) continue;
-        if (!any) call->axes = array->axes, any = true;
+        if (!any) {
+            call->axes = array->axes;
+            any = true;
+        }
         if (axes_equal(&array->axes, &call->axes)) continue;
         Axes wide = call->axes;
         if (!axes_broadcast(&wide, &array->axes) || (call->has_shape && !axes_equal(&wide, &call->axes)))
@@ -161,10 +172,10 @@ static const Scalar *run_prologue(const Call *call, Plan *plan, const Axes *own,
 const Plan *call_evaluate(Call *call, const Scalar **components, Status *status) {
     static const Axes single = {1, LIMIT_AXES, {1, 1, 1, 1, 1, 1, 1, 1}};
     for (size_t i = 0; i < variable_count(call); i++) {
-        if (call->arguments[i].array)
-            return status_fail(status, "%s is an array, which eval does not take (use dew.map)",
-                               title_of(call, i).text),
-                   NULL;
+        if (call->arguments[i].array) {
+            status_fail(status, "%s is an array, which eval does not take (use dew.map)", title_of(call, i).text);
+            return NULL;
+        }
         call->bindings[i] = bind_value(&call->arguments[i]);
     }
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &(Signature){.bindings = call->bindings},
@@ -201,7 +212,9 @@ static Plan *repeat_plan(Call *call) {
             return NULL;
         call->bindings[i] = *binding;
     }
-    call->engine = last->engine, call->axes = first->axes, call->has_shape = true;
+    call->engine = last->engine;
+    call->axes = first->axes;
+    call->has_shape = true;
     return plan;
 }
 

@@ -39,7 +39,10 @@ static bool settle_axes(Collector *collector, Status *status) {
     Collection *collection = &collector->collection;
     Axes *axes = &collector->axes;
     *axes = call->pattern == PATTERN_AXIS ? (Axes){.count = 1} : axes_flat(call->axes.count);
-    if (call->pattern == PATTERN_SCATTER) *axes = call->outputs[0]->axes, collection->bins = axes->count;
+    if (call->pattern == PATTERN_SCATTER) {
+        *axes = call->outputs[0]->axes;
+        collection->bins = axes->count;
+    }
     if (!call->has_axis) return true;
     if (call->axis < 1 || call->axis > call->axes.rank)
         return status_fail(status, "there is no axis %lld: the shape %s has %u, counted from 1", (long long)call->axis,

@@ -77,7 +77,10 @@ static void compare_element(Comparer *comparer, size_t in_piece, size_t index) {
     if (largest > result->max_abs) result->max_abs = largest;
     if (largest_mismatch > 0 && !result->mismatches++) comparer->worst = 0;
     double rank = result->mismatches ? largest_mismatch : largest;
-    if (rank > comparer->worst) comparer->worst = rank, result->index = index + 1;
+    if (rank > comparer->worst) {
+        comparer->worst = rank;
+        result->index = index + 1;
+    }
 }
 
 /* Gives how many elements it has read: 0 at the end, or on a failure. */

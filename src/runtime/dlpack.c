@@ -35,8 +35,10 @@ static void lay_out(Whole *whole, Type type, const Axes *axes) {
         whole->shape[rank + i] = inner == 2 ? shape_side(type.shape) : stride;
         whole->strides[rank + i] = i ? shape_side(type.shape) : 1;
     }
-    for (int i = rank; i--; stride *= whole->shape[i])
-        whole->shape[i] = (int64_t)axes->at[i], whole->strides[i] = stride;
+    for (int i = rank; i--; stride *= whole->shape[i]) {
+        whole->shape[i] = (int64_t)axes->at[i];
+        whole->strides[i] = stride;
+    }
     whole->tensor =
         (Tensor){1, .rank = rank + inner, .type = tensor_type(type), .shape = whole->shape, .strides = whole->strides};
 }
@@ -78,16 +80,20 @@ static bool read_axes(const Tensor *tensor, Type type, Axes *axes, Status *statu
 static Engine *read_device(Runtime *runtime, const Tensor *tensor, Status *status) {
     int kind = tensor->device_kind;
     if (kind == ON_CPU || kind == ON_CUDA_HOST || kind == ON_ROCM_HOST) return runtime_engine(runtime, "cpu", status);
-    if (kind != ON_CUDA && kind != ON_CUDA_MANAGED && kind != ON_ROCM)
-        return status_fail(status, "the tensor is on a device of type %d, which dew cannot use", kind), NULL;
+    if (kind != ON_CUDA && kind != ON_CUDA_MANAGED && kind != ON_ROCM) {
+        status_fail(status, "the tensor is on a device of type %d, which dew cannot use", kind);
+        return NULL;
+    }
     const char *backend = vendor_names[kind == ON_ROCM ? VENDOR_HIP : VENDOR_CUDA];
     char name[24];
     snprintf(name, sizeof name, "%s:%d", backend, tensor->device_number);
     Engine *real = runtime_engine(runtime, name, status);
     for (uint32_t i = 0; !real && i < runtime->engines.count; i++) {
         const Device *device = runtime->engines.items[i]->device;
-        if (!strcmp(device->backend, backend) && device->number == tensor->device_number)
-            return status_clear(status), runtime->engines.items[i];
+        if (!strcmp(device->backend, backend) && device->number == tensor->device_number) {
+            status_clear(status);
+            return runtime->engines.items[i];
+        }
     }
     return real;
 }
@@ -108,7 +114,10 @@ static void delete_tensor(Tensor *tensor) {
 Tensor *tensor_of(const Array *array, Status *status) {
     Whole *whole = NEW(Whole, 1, status);
     Loan *loan = whole ? array_share(array, status) : NULL;
-    if (!loan) return free(whole), NULL;
+    if (!loan) {
+        free(whole);
+        return NULL;
+    }
     const Device *device = array_engine(array)->device;
     Tensor *tensor = &whole->tensor;
     lay_out(whole, array->type, &array->axes);

@@ -8,7 +8,10 @@
 #include "ir/rounds.h"
 
 static void guarded_free(Guarded *guarded) {
-    if (guarded) code_free(&guarded->probe.code), code_free(&guarded->counted.code);
+    if (guarded) {
+        code_free(&guarded->probe.code);
+        code_free(&guarded->counted.code);
+    }
     free(guarded);
 }
 
@@ -43,7 +46,8 @@ const uint8_t *formula_roles(Formula *formula, Status *status) {
     if (formula->roles) return formula->roles;
     uint8_t *roles = NEW(uint8_t, formula->names.entries.count, status);
     if (roles && expr_roles(formula->root, &formula->names, roles, status)) return formula->roles = roles;
-    return free(roles), NULL;
+    free(roles);
+    return NULL;
 }
 
 /* They are a few words, which a call of memcmp would take longer to set about. */
@@ -124,7 +128,10 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
     if (at < MOST_PLANS) plan = plans[at];
     if (!plan) {
         plan = budget_check(&library->budget, 0, status) ? NEW(Plan, 1, status) : NULL;
-        if (!plan || !plan_fill(plan, formula, library, signature, offered, status)) return plan_free(plan), NULL;
+        if (!plan || !plan_fill(plan, formula, library, signature, offered, status)) {
+            plan_free(plan);
+            return NULL;
+        }
         if (at == MOST_PLANS) plan_free(plans[--at]);
     }
     for (; at; at--) plans[at] = plans[at - 1];
@@ -154,7 +161,10 @@ Guarded *plan_guard(Plan *plan, uint64_t limit, Status *status) {
     rounds_count(&kernel->code, limit, &counted, &probe->code, status);
     guarded->counted = *kernel;
     guarded->counted.code = counted;
-    if (!status_ok(status)) return guarded_free(guarded), NULL;
+    if (!status_ok(status)) {
+        guarded_free(guarded);
+        return NULL;
+    }
     guarded->fold = (Fold){FOLD_MAX, probe->code.instructions.items[probe->code.results.items[0]].component};
     charge_add(&plan->charge, plan->charge.budget, code_bytes(&probe->code) + code_bytes(&counted));
     return plan->guarded = guarded;

@@ -9,7 +9,10 @@ bool array_borrow(Array *array, const Lent *lent, Owner owner, Status *status) {
         return status_fail(status, "the data is not aligned for %s", component_name(lent->type.component));
     Loan *loan = NEW(Loan, 1, status);
     Storage *storage = loan ? storage_new(lent->engine, status) : NULL;
-    if (!storage) return free(loan), false;
+    if (!storage) {
+        free(loan);
+        return false;
+    }
     *loan = (Loan){1, owner};
     storage->memory = lent->memory;
     storage->loan = loan;
@@ -25,8 +28,10 @@ Loan *array_share(const Array *array, Status *status) {
         Engine *engine = storage->engine;
         Loan *loan = NEW(Loan, 1, status);
         if (!loan || (storage->memory && !pool_disown(&engine->pool, engine->device, storage->memory, storage->bytes,
-                                                      &loan->owner, status)))
-            return free(loan), NULL;
+                                                      &loan->owner, status))) {
+            free(loan);
+            return NULL;
+        }
         loan->holders = 1;
         storage->loan = loan;
     }

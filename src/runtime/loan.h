@@ -12,7 +12,10 @@ typedef struct {
     Owner owner;
 } Loan;
 
-static inline Loan *loan_retain(Loan *loan) { return (void)loan->holders++, loan; }
+static inline Loan *loan_retain(Loan *loan) {
+    (void)loan->holders++;
+    return loan;
+}
 
 static inline void loan_release(Loan *loan) {
     if (--loan->holders) return;

@@ -78,7 +78,10 @@ static bool parse_address(const char *name, Address *address, Status *status) {
                                     {"sim-hip32", VENDOR_HIP, true, 1},
                                     {"sim-cuda", VENDOR_CUDA, true, 0}};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        if (!strcmp(name, fixed[i].name)) return *address = fixed[i], true;
+        if (!strcmp(name, fixed[i].name)) {
+            *address = fixed[i];
+            return true;
+        }
     for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++) {
         size_t size = strlen(vendor_names[vendor]);
         if (strncmp(name, vendor_names[vendor], size) != 0) continue;
@@ -96,8 +99,10 @@ static bool parse_address(const char *name, Address *address, Status *status) {
 static Device *open_device(Context *context, const Address *address, Status *status) {
     if (address->vendor == VENDOR_COUNT) return cpu_open(context, status);
     /* The simulator writes files, and loads machine code from them. */
-    if (address->simulated && context->limits.forbidden & (DEW_NO_SIMULATOR | DEW_NO_FILES | DEW_NO_NATIVE_CODE))
-        return status_fail(status, "the host does not allow the simulator"), NULL;
+    if (address->simulated && context->limits.forbidden & (DEW_NO_SIMULATOR | DEW_NO_FILES | DEW_NO_NATIVE_CODE)) {
+        status_fail(status, "the host does not allow the simulator");
+        return NULL;
+    }
     Device *device = gpu_open(context, address->vendor, address->simulated, address->number, address->name, status);
     if (!device) status_append(status, ", so the device %s is absent", address->name);
     return device;
@@ -109,7 +114,10 @@ Engine *runtime_engine(Runtime *runtime, const char *name, Status *status) {
     for (uint32_t i = 0; i < runtime->engines.count; i++)
         if (!strcmp(runtime->engines.items[i]->device->name, address.name)) return runtime->engines.items[i];
     Engine *engine = LIST_RESERVE(runtime->engines, 1, status) ? NEW(Engine, 1, status) : NULL;
-    if (!engine || !(engine->device = open_device(&runtime->context, &address, status))) return free(engine), NULL;
+    if (!engine || !(engine->device = open_device(&runtime->context, &address, status))) {
+        free(engine);
+        return NULL;
+    }
     engine->runtime = runtime;
     return runtime->engines.items[runtime->engines.count++] = engine;
 }

@@ -127,14 +127,19 @@ static void translate(struct writer *writer) {
         if (!first.length) first = token;
         generic |= cxx_is(token, "template");
         CxxFunction found;
-        if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &found))
-            kernel = found, kernel_first = first;
+        if (cxx_is(token, "__global__") && !generic && cxx_read_function(token, &found)) {
+            kernel = found;
+            kernel_first = first;
+        }
         if (cxx_is(token, "__shared__") && first.start >= writer->copied) translate_shared(writer, first);
         if (token.start == kernel.last.start && cxx_is(token, "}")) {
             copy_to(writer, cxx_end(token));
             write_record(writer->out, kernel_first, kernel.name);
         }
-        if (cxx_is(token, "; { }")) first.length = 0, generic = false;
+        if (cxx_is(token, "; { }")) {
+            first.length = 0;
+            generic = false;
+        }
     }
     fputs(writer->copied, writer->out);
 }
@@ -151,7 +156,10 @@ char *source_translate(const char *joined, size_t *size) {
     if (writer.out && names)
         fprintf(writer.out, "\nextern \"C\" __global__ const char *const dew_sim_shared_names[] = {%s0};\n", names);
     unit = writer.out ? finish(writer.out, &unit) : NULL;
-    if (!names) free(unit), unit = NULL;
+    if (!names) {
+        free(unit);
+        unit = NULL;
+    }
     free(names);
     return unit;
 }

@@ -203,8 +203,10 @@ static void discard(Device *device, void *handle) {
 static bool compile(Device *device, const Kernel *kernel, void **handle, Status *status) {
     Compiled *compiled = *handle = NEW(Compiled, 1, status);
     if (!compiled) return false;
-    if (!program_compile(&compiled->program, kernel, ((Cpu *)device)->routines, status))
-        return discard(device, compiled), false;
+    if (!program_compile(&compiled->program, kernel, ((Cpu *)device)->routines, status)) {
+        discard(device, compiled);
+        return false;
+    }
     compiled->program_room = program_room(&compiled->program, kernel);
     for (size_t i = 0; i < kernel_array_count(kernel); i++)
         compiled->element_bytes += type_size(kernel_array_type(kernel, i));
@@ -225,7 +227,10 @@ static bool allocate(Device *device, size_t bytes, void **memory, Status *status
            status_fail_as(status, STATUS_NO_MEMORY, "not enough memory on cpu for %zu bytes", bytes);
 }
 
-static void release(Device *device, void *memory, size_t bytes) { (void)device, host_release(memory, bytes); }
+static void release(Device *device, void *memory, size_t bytes) {
+    (void)device;
+    host_release(memory, bytes);
+}
 
 typedef struct {
     void *memory;
@@ -240,18 +245,29 @@ static void release_orphan(void *argument) {
 
 static bool disown(Device *device, void *memory, size_t bytes, Owner *owner, Status *status) {
     *owner = (Owner){release_orphan, memory_copy(&(Orphan){memory, bytes}, sizeof(Orphan), status)};
-    return (void)device, owner->argument != NULL;
+    (void)device;
+    return owner->argument != NULL;
 }
 
 static bool copy(Device *device, void *to, const void *from, size_t bytes, Status *status) {
-    return (void)device, (void)status, memcpy(to, from, bytes), true;
+    (void)device;
+    (void)status;
+    memcpy(to, from, bytes);
+    return true;
 }
 
 static bool zero(Device *device, void *to, size_t bytes, Status *status) {
-    return (void)device, (void)status, memset(to, 0, bytes), true;
+    (void)device;
+    (void)status;
+    memset(to, 0, bytes);
+    return true;
 }
 
-static bool sync(Device *device, Status *status) { return (void)device, (void)status, true; }
+static bool sync(Device *device, Status *status) {
+    (void)device;
+    (void)status;
+    return true;
+}
 
 static void close(Device *device) {
     free(((Cpu *)device)->rooms);
@@ -274,7 +290,10 @@ static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
     cpu->routines = &avx2_routines;
     bool wide = strcmp(simd, "avx2") != 0 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    if (wide) cpu->wide_routines = avx512_routines(), cpu->routines = &cpu->wide_routines;
+    if (wide) {
+        cpu->wide_routines = avx512_routines();
+        cpu->routines = &cpu->wide_routines;
+    }
     if (strcmp(jit, "0") != 0) cpu->target = &x86_target;
     cpu->vector_bytes = wide ? 64 : 32;
     cpu->patience = !strcmp(jit, "1") ? 0 : PATIENCE;

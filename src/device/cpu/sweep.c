@@ -76,7 +76,8 @@ static void run_piece(void *argument, unsigned number, size_t piece) {
 }
 
 bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status *status) {
-    sweep->task = task, sweep->plan = plan;
+    sweep->task = task;
+    sweep->plan = plan;
     workers_run(run_piece, caller_stops, sweep, pieces, (unsigned)size_min(sweep->threads, pieces), status);
     return sweep->stopped ? poll_fail(status) : status_ok(status);
 }

@@ -118,7 +118,9 @@ bool workers_run(Work *work, bool (*idle)(void *job), void *job, size_t pieces, 
     }
     unsigned forks = pool.forks;
     if (pool.started < threads - 1) start_workers(threads - 1);
-    pool.work = work, pool.job = job, pool.threads = threads;
+    pool.work = work;
+    pool.job = job;
+    pool.threads = threads;
     for (unsigned i = 0; i < threads; i++) {
         atomic_store_explicit(&pool.shares[i].next, pieces * i / threads, memory_order_relaxed);
         pool.shares[i].end = pieces * (i + 1) / threads;

@@ -14,8 +14,10 @@ bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status) {
 /* A context takes time and memory, so a device that is only listed gets none. */
 static bool start(Gpu *gpu, Status *status) {
     if (!gpu->methods->attach(gpu, status) || !gpu->methods->enter(gpu, status)) return false;
-    if (GPU_CALL(gpu, status, create_stream, &gpu->own_stream, API_STREAM_NON_BLOCKING))
-        return gpu->stream = gpu->own_stream, true;
+    if (GPU_CALL(gpu, status, create_stream, &gpu->own_stream, API_STREAM_NON_BLOCKING)) {
+        gpu->stream = gpu->own_stream;
+        return true;
+    }
     gpu->own_stream = NULL;
     return gpu_leave(gpu, status);
 }
@@ -123,7 +125,10 @@ static bool disown(Device *device, void *memory, size_t bytes, Owner *owner, Sta
     (void)bytes;
     if (!orphan) return false;
     orphan->gpu.context = NULL;
-    if (!orphan->gpu.methods->attach(&orphan->gpu, status)) return free(orphan), false;
+    if (!orphan->gpu.methods->attach(&orphan->gpu, status)) {
+        free(orphan);
+        return false;
+    }
     *owner = (Owner){release_orphan, orphan};
     return true;
 }

@@ -29,7 +29,11 @@ static bool describe(Gpu *gpu, Status *status) {
     return true;
 }
 
-static bool attach(Gpu *gpu, Status *status) { return (void)gpu, (void)status, true; }
+static bool attach(Gpu *gpu, Status *status) {
+    (void)gpu;
+    (void)status;
+    return true;
+}
 static void detach(Gpu *gpu) { (void)gpu; }
 
 static bool enter(Gpu *gpu, Status *status) {
@@ -56,12 +60,15 @@ static bool prepare_launch(Gpu *gpu, ModuleKernel *kernel, const ModuleGeometry 
 
 /* Whether hipRTC has its device libraries shows only when it compiles. */
 static Fit screen(const Compiler *compiler, const Gpu *gpu, Status *status) {
-    (void)compiler, (void)gpu, (void)status;
+    (void)compiler;
+    (void)gpu;
+    (void)status;
     return MAY_FIT;
 }
 
 static bool equip(const Compiler *compiler, Status *status) {
-    (void)compiler, (void)status;
+    (void)compiler;
+    (void)status;
     return true;
 }
 
@@ -103,7 +110,8 @@ static bool settle_arch(const Compiler *compiler, const Gpu *gpu, char *arch, si
     int (*get_count)(size_t * count), (*get_name)(size_t index, const char **name);
     void *comgr = find_comgr(compiler);
     size_t count = 0, length = strcspn(arch, ":");
-    (void)size, (void)gpu;
+    (void)size;
+    (void)gpu;
     if (!comgr || !library_find(comgr, "amd_comgr_get_isa_count", &get_count) ||
         !library_find(comgr, "amd_comgr_get_isa_name", &get_name))
         return status_fail(status, "hipRTC's code object manager, libamd_comgr, was not found");

@@ -133,7 +133,8 @@ ModuleKernel *gpu_module_find(GpuModule *module, const char *name, Status *statu
         if (!strcmp(module->kernels.items[i]->name, name)) return module->kernels.items[i];
     ModuleKernel *kernel = load_kernel(module, name, status);
     if (status_ok(status) && LIST_PUSH(module->kernels, kernel, status)) return kernel;
-    return free_kernel(kernel), NULL;
+    free_kernel(kernel);
+    return NULL;
 }
 
 bool gpu_module_launch(const GpuModule *module, ModuleKernel *kernel, const ModuleGeometry *geometry, void **arguments,

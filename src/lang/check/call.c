@@ -196,8 +196,10 @@ static NodeId apply_row(Checker *checker, const Builtin *row, const NodeId *argu
         Shape shape = checker_type(checker, arguments[i]).shape;
         bool counts = i == 1 && op_class(row->op) == OPS_SHIFT;
         operands[i] = counts ? shift_count(checker, arguments[i], type) : coerce_to(checker, arguments[i], type);
-        if (shape == SCALAR && is_kind(parameters[i], "number"))
-            operands[i] = make_complex(checker, operands[i], type), shape = COMPLEX;
+        if (shape == SCALAR && is_kind(parameters[i], "number")) {
+            operands[i] = make_complex(checker, operands[i], type);
+            shape = COMPLEX;
+        }
         wanted.per_component |= shape != SCALAR && is_kind(parameters[i], "each");
         wanted.parameters[i] = type_of(shape, type.component);
     }

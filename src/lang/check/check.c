@@ -91,7 +91,10 @@ bool check_parameters_cover(Expr *root, const Table *parameters, Status *status)
 
 static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *variable) {
     const Binding *binding = binding_of(scope, variable);
-    if (!binding) return fail_unbound(variable, scope->unbound, scope->offered, checker->status), 0;
+    if (!binding) {
+        fail_unbound(variable, scope->unbound, scope->offered, checker->status);
+        return 0;
+    }
     Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind >= BINDING_ARRAY};
     node.index = (uint32_t)(binding - scope->bindings);
     return checker_add(checker, node, NULL, 0);
@@ -227,7 +230,11 @@ static void check_listed(Checker *checker, Walk *walk, const Expr *expr) {
     bool passes = walk->loops && !walk->strict && walk->faults < MOST_PASSED_FAULTS, unread = status->unread;
     status->unread |= passes;
     note->node = check_node(checker, walk->notes, expr, walk->operands.items);
-    if (status->code == STATUS_ERROR && passes) walk->faults++, note->node = 0, status_clear(status);
+    if (status->code == STATUS_ERROR && passes) {
+        walk->faults++;
+        note->node = 0;
+        status_clear(status);
+    }
     status->unread = unread;
 }
 
@@ -256,7 +263,10 @@ static void check_with_defaults(Checker *checker, Walk *walk, unsigned set) {
         const Expr *expr = checker->origin = walk->list.items[i];
         Note *note = &walk->notes[i];
         if (!(note->needed_in >> set & 1)) continue;
-        if (note->end) walk->loops++, note->nodes_before = graph->nodes.count;
+        if (note->end) {
+            walk->loops++;
+            note->nodes_before = graph->nodes.count;
+        }
         if (expr->kind != EXPR_END) {
             check_listed(checker, walk, expr);
             continue;

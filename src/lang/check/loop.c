@@ -84,10 +84,11 @@ NodeId loop_check_end(Checker *checker, NodeId *operands, size_t count) {
     for (size_t i = 0; i < count / 2; i++) {
         Node state = checker_node(checker, operands[i]);
         Type next = checker_type(checker, nexts[i]);
-        if (next.shape != state.type.shape)
-            return place_fail(state.origin->place, checker->status, "the state '%.40s' is %s, but its next value is %s",
-                              state.origin->name, type_name(state.type).text, type_name(next).text),
-                   0;
+        if (next.shape != state.type.shape) {
+            place_fail(state.origin->place, checker->status, "the state '%.40s' is %s, but its next value is %s",
+                       state.origin->name, type_name(state.type).text, type_name(next).text);
+            return 0;
+        }
         nexts[i] = coerce_to(checker, nexts[i], state.type);
     }
     return checker_add(checker, (Node){.kind = NODE_END, .type = type_of(SCALAR, BOOL)}, operands, count);

@@ -34,11 +34,12 @@ static NodeId check_fact(Checker *checker, const Builtin *row, NodeKind kind, ui
 
 static uint32_t check_table(Checker *checker) {
     const Expr *array = expr_unnamed(checker->origin->operands[0]);
-    if (array->kind != EXPR_VARIABLE)
-        return place_fail(
-                   checker_place(checker), checker->status,
-                   "only a variable that is an array can be indexed or measured (a vector's components are 'v.x' and so on)"),
-               NOT_FOUND;
+    if (array->kind != EXPR_VARIABLE) {
+        place_fail(
+            checker_place(checker), checker->status,
+            "only a variable that is an array can be indexed or measured (a vector's components are 'v.x' and so on)");
+        return NOT_FOUND;
+    }
     uint32_t variable = table_find(checker->scope->names, array->name, strlen(array->name));
     const Binding *binding = &checker->scope->bindings[variable];
     if (binding->indexed) return variable;

@@ -121,7 +121,10 @@ static Expr *add(Builder *builder, Term a, Term b, bool subtracts, Type type) {
         bool whole = is_integer_literal(a) && is_integer_literal(b) && fabs(sum) < INT32_MAX;
         return whole ? build_literal(builder, I64, (Scalar){.whole = (int64_t)sum}) : algebra_number(builder, sum);
     }
-    if (is_call(b.expr, ".neg")) b = operand_of(b, 0), subtracts = !subtracts;
+    if (is_call(b.expr, ".neg")) {
+        b = operand_of(b, 0);
+        subtracts = !subtracts;
+    }
     const char *name = subtracts ? ".sub" : ".add";
     if (is_sparse(a) && is_sparse(b)) return by_component(builder, name, a, b, type);
     return call_as_it_is(builder, builtin_named(name), (Term[]){a, b}, 2);

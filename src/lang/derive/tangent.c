@@ -47,7 +47,10 @@ struct Rule {
 };
 
 void rule_free(Rule *rule) {
-    if (rule) parts_free(&rule->parts), expr_release(rule->root);
+    if (rule) {
+        parts_free(&rule->parts);
+        expr_release(rule->root);
+    }
     free(rule);
 }
 
@@ -63,7 +66,8 @@ static const Rule *find_rule(Library *library, const Builtin *row, const Argumen
         check_parts(library, rule->root, &scope, &rule->parts, status) && LIST_RESERVE(library->rules, 1, status) &&
         table_add(&library->rule_keys, key, sizeof key, status) != NOT_FOUND)
         return library->rules.items[library->rules.count++] = rule;
-    return rule_free(rule), NULL;
+    rule_free(rule);
+    return NULL;
 }
 
 /* Writes a row's rule out over its arguments, and frees those. `value` is what it comes to, if that is known. */

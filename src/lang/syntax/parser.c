@@ -112,7 +112,10 @@ static bool descend(Parser *parser) {
     return status_ok(parser->status);
 }
 
-static Expr *ascend(Parser *parser, Expr *result) { return parser->depth--, result; }
+static Expr *ascend(Parser *parser, Expr *result) {
+    parser->depth--;
+    return result;
+}
 
 static void push_operand(Parser *parser, Expr *operand) { (void)LIST_PUSH(parser->operands, operand, parser->status); }
 

@@ -79,7 +79,10 @@ static void print_operator(Printer *printer, const Expr *expr, const Operator *o
         print_part(printer, expr->operands[0], PRECEDENCE_POWER);
         return;
     }
-    if (own == PRECEDENCE_POWER) left = PRECEDENCE_ATOM, right = PRECEDENCE_PREFIX;
+    if (own == PRECEDENCE_POWER) {
+        left = PRECEDENCE_ATOM;
+        right = PRECEDENCE_PREFIX;
+    }
     if (own == PRECEDENCE_TEST) left = right;
     for (int side = 0; side < 2; side++) {
         const Expr *operand = expr->operands[side];
@@ -175,8 +178,10 @@ static void print_let(Printer *printer, const Expr *expr, const char *wanted) {
     print_definition(printer, expr);
     buffer_put(printer->out, "; ");
     /* An unused leaf stays itself elsewhere: `column` takes only a literal. */
-    if (expr->count && expr->kind < EXPR_TUPLE)
-        printer->notes[expr->index].name = number + 1, printer->notes[expr->index].depth = 0;
+    if (expr->count && expr->kind < EXPR_TUPLE) {
+        printer->notes[expr->index].name = number + 1;
+        printer->notes[expr->index].depth = 0;
+    }
 }
 
 static void print_lets(Printer *printer, uint32_t first, uint32_t end, Expr *const *results, size_t count);
@@ -195,7 +200,10 @@ static void print_loop(Printer *printer, const Expr *end) {
               : print_part(printer, end->operands[0], PRECEDENCE_NONE);
     for (uint32_t i = 0; i < head->count; i++) {
         buffer_put(out, i == 0 ? " = for " : i == 2 ? " with " : ", ");
-        if (i != 1) print_part(printer, i ? end->operands[i - 2] : head, PRECEDENCE_NONE), buffer_put(out, " = ");
+        if (i != 1) {
+            print_part(printer, i ? end->operands[i - 2] : head, PRECEDENCE_NONE);
+            buffer_put(out, " = ");
+        }
         print_part(printer, head->operands[i], PRECEDENCE_OR);
     }
     if (condition->kind != EXPR_LITERAL || condition->component != BOOL || !condition->value.whole) {

@@ -79,7 +79,10 @@ static int take_register(Allocator *allocator, uint32_t now, uint32_t kept) {
         Vector vector = allocator->holders[reg];
         uint32_t distance = (allocator->lives[vector].next_use - now)
                             << (home_of(allocator, vector)->region != NOWHERE);
-        if (!(kept >> reg & 1) && (best == NO_REGISTER || distance > furthest)) best = reg, furthest = distance;
+        if (!(kept >> reg & 1) && (best == NO_REGISTER || distance > furthest)) {
+            best = reg;
+            furthest = distance;
+        }
     }
     evict(allocator, best);
     return best;

@@ -110,11 +110,15 @@ size_t native_room(const Native *native, const Kernel *kernel) {
 
 void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room) {
     Frame *frame = room;
-    frame->kernel = kernel, frame->poll = *poll, frame->fuel = ROUNDS_PER_POLL;
+    frame->kernel = kernel;
+    frame->poll = *poll;
+    frame->fuel = ROUNDS_PER_POLL;
     for (uint32_t i = 0; i < kernel->tables.count; i++)
         frame->streams[stream_count(kernel) + i] = launch->arrays[kernel_array_count(kernel) + i];
-    for (uint32_t i = 0; native->calls && i < COUNT_OF(frame->lanes); i++)
-        frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK}, frame->operands[i] = i;
+    for (uint32_t i = 0; native->calls && i < COUNT_OF(frame->lanes); i++) {
+        frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK};
+        frame->operands[i] = i;
+    }
     for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
         Component component = kernel->uniforms.items[i];
         uint64_t *vector = (uint64_t *)((char *)room + frame_uniform_offset(kernel, i));

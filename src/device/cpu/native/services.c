@@ -31,7 +31,10 @@ const char *frame_serve(Frame *frame, uint32_t base, Errand errand, uint32_t ind
     int64_t start = (int32_t)index, end = start + errand.count;
     bool overhangs = errand.service == FETCH_RUN && start < length && end > 0 && end <= INT32_MAX;
     /* Most often a run has just a few elements beyond an edge. */
-    if (overhangs) return copy_run(frame->fetched, table + base * size, start, end, length, size), frame->fetched;
+    if (overhangs) {
+        copy_run(frame->fetched, table + base * size, start, end, length, size);
+        return frame->fetched;
+    }
     for (uint32_t i = 0; errand.service == FETCH_RUN && i < errand.count; i++) {
         int32_t at = (int32_t)(index + i + 1);
         ((uint32_t *)frame->blocks[0])[i] = base + (uint32_t)(at < 1 ? 1 : at < length ? at : length) - 1;

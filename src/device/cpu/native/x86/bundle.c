@@ -61,8 +61,10 @@ void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vect
 
 Vector vector_new_word(Selector *selector) {
     Machine *machine = selector->machine;
-    if (selector->next_word % vector_bytes(selector) == 0)
-        selector->next_word = machine->frame_bytes, machine->frame_bytes += vector_bytes(selector);
+    if (selector->next_word % vector_bytes(selector) == 0) {
+        selector->next_word = machine->frame_bytes;
+        machine->frame_bytes += vector_bytes(selector);
+    }
     return vector_in_frame(selector, (selector->next_word += 4) - 4);
 }
 

@@ -187,7 +187,10 @@ static void put_round_end(Encoder *encoder) {
     put_advances(encoder, false, (size_t)round);
     if (code_has(&kernel->code, OP_POSITION)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
     put_add(encoder, 8, direct(REMAINING), -round);
-    if (kernel->folds.count) put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING)), put_word(encoder, TILE - 1);
+    if (kernel->folds.count) {
+        put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING));
+        put_word(encoder, TILE - 1);
+    }
     put_jump(encoder, IF_NOT_ZERO, encoder->round);
 }
 
@@ -226,7 +229,8 @@ static void put_any(Encoder *encoder, const Placed *placed) {
 /* The registers that the caller expects back. An odd number of pushes leaves the stack aligned for calls. */
 static size_t saved_registers(const Encoder *encoder, int saved[8]) {
     size_t count = 0;
-    saved[count++] = FRAME, saved[count++] = REMAINING;
+    saved[count++] = FRAME;
+    saved[count++] = REMAINING;
     for (size_t i = 0; i < encoder->held; i++)
         if (encoder->registers[i] >= R12) saved[count++] = encoder->registers[i];
     if (count % 2 == 0) saved[count++] = RCX;

@@ -109,12 +109,14 @@ static void put_fused(Encoder *encoder, Encoding encoding, const Placed *placed)
     Location other = sources[is_in(sources[0], reg)], last = sources[2];
     if (is_in(sources[2], reg)) {
         bool swap = sources[0].region != IN_REGISTER;
-        other = sources[swap], last = sources[!swap];
+        other = sources[swap];
+        last = sources[!swap];
         encoding.opcode += 0x20;
     } else if (other.region == IN_REGISTER) {
         encoding.opcode += 0x10;
     } else {
-        last = other, other = sources[2];
+        last = other;
+        other = sources[2];
     }
     put_vector(encoder, encoding, reg, other.number, operand_at(encoder, last), 0);
 }

@@ -33,9 +33,10 @@ void select_fold(Selector *selector, size_t index, Bundle value) {
     for (size_t i = 0; i < count && status_ok(machine->status); i++) {
         /* The last instructions are one for each vector, and can put their results straight where they are held. */
         Operation *last = &machine->operations.items[machine->operations.count - count + i];
-        if (held[i])
-            last->result = held[i], last->traits |= HAS_EFFECT;
-        else
+        if (held[i]) {
+            last->result = held[i];
+            last->traits |= HAS_EFFECT;
+        } else
             (void)LIST_PUSH(selector->stores,
                             ((Store){X86_STORE, in_fold_buffer(selector, index, first + i, true), lanes.at[i]}),
                             machine->status);

@@ -177,7 +177,10 @@ Ref select_loop_part(Selector *selector, Ref ref) {
         return ref;
     }
     const Loop *loop = &selector->loops[selector->depth - 1];
-    if (part->op == OP_WHILE) return select_test(selector, loop, part->operands[1]), ref;
+    if (part->op == OP_WHILE) {
+        select_test(selector, loop, part->operands[1]);
+        return ref;
+    }
     select_nexts(selector, loop, ref);
     select_end(selector, loop);
     return loop->end;

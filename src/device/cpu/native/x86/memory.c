@@ -58,7 +58,8 @@ static void transpose(const Span *span, Vector *rows, unsigned count) {
         for (int i = 0; i < 4; i++)
             mixed[i] = OP(i % 2 ? X86_UNPACK_HIGH_32 : X86_UNPACK_LOW_32, 0, rows[i & 2], rows[i | 1]);
     } else {
-        mixed[0] = rows[0], mixed[2] = rows[1];
+        mixed[0] = rows[0];
+        mixed[2] = rows[1];
     }
     for (unsigned i = 0; i < count; i++)
         rows[i] = OP(i % 2 ? X86_UNPACK_HIGH_64 : X86_UNPACK_LOW_64, 0, mixed[i / 2], mixed[i / 2 + 2]);
@@ -161,8 +162,10 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
             load_squares(&span, width, side, loaded);
         else
             (width == 2 ? load_pairs : load_triples)(&span, loaded);
-        for (unsigned part = 0; part < width; part++)
-            parts[part].size = (uint8_t)size, parts[part].at[i] = loaded[part];
+        for (unsigned part = 0; part < width; part++) {
+            parts[part].size = (uint8_t)size;
+            parts[part].at[i] = loaded[part];
+        }
     }
     if (type.component == BOOL) parts[0] = bundle_op2(selector, X86_ABOVE_32, parts[0], bundle_bits(selector, 4, 0));
 }
