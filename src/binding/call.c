@@ -122,17 +122,56 @@ static void resume(lua_State *L, const Call *call) {
     hook_begin(L, state);
 }
 
-static Plan *prepare(lua_State *L, Call *call, Status *status) {
+/* One try at a step of a call, which leaves what it has found in `result`. */
+typedef bool Step(Call *call, void *result, Status *status);
+
+/* A step that fails for lack of memory is tried once more, after a collection. Any other failure is raised. */
+static inline __attribute__((always_inline)) void run_step(lua_State *L, Call *call, Step *step, void *result) {
+    STATUS(status);
     resume(L, call);
-    return call_prepare(call, status);
+    if (step(call, result, &status)) return;
+    if (!collect_for_retry(L, &status)) raise_status(L, &status);
+    resume(L, call);
+    if (!step(call, result, &status)) raise_status(L, &status);
+}
+
+static bool prepare_step(Call *call, void *result, Status *status) {
+    Plan **plan = result;
+    *plan = call_prepare(call, status);
+    return *plan;
+}
+
+/* The plan is for the outputs that the user gave, and not for those that have been made since. */
+static bool map_step(Call *call, void *given_outputs, Status *status) {
+    call->output_count = *(size_t *)given_outputs;
+    Plan *plan = call_prepare(call, status);
+    call->output_count = expr_result_count(call->formula->root);
+    return plan && call_map(call, plan, status);
+}
+
+static bool collect_step(Call *call, void *results, Status *status) { return call_collect(call, results, status); }
+
+static bool reduce_step(Call *call, void *result, Status *status) {
+    Plan **plan = result;
+    *plan = call_prepare(call, status);
+    return *plan && call_reduce(call, *plan, status);
+}
+
+typedef struct {
+    const Plan *plan;
+    const Scalar *components;
+} Evaluation;
+
+static bool evaluate_step(Call *call, void *result, Status *status) {
+    Evaluation *evaluation = result;
+    evaluation->plan = call_evaluate(call, &evaluation->components, status);
+    return evaluation->plan;
 }
 
 static void push_outputs(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
-    STATUS(status);
-    const Plan *plan = prepare(L, call, &status);
-    if (!plan && collect_for_retry(L, &status)) plan = prepare(L, call, &status);
-    if (!plan) raise_status(L, &status);
+    Plan *plan;
+    run_step(L, call, prepare_step, (void *)&plan);
     Type types[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
     memcpy(types, plan->types, count * sizeof(Type));
@@ -145,14 +184,7 @@ int invocation_map(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
     size_t given = call->output_count;
     if (!given) push_outputs(L, invocation);
-    STATUS(status);
-    for (bool again = true;; again = false) {
-        call->output_count = given;
-        Plan *plan = prepare(L, call, &status);
-        call->output_count = expr_result_count(call->formula->root);
-        if ((plan && call_map(call, plan, &status)) || !again || !collect_for_retry(L, &status)) break;
-    }
-    raise_if_failed(L, &status);
+    run_step(L, call, map_step, &given);
     lua_settop(L, invocation->outputs + (int)call->output_count - 1);
     return (int)call->output_count;
 }
@@ -164,14 +196,14 @@ static int collect(lua_State *L, Invocation *invocation) {
     int count = (int)call_sink_count(call), first = lua_gettop(L) + 1;
     bool fresh = !call->output_count || call->pattern == PATTERN_FILTER;
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
-    for (int i = 0; i < count; i++) fresh ? (void)push_unmade_array(L) : lua_pushnil(L);
-    Array results[LIMIT_RESULTS];
-    STATUS(status);
-    for (bool again = true;; again = false) {
-        resume(L, call);
-        if (call_collect(call, results, &status) || !again || !collect_for_retry(L, &status)) break;
+    for (int i = 0; i < count; i++) {
+        if (fresh)
+            push_unmade_array(L);
+        else
+            lua_pushnil(L);
     }
-    raise_if_failed(L, &status);
+    Array results[LIMIT_RESULTS];
+    run_step(L, call, collect_step, results);
     for (int i = 0; i < count; i++) {
         if (!results[i].storage) {
             lua_pushnil(L);
@@ -189,13 +221,8 @@ static int collect(lua_State *L, Invocation *invocation) {
 int invocation_reduce(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
     if (call->pattern) return collect(L, invocation);
-    STATUS(status);
     Plan *plan;
-    for (bool again = true;; again = false)
-        if (((plan = prepare(L, call, &status)) && call_reduce(call, plan, &status)) || !again ||
-            !collect_for_retry(L, &status))
-            break;
-    if (!plan || !status_ok(&status)) raise_status(L, &status);
+    run_step(L, call, reduce_step, (void *)&plan);
     Value values[LIMIT_RESULTS];
     bool defined[LIMIT_RESULTS];
     size_t results = expr_result_count(call->formula->root), count = reduced_count(call->op_count, results);
@@ -213,15 +240,10 @@ int invocation_reduce(lua_State *L, Invocation *invocation) {
 
 int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
     Call *call = &invocation->call;
-    STATUS(status);
-    const Scalar *components;
-    resume(L, call);
-    const Plan *plan = call_evaluate(call, &components, &status);
-    if (!plan && collect_for_retry(L, &status)) {
-        resume(L, call);
-        plan = call_evaluate(call, &components, &status);
-    }
-    if (!plan) raise_status(L, &status);
+    Evaluation evaluation;
+    run_step(L, call, evaluate_step, &evaluation);
+    const Plan *plan = evaluation.plan;
+    const Scalar *components = evaluation.components;
     Value values[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
     for (size_t i = 0; i < count; i++) {

@@ -9,6 +9,8 @@
     { name, "", .form = FORM_ALIAS, .body = meaning }
 #define LIBRARY_ROW(OP, name, rule) \
     { #name, "each x", FLOATS, .op = OP_##OP, .derivative = rule }
+#define LIBRARY_ROW_WITH_TEST(OP, name, rule) \
+    { #name, "each x", FLOATS, .op = OP_##OP, .derivative = rule, .scalar_rule = true }
 #define ROUNDING(OP, name) {#name, "each x", INTEGERS, .body = "x", .inlined = true}, LIBRARY_ROW(OP, name, "0")
 #define CAST(name) \
     { name, "x", .form = FORM_CAST }
@@ -26,7 +28,7 @@
 #define OF_QUOTIENT(a, b) .derivative = "(d" #a " - result*d" #b ") / " #b
 #define OF_DOT .derivative = "dot(da, b) + dot(a, db)"
 #define OF_INVERSE(x) .derivative = "-(result * d" #x " * result)"
-#define OF_CHOICE .derivative = "if result == a then da else db"
+#define OF_CHOICE .derivative = "if result == a then da else db", .scalar_rule = true
 /* At zero a magnitude has no derivative, and 0 keeps a NaN out of formulas such as length(max(v, 0)). */
 #define OF_LENGTH(v) .derivative = "if result == 0 then 0.0 else dot(normalize(" #v "), d" #v ")"
 #define OF_NORMALIZE(v) .derivative = "(d" #v " - result*dot(result, d" #v ")) / length(" #v ")"
@@ -135,7 +137,7 @@ const Builtin builtin_table[] = {
     {"mod", "each a, each b", NUMBERS, .body = "let r = a % b; if r != 0 and xor(r < 0, b < 0) then r + b else r",
      .derivative = "da - floor(a / b)*db"},
     ALIAS(".pow", "pow"), /* as Lua's operator */
-    {"pow", "each a, each b", FLOATS, .op = OP_POW,
+    {"pow", "each a, each b", FLOATS, .op = OP_POW, .scalar_rule = true,
      /* A power near the end of the range is taken in halves, with its factor between them. A literal exponent settles
       * the first tests. */
      .derivative = "let (lower, half_lower, half) = (a^(b - 1), abs(a)^((b - 1) / 2), a^(b / 2));"
@@ -188,14 +190,14 @@ const Builtin builtin_table[] = {
     LIBRARY_ROW(TAN, tan, "dx / cos(x)^2"),
     LIBRARY_ROW(ASIN, asin, "dx / sqrt((1 - x) * (1 + x))"),
     LIBRARY_ROW(ACOS, acos, "-dx / sqrt((1 - x) * (1 + x))"),
-    LIBRARY_ROW(ATAN, atan, "if abs(x) < 1e18 then dx / (1 + x^2) else 1 / x / x * dx"),
+    LIBRARY_ROW_WITH_TEST(ATAN, atan, "if abs(x) < 1e18 then dx / (1 + x^2) else 1 / x / x * dx"),
     LIBRARY_ROW(SINH, sinh, "cosh(x) * dx"),
     LIBRARY_ROW(COSH, cosh, "sinh(x) * dx"),
     LIBRARY_ROW(TANH, tanh, "(1 / cosh(x))^2 * dx"),
     LIBRARY_ROW(ASINH, asinh, "dx / hypot(x, 1)"),
     LIBRARY_ROW(ACOSH, acosh, "dx / sqrt(x - 1) / sqrt(x + 1)"),
     LIBRARY_ROW(ATANH, atanh, "dx / ((1 - x) * (1 + x))"),
-    LIBRARY_ROW(EXP2, exp2, "(if x < 100 then log(2) * result else log(4) * exp2(x - 1)) * dx"),
+    LIBRARY_ROW_WITH_TEST(EXP2, exp2, "(if x < 100 then log(2) * result else log(4) * exp2(x - 1)) * dx"),
     LIBRARY_ROW(EXPM1, expm1, "exp(x) * dx"),
     LIBRARY_ROW(LOG2, log2, "dx / (log(2) * x)"),
     LIBRARY_ROW(LOG10, log10, "log10(e()) * dx / x"),
@@ -234,10 +236,10 @@ const Builtin builtin_table[] = {
      .derivative = "dz / (2 * result)"},
     LIBRARY_ROW(RSQRT, rsqrt, "-0.5 * result * dx / x"),
     ALIAS("inversesqrt", "rsqrt"),
-    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2,
+    {"atan2", "each y, each x", FLOATS, .op = OP_ATAN2, .scalar_rule = true,
      .derivative = "let s = max(abs(x), abs(y)); let (u, v) = (x / s, y / s);"
                    "if isinf(s) then 0.0 else (u*dy - v*dx) / (u^2 + v^2) / s"},
-    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT,
+    {"hypot", "each a, each b", FLOATS, .op = OP_HYPOT, .scalar_rule = true,
      .derivative = "let n = normalize(vec2(a, b)); if result == 0 then 0.0 else n.x*da + n.y*db"},
     {"copysign", "each a, each b", FLOATS, .op = OP_COPYSIGN, .derivative = "sign(a) * sign(b) * da"},
     {"fma", "each a, each b, each c", FLOATS, .op = OP_FMA, .derivative = "da*b + a*db + dc"},

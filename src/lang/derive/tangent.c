@@ -152,8 +152,7 @@ static Expr *follow_row(Library *library, Builder *builder, const Builtin *first
     if (!row) return NULL; /* it takes only integers */
     if (!row->derivative && !row->body) row = first;
     if (!row->derivative) return follow_body(library, builder, row, operands, result);
-    /* A condition is a scalar. */
-    if (is_vector(result.type.shape) && strstr(row->derivative, "if "))
+    if (is_vector(result.type.shape) && row->scalar_rule)
         return follow_rule_by_component(library, builder, row, operands, count, result);
     return follow_rule(library, builder, row, operands, result);
 }
