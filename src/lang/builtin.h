@@ -49,8 +49,8 @@ typedef struct {
      * derivative follows from its body, or else is that of the first row of its name. A derivative can be printed, so
      * neither it nor a body that it follows from may call a row that has no name in the language. */
     const char *derivative;
-    bool scalar_rule; /* the derivative tests its operands, and so is applied to each component of vectors */
     Form form;
+    bool scalar_rule;   /* the derivative tests its operands, and so is applied to each component of vectors */
     bool optional;      /* its last parameter may be left out */
     bool inlined;       /* emitted source shows the body, which uses each parameter once, in place of a call */
     const char *helper; /* its helper's name in emitted source, with # for the size, if not the usual one */
