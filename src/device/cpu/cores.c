@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static struct {
-    pid_t process;
+    _Atomic pid_t process; /* set last, and so publishes the cores to other threads */
     cpu_set_t cores;
 } at_load;
 
