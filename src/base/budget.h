@@ -3,12 +3,19 @@
 #ifndef DEW_BASE_BUDGET_H
 #define DEW_BASE_BUDGET_H
 
+#include "base/memory.h"
 #include "base/status.h"
 
 typedef struct {
     size_t limit; /* or 0 */
     size_t used;
 } Budget;
+
+/* What is left under a limit, of which 0 is none. */
+static inline size_t room_under(size_t limit, size_t used) {
+    if (!limit) return SIZE_MAX;
+    return limit - size_min(used, limit);
+}
 
 static inline bool budget_check(const Budget *budget, size_t more, Status *status) {
     return !budget->limit || budget->used + more <= budget->limit ||

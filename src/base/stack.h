@@ -8,4 +8,6 @@
 /* False on a stack that the host has made itself, such as a fiber's, since its size cannot be known. */
 bool stack_is_low(void);
 
+#define STACK_TOO_SMALL "stack overflow (this thread's stack is too small)"
+
 #endif

@@ -53,8 +53,10 @@ static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
             types = "\"i64\" or \"f64\"";
         return lua_pushfstring(L, "f32 cannot hold %I: give the type %s, or \"f32\" to round it", whole, types);
     }
-    if (lua_type(L, index) == LUA_TNUMBER && overflows_f32(lua_tonumber(L, index)))
-        return lua_pushfstring(L, TOO_LARGE, lua_tonumber(L, index));
+    if (lua_type(L, index) == LUA_TNUMBER) {
+        lua_Number real = lua_tonumber(L, index);
+        return overflows_f32(real) ? lua_pushfstring(L, TOO_LARGE, real) : NULL;
+    }
     const Value *value = object_test(L, index, CLASS_VALUE);
     for (unsigned i = 0; value && value->type.component == F64 && i < shape_count(value->type.shape); i++)
         if (overflows_f32(value->at[i].real)) return lua_pushfstring(L, TOO_LARGE, value->at[i].real);

@@ -15,7 +15,7 @@ State *state_for_release(lua_State *L) {
 
 State *state_of(lua_State *L) {
     State *state = state_for_release(L);
-    if (stack_is_low()) raise_error(L, "stack overflow (this thread's stack is too small)");
+    if (stack_is_low()) raise_error(L, STACK_TOO_SMALL);
     return state;
 }
 

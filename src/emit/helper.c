@@ -185,14 +185,9 @@ void helper_for_call(Unit *unit, const Instance *instance, Buffer *form) {
         write_call_form(form, name.text, instance->count);
     if (!inlined && !unit_lacks(unit, name.text)) return;
 
-    Parameter parameters[MOST_PARAMETERS];
     Binding bindings[MOST_PARAMETERS];
     Table names = {0};
-    builtin_parameters(instance->row, parameters);
-    for (size_t i = 0; i < instance->count; i++) {
-        table_add(&names, parameters[i].name, parameters[i].name_size, unit->status);
-        bindings[i] = (Binding){BINDING_ARRAY, .type = instance->parameters[i]};
-    }
+    instance_bind(instance, &names, bindings, unit->status);
     Function function;
     if (function_open(&function, unit, &instance->graph, &names, bindings) && !inlined) {
         add_definition(&function, name.text, op);

@@ -38,6 +38,10 @@ static inline bool is_vector(Shape shape) { return shape >= VEC2 && shape <= VEC
 static inline bool is_matrix(Shape shape) { return shape >= MAT2 && shape <= MAT4; }
 static inline Shape vector_shape(size_t size) { return size == 1 ? SCALAR : (Shape)(VEC2 + size - 2); }
 
+static inline double scalar_real(Scalar scalar, Component component) {
+    return is_float(component) ? scalar.real : (double)scalar.whole;
+}
+
 const char *component_name(Component component);
 const char *shape_name(Shape shape);
 

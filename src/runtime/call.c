@@ -112,8 +112,9 @@ static bool settle_shape(Call *call, const uint8_t *roles, Status *status) {
             call->has_shape = true;
             call->axes = *axes;
             first = count + i;
-        } else if (!axes_equal(axes, &call->axes))
+        } else if (!axes_equal(axes, &call->axes)) {
             return fail_shapes(call, first, count + i, axes, status);
+        }
     }
     bool any = call->has_shape;
     for (size_t i = 0; i < count; i++) {

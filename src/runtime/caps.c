@@ -4,11 +4,6 @@
 /* The heap is trimmed whenever the pools have allocated this share of the cap anew. */
 enum { TRIMS_PER_CAP = 32, LEAST_TRIMMED = 1 << 20 };
 
-static size_t room_under(size_t limit, size_t used) {
-    if (!limit) return SIZE_MAX;
-    return limit - size_min(used, limit);
-}
-
 void runtime_trim_pools(Runtime *runtime, size_t more) {
     if (!runtime->memory_limit) return;
     const Budget *budget = &runtime->library.budget;

@@ -114,7 +114,7 @@ static void *borrow(Collection *collection, size_t bytes, Status *status) {
 static size_t scratch_allowance(const Budget *budget) {
     enum { SHARE = 4 };
     if (!budget->limit) return SIZE_MAX;
-    size_t room = budget->limit - size_min(budget->used, budget->limit);
+    size_t room = room_under(budget->limit, budget->used);
     return size_min(budget->limit / SHARE, room / 2);
 }
 

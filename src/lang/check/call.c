@@ -90,31 +90,36 @@ static NodeId refuse_listing_rows(Checker *checker, const Builtin *first, const 
 }
 
 static void instance_per_component(Checker *checker, Instance *instance) {
+    size_t count = instance->count;
     NodeId variables[MOST_PARAMETERS], parts[MOST_COMPONENTS];
     Type type = instance->parameters[0];
-    for (uint32_t i = 0; i < instance->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         Node node = {.kind = NODE_VARIABLE, .type = instance->parameters[i], .varies = true, .index = i};
         variables[i] = checker_add(checker, node, NULL, 0);
         if (node.type.shape != SCALAR) type = node.type;
     }
     for (unsigned part = 0; part < shape_count(type.shape); part++) {
         NodeId arguments[MOST_PARAMETERS] = {0};
-        for (size_t i = 0; i < instance->count; i++) arguments[i] = checker_component(checker, variables[i], part);
-        parts[part] = call_check(checker, builtin_named(instance->row->name), arguments, instance->count);
+        for (size_t i = 0; i < count; i++) arguments[i] = checker_component(checker, variables[i], part);
+        parts[part] = call_check(checker, builtin_named(instance->row->name), arguments, count);
     }
     NodeId result = checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, shape_count(type.shape));
     (void)LIST_PUSH(checker->graph->results, result, checker->status);
 }
 
-static void instance_from_body(Checker *checker, Instance *instance, Component component) {
+void instance_bind(const Instance *instance, Table *names, Binding bindings[MOST_PARAMETERS], Status *status) {
     Parameter parameters[MOST_PARAMETERS];
-    Binding bindings[MOST_PARAMETERS];
-    Table names = {0};
     builtin_parameters(instance->row, parameters);
     for (size_t i = 0; i < instance->count; i++) {
-        table_add(&names, parameters[i].name, parameters[i].name_size, checker->status);
+        table_add(names, parameters[i].name, parameters[i].name_size, status);
         bindings[i] = (Binding){BINDING_ARRAY, .type = instance->parameters[i]};
     }
+}
+
+static void instance_from_body(Checker *checker, Instance *instance, Component component) {
+    Binding bindings[MOST_PARAMETERS];
+    Table names = {0};
+    instance_bind(instance, &names, bindings, checker->status);
     instance->body = parse_text(NULL, instance->row->body, strlen(instance->row->body), checker->status);
     /* A body without parameters is a constant, and so is evaluated in 64 bits. */
     Scope scope = {.names = &names, .bindings = bindings, .evaluating = !instance->count};

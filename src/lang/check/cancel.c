@@ -7,10 +7,6 @@
 /* How far an operand is looked into. */
 enum { DEEPEST = 6 };
 
-static NodeId operand_of(const Checker *checker, NodeId id, size_t i) {
-    return graph_operands(checker->graph, &checker->graph->nodes.items[id])[i];
-}
-
 static Op op_of(Node node) { return node.kind == NODE_PRIMITIVE ? node.op : OP_NONE; }
 static bool is_wrapper(Node node) { return node.kind == NODE_NAMED || op_of(node) == OP_NEGATE; }
 static bool is_product(Node node) { return op_of(node) == OP_MULTIPLY || op_of(node) == OP_POW; }
@@ -22,7 +18,7 @@ static bool has_product(const Checker *checker, NodeId id, bool in_sums, int dep
     if (in_sums && node.kind == NODE_CALL) return !strcmp(node.instance->row->name, "dot");
     bool is_sum = op_of(node) == OP_ADD || op_of(node) == OP_SUBTRACT;
     for (size_t i = 0; depth && (is_wrapper(node) || (in_sums && is_sum)) && i < node.count; i++)
-        if (has_product(checker, operand_of(checker, id, i), in_sums, depth - 1)) return true;
+        if (has_product(checker, checker_operand(checker, id, i), in_sums, depth - 1)) return true;
     return false;
 }
 
@@ -30,7 +26,7 @@ static bool has_product(const Checker *checker, NodeId id, bool in_sums, int dep
 static bool has_variable(const Checker *checker, NodeId id, int depth) {
     Node node = checker_node(checker, id);
     for (size_t i = 0; depth && i < node.count; i++)
-        if (has_variable(checker, operand_of(checker, id, i), depth - 1)) return true;
+        if (has_variable(checker, checker_operand(checker, id, i), depth - 1)) return true;
     return node.kind == NODE_VARIABLE;
 }
 
@@ -40,21 +36,18 @@ static NodeId in_f32(Checker *checker, NodeId id, int depth) {
     if (!depth || node.type.component != F64 || !(is_wrapper(node) || is_product(node)))
         return coerce_to(checker, id, single);
     NodeId operands[2] = {0};
-    for (size_t i = 0; i < node.count; i++) operands[i] = in_f32(checker, operand_of(checker, id, i), depth - 1);
+    for (size_t i = 0; i < node.count; i++) operands[i] = in_f32(checker, checker_operand(checker, id, i), depth - 1);
     return node.kind == NODE_NAMED ? operands[0] : checker_primitive(checker, node.op, single, operands, node.count);
-}
-
-static NodeId call(Checker *checker, const char *name, NodeId a, NodeId b) {
-    return call_check(checker, builtin_named(name), (NodeId[]){a, b}, b ? 2 : 1);
 }
 
 /* Where a factor is past the range of f32, the 64-bit product stands. */
 static NodeId round_factors(Checker *checker, NodeId product) {
     Type single = type_of(SCALAR, F32);
     NodeId narrow = in_f32(checker, product, DEEPEST), wide = coerce_to(checker, product, single);
-    NodeId gap = call(checker, "abs", call(checker, ".sub", narrow, wide), 0);
+    NodeId gap = call_unary(checker, "abs", call_binary(checker, ".sub", narrow, wide));
     NodeId few_units = checker_literal(checker, F64, (Scalar){.real = 0x1p-20});
-    NodeId close = call(checker, "lt", gap, call(checker, ".mul", few_units, call(checker, "abs", wide, 0)));
+    NodeId tolerance = call_binary(checker, ".mul", few_units, call_unary(checker, "abs", wide));
+    NodeId close = call_binary(checker, "lt", gap, tolerance);
     return checker_primitive(checker, OP_SELECT, single, (NodeId[]){close, narrow, wide}, 3);
 }
 

@@ -52,6 +52,9 @@ static inline bool binding_is_table(const Binding *binding) {
 
 bool scope_is_untyped(const Scope *scope);
 
+/* Adds the names of an instance's parameters to an empty table, which the caller frees, and binds each. */
+void instance_bind(const Instance *instance, Table *names, Binding bindings[MOST_PARAMETERS], Status *status);
+
 /* Fails at the first variable that is not among the parameters. */
 bool check_parameters_cover(Expr *root, const Table *parameters, Status *status);
 

@@ -23,6 +23,9 @@ typedef struct {
 
 static inline Node checker_node(const Checker *checker, NodeId id) { return checker->graph->nodes.items[id]; }
 static inline Type checker_type(const Checker *checker, NodeId id) { return checker->graph->nodes.items[id].type; }
+static inline NodeId checker_operand(const Checker *checker, NodeId id, size_t i) {
+    return graph_operands(checker->graph, &checker->graph->nodes.items[id])[i];
+}
 static inline Place checker_place(const Checker *checker) {
     return checker->origin ? checker->origin->place : (Place){0};
 }
@@ -52,10 +55,18 @@ NodeId coerce_count(Checker *checker, NodeId count);
 NodeId coerce_cast(Checker *checker, NodeId operand, Component to);
 
 NodeId call_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+
+static inline NodeId call_unary(Checker *checker, const char *name, NodeId a) {
+    return call_check(checker, builtin_named(name), &a, 1);
+}
+
+static inline NodeId call_binary(Checker *checker, const char *name, NodeId a, NodeId b) {
+    return call_check(checker, builtin_named(name), (NodeId[]){a, b}, 2);
+}
+
 /* Gives 0 unless the call compares or divides an integer and an untyped float, which would round the integer. */
 NodeId exact_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
-/* Gives 0 unless the call sets a product of Lua numbers against one of f32, which should cancel where they are equal.
- */
+/* Gives 0 unless the call sets a product of Lua numbers against one of f32, so that equal ones should cancel. */
 NodeId cancel_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters);

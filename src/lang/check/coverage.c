@@ -9,7 +9,7 @@ static unsigned axis_bit(const Expr *expr) {
     if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_INDEX) return 0;
     const Expr *axis = expr->count ? expr_unnamed(expr->operands[0]) : NULL;
     if (!axis || axis->kind != EXPR_LITERAL) return FLAT;
-    double number = axis->component == F64 ? axis->value.real : (double)axis->value.whole;
+    double number = scalar_real(axis->value, axis->component);
     return number >= 1 && number <= LIMIT_AXES ? 1U << (unsigned)number : FLAT;
 }
 

@@ -11,10 +11,6 @@ typedef struct {
     bool whole_first;
 } Pair;
 
-static NodeId call(Checker *checker, const char *name, NodeId a, NodeId b) {
-    return call_check(checker, builtin_named(name), (NodeId[]){a, b}, 2);
-}
-
 static NodeId real_literal(Checker *checker, double value) {
     return checker_literal(checker, F64, (Scalar){.real = value});
 }
@@ -26,8 +22,8 @@ static NodeId choose(Checker *checker, NodeId condition, NodeId yes, NodeId no) 
 
 /* The pair's operation, on what stands for its integer and for its float. */
 static NodeId apply(Checker *checker, Pair pair, NodeId for_whole, NodeId for_real) {
-    if (pair.whole_first) return call(checker, pair.row->name, for_whole, for_real);
-    return call(checker, pair.row->name, for_real, for_whole);
+    if (pair.whole_first) return call_binary(checker, pair.row->name, for_whole, for_real);
+    return call_binary(checker, pair.row->name, for_real, for_whole);
 }
 
 /* Of a literal, with any signs and names; otherwise NaN. */
@@ -39,7 +35,7 @@ static double literal_value(const Checker *checker, NodeId id) {
         node = checker_node(checker, graph_operands(checker->graph, &node)[0]);
     }
     if (node.kind != NODE_LITERAL) return NAN;
-    return sign * (is_float(node.type.component) ? node.value.real : (double)node.value.whole);
+    return sign * scalar_real(node.value, node.type.component);
 }
 
 static bool is_whole_in(double value, Component component) {
@@ -70,9 +66,9 @@ static NodeId compare(Checker *checker, Pair pair) {
     NodeId part = coerce_cast(checker, pair.real, type.component);
     NodeId rounded = convert(checker, part, F64);
     /* The greatest i64 rounds up to 2^63, which it is less than. */
-    if (type.component == I64) rounded = call(checker, "min", rounded, real_literal(checker, 0x1p63 - 1024));
-    NodeId ties = call(checker, "eq", pair.whole, part);
-    if (isnan(value)) ties = call(checker, "either", ties, call(checker, "ne", pair.real, pair.real));
+    if (type.component == I64) rounded = call_binary(checker, "min", rounded, real_literal(checker, 0x1p63 - 1024));
+    NodeId ties = call_binary(checker, "eq", pair.whole, part);
+    if (isnan(value)) ties = call_binary(checker, "either", ties, call_binary(checker, "ne", pair.real, pair.real));
     NodeId in_a_tie = apply(checker, pair, rounded, pair.real);
     return choose(checker, ties, in_a_tie, apply(checker, pair, pair.whole, part));
 }
@@ -82,10 +78,10 @@ static NodeId divide_widely(Checker *checker, Pair pair, Component component) {
     NodeId as_floats = apply(checker, pair, coerce_cast(checker, pair.whole, F64), pair.real);
     if (component != I64 || !pair.whole_first) return as_floats;
     NodeId divisor = coerce_cast(checker, pair.real, I64);
-    NodeId is_whole = call(checker, "eq", convert(checker, divisor, F64), pair.real);
-    NodeId is_plain = call(checker, "gt", pair.real, real_literal(checker, 0));
+    NodeId is_whole = call_binary(checker, "eq", convert(checker, divisor, F64), pair.real);
+    NodeId is_plain = call_binary(checker, "gt", pair.real, real_literal(checker, 0));
     NodeId as_integers = coerce_cast(checker, apply(checker, pair, pair.whole, divisor), F64);
-    return choose(checker, call(checker, "both", is_whole, is_plain), as_integers, as_floats);
+    return choose(checker, call_binary(checker, "both", is_whole, is_plain), as_integers, as_floats);
 }
 
 /* The result has the type in which the two meet, and is rounded once. A divisor of 0 or -1 is left to the floats, since

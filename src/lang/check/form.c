@@ -35,7 +35,7 @@ NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters) {
 
 bool form_whole_literal(Node node, int64_t lowest, int64_t highest, int64_t *whole) {
     if (node.kind != NODE_LITERAL || node.type.component == BOOL) return false;
-    double value = is_float(node.type.component) ? node.value.real : (double)node.value.whole;
+    double value = scalar_real(node.value, node.type.component);
     if (!(value >= (double)lowest && value <= (double)highest)) return false;
     *whole = (int64_t)value;
     return (double)*whole == value;

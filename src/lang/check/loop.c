@@ -6,7 +6,8 @@ static NodeId check_bound(Checker *checker, NodeId bound, Component component) {
     Node node = checker_node(checker, bound);
     if (component == I32 && (!node.type.untyped || node.varies))
         return coerce_nearest_i32(checker, bound, "a loop's bound");
-    return coerce_to(checker, coerce_whole(checker, bound, "a loop's bound"), type_of(SCALAR, component));
+    NodeId whole = coerce_whole(checker, bound, "a loop's bound");
+    return coerce_to(checker, whole, type_of(SCALAR, component));
 }
 
 static bool may_pass_i32(const Checker *checker, NodeId bound) {

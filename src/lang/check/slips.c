@@ -5,10 +5,6 @@
 /* From this power on, every integer but 0 and 1 is past 32 bits. */
 enum { LEAST_MASK = 32 };
 
-static NodeId operand_of(const Checker *checker, NodeId id, size_t i) {
-    return graph_operands(checker->graph, &checker->graph->nodes.items[id])[i];
-}
-
 static bool is_logic(const Checker *checker, NodeId id, Op op) {
     Node node = checker_node(checker, id);
     return node.kind == NODE_PRIMITIVE && node.op == op && node.origin && node.origin->kind == EXPR_CALL &&
@@ -17,13 +13,13 @@ static bool is_logic(const Checker *checker, NodeId id, Op op) {
 
 /* Such an operand has been given a conversion to bool, which stems from the operator itself. */
 static bool takes_number(const Checker *checker, NodeId logic, size_t i) {
-    return checker_node(checker, operand_of(checker, logic, i)).origin == checker_node(checker, logic).origin;
+    return checker_node(checker, checker_operand(checker, logic, i)).origin == checker_node(checker, logic).origin;
 }
 
 /* Lua's `test and x or y`, alone or at the end of a chain of them. */
 static void check_or(Checker *checker, const NodeId *operands) {
     NodeId last = operands[0];
-    if (is_logic(checker, last, OP_OR)) last = operand_of(checker, last, 1);
+    if (is_logic(checker, last, OP_OR)) last = checker_operand(checker, last, 1);
     if (!is_logic(checker, last, OP_AND) || checker_type(checker, operands[1]).component == BOOL) return;
     if (takes_number(checker, last, 0) || !takes_number(checker, last, 1)) return;
     place_fail(checker_place(checker), checker->status,
@@ -60,7 +56,7 @@ static bool is_below_one(const Expr *index) {
     bool negated = index->kind == EXPR_CALL && index->builtin->op == OP_NEGATE;
     const Expr *number = negated ? index->operands[0] : index;
     if (number->kind != EXPR_LITERAL || number->component == BOOL) return false;
-    double value = number->component == F64 ? number->value.real : (double)number->value.whole;
+    double value = scalar_real(number->value, number->component);
     return (negated ? -value : value) <= 0;
 }
 

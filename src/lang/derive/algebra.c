@@ -17,7 +17,7 @@ static double value_of(const Expr *expr) {
     double sign = is_call(expr, ".neg") ? -1 : 1;
     if (sign < 0) expr = expr->operands[0];
     if (expr->kind != EXPR_LITERAL) return NAN;
-    return sign * (expr->component == F64 ? expr->value.real : (double)expr->value.whole);
+    return sign * scalar_real(expr->value, expr->component);
 }
 
 static bool is_zero(Term term) { return value_of(term.expr) == 0; }

@@ -118,7 +118,7 @@ static bool retake(Library *library, Origin *origin, const Type *types, Status *
     expr_release(origin->retaken);
     origin->retaken = NULL;
     if (stack_is_low()) {
-        status_fail(status, "stack overflow (this thread's stack is too small)");
+        status_fail(status, STACK_TOO_SMALL);
         return false;
     }
 

@@ -10,7 +10,7 @@ static Op op_of(const Expr *expr) { return expr->kind == EXPR_CALL ? expr->built
 static double literal_of(const Expr *expr) {
     expr = expr_unnamed(expr);
     if (expr->kind != EXPR_LITERAL) return NAN;
-    return expr->component == F64 ? expr->value.real : (double)expr->value.whole;
+    return scalar_real(expr->value, expr->component);
 }
 
 static bool is_nonzero_literal(const Expr *expr) { return fabs(literal_of(expr)) > 0; }
