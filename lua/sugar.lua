@@ -8,6 +8,7 @@
 ---@field parse_type fun(name: any): string, string  a type's shape and component
 ---@field array_methods table<string, function>
 ---@field reductions dew.Op[]
+---@field components string[]
 
 ---@type dew, dew.Tools
 local dew, tools = ...
@@ -47,7 +48,7 @@ each(tools.reductions, function(op)
 end)
 
 local casts = {}
-each({ "f32", "f64", "i32", "i64", "u32", "u8", "bool" }, function(name)
+each(tools.components, function(name)
    casts[name] = dew.fn[name]
 end)
 

@@ -47,18 +47,23 @@ static ModuleGeometry check_geometry(lua_State *L) {
 
 static size_t component_bytes(const PortableParameter *parameter) { return parameter->size / parameter->count; }
 
-/* COMPONENT_COUNT if dew has none like it. One kind of integer stands for both where dew has only one of that size. */
+/* Of a parameter that holds numbers. An i64 stands for unsigned integers of its size too. */
 static Component component_of(const PortableParameter *parameter) {
-    size_t bytes = component_bytes(parameter);
-    switch (parameter->kind) {
-    case KIND_BOOL: return BOOL;
-    case KIND_FLOAT: return bytes == 4 ? F32 : F64;
-    case KIND_SIGNED:
-    case KIND_UNSIGNED:
-        if (bytes == 4) return parameter->kind == KIND_SIGNED ? I32 : U32;
-        return bytes == 1 ? U8 : bytes == 8 ? I64 : COMPONENT_COUNT;
-    default: return COMPONENT_COUNT;
-    }
+    NumberKind kind = parameter->kind == KIND_SIGNED ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+    if (parameter->kind == KIND_BOOL) kind = NUMBER_BOOL;
+    if (parameter->kind == KIND_FLOAT) kind = NUMBER_FLOAT;
+    Component component;
+    return component_find(kind, component_bytes(parameter), &component) ? component : I64;
+}
+
+/* Any array may hold structs or shorts, and bytes are bytes whatever their sign. */
+static bool holds_elements(const PortableParameter *parameter, Type type) {
+    bool integers = parameter->kind == KIND_SIGNED || parameter->kind == KIND_UNSIGNED;
+    if (!integers && parameter->kind != KIND_BOOL && parameter->kind != KIND_FLOAT) return true;
+    if (integers && (component_bytes(parameter) == 2 || component_bytes(parameter) > 8)) return true;
+    if (parameter->count > 1 && shape_count(type.shape) != parameter->count) return false;
+    if (integers && component_bytes(parameter) == 1) return type.component == U8 || type.component == I8;
+    return type.component == component_of(parameter);
 }
 
 static const char *wanted_instead(lua_State *L, int index, const char *wanted) {
@@ -86,9 +91,7 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
         return lua_pushfstring(L, "the array is on %s, but the module is on %s", array_engine(array)->device->name,
                                device->name);
     Type type = type_of(vector_shape(parameter->count), component_of(parameter));
-    if (type.component != COMPONENT_COUNT &&
-        (array->type.component != type.component ||
-         (parameter->count > 1 && shape_count(array->type.shape) != parameter->count)))
+    if (!holds_elements(parameter, array->type))
         return wanted_instead(L, index, lua_pushfstring(L, "an array of %s", type_name(type).text));
     if (array_bytes(array) % parameter->size)
         return lua_pushfstring(L, "the array's %I bytes are not a whole number of elements of %d",
@@ -129,7 +132,8 @@ static const char *pack_integer(lua_State *L, Value *value, const PortableParame
     if (bits < 64 && (whole < 0 ? ~whole : whole) >> (bits - is_signed))
         return lua_pushfstring(L, "%I does not fit %s integer of %d bits", (lua_Integer)whole,
                                is_signed ? "a signed" : "an unsigned", bits);
-    return memcpy(bytes, &whole, parameter->size), NULL; /* GPUs and their hosts are little-endian */
+    memcpy(bytes, &whole, parameter->size); /* GPUs and their hosts are little-endian */
+    return NULL;
 }
 
 static const char *pack_value(lua_State *L, int index, const PortableParameter *parameter, void *bytes) {

@@ -79,6 +79,12 @@ static void run_sugar(lua_State *L) {
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "reductions");
+    lua_createtable(L, COMPONENT_COUNT, 0);
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
+        lua_pushstring(L, component_name(i));
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "components");
     lua_call(L, 2, 0);
 }
 

@@ -62,14 +62,13 @@ bool test_value(lua_State *L, int index, bool lists, Value *value) {
 static const char *convert_scalar(lua_State *L, Scalar *scalar, Component from, Component to) {
     if (from == BOOL && to != BOOL) return lua_pushfstring(L, "a boolean is not of type %s", component_name(to));
     if (is_float(to)) {
-        if (!is_float(from)) scalar->real = to == F32 ? (float)scalar->whole : (double)scalar->whole;
-        if (to == F32) scalar->real = (float)scalar->real;
+        *scalar = scalar_round(*scalar, from, to);
         return NULL;
     }
     if (is_float(from)) {
         double real = scalar->real;
         if (!(real >= -0x1p63 && real < 0x1p63) || real != (double)(int64_t)real)
-            return lua_pushfstring(L, "%s is not a whole number that fits %s", number_write(real, from == F32).text,
+            return lua_pushfstring(L, "%s is not a whole number that fits %s", number_write(real, from != F64).text,
                                    component_name(to));
         scalar->whole = (int64_t)real;
     }
@@ -124,7 +123,7 @@ void add_value_text(luaL_Buffer *out, const Value *value, bool with_type) {
     for (unsigned i = 0; i < shape_count(value->type.shape); i++) {
         luaL_addstring(out, i ? ", " : enclosed ? "(" : "");
         if (is_float(component)) {
-            NumberText number = number_write(value->at[i].real, component == F32);
+            NumberText number = number_write(value->at[i].real, component != F64);
             size_t size = strlen(number.text);
             luaL_addlstring(out, number.text, strcmp(number.text + size - 2, ".0") ? size : size - 2);
         } else if (component == BOOL) {
@@ -189,7 +188,8 @@ static int value_equal(lua_State *L) {
         raise_error(L, "'==' cannot build an Expr: use fn.eq or fn.ne");
     bool equal = test_value(L, 1, false, &a) && test_value(L, 2, false, &b) && a.type.shape == b.type.shape;
     for (unsigned i = 0; equal && i < shape_count(a.type.shape); i++) {
-        bool single = (a.type.untyped && b.type.component == F32) || (b.type.untyped && a.type.component == F32);
+        bool single = (a.type.untyped && component_computed(b.type.component) == F32) ||
+                      (b.type.untyped && component_computed(a.type.component) == F32);
         bool whole = !is_float(a.type.component) && !is_float(b.type.component);
         equal = whole ? a.at[i].whole == b.at[i].whole : as_real(&a, i, single) == as_real(&b, i, single);
     }

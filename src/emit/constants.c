@@ -40,7 +40,7 @@ static Scalar value_as(const Settler *settler, NodeId id, unsigned part, Compone
 static bool keeps_its_bits(const Settler *settler, NodeId id, Component to) {
     const Node *node = &settler->graph->nodes.items[id];
     bool arithmetic = op_class(node->op) == OPS_OPERATOR;
-    if (node->kind != NODE_PRIMITIVE || node->type.shape != SCALAR || !is_float(to)) return false;
+    if (node->kind != NODE_PRIMITIVE || node->type.shape != SCALAR || !is_float(to) || is_narrow(to)) return false;
     if (!arithmetic && !(is_conversion(node) && is_float(node->type.component))) return false;
     const NodeId *operands = graph_operands(settler->graph, node);
     Scalar a = value_as(settler, operands[0], 0, to), b = value_as(settler, operands[node->count - 1], 0, to);

@@ -10,7 +10,7 @@ enum {
     OF_FLOATS = 1 << F32 | 1 << F64,
     OF_SIGNED = 1 << I32 | 1 << I64,
     OF_UNSIGNED = 1 << U32,
-    OF_INTEGERS = OF_SIGNED | OF_UNSIGNED | 1 << U8,
+    OF_INTEGERS = OF_SIGNED | OF_UNSIGNED | 1 << I8 | 1 << U8 | 1 << I16 | 1 << U16,
     OF_ANY = (1 << COMPONENT_COUNT) - 1,
 };
 
@@ -37,7 +37,8 @@ typedef struct {
     const char *scalar; /* NULL if the target lacks it */
     const char *vector; /* the same of every size, with $0 for that; NULL where vectors are helpers */
     const char *unsigned_twin, *literal_suffix, *function_suffix;
-    const char *needs; /* a line that must come before its use */
+    const char *needs; /* a line that must come before all else */
+    const char *file;  /* of emit/, which defines it as a helper of its name */
 } TypeSpelling;
 
 /* Patterns of text, whose $0, $1 and $2 are given beside each. */

@@ -15,6 +15,10 @@ static const Spelling cxx_spellings[] = {
     {OP_SELECT, OF_ANY, .text = "($0 ? $1 : $2)"},
     {OP_CONVERT, OF_ANY, OF_BOOL, .text = "($0 != 0)"},
     {OP_CONVERT, OF_FLOATS, 1 << U8, "($R)($0 > 0 ? ($0 < 255 ? $0 : 255) : 0)", .helper = "u8_from"},
+    {OP_CONVERT, OF_FLOATS, 1 << U16, "($R)($0 > 0 ? ($0 < 65535 ? $0 : 65535) : 0)", .helper = "u16_from"},
+    {OP_CONVERT, OF_FLOATS, 1 << I8, "($R)($0 != $0 ? 0 : $0 > -128 ? ($0 < 127 ? $0 : 127) : -128)", .helper = "i8_from"},
+    {OP_CONVERT, OF_FLOATS, 1 << I16, "($R)($0 != $0 ? 0 : $0 > -32768 ? ($0 < 32767 ? $0 : 32767) : -32768)",
+     .helper = "i16_from"},
     {OP_CONVERT, OF_FLOATS, 1 << U32, "$0 >= 4294967296.0$f ? ~0u : ($R)($0 > 0 ? $0 : 0)", .helper = "u32_from"},
     {OP_CONVERT, OF_FLOATS, 1 << I32,
      "$0 != $0 ? 0 : $0 >= 2147483648.0$f ? 2147483647 : ($R)fmax$f($0, -2147483648.0$f)", .helper = "i32_from"},
@@ -22,6 +26,10 @@ static const Spelling cxx_spellings[] = {
      "$0 != $0 ? 0 : $0 >= 9223372036854775808.0$f ? 9223372036854775807LL : ($R)fmax$f($0, -9223372036854775808.0$f)",
      .helper = "i64_from"},
     {OP_CONVERT, OF_ANY, .text = "(($R)$0)"},
+    {OP_REINTERPRET, 1 << F32, .text = "__float_as_uint($0)"},
+    {OP_REINTERPRET, 1 << U32, .text = "__uint_as_float($0)"},
+    {OP_REINTERPRET, 1 << F64, .text = "__double_as_longlong($0)"},
+    {OP_REINTERPRET, 1 << I64, .text = "__longlong_as_double($0)"},
 
     WRAPPING(ADD, "+", "add") WRAPPING(SUBTRACT, "-", "sub") WRAPPING(MULTIPLY, "*", "mul") INFIX(DIVIDE, "/")
     {OP_NEGATE, OF_SIGNED, 0, "($T)(0 - ($U)$0)", .helper = "neg"},
@@ -57,6 +65,7 @@ static const Spelling cxx_spellings[] = {
 
 static const Spelling c_spellings[] = {
     {OP_RSQRT, OF_FLOATS, .text = "(1 / sqrt$f($0))"},
+    {OP_REINTERPRET, OF_ANY, 0, "(union { $T from; $R to; }){$0}.to", .helper = "reinterpret"},
     {.op = OP_NONE},
 };
 
@@ -65,6 +74,7 @@ static const Spelling c_spellings[] = {
 
 static const Spelling opencl_spellings[] = {
     {OP_CONVERT, OF_FLOATS, OF_INTEGERS, .text = "convert_$R_sat($0)"},
+    {OP_REINTERPRET, OF_ANY, .text = "as_$R($0)"},
     VECTOR_ARITHMETIC(OF_FLOATS)
     LIBRARY_OPS_1(OPENCL_1) LIBRARY_OPS_2(OPENCL_2)
     OPENCL_2(REMAINDER, fmod) OPENCL_2(MIN, fmin) OPENCL_2(MAX, fmax) OPENCL_2(COPYSIGN, copysign)
@@ -81,7 +91,11 @@ static const Native opencl_natives[] = {VECTOR_NATIVES {.name = NULL}};
 
 static const TypeSpelling cxx_types[COMPONENT_COUNT] = {
     [BOOL] = {.scalar = "bool"},
+    [I8] = {"signed char", .vector = "char$0"},
     [U8] = {"unsigned char", .vector = "uchar$0"},
+    [I16] = {"short", .vector = "short$0"},
+    [U16] = {"unsigned short", .vector = "ushort$0"},
+    [F16] = {"dew_half", .file = "emit/half.hpp"},
     [I32] = {"int", "int$0", .unsigned_twin = "unsigned"},
     [U32] = {"unsigned", "uint$0", "unsigned", .literal_suffix = "u"},
     [I64] = {"long long", "longlong$0", "unsigned long long", .literal_suffix = "LL"},
@@ -91,7 +105,10 @@ static const TypeSpelling cxx_types[COMPONENT_COUNT] = {
 
 static const TypeSpelling c_types[COMPONENT_COUNT] = {
     [BOOL] = {.scalar = "bool"},
+    [I8] = {.scalar = "int8_t"},
     [U8] = {.scalar = "uint8_t"},
+    [I16] = {.scalar = "int16_t"},
+    [U16] = {.scalar = "uint16_t"},
     [I32] = {"int32_t", .unsigned_twin = "uint32_t"},
     [U32] = {"uint32_t", .unsigned_twin = "uint32_t", .literal_suffix = "u"},
     [I64] = {"int64_t", .unsigned_twin = "uint64_t", .literal_suffix = "LL"},
@@ -101,7 +118,11 @@ static const TypeSpelling c_types[COMPONENT_COUNT] = {
 
 static const TypeSpelling opencl_types[COMPONENT_COUNT] = {
     [BOOL] = {.scalar = "bool"},
+    [I8] = {"char", .vector = "char$0"},
     [U8] = {"uchar", .vector = "uchar$0"},
+    [I16] = {"short", .vector = "short$0"},
+    [U16] = {"ushort", .vector = "ushort$0"},
+    [F16] = {"half", "half$0", .needs = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"},
     [I32] = {"int", "int$0", .unsigned_twin = "uint"},
     [U32] = {"uint", "uint$0", "uint", .literal_suffix = "u"},
     [I64] = {"long", "long$0", "ulong", .literal_suffix = "L"},
@@ -119,7 +140,7 @@ static const char cxx_words[] =
     " noexcept not_eq nullptr operator or_eq private protected public register reinterpret_cast requires restrict"
     " return short signed sizeof static static_assert static_cast struct switch template this thread_local throw try"
     " typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"
-    " threadIdx blockIdx blockDim gridDim warpSize dim3 size_t uint uchar ushort ulong std assert errno linux unix"
+    " threadIdx blockIdx blockDim gridDim warpSize dim3 size_t uint uchar ushort ulong dew_half std assert errno linux unix"
     " stdin stdout stderr NULL EOF NAN INFINITY HUGE_VAL HUGE_VALF MAXFLOAT BUFSIZ RAND_MAX CHAR_BIT EDOM ERANGE"
     " SNAN FP_NAN FP_ZERO FP_NORMAL FP_INFINITE EIO EINVAL ETIME BYTE_ORDER MASK1 MASK2 HW_ID MAX_INPUT ";
 /* Each with _MIN, _MAX or _WIDTH after it. */

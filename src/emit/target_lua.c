@@ -12,6 +12,8 @@
      "$0 ~= $0 and 0 or $0 <= " low " and " low " or $0 >= " high " and " high \
      " or ($0 < 0 and math.ceil($0) or math.floor($0))", \
      .helper = (name)},
+#define REPACKED(FROM, from, to) \
+    {OP_REINTERPRET, 1 << (FROM), 0, "(('" to "'):unpack(('" from "'):pack($0)))", .helper = "reinterpret"},
 
 /* clang-format off */
 static const Spelling spellings[] = {
@@ -23,12 +25,18 @@ static const Spelling spellings[] = {
     {OP_CONVERT, OF_FLOATS, OF_FLOATS, .text = "$0"},
     {OP_CONVERT, OF_ANY, OF_FLOATS, .text = "($0 + 0.0)"},
     SATURATING(U8, "0", "255", "u8_from") SATURATING(U32, "0", "0xffffffff", "u32_from")
+    SATURATING(I8, "-128", "127", "i8_from") SATURATING(I16, "-32768", "32767", "i16_from")
+    SATURATING(U16, "0", "65535", "u16_from")
     SATURATING(I32, "-0x80000000", "0x7fffffff", "i32_from")
     SATURATING(I64, "math.mininteger", "math.maxinteger", "i64_from")
     {OP_CONVERT, OF_ANY, 1 << U8, .text = "($0 & 0xff)"},
-    {OP_CONVERT, OF_SIGNED, OF_UNSIGNED, .text = "($0 & 0xffffffff)"},
+    {OP_CONVERT, OF_ANY, 1 << U16, .text = "($0 & 0xffff)"},
+    {OP_CONVERT, OF_ANY, 1 << I8, .text = "(($0 + 0x80 & 0xff) - 0x80)"},
+    {OP_CONVERT, OF_ANY, 1 << I16, .text = "(($0 + 0x8000 & 0xffff) - 0x8000)"},
+    {OP_CONVERT, OF_SIGNED | 1 << I8 | 1 << I16, OF_UNSIGNED, .text = "($0 & 0xffffffff)"},
     {OP_CONVERT, 1 << U32 | 1 << I64, 1 << I32, AS_I32("$0"), .helper = "i32_from"},
     {OP_CONVERT, OF_ANY, .text = "$0"},
+    REPACKED(F32, "f", "I4") REPACKED(U32, "I4", "f") REPACKED(F64, "d", "i8") REPACKED(I64, "i8", "d")
 
     WRAPPING(ADD, "$0 + $1", "add") WRAPPING(SUBTRACT, "$0 - $1", "sub") WRAPPING(MULTIPLY, "$0 * $1", "mul")
     WRAPPING(NEGATE, "-$0", "neg") INFIX(DIVIDE, "/") INFIX(POW, "^")
@@ -77,7 +85,8 @@ static const Spelling spellings[] = {
 
 #define ANY \
     { "", .vector = "" }
-static const TypeSpelling types[COMPONENT_COUNT] = {ANY, ANY, ANY, ANY, ANY, ANY, ANY};
+static const TypeSpelling types[COMPONENT_COUNT] = {[BOOL] = ANY, [I8] = ANY,  [U8] = ANY,  [I16] = ANY, [U16] = ANY,
+                                                    [I32] = ANY,  [U32] = ANY, [I64] = ANY, [F32] = ANY, [F64] = ANY};
 
 static bool reserves(const char *name, bool of_function) {
     (void)of_function;

@@ -14,6 +14,8 @@ static const Spelling spellings[] = {
     {OP_CONVERT, OF_ANY, OF_BOOL, .text = "($0 != 0)"},
     {OP_CONVERT, OF_BOOL, OF_FLOATS, .text = "($0 as u8 as $R)"},
     {OP_CONVERT, OF_ANY, .text = "($0 as $R)"},
+    {OP_REINTERPRET, OF_FLOATS, .text = "($0.to_bits() as $R)"},
+    {OP_REINTERPRET, OF_ANY, .text = "$R::from_bits($0 as $U)"},
 
     WRAPPING(ADD, "+", "add") WRAPPING(SUBTRACT, "-", "sub") WRAPPING(MULTIPLY, "*", "mul") INFIX(DIVIDE, "/")
     {OP_NEGATE, OF_INTEGERS, .text = "$0.wrapping_neg()"},
@@ -58,8 +60,10 @@ static const Native natives[] = {
 #define NUMBER(name, twin) \
     { name, "[" name "; $0]", twin, .literal_suffix = name }
 static const TypeSpelling types[COMPONENT_COUNT] = {
-    [BOOL] = {.scalar = "bool"},  [U8] = NUMBER("u8", "u8"), [I32] = NUMBER("i32", "u32"), [U32] = NUMBER("u32", "u32"),
-    [I64] = NUMBER("i64", "u64"), [F32] = NUMBER("f32", ""), [F64] = NUMBER("f64", ""),
+    [BOOL] = {.scalar = "bool"},  [U8] = NUMBER("u8", "u8"),    [I32] = NUMBER("i32", "u32"),
+    [U32] = NUMBER("u32", "u32"), [I64] = NUMBER("i64", "u64"), [F32] = NUMBER("f32", ""),
+    [F64] = NUMBER("f64", ""),    [I8] = NUMBER("i8", "u8"),    [I16] = NUMBER("i16", "u16"),
+    [U16] = NUMBER("u16", "u16"),
 };
 
 static bool reserves(const char *name, bool of_function) {

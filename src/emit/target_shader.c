@@ -29,6 +29,8 @@ static const Spelling shader_spellings[] = {
 
 static const Spelling glsl_spellings[] = {
     {OP_SELECT, OF_ANY, .text = "($0 ? $1 : $2)"},
+    {OP_REINTERPRET, OF_FLOATS, .text = "floatBitsToUint($0)"},
+    {OP_REINTERPRET, OF_ANY, .text = "uintBitsToFloat($0)"},
     OF_ONE(RSQRT, inversesqrt)
     VECTOR_SPELLING(FMA, OF_FLOATS, "($0 * $1 + $2)")
     PARTIAL(ATAN2, OF_FLOATS, "atan($0, $1)")
@@ -38,6 +40,7 @@ static const Spelling glsl_spellings[] = {
 
 static const Spelling wgsl_spellings[] = {
     {OP_SELECT, OF_ANY, .text = "select($2, $1, $0)"},
+    {OP_REINTERPRET, OF_ANY, .text = "bitcast<$R>($T($0))"},
     OF_ONE(RSQRT, inverseSqrt)
     VECTOR_SPELLING(FMA, OF_FLOATS, "fma($0, $1, $2)") VECTOR_SPELLING(REMAINDER, OF_FLOATS, "($0 % $1)")
     PARTIAL(ATAN2, OF_FLOATS, "atan2($0, $1)")
@@ -82,6 +85,7 @@ static const TypeSpelling wgsl_types[COMPONENT_COUNT] = {
     [BOOL] = {.scalar = "bool"},
     [I32] = {"i32", "vec$0<i32>", .unsigned_twin = "u32"},
     [U32] = {"u32", "vec$0<u32>", "u32", .literal_suffix = "u"},
+    [F16] = {"f16", "vec$0<f16>", .needs = "enable f16;\n"},
     [F32] = {"f32", .vector = "vec$0<f32>"},
 };
 

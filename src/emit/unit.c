@@ -5,12 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/bundle.h"
 #include "base/names.h"
 #include "base/number.h"
 
 Unit unit_new(const Target *target, const char *prefix, Status *status) {
     return (Unit){target, prefix, status, buffer_new(status), buffer_new(status), .helper_names = {.slots = NULL}};
 }
+
+extern const char embedded_types[];
 
 void unit_free(Unit *unit) {
     buffer_free(&unit->code);
@@ -112,12 +115,25 @@ static void add_type(Unit *unit, Type type, const char *name) {
     buffer_free(&parameters);
 }
 
+static void need_first(Unit *unit, const char *lines) {
+    if (!lines || !unit_lacks(unit, lines)) return;
+    Buffer text = buffer_new(unit->status);
+    buffer_put(&text, lines);
+    buffer_put(&text, buffer_text(&unit->helpers));
+    buffer_free(&unit->helpers);
+    unit->helpers = text;
+}
+
 bool unit_check_type(Unit *unit, Type type) {
     const TypeSpelling *spelling = &unit->target->types[type.component];
     if (!spelling->scalar)
         return status_fail(unit->status, "the target '%s' has no %s", unit->target->name,
                            component_name(type.component));
-    unit_need(unit, spelling->needs);
+    need_first(unit, spelling->needs);
+    if (spelling->file && unit_lacks(unit, spelling->scalar)) {
+        unit_need_runtime(unit);
+        unit_add_helper(unit, spelling->scalar, bundle_text(embedded_types, spelling->file));
+    }
     if (type_is_helper(unit, type)) {
         Name name = name_type(unit, type, "");
         if (unit_lacks(unit, name.text)) add_type(unit, type, name.text);
@@ -192,16 +208,22 @@ static void write_magnitude(Unit *unit, Buffer *out, Component component, double
 
 void unit_write_literal(Unit *unit, Buffer *out, Component component, Scalar value, bool alone) {
     const char *suffix = or_empty(unit->target->types[component].literal_suffix);
-    if (is_float(component)) {
+    if (component == F16) {
+        const Spelling *cast = target_spelling(unit->target, OP_CONVERT, F32, F16);
+        Buffer number = buffer_new(unit->status);
+        unit_write_literal(unit, &number, F32, value, false);
+        unit_expand(unit, out, cast->text, F32, F16, write_text, (const char *[]){buffer_text(&number)});
+        buffer_free(&number);
+    } else if (is_float(component)) {
         bool negative = signbit(value.real) && !isnan(value.real);
         buffer_put(out, negative ? "(-" : "");
         write_magnitude(unit, out, component, fabs(value.real), alone && !negative);
         buffer_put(out, negative ? ")" : "");
     } else if (component == BOOL) {
         buffer_put(out, value.whole ? "true" : "false");
-    } else if (component == U8 && unit->target->syntax->guards) {
+    } else if (is_narrow(component) && unit->target->syntax->guards) {
         /* As an int it would widen the choice that it stands in, which a struct's braces then refuse to narrow. */
-        buffer_format(out, "((%s)%" PRId64 ")", unit->target->types[U8].scalar, value.whole);
+        buffer_format(out, "((%s)%" PRId64 ")", unit->target->types[component].scalar, value.whole);
     } else if (value.whole == (component == I32 ? INT32_MIN : INT64_MIN)) {
         buffer_format(out, "(%" PRId64 "%s - 1)", value.whole + 1, suffix); /* its magnitude does not fit the type */
     } else {

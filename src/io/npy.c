@@ -70,34 +70,17 @@ static void walk_on(Walk *walk) {
     }
 }
 
-static double from_half(unsigned bits) {
-    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
-
-static Scalar decode(Dtype dtype, const uint8_t *bytes) {
-    if (dtype.size == component_size(dtype.component)) return scalar_unpack(dtype.component, bytes);
-    if (dtype.size == 1) return (Scalar){.whole = (*bytes ^ 128) - 128};
-    uint16_t bits;
-    memcpy(&bits, bytes, sizeof bits);
-    if (dtype.kind == 'f') return (Scalar){.real = from_half(bits)};
-    return (Scalar){.whole = dtype.kind == 'u' ? bits : (int16_t)bits};
-}
-
 /* A number is rounded to fit a float type, but must fit an integer type exactly. */
 static bool convert(Scalar *scalar, Component from, Component to, Status *status) {
     if (is_float(to)) {
-        if (!is_float(from)) scalar->real = to == F32 ? (float)scalar->whole : (double)scalar->whole;
+        *scalar = scalar_round(*scalar, from, to);
         return true;
     }
     if (is_float(from)) {
         double real = scalar->real;
         if (!(real >= -0x1p63 && real < 0x1p63) || real != floor(real))
             return status_fail(status, "it holds %s, which is not a whole number that fits %s",
-                               number_write(real, from == F32).text, component_name(to));
+                               number_write(real, from != F64).text, component_name(to));
         scalar->whole = (int64_t)real;
     }
     return component_holds(to, scalar->whole) ||
@@ -115,7 +98,7 @@ static void reverse(uint8_t *bytes, size_t size) {
 static bool read_numbers(InputFile *file, const NpyHeader *header, Type type, size_t count, char *out, Status *status) {
     Dtype dtype = header->dtype;
     size_t size = component_size(type.component);
-    bool same = dtype.component == type.component && dtype.size == size;
+    bool same = dtype.component == type.component;
     if (same && !header->swapped && !header->fortran && !is_matrix(type.shape))
         return input_read(file, out, count * size, status);
     Walk walk = walk_of(header, type.shape);
@@ -129,7 +112,7 @@ static bool read_numbers(InputFile *file, const NpyHeader *header, Type type, si
                 memcpy(out + walk.offset * size, number, size);
                 continue;
             }
-            Scalar scalar = decode(dtype, number);
+            Scalar scalar = scalar_unpack(dtype.component, number);
             if (!convert(&scalar, dtype.component, type.component, status)) return false;
             scalar_pack(scalar, type.component, out + walk.offset * size);
         }
@@ -137,10 +120,15 @@ static bool read_numbers(InputFile *file, const NpyHeader *header, Type type, si
     return true;
 }
 
+/* Narrow numbers are widened, except bytes and bools. */
+static Component usual_component(Component stored) {
+    return stored == U8 || stored == BOOL ? stored : component_computed(stored);
+}
+
 bool npy_load(InputFile *file, Loading *loading, Status *status) {
     NpyHeader header;
     if (!npy_read_header(file, &header, status)) return false;
-    Type own = type_of(header.dtype.kind == 'c' ? COMPLEX : SCALAR, header.dtype.component);
+    Type own = type_of(header.dtype.kind == 'c' ? COMPLEX : SCALAR, usual_component(header.dtype.component));
     Type type = loading->wanted->type ? *loading->wanted->type : own;
     Axes axes = {0};
     if (!find_axes(&header, type, &axes, status) || !loading_start(loading, type, &axes, status)) return false;

@@ -10,10 +10,10 @@ static const char signature[6] = "\x93NUMPY";
 /* Only padding, or a structured dtype, makes a header longer than is read. */
 enum { MOST_HEADER_READ = 4096, ALIGNMENT = 64 };
 
-/* The first of each component is the one that is written. */
-static const Dtype dtypes[] = {{'b', 1, BOOL}, {'u', 1, U8},  {'i', 4, I32}, {'u', 4, U32}, {'i', 8, I64},
-                               {'f', 4, F32},  {'f', 8, F64}, {'c', 4, F32}, {'c', 8, F64}, {'i', 1, I32},
-                               {'i', 2, I32},  {'u', 2, I32}, {'f', 2, F32}};
+static Dtype dtype_of(Type type) {
+    char kind = type.shape == COMPLEX ? 'c' : (char)component_kind(type.component);
+    return (Dtype){kind, (unsigned)component_size(type.component), type.component};
+}
 
 static unsigned item_size(Dtype dtype) { return dtype.kind == 'c' ? 2 * dtype.size : dtype.size; }
 
@@ -63,12 +63,14 @@ static bool take_dtype(const char **at, NpyHeader *header, Status *status) {
     header->swapped = (*text == '<' || *text == '>') && *text != OWN_ORDER;
     size_t size = 0;
     take_count(&rest, &size);
-    for (size_t i = 0; i < COUNT_OF(dtypes); i++)
-        if (dtypes[i].kind == *kind && item_size(dtypes[i]) == size) {
-            header->dtype = dtypes[i];
-            return !*rest;
-        }
-    return refuse_dtype(*kind, size, status);
+    bool is_complex = *kind == 'c';
+    Component component;
+    if (!component_find(is_complex ? NUMBER_FLOAT : (NumberKind)*kind, is_complex ? size / 2 : size, &component))
+        return refuse_dtype(*kind, size, status);
+    Type type = type_of(is_complex ? COMPLEX : SCALAR, component);
+    if (!type_exists(type) || type_size(type) != size) return refuse_dtype(*kind, size, status);
+    header->dtype = dtype_of(type);
+    return !*rest;
 }
 
 static bool take_shape(const char **at, NpyHeader *header, Status *status) {
@@ -140,12 +142,11 @@ NpyShapeText npy_shape_text(const size_t *shape, unsigned rank) {
 
 bool npy_write_header(OutputFile *file, Type type, const size_t *shape, unsigned rank, Status *status) {
     enum { OFFSET = 10 };
-    const Dtype *dtype = dtypes;
-    while (dtype->component != type.component || (dtype->kind == 'c') != (type.shape == COMPLEX)) dtype++;
+    Dtype dtype = dtype_of(type);
     char text[sizeof(NpyShapeText) + ALIGNMENT + ALIGNMENT];
     size_t used = OFFSET + (size_t)snprintf(text + OFFSET, sizeof text - OFFSET,
                                             "{'descr': '%c%c%u', 'fortran_order': False, 'shape': %s, }",
-                                            dtype->size == 1 ? '|' : OWN_ORDER, dtype->kind, item_size(*dtype),
+                                            dtype.size == 1 ? '|' : OWN_ORDER, dtype.kind, item_size(dtype),
                                             npy_shape_text(shape, rank).text);
     size_t size = size_round_up(used + 1, ALIGNMENT);
     memcpy(text, signature, sizeof signature);

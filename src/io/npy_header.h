@@ -12,7 +12,7 @@ enum { NPY_AXES = LIMIT_AXES + 2 };
 typedef struct {
     char kind;           /* NumPy's letter: b, i, u, f, or c for complex */
     unsigned size;       /* of one number, or of each part of a complex one */
-    Component component; /* that holds it */
+    Component component; /* of those numbers */
 } Dtype;
 
 typedef struct {

@@ -73,7 +73,8 @@ static void store_pixel(const uint8_t *pixel, Type type, char *element) {
     if (type.shape == SCALAR) samples[0] = (2126 * samples[0] + 7152 * samples[1] + 722 * samples[2]) / 10000;
     for (size_t i = 0; i < shape_count(type.shape) && i < 4; i++) {
         Scalar scalar = {.real = samples[i] / FULL};
-        if (type.component == U8) scalar.whole = (int64_t)(255 * scalar.real + 0.5);
+        if (!is_float(type.component))
+            scalar.whole = (int64_t)((double)component_highest(type.component) * scalar.real + 0.5);
         scalar_pack(scalar, type.component, element + i * component_size(type.component));
     }
 }
@@ -128,8 +129,8 @@ static void read_guarded(Codec *codec, Loading *loading, Type type, bool proven)
 
 bool picture_load(InputFile *file, Loading *loading, Status *status) {
     Type type = loading->wanted->type ? *loading->wanted->type : type_of(VEC4, F32);
-    if (!has_channels(type.shape) || !(is_float(type.component) || type.component == U8))
-        return status_fail(status, "a picture loads as scalars, vec3 or vec4, of f32, f64 or u8, not as %s",
+    if (!has_channels(type.shape) || !(is_float(type.component) || type.component == U8 || type.component == U16))
+        return status_fail(status, "a picture loads as scalars, vec3 or vec4, of floats, u8 or u16, not as %s",
                            type_name(type).text);
     uint8_t signature[SIGNATURE_BYTES];
     size_t size = size_min(file->size, sizeof signature);
@@ -198,7 +199,8 @@ bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *
                    .elements = memory_new(axes->at[1], type_size(array->type), status)};
     codec.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &codec, on_error, on_warning);
     if (!(codec.info = png_create_info_struct(codec.png))) status_no_memory(status);
-    if (status_ok(status)) write_guarded(&codec, array, depth ? depth : 8);
+    if (!depth) depth = array->type.component == U16 ? 16 : 8;
+    if (status_ok(status)) write_guarded(&codec, array, depth);
     png_destroy_write_struct(&codec.png, &codec.info);
     free(codec.row);
     free(codec.elements);

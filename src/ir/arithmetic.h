@@ -2,12 +2,16 @@
  * the CPU's tiles are all generated from these lists, so they cannot disagree.
  *
  * X(OP, COMPONENT, T, result, expression): the operands are of the C type T, and the result is of the
- * same type (SAME) or a bool (TEST). Bools and u8 are held in 32 bits. */
+ * same type (SAME) or a bool (TEST). Bools and narrow integers are held in an int32_t, and an f16 as its bits in a
+ * uint32_t. */
 #ifndef DEW_IR_ARITHMETIC_H
 #define DEW_IR_ARITHMETIC_H
 
 #include <math.h>
 #include <stdint.h>
+
+#include "base/half.h"
+#include "lang/component.h"
 
 /* clang-format off */
 #define COMPARISONS(X, C, T) \
@@ -87,26 +91,37 @@
 
 #define CONVERSIONS_OF_INTEGER(X, C, T) \
     CONVERSIONS_OF_ANY(X, C, T) \
+    X(C, T, I8, int32_t, (int8_t)a) \
     X(C, T, U8, int32_t, (uint8_t)a) \
+    X(C, T, I16, int32_t, (int16_t)a) \
+    X(C, T, U16, int32_t, (uint16_t)a) \
     X(C, T, I32, int32_t, a) \
     X(C, T, U32, uint32_t, a) \
     X(C, T, I64, int64_t, a)
 
+#define HELD_TO(T, lowest, highest) a > (lowest) ? (a < (highest) ? a : (T)(highest)) : a == a ? (T)(lowest) : 0
+
 #define CONVERSIONS_OF_FLOAT(X, C, T) \
     CONVERSIONS_OF_ANY(X, C, T) \
-    X(C, T, U8, int32_t, a > 0 ? (a < 255 ? a : 255) : 0) \
+    X(C, T, F16, uint32_t, half_encode(a)) \
+    X(C, T, I8, int32_t, HELD_TO(T, INT8_MIN, INT8_MAX)) \
+    X(C, T, U8, int32_t, HELD_TO(T, 0, UINT8_MAX)) \
+    X(C, T, I16, int32_t, HELD_TO(T, INT16_MIN, INT16_MAX)) \
+    X(C, T, U16, int32_t, HELD_TO(T, 0, UINT16_MAX)) \
     X(C, T, I32, int32_t, a >= (T)0x1p31 ? INT32_MAX : (int32_t)(a > (T)-0x1p31 ? a : a == a ? (T)-0x1p31 : 0)) \
     X(C, T, U32, uint32_t, a >= (T)0x1p32 ? UINT32_MAX : (uint32_t)(a > 0 ? a : 0)) \
     X(C, T, I64, int64_t, a >= (T)0x1p63 ? INT64_MAX : (int64_t)(a > (T)-0x1p63 ? a : a == a ? (T)-0x1p63 : 0))
 
 #define CONVERSIONS(X) \
-    CONVERSIONS_OF_INTEGER(X, BOOL, int32_t) \
-    CONVERSIONS_OF_INTEGER(X, U8, int32_t) \
     CONVERSIONS_OF_INTEGER(X, I32, int32_t) \
     CONVERSIONS_OF_INTEGER(X, U32, uint32_t) \
     CONVERSIONS_OF_INTEGER(X, I64, int64_t) \
     CONVERSIONS_OF_FLOAT(X, F32, float) \
-    CONVERSIONS_OF_FLOAT(X, F64, double)
+    CONVERSIONS_OF_FLOAT(X, F64, double) \
+    X(F16, uint32_t, F32, float, half_decode(a))
 /* clang-format on */
+
+/* The FROM of the rows that convert a type. */
+static inline Component conversion_source(Component from) { return is_float(from) ? from : component_computed(from); }
 
 #endif

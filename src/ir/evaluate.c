@@ -5,14 +5,16 @@
 #include "ir/arithmetic.h"
 #include "ir/code.h"
 
-#define READ(C, T, scalar) ((C) >= F32 ? (T)(scalar).real : (T)(scalar).whole)
-#define WRITE(C, result) ((C) >= F32 ? (Scalar){.real = (double)(result)} : (Scalar){.whole = (int64_t)(result)})
+#define READ(C, T, scalar) (is_float(C) ? (T)(scalar).real : (T)(scalar).whole)
+#define WRITE(C, result) (is_float(C) ? (Scalar){.real = (double)(result)} : (Scalar){.whole = (int64_t)(result)})
 #define WRITE_SAME(C, T, result) WRITE(C, (T)(result))
 #define WRITE_TEST(C, T, result) WRITE(BOOL, result)
 #define PAIR(first, component) ((first)*COMPONENT_COUNT + (component))
 
+/* A Scalar holds an f16 by its value, not its bits. */
 static Scalar convert(Component from, Component to, Scalar x) {
-    switch (PAIR(from, to)) {
+    if (to == F16) return scalar_round(x, from, to);
+    switch (PAIR(component_computed(from), to)) {
 #define CASE(FROM, T, TO, R, expression) \
     case PAIR(FROM, TO): { \
         T a = READ(FROM, T, x); \
@@ -22,6 +24,12 @@ static Scalar convert(Component from, Component to, Scalar x) {
 #undef CASE
     default: return x;
     }
+}
+
+static Scalar reinterpret(Component from, Component to, Scalar x) {
+    uint64_t bytes;
+    scalar_pack(x, from, &bytes);
+    return scalar_unpack(to, &bytes);
 }
 
 static Scalar fit(const Instruction *instruction, Scalar x, Status *status) {
@@ -64,6 +72,7 @@ static inline __attribute__((always_inline)) Scalar apply(const Instruction *ins
     if (class == OPS_CHOICE) return x.whole ? y : z;
     if (instruction->op == OP_CONVERT) return convert(instruction->source, instruction->component, x);
     if (class == OPS_CONVERSION) return fit(instruction, x, status);
+    if (class == OPS_BITS) return reinterpret(instruction->source, instruction->component, x);
     if (class == OPS_LIBRARY)
         return convert(F64, instruction->component, (Scalar){.real = library_apply(instruction->op, x.real, y.real)});
     status_fail(status, "the operation '%s' is not defined on %s", op_traits[instruction->op].name,
@@ -81,6 +90,11 @@ ARITHMETIC_OPS(REQUIRE_DEFINED)
 LOGIC_OPS(REQUIRE_DEFINED)
 SHIFT_OPS(REQUIRE_DEFINED)
 COMPARISON_OPS(REQUIRE_DEFINED)
+
+/* And a type that nothing converts to. */
+#define DECLARE_CONVERTED(FROM, T, TO, ...) extern const char arithmetic_defines_##TO;
+CONVERSIONS(DECLARE_CONVERTED) /* NOLINT(readability-redundant-declaration) */
+COMPONENTS(REQUIRE_DEFINED)
 /* clang-format on */
 
 Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Scalar c, Status *status) {

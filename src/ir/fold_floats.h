@@ -8,8 +8,8 @@
 #define DEW_IR_FOLD_FLOATS_H
 
 #include <math.h>
-#include <string.h>
 
+#include "base/half.h"
 #include "lang/type.h"
 
 #define FOLD_INLINE static inline __attribute__((always_inline))
@@ -51,18 +51,6 @@ FOLD_INLINE double sum_mean(const Scalar *sum, double count) {
 }
 
 enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
-
-FOLD_INLINE uint64_t bits_of_double(double x) {
-    uint64_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
-}
-
-FOLD_INLINE double double_of_bits(uint64_t bits) {
-    double x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
 
 typedef struct {
     double fraction, exponent;

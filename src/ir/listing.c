@@ -11,7 +11,7 @@ static void list_part(Buffer *out, Type type, uint32_t part) {
 static void list_value(Buffer *out, const Kernel *kernel, const Instruction *instruction) {
     Component component = instruction->component;
     if (instruction->op == OP_CONSTANT && is_float(component)) {
-        buffer_put(out, number_write(instruction->value.real, component == F32).text);
+        buffer_put(out, number_write(instruction->value.real, component != F64).text);
     } else if (instruction->op == OP_CONSTANT) {
         buffer_format(out, "%" PRId64, instruction->value.whole);
     } else if (instruction->op == OP_UNIFORM) {

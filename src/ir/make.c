@@ -5,6 +5,8 @@
 
 static Ref append_conversion(Code *code, Ref operand, Component to, Status *status) {
     Component from = code->instructions.items[operand].component;
+    if (from == F16 && to != F32)
+        return append_conversion(code, append_conversion(code, operand, F32, status), to, status);
     Instruction conversion = {.op = OP_CONVERT, .component = to, .source = from, .count = 1, .operands = {operand}};
     return from != to && LIST_PUSH(code->instructions, conversion, status) ? code->instructions.count - 1 : operand;
 }

@@ -4,7 +4,7 @@ const char *const reduction_names[REDUCTION_COUNT] = {"sum",    "prod",   "min",
                                                       "argmin", "argmax", "any", "all", "count"};
 
 static Fold fold_of(Reduction op, Component component) {
-    Component summed = is_float(component) ? component : I64, compared = component < I32 ? I32 : component;
+    Component compared = component_computed(component), summed = is_float(component) ? compared : I64;
     switch (op) {
     case REDUCE_SUM: return (Fold){FOLD_SUM, summed};
     case REDUCE_PROD: return (Fold){FOLD_PRODUCT, summed};

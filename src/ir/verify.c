@@ -36,14 +36,15 @@ static const char *check_types(const Code *code, const Instruction *instruction)
     switch (op_class(instruction->op)) {
     case OPS_NONE: break;
     case OPS_LOOP: return check_loop_part(code, instruction);
-    case OPS_LEAF:
-    case OPS_CONVERSION: fits = true; break;
+    case OPS_LEAF: fits = true; break;
+    case OPS_CONVERSION: fits = source == F16 ? component == F32 : component != F16 || is_float(source); break;
+    case OPS_BITS: fits = component_size(source) == component_size(component) && !is_narrow(source); break;
     case OPS_MEMORY: fits = is_index(source); break;
     case OPS_CHOICE:
         fits = operand_of(code, instruction, 0)->component == BOOL && operands_are(code, instruction, 1, component);
         break;
     case OPS_OPERATOR:
-    case OPS_ARITHMETIC: fits = operands_are(code, instruction, 0, component); break;
+    case OPS_ARITHMETIC: fits = !is_narrow(component) && operands_are(code, instruction, 0, component); break;
     case OPS_LOGIC:
     case OPS_SHIFT: fits = !is_float(component) && operands_are(code, instruction, 0, component); break;
     case OPS_COMPARISON: fits = component == BOOL && operands_are(code, instruction, 0, source); break;

@@ -42,6 +42,13 @@ const Builtin *builtin_find(const char *name, size_t size) {
 
 const Builtin *builtin_named(const char *name) { return builtin_find(name, strlen(name)); }
 
+/* The casts stand together, in the order of the components. */
+Component builtin_cast_component(const Builtin *row) {
+    unsigned before = 0;
+    for (; row[-1].form == FORM_CAST; row--) before++;
+    return before;
+}
+
 const Builtin *builtin_next(const Builtin *row) {
     return row + 1 < builtin_table + builtin_count && !strcmp(row[0].name, row[1].name) ? row + 1 : NULL;
 }

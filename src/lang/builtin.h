@@ -21,6 +21,7 @@ typedef enum {
     FORM_ALIAS,     /* `body` is the name that it stands for */
     FORM_CHAIN,     /* takes two or more arguments, and folds them from the left */
     FORM_CAST,      /* to the component of its name */
+    FORM_BITS,      /* the same bits as the other kind of number than its domain */
     FORM_CONSTRUCT, /* the shape of its name */
     FORM_PICK,      /* the component of its name */
     FORM_COLUMN,
@@ -64,6 +65,8 @@ const Builtin *builtin_find(const char *name, size_t size);
 const Builtin *builtin_named(const char *name);
 /* Whether it is offered to users. A name with `_` before it parses, but only a derivative writes it. */
 static inline bool builtin_is_listed(const Builtin *row) { return row->name[0] != '.' && row->name[0] != '_'; }
+/* What a row of FORM_CAST converts to. */
+Component builtin_cast_component(const Builtin *row);
 /* The next row of the same name, or NULL. */
 const Builtin *builtin_next(const Builtin *row);
 

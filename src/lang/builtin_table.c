@@ -12,8 +12,7 @@
 #define LIBRARY_ROW_WITH_TEST(OP, name, rule) \
     { #name, "each x", FLOATS, .op = OP_##OP, .derivative = rule, .scalar_rule = true }
 #define ROUNDING(OP, name) {#name, "each x", INTEGERS, .body = "x", .inlined = true}, LIBRARY_ROW(OP, name, "0")
-#define CAST(name) \
-    { name, "x", .form = FORM_CAST }
+#define CAST(NAME, name, ...) {name, "x", .form = FORM_CAST},
 #define CONSTRUCTOR(name) \
     { name, "parts", .form = FORM_CONSTRUCT }
 #define PICK(name) \
@@ -277,7 +276,9 @@ const Builtin builtin_table[] = {
                    "dc*(1 - t) + dd*t + (d - c) / (b - a) * (dx - da*(1 - t) - db*t)"},
 
     /* Casts, constructors and components. */
-    CAST("f32"), CAST("f64"), CAST("i32"), CAST("i64"), CAST("u32"), CAST("u8"), CAST("bool"),
+    COMPONENTS(CAST)
+    {"bits", "x", FLOATS, .form = FORM_BITS, .derivative = "0"},
+    {"frombits", "n", INTEGERS, .form = FORM_BITS, .derivative = "0"},
     CONSTRUCTOR("vec2"), CONSTRUCTOR("vec3"), CONSTRUCTOR("vec4"),
     CONSTRUCTOR("mat2"), CONSTRUCTOR("mat3"), CONSTRUCTOR("mat4"), CONSTRUCTOR("complex"), CONSTRUCTOR("quat"),
     PICK("x"), PICK("y"), PICK("z"), PICK("w"), PICK("re"), PICK("im"),

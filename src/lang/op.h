@@ -34,6 +34,8 @@
     X(FIT, fit, 1)           /* converts an untyped number, which must be whole and in range */ \
     X(FIT_BITS, fit_bits, 1) /* the same, in either the signed or the unsigned range */
 
+#define BITS_OPS(X) X(REINTERPRET, reinterpret, 1) /* f32 as u32 or f64 as i64, or back */
+
 #define CHOICE_OPS(X) X(SELECT, select, 3)
 
 /* Those that C, and the vector types of most targets, write as operators. */
@@ -69,8 +71,8 @@
 #define OP_CASE(OP, ...) case OP_##OP:
 
 #define ALL_OPS(X) \
-    LEAF_OPS(X) LOOP_OPS(X) MEMORY_OPS(X) CONVERSION_OPS(X) CHOICE_OPS(X) OPERATOR_OPS(X) ARITHMETIC_OPS(X) \
-    LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
+    LEAF_OPS(X) LOOP_OPS(X) MEMORY_OPS(X) CONVERSION_OPS(X) BITS_OPS(X) CHOICE_OPS(X) OPERATOR_OPS(X) \
+    ARITHMETIC_OPS(X) LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
 
 typedef enum { OP_NONE, ALL_OPS(OP_ENUMERATOR) } Op;
 
@@ -84,6 +86,7 @@ typedef enum {
     OPS_LOOP,
     OPS_MEMORY,
     OPS_CONVERSION,
+    OPS_BITS,
     OPS_CHOICE,
     OPS_OPERATOR,
     OPS_ARITHMETIC,

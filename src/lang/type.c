@@ -3,30 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    int64_t lowest, highest;
-} components[COMPONENT_COUNT] = {
-    [BOOL] = {"bool", 0, 1},
-    [U8] = {"u8", 0, UINT8_MAX},
-    [I32] = {"i32", INT32_MIN, INT32_MAX},
-    [U32] = {"u32", 0, UINT32_MAX},
-    [I64] = {"i64", INT64_MIN, INT64_MAX},
-    [F32] = {"f32", INT64_MIN, INT64_MAX},
-    [F64] = {"f64", INT64_MIN, INT64_MAX},
-};
-
 static const char *const shape_names[SHAPE_COUNT] = {
     [SCALAR] = "scalar", [VEC2] = "vec2", [VEC3] = "vec3",       [VEC4] = "vec4", [MAT2] = "mat2",
     [MAT3] = "mat3",     [MAT4] = "mat4", [COMPLEX] = "complex", [QUAT] = "quat",
 };
 
-const char *component_name(Component component) { return components[component].name; }
 const char *shape_name(Shape shape) { return shape_names[shape]; }
-
-bool component_holds(Component component, int64_t whole) {
-    return whole >= components[component].lowest && whole <= components[component].highest;
-}
 
 TypeName type_name(Type type) {
     Component component = type.component;
@@ -63,47 +45,18 @@ static bool take_compound(const char **text, Type *type) {
     while (type->shape < SHAPE_COUNT && !take(text, shape_name(type->shape))) type->shape++;
     if (type->shape == SHAPE_COUNT) return false;
     if (take(text, "<") && !(take_component(text, type) && take(text, ">"))) return false;
-    return is_vector(type->shape) ? type->component != BOOL : is_float(type->component);
+    return type_exists(*type);
 }
 
 bool type_parse(const char *name, Type *type, Status *status) {
     const char *rest = name;
     *type = type_of(SCALAR, F32);
     if ((take_component(&rest, type) || take_compound(&rest, type)) && !*rest) return true;
-    return status_fail(status,
-                       "unknown type '%.40s' (the types are f32 f64 i32 i64 u32 u8 bool, vec2 vec3 vec4 with "
-                       "any numeric component as in vec4<u8>, and mat2 mat3 mat4 complex quat of f32 or f64)",
-                       name);
-}
-
-void scalar_pack(Scalar scalar, Component component, void *bytes) {
-    if (component == F32)
-        memcpy(bytes, &(float){(float)scalar.real}, 4);
-    else if (component_size(component) == 8)
-        memcpy(bytes, &scalar, 8);
-    else if (component_size(component) == 4)
-        memcpy(bytes, &(uint32_t){(uint32_t)scalar.whole}, 4);
-    else
-        *(uint8_t *)bytes = (uint8_t)scalar.whole;
-}
-
-Scalar scalar_unpack(Component component, const void *bytes) {
-    union {
-        uint8_t u8;
-        int32_t i32;
-        uint32_t u32;
-        float f32;
-        Scalar wide;
-    } raw = {0};
-    memcpy(&raw, bytes, component_size(component));
-    switch (component) {
-    case BOOL: return (Scalar){.whole = raw.u8 != 0};
-    case U8: return (Scalar){.whole = raw.u8};
-    case I32: return (Scalar){.whole = raw.i32};
-    case U32: return (Scalar){.whole = raw.u32};
-    case F32: return (Scalar){.real = raw.f32};
-    default: return raw.wide;
-    }
+    status_fail(status, "unknown type '%.40s' (the types are", name);
+    for (unsigned i = 0; i < COMPONENT_COUNT; i++) status_append(status, " %s", component_name(i));
+    status_append(status, ", vec2 vec3 vec4 with any numeric component as in vec4<u8>, "
+                          "and mat2 mat3 mat4 complex quat of f32 or f64)");
+    return false;
 }
 
 void value_pack(const Value *value, void *bytes) {

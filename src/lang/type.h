@@ -1,13 +1,8 @@
-/* The language's types, and how one element of each is held in a Scalar and packed in memory. */
+/* The language's types, and how a value of each is packed in memory. */
 #ifndef DEW_LANG_TYPE_H
 #define DEW_LANG_TYPE_H
 
-#include <stdint.h>
-
-#include "base/status.h"
-
-/* In rising order: where two meet, the later one usually wins. */
-typedef enum { BOOL, U8, I32, U32, I64, F32, F64, COMPONENT_COUNT } Component;
+#include "lang/component.h"
 
 typedef enum { SCALAR, VEC2, VEC3, VEC4, MAT2, MAT3, MAT4, COMPLEX, QUAT, SHAPE_COUNT } Shape;
 
@@ -20,12 +15,6 @@ typedef struct {
     uint16_t untyped; /* adapts to what it meets; `component` is then what it is computed in */
 } Type;
 
-/* One component. Floats are in `real`, an f32 already rounded; all else is in `whole`. */
-typedef union {
-    double real;
-    int64_t whole;
-} Scalar;
-
 typedef struct {
     Type type;
     Scalar at[MOST_COMPONENTS];
@@ -33,29 +22,11 @@ typedef struct {
 
 static inline Type type_of(Shape shape, Component component) { return (Type){shape, component, false}; }
 static inline bool type_equal(Type a, Type b) { return a.shape == b.shape && a.component == b.component; }
-static inline bool is_float(Component component) { return component >= F32; }
 static inline bool is_vector(Shape shape) { return shape >= VEC2 && shape <= VEC4; }
 static inline bool is_matrix(Shape shape) { return shape >= MAT2 && shape <= MAT4; }
 static inline Shape vector_shape(size_t size) { return size == 1 ? SCALAR : (Shape)(VEC2 + size - 2); }
 
-static inline double scalar_real(Scalar scalar, Component component) {
-    return is_float(component) ? scalar.real : (double)scalar.whole;
-}
-
-const char *component_name(Component component);
 const char *shape_name(Shape shape);
-
-static inline size_t component_size(Component component) {
-    static const uint8_t sizes[COMPONENT_COUNT] = {
-        [BOOL] = 1, [U8] = 1, [I32] = 4, [U32] = 4, [I64] = 8, [F32] = 4, [F64] = 8};
-    return sizes[component];
-}
-
-/* Whether one goes into an array of the other without a cast. */
-static inline bool component_widens(Component from, Component to) {
-    if (from == to || from == BOOL || is_float(to)) return true;
-    return !is_float(from) && component_size(from) < component_size(to);
-}
 
 /* The N of vecN and matN, else 0. */
 static inline unsigned shape_side(Shape shape) {
@@ -68,6 +39,12 @@ static inline unsigned shape_count(Shape shape) {
     return counts[shape];
 }
 
+/* Matrices, complex numbers and quaternions are of f32 or f64, and no vector is of bools. */
+static inline bool type_exists(Type type) {
+    if (type.shape == SCALAR) return true;
+    return is_vector(type.shape) ? type.component != BOOL : is_float(type.component) && !is_narrow(type.component);
+}
+
 static inline size_t type_size(Type type) { return shape_count(type.shape) * component_size(type.component); }
 
 typedef struct {
@@ -78,12 +55,7 @@ typedef struct {
 TypeName type_name(Type type);
 bool type_parse(const char *name, Type *type, Status *status);
 
-/* Whether an integer lies in a component's range. */
-bool component_holds(Component component, int64_t whole);
-
 void value_pack(const Value *value, void *bytes);
 void value_unpack(Value *value, Type type, const void *bytes);
-void scalar_pack(Scalar scalar, Component component, void *bytes);
-Scalar scalar_unpack(Component component, const void *bytes);
 
 #endif

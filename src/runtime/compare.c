@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/half.h"
+
 enum { PIECE_BYTES = 1 << 20, ROUNDING_ULP = 16 };
 
 typedef struct {
@@ -32,8 +34,23 @@ static int64_t ordinal(double real, Component precision) {
     int64_t wide;
     memcpy(&narrow, &single, sizeof narrow);
     memcpy(&wide, &real, sizeof wide);
+    if (precision == F16) return signbit(real) ? -half_encode(-real) : half_encode(real);
     if (precision == F32) return narrow < 0 ? -(narrow & INT32_MAX) : narrow;
     return wide < 0 ? -(wide & INT64_MAX) : wide;
+}
+
+static bool overflows(double real, Component precision) {
+    return isinf(scalar_round((Scalar){.real = real}, F64, precision).real);
+}
+
+static double epsilon_of(Component precision) {
+    if (precision == F16) return 0x1p-10;
+    return precision == F32 ? FLT_EPSILON : DBL_EPSILON;
+}
+
+static Component precision_of(Component a, Component b) {
+    if (!is_float(a)) return is_float(b) ? b : I64;
+    return is_float(b) && component_size(b) < component_size(a) ? b : a;
 }
 
 static bool is_within(const Tolerance *tolerance, double abs, double a, double b) {
@@ -51,8 +68,7 @@ static Difference differ_real(const Comparer *comparer, double a, double b) {
     if (!isfinite(a) || !isfinite(b)) return (Difference){INFINITY, ULP_INFINITE, false};
     double abs = fabs(a - b);
     uint64_t ulp = distance(ordinal(a, comparer->precision), ordinal(b, comparer->precision));
-    bool overflows = comparer->precision == F32 && (isinf((float)a) || isinf((float)b));
-    if (overflows) ulp = ULP_INFINITE;
+    if (overflows(a, comparer->precision) || overflows(b, comparer->precision)) ulp = ULP_INFINITE;
     return (Difference){abs, ulp, (double)ulp <= comparer->tolerance.ulp || is_within(&comparer->tolerance, abs, a, b)};
 }
 
@@ -101,8 +117,7 @@ static Tolerance rounding_tolerance(const Comparer *comparer, Status *status) {
             double magnitude = fabs(scalar_at(comparer, (int)(i % 2), i / 2).real);
             if (isfinite(magnitude) && magnitude > scale) scale = fmin(magnitude, 1);
         }
-    return (Tolerance){ROUNDING_ULP, 0,
-                       ROUNDING_ULP * scale * (comparer->precision == F32 ? FLT_EPSILON : DBL_EPSILON)};
+    return (Tolerance){ROUNDING_ULP, 0, ROUNDING_ULP * scale * epsilon_of(comparer->precision)};
 }
 
 static void compare_pieces(Comparer *comparer, Status *status) {
@@ -121,14 +136,11 @@ bool arrays_compare(const Array *a, const Array *b, const Tolerance *tolerance, 
     if (a->type.shape != b->type.shape)
         return status_fail(status, "arrays of %s and %s cannot be compared", type_name(a->type).text,
                            type_name(b->type).text);
-    Component first = a->type.component, second = b->type.component;
     size_t size = size_max(type_size(a->type), type_size(b->type)), piece = size_min(PIECE_BYTES / size, a->axes.count);
     Comparer comparer = {{a, b},
                          {memory_new(piece, size, status), memory_new(piece, size, status)},
                          piece,
-                         first == F32 || second == F32   ? F32
-                         : first == F64 || second == F64 ? F64
-                                                         : I64,
+                         precision_of(a->type.component, b->type.component),
                          .result = result};
     *result = (Comparison){0};
     if (tolerance)

@@ -11,15 +11,22 @@ typedef struct {
     int64_t shape[MOST_RANK], strides[MOST_RANK];
 } Whole;
 
-static bool is_complex_float(Type type) { return type.shape == COMPLEX && is_float(type.component); }
+static bool is_complex_float(Type type) { return type.shape == COMPLEX && type_exists(type); }
+
+static uint8_t tensor_code(NumberKind kind) {
+    switch (kind) {
+    case NUMBER_BOOL: return CODE_BOOL;
+    case NUMBER_SIGNED: return CODE_INT;
+    case NUMBER_UNSIGNED: return CODE_UNSIGNED;
+    case NUMBER_FLOAT: break;
+    }
+    return CODE_FLOAT;
+}
 
 static TensorType tensor_type(Type type) {
-    static const uint8_t codes[COMPONENT_COUNT] = {
-        [BOOL] = CODE_BOOL, [U8] = CODE_UNSIGNED, [I32] = CODE_INT,  [U32] = CODE_UNSIGNED,
-        [I64] = CODE_INT,   [F32] = CODE_FLOAT,   [F64] = CODE_FLOAT};
     uint8_t bits = (uint8_t)(8 * component_size(type.component));
     return is_complex_float(type) ? (TensorType){CODE_COMPLEX, 2 * bits, 1}
-                                  : (TensorType){codes[type.component], bits, 1};
+                                  : (TensorType){tensor_code(component_kind(type.component)), bits, 1};
 }
 
 /* How many of a tensor's axes one element takes. */

@@ -294,7 +294,7 @@ static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
         cpu->wide_routines = avx512_routines();
         cpu->routines = &cpu->wide_routines;
     }
-    if (strcmp(jit, "0") != 0) cpu->target = &x86_target;
+    if (strcmp(jit, "0") != 0 && host_converts_halves()) cpu->target = &x86_target;
     cpu->vector_bytes = wide ? 64 : 32;
     cpu->patience = !strcmp(jit, "1") ? 0 : PATIENCE;
 #else

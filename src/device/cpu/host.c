@@ -67,6 +67,15 @@ unsigned cpu_count(void) {
     return (unsigned)size_min(size_min((size_t)cores, cores_quota("")), LIMIT_THREADS);
 }
 
+bool host_converts_halves(void) {
+#ifdef __x86_64__
+    unsigned words[4];
+    return __get_cpuid(1, &words[0], &words[1], &words[2], &words[3]) && words[2] & bit_F16C;
+#else
+    return false;
+#endif
+}
+
 void host_model(char *name, size_t size) {
     unsigned words[13] = {0};
 #ifdef __x86_64__

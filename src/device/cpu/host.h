@@ -2,6 +2,7 @@
 #ifndef DEW_DEVICE_CPU_HOST_H
 #define DEW_DEVICE_CPU_HOST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Memory for arrays, aligned to a cache line; or NULL. */
@@ -11,6 +12,8 @@ void host_release(void *memory, size_t bytes);
 size_t host_memory(void);
 /* The size of the last cache. */
 size_t host_cache(void);
+/* Whether an x86 has F16C. */
+bool host_converts_halves(void);
 void host_model(char *name, size_t size);
 
 #endif

@@ -152,7 +152,7 @@ static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, 
 unsigned check_cast_width(const Expr *expr) {
     if (expr->kind == EXPR_DERIVED) return expr->origin->widths;
     if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_CAST) return 0;
-    return !strcmp(expr->builtin->name, "f64") ? WIDE_FLOAT : !strcmp(expr->builtin->name, "i64") ? WIDE_INTEGER : 0;
+    return width_of(builtin_cast_component(expr->builtin));
 }
 
 static unsigned own_width(const Scope *scope, const Expr *expr) {

@@ -40,9 +40,9 @@ NodeId checker_refuse(Checker *checker, const Builtin *row, const NodeId *argume
 void checker_walk(Checker *checker, Expr *root, const Scope *scope);
 
 typedef enum {
-    MEET_FLOAT = 1,   /* a float is needed */
-    MEET_KEEP_U8 = 2, /* nothing is computed, so u8 need not count as i32 */
-    MEET_VARYING = 4, /* the result varies even if these operands do not */
+    MEET_FLOAT = 1,       /* a float is needed */
+    MEET_KEEP_NARROW = 2, /* nothing is computed, so a narrow type may stay */
+    MEET_VARYING = 4,     /* the result varies even if these operands do not */
 } Meeting;
 
 /* The scalar type that these operands are all brought to. */

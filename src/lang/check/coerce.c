@@ -1,28 +1,38 @@
 /* Which type operands meet in, and the conversions that take them there. */
 #include "lang/check/checker.h"
 
+static bool has_typed_i64(const Checker *checker, const NodeId *operands, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (checker_type(checker, operands[i]).component == I64 && !checker_type(checker, operands[i]).untyped)
+            return true;
+    return false;
+}
+
 Type coerce_meet(const Checker *checker, const NodeId *operands, size_t count, unsigned meeting) {
-    unsigned typed = 0; /* a bit for each component seen */
+    bool typed = false, floating = meeting & MEET_FLOAT, varies = meeting & MEET_VARYING;
     Component widest = BOOL;
-    bool floating = meeting & MEET_FLOAT, varies = meeting & MEET_VARYING;
     for (size_t i = 0; i < count; i++) {
         Node operand = checker_node(checker, operands[i]);
         Component component = operand.type.component;
         floating |= is_float(component);
         varies |= operand.varies;
         if (operand.type.untyped) continue;
-        typed |= 1U << component;
-        if (component > widest) widest = component;
+        widest = typed ? component_join(widest, component) : component;
+        typed = true;
     }
     if (!typed && varies) return (Type){SCALAR, floating ? checker->default_float : checker->default_integer, true};
     if (!typed) return (Type){SCALAR, floating ? F64 : I64, true};
-    if (floating && !is_float(widest)) return type_of(SCALAR, widest == I64 ? F64 : checker->default_float);
-    if (widest == U32 && typed >> I32 & 1) return type_of(SCALAR, I64);
-    return type_of(SCALAR, widest == U8 && !(meeting & MEET_KEEP_U8) ? I32 : widest);
+    if (floating && !is_float(widest))
+        return type_of(SCALAR, has_typed_i64(checker, operands, count) ? F64 : checker->default_float);
+    return type_of(SCALAR, meeting & MEET_KEEP_NARROW ? widest : component_computed(widest));
 }
 
+/* An f16 converts only to f32, and only from a float. */
 static NodeId convert(Checker *checker, Op op, NodeId operand, Type to) {
-    to.shape = checker_type(checker, operand).shape;
+    Type from = checker_type(checker, operand);
+    to.shape = from.shape;
+    if (from.component == F16 ? to.component != F32 : to.component == F16 && !is_float(from.component))
+        operand = checker_primitive(checker, OP_CONVERT, (Type){to.shape, F32, from.untyped}, &operand, 1);
     return checker_primitive(checker, op, to, &operand, 1);
 }
 
@@ -57,7 +67,7 @@ NodeId coerce_whole(Checker *checker, NodeId operand, const char *what) {
 
 NodeId coerce_nearest_i32(Checker *checker, NodeId operand, const char *what) {
     operand = coerce_whole(checker, operand, what);
-    if (checker_type(checker, operand).component > I32) {
+    if (!component_widens(checker_type(checker, operand).component, I32)) {
         NodeId arguments[] = {coerce_to(checker, operand, type_of(SCALAR, I64)),
                               checker_literal(checker, I64, (Scalar){.whole = INT32_MIN}),
                               checker_literal(checker, I64, (Scalar){.whole = INT32_MAX})};

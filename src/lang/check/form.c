@@ -52,12 +52,45 @@ static NodeId check_column(Checker *checker, const Builtin *row, const NodeId *a
 }
 
 static NodeId check_cast(Checker *checker, const Builtin *row, const NodeId *arguments) {
-    Component to = type_named(row, checker->status).component;
+    Component to = builtin_cast_component(row);
     Shape shape = checker_type(checker, arguments[0]).shape;
     if (to == BOOL && shape != SCALAR) return checker_refuse(checker, row, arguments, 1, "it takes a scalar");
-    if (!is_float(to) && shape != SCALAR && !is_vector(shape))
-        return checker_refuse(checker, row, arguments, 1, "only scalars and vectors hold integers");
+    if (!type_exists(type_of(shape, to)))
+        return checker_refuse(checker, row, arguments, 1,
+                              is_float(to) ? "only scalars and vectors hold narrow floats"
+                                           : "only scalars and vectors hold integers");
     return coerce_cast(checker, arguments[0], to);
+}
+
+/* Gives the type that holds the argument's bits as they are, or false if the row does not take the argument. */
+static bool find_bits_source(const Checker *checker, const Builtin *row, Type type, Component *from) {
+    bool of_float = row->domain == FLOATS;
+    if ((type.shape != SCALAR && !is_vector(type.shape)) || type.component == BOOL) return false;
+    if (is_float(type.component) != of_float) return false;
+    Component usual = of_float ? checker->default_float : checker->default_integer;
+    bool wide = component_size(type.untyped ? usual : type.component) == 8;
+    if (of_float)
+        *from = wide ? F64 : F32;
+    else
+        *from = wide ? I64 : U32;
+    return true;
+}
+
+static NodeId check_bits(Checker *checker, const Builtin *row, const NodeId *arguments) {
+    static const Component twins[COMPONENT_COUNT] = {[F32] = U32, [F64] = I64, [U32] = F32, [I64] = F64};
+    Type type = checker_type(checker, arguments[0]);
+    Component from;
+    if (!find_bits_source(checker, row, type, &from))
+        return checker_refuse(checker, row, arguments, 1,
+                              row->domain == FLOATS ? "it takes a float, or a vector of them"
+                                                    : "it takes an integer, or a vector of them");
+    NodeId whole = coerce_to(checker, arguments[0], type_of(SCALAR, from)), parts[4];
+    Type to = type_of(SCALAR, twins[from]);
+    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+        NodeId part = checker_component(checker, whole, i);
+        parts[i] = checker_primitive(checker, OP_REINTERPRET, to, &part, 1);
+    }
+    return construct(checker, to, type.shape, parts);
 }
 
 static bool parts_fit(const Checker *checker, Shape shape, const NodeId *arguments, size_t count) {
@@ -79,7 +112,7 @@ static NodeId check_construct(Checker *checker, const Builtin *row, const NodeId
                               : is_matrix(shape) ? "it takes all its scalars, or its columns"
                               : shape == COMPLEX ? "it takes (re, im)"
                                                  : "it takes (x, y, z, w)");
-    Type type = coerce_meet(checker, arguments, count, MEET_KEEP_U8);
+    Type type = coerce_meet(checker, arguments, count, MEET_KEEP_NARROW);
     if (type.untyped || !is_vector(shape)) type = coerce_meet(checker, arguments, count, MEET_FLOAT);
     NodeId parts[MOST_COMPONENTS] = {0};
     size_t filled = 0;
@@ -96,7 +129,7 @@ static NodeId check_select(Checker *checker, const Builtin *row, const NodeId *a
     if (condition.type.shape != SCALAR)
         return checker_refuse(checker, row, arguments, 3, "the condition must be a scalar");
     if (yes.shape != no.shape) return checker_refuse(checker, row, arguments, 3, "both branches must have one shape");
-    Type type = coerce_meet(checker, arguments + 1, 2, MEET_KEEP_U8 | (condition.varies ? MEET_VARYING : 0));
+    Type type = coerce_meet(checker, arguments + 1, 2, MEET_KEEP_NARROW | (condition.varies ? MEET_VARYING : 0));
     if (yes.component == BOOL && no.component == BOOL) type = yes;
     type.shape = yes.shape;
     NodeId operands[3] = {coerce_to(checker, arguments[0], type_of(SCALAR, BOOL)), 0, 0};
@@ -144,6 +177,7 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     switch (row->form) {
     case FORM_CHAIN: return check_chain(checker, row, arguments, count);
     case FORM_CAST: return check_cast(checker, row, arguments);
+    case FORM_BITS: return check_bits(checker, row, arguments);
     case FORM_CONSTRUCT: return check_construct(checker, row, arguments, count);
     case FORM_PICK: return form_swizzle(checker, arguments[0], row->name);
     case FORM_COLUMN: return check_column(checker, row, arguments);

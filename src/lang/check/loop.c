@@ -24,18 +24,13 @@ NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
     return checker_add(checker, (Node){.kind = NODE_HEAD, .type = type, .varies = true}, (NodeId[]){first, last}, 2);
 }
 
-static Component wider_component(Component a, Component b) {
-    if ((a == I32 && b == U32) || (a == U32 && b == I32)) return I64;
-    return a > b ? a : b;
-}
-
 static Type wider(const Checker *checker, Type a, Type b) {
     if (a.shape == SCALAR && (is_vector(b.shape) || b.shape == COMPLEX)) a.shape = b.shape;
     bool floats = is_float(a.component) || is_float(b.component);
     if (a.untyped && b.untyped && (a.component != BOOL || b.component != BOOL)) {
         a.component = floats ? checker->default_float : checker->default_integer;
     } else if (!b.untyped) {
-        a.component = a.untyped ? b.component : wider_component(a.component, b.component);
+        a.component = a.untyped ? b.component : component_join(a.component, b.component);
         a.untyped = false;
     }
     if (floats && !is_float(a.component)) a.component = a.component == I64 ? F64 : checker->default_float;

@@ -89,7 +89,7 @@ static Dual expand(Library *library, Builder *builder, const Builtin *row, Argum
 }
 
 static bool is_narrower(Type type, Type result) {
-    return !type.untyped && type.component == F32 && !result.untyped && result.component == F64;
+    return !type.untyped && component_computed(type.component) == F32 && !result.untyped && result.component == F64;
 }
 
 /* As in a call, an operand is converted before a rule or a body sees it: an integer to a float, and an f32 to the f64

@@ -26,7 +26,7 @@ typedef struct {
     unsigned depth;
 } Compiler;
 
-static bool lies_as_lanes(Type type) { return type.shape == SCALAR && component_size(type.component) > 1; }
+static bool lies_as_lanes(Type type) { return type.shape == SCALAR && !is_narrow(type.component); }
 
 static uint32_t take_register(Compiler *compiler) {
     if (compiler->spare.count) return compiler->spare.items[--compiler->spare.count];

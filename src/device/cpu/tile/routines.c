@@ -30,6 +30,8 @@ CONVERSIONS(CONVERSION)
 /* Masks, because compilers will not load both sides of a `?:` unasked. */
 ROUTINE(select_32, int32_t, uint32_t, uint32_t, c ^ ((b ^ c) & -(uint32_t)a))
 ROUTINE(select_64, int32_t, uint64_t, uint64_t, c ^ ((b ^ c) & -(uint64_t)a))
+ROUTINE(copy_32, uint32_t, uint32_t, uint32_t, a)
+ROUTINE(copy_64, uint64_t, uint64_t, uint64_t, a)
 
 #undef a
 #undef b
@@ -43,20 +45,45 @@ ROUTINE(select_64, int32_t, uint64_t, uint64_t, c ^ ((b ^ c) & -(uint64_t)a))
         for (Lane *out = lanes[operands[0]].at; blocks--; out += BLOCK, offsets += step) \
             for (int i = 0; i < BLOCK; i++) out[i] = table[offsets[i] * width] loaded; \
     }
-#define GATHERS(name, ...) GATHER(gather_##name, uint32_t, __VA_ARGS__) GATHER(gather_far_##name, uint64_t, __VA_ARGS__)
+#define GATHERS(name, widths, ...) \
+    GATHER(gather_##name, uint32_t, __VA_ARGS__) GATHER(gather_far_##name, uint64_t, __VA_ARGS__)
 
-GATHERS(truths, uint8_t, uint32_t, != 0)
-GATHERS(bytes, uint8_t, uint32_t, )
-GATHERS(words, uint32_t, uint32_t, )
-GATHERS(longs, uint64_t, uint64_t, )
+/* The ways in which lanes are stored: X(name, widths, the stored type, the lane's, what follows a load). */
+#define STORAGES(X) \
+    X(truths, ONE_WIDTH, uint8_t, uint32_t, != 0) \
+    X(bytes, VECTOR_WIDTHS, uint8_t, uint32_t, ) \
+    X(signed_bytes, VECTOR_WIDTHS, int8_t, int32_t, ) \
+    X(shorts, VECTOR_WIDTHS, uint16_t, uint32_t, ) \
+    X(signed_shorts, VECTOR_WIDTHS, int16_t, int32_t, ) \
+    X(words, ALL_WIDTHS, uint32_t, uint32_t, ) \
+    X(longs, ALL_WIDTHS, uint64_t, uint64_t, )
 
-static size_t stored_kind(Component component) { return component == BOOL ? 0 : component_size(component); }
+#define STORAGE_ENUMERATOR(name, ...) AS_##name,
+typedef enum { STORAGES(STORAGE_ENUMERATOR) } Storage;
+
+static Storage storage_of(Component component) {
+    switch (component) {
+    case BOOL: return AS_truths;
+    case U8: return AS_bytes;
+    case I8: return AS_signed_bytes;
+    case U16:
+    case F16: return AS_shorts;
+    case I16: return AS_signed_shorts;
+    case I32:
+    case U32:
+    case F32: return AS_words;
+    case I64:
+    case F64: break;
+    }
+    return AS_longs;
+}
+
+STORAGES(GATHERS)
 
 static Routine *find_gather(const Instruction *instruction) {
-#define BOTH(name) \
-    { gather_##name, gather_far_##name }
-    static Routine *const gathers[9][2] = {BOTH(truths), BOTH(bytes), [4] = BOTH(words), [8] = BOTH(longs)};
-    return gathers[stored_kind(instruction->component)][instruction->source == I64];
+#define BOTH(name, ...) {gather_##name, gather_far_##name},
+    static Routine *const gathers[][2] = {STORAGES(BOTH)};
+    return gathers[storage_of(instruction->component)][instruction->source == I64];
 }
 
 static Routine *find_operation(const Instruction *instruction) {
@@ -66,7 +93,9 @@ static Routine *find_operation(const Instruction *instruction) {
     static Routine *const conversions[COMPONENT_COUNT][COMPONENT_COUNT] = {CONVERSIONS(CONVERSION_ENTRY)};
     if (instruction->op == OP_GATHER) return find_gather(instruction);
     if (instruction->op == OP_SELECT) return lane_size(instruction->component) == 8 ? select_64 : select_32;
-    if (instruction->op == OP_CONVERT) return conversions[instruction->source][instruction->component];
+    if (instruction->op == OP_CONVERT)
+        return conversions[conversion_source(instruction->source)][instruction->component];
+    if (instruction->op == OP_REINTERPRET) return lane_size(instruction->component) == 8 ? copy_64 : copy_32;
     Routine *routine = is_float(instruction->source) ? OF_VARIANT(math)(instruction->op, instruction->source) : NULL;
     return routine ? routine : operations[instruction->op][instruction->source];
 }
@@ -92,19 +121,18 @@ static Routine *find_operation(const Instruction *instruction) {
         } \
     }
 
+#define ONE_WIDTH(X, ...) X(1, __VA_ARGS__)
 #define VECTOR_WIDTHS(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__)
 #define ALL_WIDTHS(X, ...) VECTOR_WIDTHS(X, __VA_ARGS__) X(9, __VA_ARGS__) X(16, __VA_ARGS__)
 
-TRANSFERS(1, truths, uint8_t, uint32_t, != 0)
-VECTOR_WIDTHS(TRANSFERS, bytes, uint8_t, uint32_t, )
-ALL_WIDTHS(TRANSFERS, words, uint32_t, uint32_t, )
-ALL_WIDTHS(TRANSFERS, longs, uint64_t, uint64_t, )
+#define ALL_TRANSFERS(name, widths, ...) widths(TRANSFERS, name, __VA_ARGS__)
+STORAGES(ALL_TRANSFERS)
 
 static Routine *find_transfer(Type type, bool joins) {
-#define ENTRY(WIDTH, name, size) [size][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},
-    static Routine *const transfers[9][MOST_COMPONENTS + 1][2] = {
-        ENTRY(1, truths, 0) VECTOR_WIDTHS(ENTRY, bytes, 1) ALL_WIDTHS(ENTRY, words, 4) ALL_WIDTHS(ENTRY, longs, 8)};
-    return transfers[stored_kind(type.component)][shape_count(type.shape)][joins];
+#define ENTRY(WIDTH, name) [AS_##name][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},
+#define ENTRIES(name, widths, ...) widths(ENTRY, name)
+    static Routine *const transfers[][MOST_COMPONENTS + 1][2] = {STORAGES(ENTRIES)};
+    return transfers[storage_of(type.component)][shape_count(type.shape)][joins];
 }
 
 static Routine *find_split(Type type) { return find_transfer(type, false); }

@@ -12,7 +12,7 @@
 /* A tile's values stay in the first cache from one routine to the next. */
 enum { BLOCK = 32, TILE = 512 };
 
-/* Where a value's lanes are. Bools and u8 have 32-bit lanes. */
+/* Where a value's lanes are. Bools and narrow types have 32-bit lanes, in which an f16 is its bits. */
 typedef struct {
     void *at;
     size_t step; /* lanes from block to block: BLOCK, or 0 where one block stands for all */
@@ -22,12 +22,10 @@ static inline size_t lane_size(Component component) { return component_size(comp
 
 /* 64 bits of lanes that all hold a value. */
 static inline uint64_t lane_bits(Component component, Scalar value) {
-    union {
-        float real;
-        uint32_t bits;
-    } word = {.bits = (uint32_t)value.whole};
-    if (component == F32) word.real = (float)value.real;
-    return lane_size(component) == 8 ? (uint64_t)value.whole : word.bits * 0x100000001ULL;
+    uint32_t word = (uint32_t)value.whole;
+    if (component == F32) word = bits_of_float((float)value.real);
+    if (component == F16) word = half_encode(value.real);
+    return lane_size(component) == 8 ? (uint64_t)value.whole : word * 0x100000001ULL;
 }
 
 /* `operands` are positions in `lanes`. An operation's result comes first, and may be an operand too if it

@@ -217,26 +217,31 @@ FOLD_INLINE void scatter(Fold fold, Bank bank, Grid grid, const int64_t *indices
         scatter_rows(fold, bank, grid, indices, bins);
 }
 
-#define PACKED_TYPES(X) \
-    X(U8, uint8_t, whole) \
-    X(I32, int32_t, whole) X(U32, uint32_t, whole) X(I64, int64_t, whole) X(F32, float, real) X(F64, double, real)
-
 static void unpack(Scalar *scalars, size_t count, Component component, const void *bytes) {
-#define UNPACK(C, T, member) \
-    if (component == C) \
-        EACH (i, count) scalars[i].member = ((const T *)bytes)[i];
-    PACKED_TYPES(UNPACK)
-    if (component == BOOL)
-        EACH (i, count) scalars[i].whole = ((const uint8_t *)bytes)[i] != 0;
+#define UNPACK(C, name, kind, T, computed) \
+    if (component == C && is_float(C)) \
+        EACH (i, count) scalars[i].real = (double)((const T *)bytes)[i]; \
+    if (component == C && !is_float(C)) \
+        EACH (i, count) scalars[i].whole = (int64_t)((const T *)bytes)[i];
+    if (component == BOOL || component == F16) {
+        for (size_t i = 0; i < count; i++)
+            scalars[i] = scalar_unpack(component, (const char *)bytes + i * component_size(component));
+        return;
+    }
+    COMPONENTS(UNPACK)
 }
 
 static void pack(const Scalar *scalars, size_t count, bool real, Component component, void *bytes) {
-#define PACK(C, T, member) \
-    if ((component == BOOL ? U8 : component) == C && !real) \
+#define PACK(C, name, kind, T, computed) \
+    if (component == C && !real) \
         EACH (i, count) ((T *)bytes)[i] = (T)scalars[i].whole; \
     if (component == C && is_float(C) && real) \
         EACH (i, count) ((T *)bytes)[i] = (T)scalars[i].real;
-    PACKED_TYPES(PACK)
+    if (component == F16) {
+        EACH (i, count) ((uint16_t *)bytes)[i] = half_encode(real ? scalars[i].real : (double)scalars[i].whole);
+        return;
+    }
+    COMPONENTS(PACK)
 }
 
 FOLD_INLINE void load(Fold fold, Bank bank, size_t count, Component component, const void *bytes) {
@@ -256,20 +261,23 @@ FOLD_INLINE void store(Fold fold, Bank bank, size_t count, Reduction op, size_t 
     pack(bank.at, count, op == REDUCE_MEAN || (is_float(fold.component) && !positions), component, to);
 }
 
-#define UPDATE_FLOATS(T) \
+FOLD_INLINE bool same_value(double a, double b) { return (a == b) | ((a != a) & (b != b)); }
+
+#define UPDATE_FLOATS(T, encode, decode) \
     for (size_t i = 0; i < count; i++) { \
-        T old = ((T *)to)[i], value = (T)reduction_value(op, fold, get(fold, bank, i).field, 0).real; \
-        bool same = (value == old) | ((value != value) & (old != old)); \
-        ((T *)to)[i] = same ? old : value; \
+        T old = ((T *)to)[i], value = encode(reduction_value(op, fold, get(fold, bank, i).field, 0).real); \
+        ((T *)to)[i] = same_value(decode(value), decode(old)) ? old : value; \
     }
 
 FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Component component, void *to) {
-    if (fold.component == F32) {
-        UPDATE_FLOATS(float)
-    } else if (fold.component == F64) {
-        UPDATE_FLOATS(double)
-    } else {
+    if (!is_float(fold.component)) {
         pack(bank.at, count, false, component, to);
+    } else if (fold.component == F64) {
+        UPDATE_FLOATS(double, (double), (double))
+    } else if (component == F32) {
+        UPDATE_FLOATS(float, (float), (double))
+    } else {
+        UPDATE_FLOATS(uint16_t, half_encode, half_decode)
     }
 }
 

@@ -2,7 +2,7 @@
  * combined in 64 bits. The order is fixed, and a lane of floats is too short to lose much. */
 #include "device/cpu/tile/routines.h"
 
-#define AS_SCALAR(C, value) ((C) >= F32 ? (Scalar){.real = (double)(value)} : (Scalar){.whole = (int64_t)(value)})
+#define AS_SCALAR(C, value) (is_float(C) ? (Scalar){.real = (double)(value)} : (Scalar){.whole = (int64_t)(value)})
 
 /* `combined` is an expression of a and b, in the type T within a lane and then in Wide across lanes. */
 #define LANE_FOLD(name, T, Wide, combined) \

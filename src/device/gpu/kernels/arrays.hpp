@@ -24,6 +24,10 @@ template <class... Members> struct List : Members... {
 };
 template <class... Members> __device__ List<Members...> list(Members... members) { return {members...}; }
 
+// The number type that stores a T. An f16 is a struct.
+template <class T> __device__ auto stored(T half, int) -> decltype(half.bits);
+template <class T> __device__ T stored(T number, long);
+
 // N elements of one array. They move in the widest accesses that their size allows, or else one by one.
 template <class T, int WIDTH, int N> struct Elements {
     enum { BYTES = sizeof(T) * WIDTH * N, ACCESS = BYTES % 16 ? BYTES & -BYTES : 16 };
@@ -32,7 +36,7 @@ template <class T, int WIDTH, int N> struct Elements {
     __device__ static void copy(Elements &to, const Elements &from) {
 #ifdef __HIP__
         // Clang would split a struct's copy, and merge a part of it with the narrow accesses.
-        typedef T Access __attribute__((vector_size(ACCESS)));
+        typedef decltype(stored(T(), 0)) Access __attribute__((vector_size(ACCESS)));
 #pragma unroll
         for (int i = 0; i < BYTES / ACCESS; i++) ((Access *)to.at)[i] = ((const Access *)from.at)[i];
 #else
@@ -46,7 +50,7 @@ template <class T, int WIDTH, int N> struct Elements {
 #pragma unroll
         for (int k = 0; k < N; k++, from += stride * WIDTH) {
 #pragma unroll
-            for (int i = 0; i < WIDTH; i++) at[k][i] = k < count ? from[i] : 0;
+            for (int i = 0; i < WIDTH; i++) at[k][i] = k < count ? from[i] : T();
         }
     }
     __device__ void store(T *to, int count) const {

@@ -101,10 +101,20 @@ static void write_call(const Entry *entry) {
     buffer_put(entry->out, ";\n");
 }
 
+static void declare_types(Unit *unit, const Kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->code.instructions.count; i++)
+        unit_check_type(unit, type_of(SCALAR, kernel->code.instructions.items[i].component));
+    for (uint32_t i = 0; i < kernel->uniforms.count; i++)
+        unit_check_type(unit, type_of(SCALAR, kernel->uniforms.items[i]));
+    for (uint32_t i = 0; i < kernel->sinks.count; i++)
+        unit_check_type(unit, type_of(SCALAR, kernel->sinks.items[i].type.component));
+}
+
 static void write_entry(Unit *unit, const Kernel *kernel, const Algorithm *algorithm, const char *name) {
     Name space = unit_name(unit, SOURCE_SPACE);
     const Entry entry = {
         .unit = unit, .kernel = kernel, .algorithm = algorithm, .out = &unit->code, .space = space.text};
+    declare_types(unit, kernel);
     source_include(unit, algorithm->file);
     write_signature(&entry, name);
     results_write(unit, kernel);

@@ -21,6 +21,7 @@ static const char *bin_pattern(Sink sink) {
     if (sink.op == REDUCE_MIN) return "$0::ExtremeBin<$1, true>";
     if (sink.op == REDUCE_MAX) return "$0::ExtremeBin<$1, false>";
     switch (sink.type.component) {
+    case F16:
     case F32: return "$0::FloatBin";
     case F64: return "$0::DoubleBin";
     case I64: return "$0::WordBin<unsigned long long>";

@@ -22,21 +22,21 @@ enum {
 
 /* What the arrays that move in groups ask for. */
 typedef struct {
-    size_t of_words, of_bytes; /* the group that makes whole wide accesses of such components */
-    size_t bytes;              /* of one element of each */
+    size_t of_words, of_narrow; /* the group that makes whole wide accesses of such components */
+    size_t bytes;               /* of one element of each */
 } Demand;
 
 static void add_demand(Demand *demand, Type type) {
     size_t bytes = type_size(type), access = size_min(WIDEST_ACCESS, bytes & -bytes);
-    size_t *group = component_size(type.component) > 1 ? &demand->of_words : &demand->of_bytes;
+    size_t *group = !is_narrow(type.component) ? &demand->of_words : &demand->of_narrow;
     *group = size_max(*group, WIDEST_ACCESS / access);
     demand->bytes += bytes;
 }
 
 static size_t group_for(Demand demand) {
     /* Sixteen elements for the sake of a u8 array would spread a warp's accesses to the others too thinly. */
-    if (demand.of_words) return size_max(demand.of_words, size_min(demand.of_bytes, 4));
-    return size_max(demand.of_bytes, 1);
+    if (demand.of_words) return size_max(demand.of_words, size_min(demand.of_narrow, 4));
+    return size_max(demand.of_narrow, 1);
 }
 
 static size_t result_bytes(const Code *code) {

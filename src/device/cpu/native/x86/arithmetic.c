@@ -1,13 +1,9 @@
 /* Selects the primitives of ir/arithmetic.h, giving the same bits as its expressions. */
 #include "device/cpu/native/x86/select.h"
 
-#define OP1(opcode, immediate, a) bundle_op1(selector, opcode, immediate, a)
-#define OP2(opcode, a, b) bundle_op2(selector, opcode, a, b)
-#define REAL(value) bundle_real(selector, a.size, value)
-#define BITS(value) bundle_bits(selector, a.size, value)
-
 bool arithmetic_is_inline(const Instruction *instruction) {
     Component from = instruction->source, to = instruction->component;
+    if (instruction->op == OP_CONVERT && to == F16) return from == F32;
     if (instruction->op == OP_CONVERT) return !(from == I64 && to == F32) && !(is_float(from) && to == I64);
     if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER || instruction->op == OP_COORDINATE)
         return from == I32 || from == U32;
@@ -27,7 +23,8 @@ bool x86_passes_through_longs(const Instruction *instruction) {
     case OP_OFFSET: \
     case OP_COORDINATE: \
         LEAF_OPS(OP_CASE) \
-        LOOP_OPS(OP_CASE) MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
+        LOOP_OPS(OP_CASE) \
+        MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) BITS_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
 
 /* The kernel is then left to the interpreter. */
 static Bundle lacks_encoding(Selector *selector, Op op, Bundle a) {
@@ -87,9 +84,9 @@ static Bundle is_above(Selector *selector, Component component, Bundle a, Bundle
 }
 
 static Bundle multiply_longs(Selector *selector, Bundle a, Bundle b) {
-    Bundle cross = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, BITS(32)), b);
-    cross = OP2(X86_PLUS_64, cross, OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, b, BITS(32)), a));
-    return OP2(X86_PLUS_64, OP2(X86_SHIFT_LEFT_64, cross, BITS(32)), OP2(X86_TIMES_HALVES, a, b));
+    Bundle cross = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, WHOLE(32)), b);
+    cross = OP2(X86_PLUS_64, cross, OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, b, WHOLE(32)), a));
+    return OP2(X86_PLUS_64, OP2(X86_SHIFT_LEFT_64, cross, WHOLE(32)), OP2(X86_TIMES_HALVES, a, b));
 }
 
 /* An f64 quotient of 32-bit integers never rounds across a whole number. The one that overflows an i32
@@ -103,7 +100,7 @@ static Bundle divide_words(Selector *selector, Op op, Component component, Bundl
         quotient = bundle_narrow(selector, X86_I32_FROM_F64,
                                  op == OP_REMAINDER ? quotient : OP1(X86_ROUND_64, DOWNWARD, quotient));
     Bundle result = op == OP_REMAINDER ? OP2(X86_MINUS_32, a, OP2(X86_TIMES, quotient, b)) : quotient;
-    return OP2(X86_AND_NOT, OP2(X86_SAME_32, b, BITS(0)), result);
+    return OP2(X86_AND_NOT, OP2(X86_SAME_32, b, WHOLE(0)), result);
 }
 
 /* The first axis needs no remainder, and the last no quotient. */
@@ -125,7 +122,7 @@ static Bundle select_long(Selector *selector, Op op, Bundle a, Bundle b) {
     if (op == OP_MULTIPLY) return multiply_longs(selector, a, b);
     if (op == OP_MIN || op == OP_MAX)
         return bundle_choose(selector, op == OP_MIN ? OP2(X86_ABOVE_64, a, b) : OP2(X86_ABOVE_64, b, a), b, a);
-    Bundle negative = OP2(X86_ABOVE_64, BITS(0), a), folded = OP2(X86_XOR, a, negative);
+    Bundle negative = OP2(X86_ABOVE_64, WHOLE(0), a), folded = OP2(X86_XOR, a, negative);
     return op == OP_ABS ? OP2(X86_MINUS_64, folded, negative)
                         : OP2(X86_XOR, OP2(X86_SHIFT_RIGHT_64, folded, b), negative);
 }
@@ -135,7 +132,7 @@ static Bundle select_integer(Selector *selector, Op op, Component component, Bun
     if (size == 8 && (op == OP_MULTIPLY || op == OP_MIN || op == OP_MAX || op == OP_ABS || op == OP_SHIFT_RIGHT))
         return select_long(selector, op, a, b);
     switch (op) {
-    case OP_NEGATE: return OP2(SIZED(MINUS, size), BITS(0), a);
+    case OP_NEGATE: return OP2(SIZED(MINUS, size), WHOLE(0), a);
     case OP_ADD: return OP2(SIZED(PLUS, size), a, b);
     case OP_SUBTRACT: return OP2(SIZED(MINUS, size), a, b);
     case OP_MULTIPLY: return OP2(X86_TIMES, a, b);
@@ -175,53 +172,8 @@ Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bund
     if (source == BOOL && op != OP_NOT) b = bundle_mask(selector, b, op == OP_SELECT ? c.size : a.size);
     if (op == OP_SELECT) return bundle_choose(selector, a, b, c);
     if (op == OP_OFFSET) {
-        b = select_integer(selector, OP_MAX, source, select_integer(selector, OP_MIN, source, b, c), BITS(1));
-        return OP2(SIZED(PLUS, a.size), OP2(SIZED(MINUS, a.size), a, BITS(1)), b);
+        b = select_integer(selector, OP_MAX, source, select_integer(selector, OP_MIN, source, b, c), WHOLE(1));
+        return OP2(SIZED(PLUS, a.size), OP2(SIZED(MINUS, a.size), a, WHOLE(1)), b);
     }
     return is_float(source) ? select_float(selector, op, a, b, c, plain) : select_integer(selector, op, source, a, b);
-}
-
-/* NaN becomes `low`. */
-static Bundle clamp(Selector *selector, Bundle a, double low, double high) {
-    return OP2(SIZED(LESSER, a.size), OP2(SIZED(GREATER, a.size), a, REAL(low)), REAL(high));
-}
-
-static Bundle integer_from_float(Selector *selector, Bundle a, Component to) {
-    if (to == U32) {
-        if (a.size == 4) a = bundle_widen(selector, X86_F64_FROM_F32, a);
-        a = OP2(X86_SUBTRACT_64, OP1(X86_ROUND_64, TOWARD_ZERO, clamp(selector, a, 0, UINT32_MAX)), REAL(0x1p31));
-        return OP2(X86_XOR, bundle_narrow(selector, X86_I32_FROM_F64, a), bundle_signs(selector, 4));
-    }
-    a = to == U8 ? clamp(selector, a, 0, UINT8_MAX) : OP2(X86_AND, a, bundle_compare(selector, IS_ORDERED, a, a));
-    if (a.size == 8)
-        return bundle_narrow(selector, X86_I32_FROM_F64, to == U8 ? a : OP2(X86_LESSER_64, a, REAL(INT32_MAX)));
-    /* Whatever is out of range converts to the minimum, whose complement is the maximum. */
-    Bundle whole = OP1(X86_I32_FROM_F32, 0, a);
-    return to == U8 ? whole : OP2(X86_XOR, whole, bundle_compare(selector, IS_GREATER_EQUAL, a, REAL(0x1p31)));
-}
-
-static Bundle double_from_integer(Selector *selector, Bundle a, Component from) {
-    if (from == I64)
-        return bundle_op3(selector, X86_FMA_64, double_from_integer(selector, bundle_words(selector, a, true), I32),
-                          REAL(0x1p32), double_from_integer(selector, bundle_words(selector, a, false), U32));
-    if (from != U32) return bundle_widen(selector, X86_F64_FROM_I32, a);
-    a = bundle_widen(selector, X86_F64_FROM_I32, OP2(X86_XOR, a, bundle_signs(selector, 4)));
-    return OP2(X86_ADD_64, a, REAL(0x1p31));
-}
-
-Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to) {
-    if (to == BOOL) return select_arithmetic(selector, OP_NOT_EQUAL, from, (Bundle[3]){a, BITS(0)}, 0);
-    if (from == BOOL) {
-        Bundle one = bundle_constant(selector, to, is_float(to) ? (Scalar){.real = 1} : (Scalar){.whole = 1});
-        return OP2(X86_AND, bundle_mask(selector, a, one.size), one);
-    }
-    if (is_float(from) && !is_float(to)) return integer_from_float(selector, a, to);
-    if (to == F64)
-        return from == F32 ? bundle_widen(selector, X86_F64_FROM_F32, a) : double_from_integer(selector, a, from);
-    if (to == F32 && from <= I32) return OP1(X86_F32_FROM_I32, 0, a);
-    if (to == F32)
-        return bundle_narrow(selector, X86_F32_FROM_F64, from == F64 ? a : double_from_integer(selector, a, from));
-    if (to == I64) return bundle_widen(selector, from == U32 ? X86_I64_FROM_U32 : X86_I64_FROM_I32, a);
-    if (from == I64) a = bundle_words(selector, a, false);
-    return to == U8 ? OP2(X86_AND, a, BITS(UINT8_MAX)) : a;
 }

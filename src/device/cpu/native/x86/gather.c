@@ -40,9 +40,12 @@ void select_word(Selector *selector, Ref ref) {
 static Bundle broadcast_part(Selector *selector, Component component, unsigned part) {
     unsigned stored = (unsigned)component_size(component), size = (unsigned)lane_size(component);
     Vector address = vector_at(selector, (Location){IN_STREAM, FETCHED, (int32_t)(part * stored)}, true);
-    Bundle value = bundle_repeat(
-        size, vector_op(selector, stored == 1 ? X86_BROADCAST_BYTE : SIZED(BROADCAST, size), 0, address, 0, 0));
-    return stored > 1 ? value : select_conversion(selector, value, U32, component);
+    if (!is_narrow(component))
+        return bundle_repeat(size, vector_op(selector, SIZED(BROADCAST, size), 0, address, 0, 0));
+    X86 opcode = stored == 1 ? X86_BROADCAST_BYTE : X86_BROADCAST_SHORT;
+    Bundle repeated = bundle_repeat(size, vector_op(selector, opcode, 0, address, 0, 0));
+    if (component == BOOL) return select_conversion(selector, repeated, U32, BOOL);
+    return select_extension(selector, repeated, component);
 }
 
 static bool is_run(const Selector *selector, const Instruction *offset) {
@@ -78,8 +81,7 @@ void select_gather(Selector *selector, Ref ref) {
             fetch_each(selector, gather->slot, offsets);
         if (is_run(selector, offset)) select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
         select_load(selector, FETCHED, type, parts);
-        if (type.shape == SCALAR && component_size(type.component) > 1)
-            parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
+        if (type.shape == SCALAR && !is_narrow(type.component)) parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
     }
     set_parts(selector, ref, parts);
 }

@@ -114,37 +114,70 @@ static void store_triples(const Span *span, const Vector *parts) {
     store_row(span, 2 * HALF, TAKE(zx, 1, 3, yz, 1, 3));
 }
 
+/* Narrow types move by byte shuffles. The four elements of a half take one row of 16 bytes, or two, of which the
+ * second ends where they do: nothing beyond may be touched. */
 enum { ZERO_BYTE = 0x80 };
 
-/* The high half is loaded so as to end where the elements do, since nothing beyond may be read. */
-static void load_bytes(const Span *span, unsigned width, Vector *parts) {
+static unsigned row_count(const Span *span) { return span->between > HALF ? 2 : 1; }
+static int32_t row_start(const Span *span, unsigned row) { return row ? span->between - HALF : 0; }
+
+/* Spreads one component's bytes, of those that a row holds from `low` and `high` on, over the lanes. */
+static Vector spread_part(const Span *span, Vector row, int32_t low, int32_t high, int32_t first, int32_t size) {
+    uint8_t picks[AVX2_BYTES];
+    for (int32_t i = 0; i < AVX2_BYTES; i++) {
+        int32_t byte = i / 4 * span->size + first + i % 4 - (i < HALF ? low : high);
+        picks[i] = i % 4 < size && byte >= 0 && byte < HALF ? (uint8_t)byte : ZERO_BYTE;
+    }
+    return OP(X86_SHUFFLE_BYTES, 0, row, vector_constant(span->selector, picks));
+}
+
+static void load_narrow(const Span *span, unsigned width, Vector *parts) {
+    int32_t size = span->size / (int32_t)width;
     if (width == 1) {
-        parts[0] = OP(X86_I32_FROM_U8, 0, at(span, 0, true), 0);
+        parts[0] = OP(size == 1 ? X86_I32_FROM_U8 : X86_I32_FROM_U16, 0, at(span, 0, true), 0);
         return;
     }
-    unsigned high = 8 * width - HALF;
-    Vector bytes = load_halves(span, 0, (int32_t)high);
-    for (unsigned part = 0; part < width; part++) {
-        uint32_t picks[8];
-        for (unsigned i = 0; i < 8; i++) picks[i] = ZERO_BYTE * 0x01010100U | (i * width + part - (i < 4 ? 0 : high));
-        parts[part] = OP(X86_SHUFFLE_BYTES, 0, bytes, vector_constant(span->selector, picks));
+    for (unsigned row = 0; row < row_count(span); row++) {
+        int32_t low = row_start(span, row);
+        int32_t high = span->between < HALF ? 2 * span->between - HALF : span->between + low;
+        Vector bytes = load_halves(span, low, high);
+        for (unsigned part = 0; part < width; part++) {
+            Vector spread = spread_part(span, bytes, low, high, (int32_t)part * size, size);
+            parts[part] = row ? OP(X86_OR, 0, parts[part], spread) : spread;
+        }
     }
 }
 
-static void store_bytes(const Span *span, unsigned width, const Vector *parts) {
-    Vector bytes = 0;
-    for (unsigned part = 0; part < width; part++) {
+/* Each half's bytes from `start` on, as memory holds them. */
+static Vector join_row(const Span *span, unsigned width, const Vector *parts, int32_t start) {
+    int32_t size = span->size / (int32_t)width;
+    Vector row = 0;
+    for (int32_t part = 0; part < (int32_t)width; part++) {
         uint8_t picks[AVX2_BYTES];
-        for (unsigned i = 0; i < AVX2_BYTES; i++)
-            picks[i] = (uint8_t)(i % HALF < 4 * width && i % HALF % width == part ? i % HALF / width * 4 : ZERO_BYTE);
+        for (int32_t i = 0; i < AVX2_BYTES; i++) {
+            int32_t byte = start + i % HALF;
+            bool is_own = byte < span->between && byte % span->size / size == part;
+            picks[i] = is_own ? (uint8_t)(byte / span->size * 4 + byte % size) : ZERO_BYTE;
+        }
         Vector placed = OP(X86_SHUFFLE_BYTES, 0, parts[part], vector_constant(span->selector, picks));
-        bytes = part ? OP(X86_OR, 0, bytes, placed) : placed;
+        row = part ? OP(X86_OR, 0, row, placed) : placed;
     }
-    uint32_t order[8];
-    for (unsigned i = 0; i < 8; i++) order[i] = i < width ? i : 4 + i - width;
-    if (width < 4) bytes = OP(X86_PERMUTE_WORDS, 0, vector_constant(span->selector, order), bytes);
-    store(span, width == 1 ? X86_STORE_QUARTER : width == 4 ? X86_STORE : X86_STORE_HALF, 0, bytes);
-    if (width == 3) store(span, X86_STORE_QUARTER, HALF, OP(X86_EXTRACT_HALF, 1, bytes, 0));
+    return row;
+}
+
+static void store_narrow(Span *span, unsigned width, const Vector *parts) {
+    if (row_count(span) > 1) {
+        span->streaming = false;
+        for (unsigned row = 0; row < 2; row++)
+            store_row(span, row_start(span, row), join_row(span, width, parts, row_start(span, row)));
+        return;
+    }
+    Vector bytes = join_row(span, width, parts, 0);
+    uint32_t words = (uint32_t)span->size, order[8]; /* of each half */
+    for (unsigned i = 0; i < 8; i++) order[i] = i < words ? i : 4 + i - words;
+    if (words < 4) bytes = OP(X86_PERMUTE_WORDS, 0, vector_constant(span->selector, order), bytes);
+    store(span, words == 1 ? X86_STORE_QUARTER : words == 4 ? X86_STORE : X86_STORE_HALF, 0, bytes);
+    if (words == 3) store(span, X86_STORE_QUARTER, HALF, OP(X86_EXTRACT_HALF, 1, bytes, 0));
 }
 
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
@@ -154,8 +187,8 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
         Vector loaded[MOST_COMPONENTS] = {0};
         if (has_avx512(selector) && width > 1)
             wide_load(selector, (Location){IN_STREAM, span.stream, span.start}, type, loaded);
-        else if (component_size(type.component) == 1)
-            load_bytes(&span, width, loaded);
+        else if (is_narrow(type.component))
+            load_narrow(&span, width, loaded);
         else if (width == 1)
             loaded[0] = at(&span, 0, false);
         else if (width >= side)
@@ -168,6 +201,9 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
         }
     }
     if (type.component == BOOL) parts[0] = bundle_op2(selector, X86_ABOVE_32, parts[0], bundle_bits(selector, 4, 0));
+    if (is_narrow(type.component) && component_kind(type.component) == NUMBER_SIGNED)
+        for (unsigned part = 0; part < width; part++)
+            parts[part] = select_extension(selector, parts[part], type.component);
 }
 
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts) {
@@ -183,10 +219,10 @@ void select_store(Selector *selector, size_t stream, Type type, const Bundle *pa
         if (has_avx512(selector) && width > 1)
             wide_store(selector, (Location){IN_STREAM, span.stream, span.start}, type, stored,
                        selector->request->beyond_cache ? X86_STREAM : X86_STORE);
-        else if (has_avx512(selector) && component_size(type.component) == 1)
+        else if (has_avx512(selector) && is_narrow(type.component))
             store(&span, X86_STORE_BYTES, 0, stored[0]);
-        else if (component_size(type.component) == 1)
-            store_bytes(&span, width, stored);
+        else if (is_narrow(type.component))
+            store_narrow(&span, width, stored);
         else if (width == 1)
             store(&span, span.streaming ? X86_STREAM : X86_STORE, 0, stored[0]);
         else if (width >= side)

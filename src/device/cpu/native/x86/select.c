@@ -8,12 +8,17 @@ static bool needs_call(const Instruction *instruction) {
     return instruction->count && !arithmetic_is_inline(instruction) && !math_is_inline(instruction);
 }
 
-/* Matrices and vectors of bytes are better shuffled within halves of AVX2's vectors. */
+/* Matrices and narrow types, but for single bytes, are better shuffled within halves of AVX2's vectors. */
+static bool suits_avx512(Type type) {
+    return is_narrow(type.component) ? type_size(type) == 1 : shape_count(type.shape) <= 4;
+}
+
 unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest) {
-    for (size_t i = 0, arrays = kernel_array_count(kernel); i < arrays + kernel->tables.count; i++) {
-        Type type = i < arrays ? kernel_array_type(kernel, i) : kernel->tables.items[i - arrays];
-        if (shape_count(type.shape) > (component_size(type.component) > 1 ? 4 : 1)) return AVX2_BYTES;
-    }
+    for (size_t i = 0, arrays = kernel_array_count(kernel); i < arrays + kernel->tables.count; i++)
+        if (!suits_avx512(i < arrays ? kernel_array_type(kernel, i) : kernel->tables.items[i - arrays]))
+            return AVX2_BYTES;
+    for (uint32_t i = 0; i < kernel->code.instructions.count; i++)
+        if (kernel->code.instructions.items[i].component == F16) return AVX2_BYTES;
     return widest;
 }
 
@@ -76,6 +81,7 @@ static Bundle select_operation(Selector *selector, const Instruction *instructio
     if (math_is_inline(instruction)) return select_math(selector, instruction, operands);
     if (needs_call(instruction)) return select_call(selector, instruction, operands);
     if (instruction->op == OP_COORDINATE) return select_coordinate(selector, instruction, operands);
+    if (instruction->op == OP_REINTERPRET) return operands[0];
     if (instruction->op == OP_CONVERT)
         return select_conversion(selector, operands[0], instruction->source, instruction->component);
     return select_arithmetic(selector, instruction->op, instruction->source, operands, plain);

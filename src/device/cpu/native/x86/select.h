@@ -107,12 +107,20 @@ Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size);
 Vector bundle_any(Selector *selector, Bundle a);
 void bundle_to_block(Selector *selector, size_t block, Bundle a);
 
+/* For code that has a `selector`. A constant takes the size of the bundle `a`. */
+#define OP1(opcode, immediate, a) bundle_op1(selector, opcode, immediate, a)
+#define OP2(opcode, a, b) bundle_op2(selector, opcode, a, b)
+#define REAL(value) bundle_real(selector, a.size, value)
+#define WHOLE(value) bundle_bits(selector, a.size, value)
+
 /* Whether an instruction is selected here, and not left to a routine. */
 bool arithmetic_is_inline(const Instruction *instruction);
 /* `plain` has a bit for each operand that is a constant, and not NaN. */
 Bundle select_arithmetic(Selector *selector, Op op, Component source, const Bundle *operands, unsigned plain);
 Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands);
 Bundle select_conversion(Selector *selector, Bundle a, Component from, Component to);
+/* Makes lanes of a narrow type from their low bits. */
+Bundle select_extension(Selector *selector, Bundle a, Component component);
 
 bool math_is_inline(const Instruction *instruction);
 Bundle select_math(Selector *selector, const Instruction *instruction, const Bundle *operands);
