@@ -33,7 +33,7 @@ describe("hipify", function()
       for _, kept in ipairs {
          "// cudaFree\n", "/* cudaFree\n cudaFree */", "// \\\ncudaFree\n", "// \\\r\ncudaFree\r\n", '"cudaFree"',
          '"\\"cudaFree\\\\"', "'\"'", "'\\''", 'R"x(cudaFree)" \n cudaFree)x"', 'u8R"(")"', "1'000", "0x1p+3",
-         "/* \255\254 caf\233 */", "#error don't\n", "my_cudaFree cudaFree2 = 0;", "\t \f",
+         "/* \255\254 caf\233 */", "#error don't\n", "my_cudaFree cudaFree2 = 0;", "\t \f", "// \\\\\ncudaFree\n",
       } do
          assert.same({ kept .. " hipFree(p);", "" }, { translate(kept .. " cudaFree(p);") }, kept)
       end

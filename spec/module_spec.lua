@@ -243,6 +243,26 @@ describe("a module", function()
       assert.same({ -1, -1 }, output(dew.module(text), "k", { grid = 2, block = 1, shared = 8 }, 2, "i32"))
    end)
 
+   it("takes nothing in a raw or continued string for code, and joins lines past trailing blanks", function()
+      for _, before in ipairs {
+         '__device__ const char *s = R"x(")" /*\n)x";\n',
+         '__device__ const char *s = "a\\\r\n/*";\r\n',
+         "#define UNUSED \\ \n __global__ void set(int *out) {}\n",
+      } do
+         local module <close> = dew.module(before .. SET)
+         assert.same({ 7 }, output(module, "set", ONE, 1, "i32"))
+      end
+   end)
+
+   it("closes two lists of template arguments at >>", function()
+      local module <close> = dew.module [[
+template <class T> struct Box { T item; };
+template <class T = Box<int>> __global__ void generic(T *out) {}
+__global__ void boxed(Box<Box<int>> box, int count) {}]]
+      common.fails(function() module:launch("generic", ONE) end, "is a template")
+      common.fails(function() module:launch("boxed", ONE, string.pack("i", 1), 0.5) end, "int count")
+   end)
+
    it("runs a kernel that dew emitted", function()
       local y = dew.zeros(3)
       dew.module(dew.emit_kernel("hip", "scale", "a * x", { "x: f32[]", "a" }))

@@ -1,10 +1,60 @@
 /* dew.hipify and dew.audit, which are written in Lua and compiled at their first use. */
+#include <limits.h>
+
+#include "base/cxx.h"
 #include "binding/arguments.h"
 #include "binding/tools.h"
 
 /* They take these from the globals, as they are at that first use. */
 static const char *const needed[] = {"string", "table",  "math",         "ipairs",
                                      "pairs",  "select", "setmetatable", "tonumber"};
+
+static const char *const kind_names[] = {[CXX_SYMBOL] = "symbol",
+                                         [CXX_WORD] = "name",
+                                         [CXX_NUMBER] = "number",
+                                         [CXX_STRING] = "string",
+                                         [CXX_HEADER] = "header"};
+
+static lua_Integer count_line_ends(const char *at, const char *end) {
+    lua_Integer count = 0;
+    for (; at < end; at++) count += *at == '\n';
+    return count;
+}
+
+/* What `require "port.scan"` gives; port/tokens.lua describes its lists. A token owns nothing, so any push may raise.
+ */
+static int scan_tokens(lua_State *L) {
+    enum { SOURCE = 1, TEXTS, KINDS, STARTS, LINES, DIRECTIVES };
+    size_t size;
+    const char *source = luaL_checklstring(L, SOURCE, &size);
+    if (size > INT_MAX) raise_error(L, "the source must be smaller than 2 GiB");
+    lua_settop(L, SOURCE);
+    for (int list = TEXTS; list <= DIRECTIVES; list++) lua_newtable(L);
+
+    const char *counted = source;
+    lua_Integer number = 0, line = 1, line_opener = 0;
+    for (CxxToken token = cxx_first_of(source, size); token.length; token = cxx_next(token)) {
+        number++;
+        line += count_line_ends(counted, token.start);
+        counted = token.start;
+        if (token.opens_line) line_opener = number;
+
+        lua_pushlstring(L, token.start, (size_t)token.length);
+        lua_rawseti(L, TEXTS, number);
+        lua_pushstring(L, kind_names[token.kind]);
+        lua_rawseti(L, KINDS, number);
+        lua_pushinteger(L, token.start - source + 1);
+        lua_rawseti(L, STARTS, number);
+        lua_pushinteger(L, line);
+        lua_rawseti(L, LINES, number);
+        if (token.in_directive)
+            lua_pushinteger(L, line_opener);
+        else
+            lua_pushboolean(L, false);
+        lua_rawseti(L, DIRECTIVES, number);
+    }
+    return DIRECTIVES - SOURCE;
+}
 
 static void push_environment(lua_State *L) {
     push_slot(L, SLOT_PORT);
@@ -15,7 +65,8 @@ static void push_environment(lua_State *L) {
         if (lua_getglobal(L, needed[i]) == LUA_TNIL) raise_error(L, "the porting tools need Lua's '%s'", needed[i]);
         lua_setfield(L, -2, needed[i]);
     }
-    add_functions(L, (const luaL_Reg[]){{"require", port_require}, {NULL, NULL}});
+    /* `require` comes last, since it marks the table as filled. */
+    add_functions(L, (const luaL_Reg[]){{"port.scan", scan_tokens}, {"require", port_require}, {NULL, NULL}});
 }
 
 int port_require(lua_State *L) {

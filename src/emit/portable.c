@@ -44,8 +44,8 @@ static CxxToken read_directive(Writer *writer, CxxToken hash) {
         return *cxx_end(operand) == '(' ? cxx_closing(cxx_next(operand)) : operand;
     }
     while (cxx_next_code(last).length) last = cxx_next_code(last);
-    if (!cxx_is(name, "include") || !operand.length) return last;
-    CxxToken header = {.start = operand.start + 1, .length = (int)strcspn(operand.start + 1, ">\"\n")};
+    if (!cxx_is(name, "include") || operand.kind != CXX_HEADER) return last;
+    CxxToken header = {.start = operand.start + 1, .length = operand.length - 2};
     if (cxx_is(header, bridged_headers)) drop(writer, hash.start, cxx_end(last));
     return last;
 }
@@ -65,7 +65,7 @@ static void drop_linkage(Writer *writer, CxxToken token, const char *end) {
 
 /* Repeats some text on one line. */
 static void repeat(Writer *writer, const char *start, const char *end) {
-    for (CxxToken token = cxx_first(start); token.start < end; token = cxx_next(token)) {
+    for (CxxToken token = cxx_first_of(start, (size_t)(end - start)); token.length; token = cxx_next(token)) {
         if (token.start != start) buffer_put(writer->out, " ");
         buffer_add(writer->out, token.start, (size_t)token.length);
         start = cxx_end(token);
@@ -102,7 +102,7 @@ static void write_kernel(Writer *writer) {
 /* Gives the last token that it has dealt with. */
 static CxxToken read_kernel(Writer *writer, CxxToken global) {
     Status *status = writer->out->status;
-    PortableKernel kernel = {.is_template = cxx_is(writer->before, "> template")};
+    PortableKernel kernel = {.is_template = cxx_is(writer->before, "> >> template")};
     if (!cxx_read_function(global, &kernel.function)) {
         if (writer->macro.length && LIST_PUSH(writer->aliases, writer->macro, status))
             drop_linkage(writer, writer->first, NULL);
@@ -160,6 +160,7 @@ void portable_spell_parameter(Buffer *out, const CxxFunction *function, size_t i
     for (CxxToken token = cxx_next_code(previous); token.start < function->close.start;
          previous = token, token = cxx_next_code(token)) {
         depth += cxx_is(token, "( < {") - cxx_is(token, ") > }");
+        if (cxx_is(token, ">>")) depth -= 2;
         if (!depth && cxx_is(token, ",")) {
             commas++;
         } else if (commas == index) {
