@@ -9,6 +9,14 @@
 #include "binding/hook.h"
 #include "binding/owner.h"
 
+/* The upvalue of each function here. It spares a call the search for its row. */
+typedef struct {
+    Literals literals;
+    char name[];
+} Callee;
+
+static const Callee *running_callee(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(2)); }
+
 static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count, int literal) {
     Expr **variables = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof(Expr *), 0);
     const Library *library = &state_of(L)->runtime.library;
@@ -47,12 +55,14 @@ Expression *push_function_expression(lua_State *L, const char *name, int count) 
     return push_function(L, name, count, 0);
 }
 
-/* Numbers are a kernel's arguments, but `column` needs a literal, and a square is worth multiplying out. */
-static int pop_literal(lua_State *L, const char *name) {
-    lua_Integer whole = lua_gettop(L) == 2 && lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
-    bool column = whole >= 1 && whole <= 4 && !strcmp(name, "column");
-    bool square = whole == 2 && lua_isinteger(L, 2) && (!strcmp(name, "pow") || !strcmp(name, ".pow"));
-    return column || square ? (lua_pop(L, 1), (int)whole) : 0;
+/* Pops the second of two arguments if it is one of `literals`. Gives it, or else 0. */
+static int pop_literal(lua_State *L, Literals literals) {
+    if (!literals.most || lua_gettop(L) != 2 || lua_type(L, 2) != LUA_TNUMBER) return 0;
+    if (!literals.whole_floats && !lua_isinteger(L, 2)) return 0;
+    lua_Integer whole = lua_tointeger(L, 2);
+    if (whole < literals.least || whole > literals.most) return 0;
+    lua_pop(L, 1);
+    return (int)whole;
 }
 
 static int apply_to_expressions(lua_State *L, const char *name) {
@@ -62,7 +72,8 @@ static int apply_to_expressions(lua_State *L, const char *name) {
     return 1;
 }
 
-static int apply(lua_State *L, const char *name) {
+static int apply(lua_State *L, const Callee *callee) {
+    const char *name = callee->name;
     int count = lua_gettop(L), list = 0, boolean = 0;
     bool arrays = false;
     for (int i = 1; i <= count; i++) {
@@ -77,7 +88,7 @@ static int apply(lua_State *L, const char *name) {
         raise_error(
             L, "operand %d is a plain list, which beside an array could mean two things: use dew.array or dew.vec3",
             list);
-    int literal = pop_literal(L, name);
+    int literal = pop_literal(L, callee->literals);
     count = lua_gettop(L);
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, push_function(L, name, count, literal));
@@ -92,9 +103,9 @@ static int apply(lua_State *L, const char *name) {
     return arrays ? invocation_map(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
 }
 
-static int call_function(lua_State *L) { return apply(L, lua_tostring(L, lua_upvalueindex(2))); }
+static int call_function(lua_State *L) { return apply(L, running_callee(L)); }
 
-static int call_positional(lua_State *L) { return apply_to_expressions(L, lua_tostring(L, lua_upvalueindex(2))); }
+static int call_positional(lua_State *L) { return apply_to_expressions(L, running_callee(L)->name); }
 
 /* Lua passes a unary operator its operand twice. */
 static int call_unary(lua_State *L) {
@@ -103,16 +114,19 @@ static int call_unary(lua_State *L) {
 }
 
 static int call_comparison(lua_State *L) {
-    const char *name = lua_tostring(L, lua_upvalueindex(2));
     for (int i = 1; i <= 2; i++)
         if (class_of(L, i) == CLASS_EXPR || class_of(L, i) == CLASS_ARRAY)
             raise_error(L, "Lua's comparisons can only give true or false: use fn.lt, fn.le, fn.gt or fn.ge, "
                            "with fn.select for 'if' and fn.both for 'and'");
-    return apply(L, name);
+    return call_function(L);
 }
 
 static void set_function(lua_State *L, const char *key, const char *name, lua_CFunction function) {
-    lua_pushstring(L, name);
+    const Builtin *row = builtin_named(name);
+    size_t size = strlen(name) + 1;
+    Callee *callee = lua_newuserdatauv(L, sizeof *callee + size, 0);
+    callee->literals = row ? row->literals : (Literals){0};
+    memcpy(callee->name, name, size);
     push_entry(L, function);
     lua_setfield(L, -2, key);
 }

@@ -36,6 +36,12 @@ typedef enum {
     FORM_RANDOM, /* `body` names what makes four floats of four random words */
 } Form;
 
+/* The second arguments that a call from Lua writes into its formula. Other numbers are a kernel's arguments. */
+typedef struct {
+    uint8_t least, most; /* both 0 for none, and otherwise at least 1 */
+    bool whole_floats;   /* 2.0 counts as 2 */
+} Literals;
+
 typedef struct {
     const char *name;
     /* Such as "vec3 v, a". A bare name is a scalar; `each` is a scalar or a vector, taken per component;
@@ -54,6 +60,7 @@ typedef struct {
     bool scalar_rule;   /* the derivative tests its operands, and so is applied to each component of vectors */
     bool optional;      /* its last parameter may be left out */
     bool inlined;       /* emitted source shows the body, which uses each parameter once, in place of a call */
+    Literals literals;  /* on the first row of a name */
     const char *helper; /* its helper's name in emitted source, with # for the size, if not the usual one */
 } Builtin;
 

@@ -137,6 +137,8 @@ const Builtin builtin_table[] = {
      .derivative = "da - floor(a / b)*db"},
     ALIAS(".pow", "pow"), /* as Lua's operator */
     {"pow", "each a, each b", FLOATS, .op = OP_POW, .scalar_rule = true,
+     /* A square is worth multiplying out. */
+     .literals = {.least = 2, .most = 2},
      /* A power near the end of the range is taken in halves, with its factor between them. A literal exponent settles
       * the first tests. */
      .derivative = "let (lower, half_lower, half) = (a^(b - 1), abs(a)^((b - 1) / 2), a^(b / 2));"
@@ -282,7 +284,7 @@ const Builtin builtin_table[] = {
     CONSTRUCTOR("vec2"), CONSTRUCTOR("vec3"), CONSTRUCTOR("vec4"),
     CONSTRUCTOR("mat2"), CONSTRUCTOR("mat3"), CONSTRUCTOR("mat4"), CONSTRUCTOR("complex"), CONSTRUCTOR("quat"),
     PICK("x"), PICK("y"), PICK("z"), PICK("w"), PICK("re"), PICK("im"),
-    {"column", "mat m, j", .form = FORM_COLUMN},
+    {"column", "mat m, j", .form = FORM_COLUMN, .literals = {.least = 1, .most = 4, .whole_floats = true}},
 
     /* Vectors. */
     {"dot", "vec2 a, vec2 b", FLOATS, .helper = "dot2", .body = "a.x*b.x + a.y*b.y", OF_DOT},
