@@ -5,7 +5,9 @@
 
 ---@alias dew.Op "sum"|"prod"|"min"|"max"|"mean"|"variance"|"argmin"|"argmax"|"any"|"all"|"count"
 ---@alias dew.ScanOp "sum"|"prod"|"min"|"max"
----@alias dew.ScatterOp "sum"|"min"|"max"
+---@alias dew.ScatterOp "sum"|"min"|"max"|"set"
+---@alias dew.Edge "clamp"|"wrap"|"mirror"|"zero"|"error"
+---@alias dew.Part integer|integer[]  a position, {first, last [, step]}, or {} for all. Negative ones count from the end
 ---@alias dew.GpuTarget "hip"|"cuda"
 ---@alias dew.Target "hip"|"cuda"|"c"|"opencl"|"glsl"|"wgsl"|"lua"|"rust"
 ---@alias dew.Shape number|number[]  a whole count, or the length of each axis
@@ -35,7 +37,12 @@
 ---@field out? dew.Array|dew.Array[]  one for each result
 
 ---@class dew.ReduceOptions: dew.MapOptions
----@field axis? integer  from 1. With this or `out` the results are arrays
+---@field axis? integer|integer[]  from 1. With this, `keep` or `out` the results are arrays
+---@field keep? boolean  leaves the folded axes, with a length of 1
+
+---@class dew.ScanOptions: dew.MapOptions
+---@field axis? integer  from 1. The results then have the call's shape
+---@field exclusive? boolean  leaves out each element's own value
 
 ---@class dew.EmitOptions
 ---@field prefix? string  renames the helpers, and puts named functions in place of operators
@@ -133,7 +140,7 @@ function Expr:subs(replacements) end
 ---@return dew.Expr ... a tuple's parts
 function Expr:unpack() end
 
----An element of the array that this variable stands for. Indices are clamped.
+---An element of the array that this variable stands for. Its edge mode says what an index outside reads.
 ---@param ... dew.Expr|number  one flat index, or one for each axis
 ---@return dew.Expr
 function Expr:at(...) end
@@ -150,10 +157,21 @@ function Expr:diff(name, types) end
 ---@return dew.Expr
 function Expr:grad(name, types) end
 
----Packed elements in a device's memory. Operators give new arrays.
+---Elements in a device's memory, which its views share. Operators give new arrays.
 ---@class dew.Array
 ---@field type string
 ---@field shape integer[]
+---@field strides integer[]  the bytes between neighbours along each axis
+---@field x dew.Array  a view of that component
+---@field y dew.Array  a view of that component
+---@field z dew.Array  a view of that component
+---@field w dew.Array  a view of that component
+---@field r dew.Array  a view of that component
+---@field g dew.Array  a view of that component
+---@field b dew.Array  a view of that component
+---@field a dew.Array  a view of that component
+---@field re dew.Array  a view of that component
+---@field im dew.Array  a view of that component
 ---@field device dew.Device
 ---@field readonly boolean  whether a host has lent it for reading only
 ---@field [integer] any  flat, from 1; nil outside
@@ -213,12 +231,12 @@ function Array:astype(type) end
 function Array:copy() end
 
 ---Sets every element.
----@param value dew.Element|table
+---@param value dew.Element|table|dew.Array  an array is broadcast
 ---@return dew.Array self
 function Array:fill(value) end
 
 ---Shares this array's memory.
----@param shape dew.Shape  of as many elements
+---@param shape dew.Shape  of as many elements. One length may be -1
 ---@return dew.Array
 function Array:reshape(shape) end
 
@@ -228,13 +246,43 @@ function Array:reshape(shape) end
 ---@return dew.Array
 function Array:view(first, last) end
 
+---A view of part of it.
+---@param ... dew.Part  one for each leading axis. A position drops its axis
+---@return dew.Array
+function Array:slice(...) end
+
+---A view with the axes reversed, or in the order listed.
+---@param axes? integer[]
+---@return dew.Array
+function Array:transpose(axes) end
+
+---A view with the components as one more axis, or a matrix's as two.
+---@return dew.Array
+function Array:components() end
+
+---A view with the last axis, or for a matrix the last two, as the components of each element.
+---@param type string
+---@return dew.Array
+function Array:group(type) end
+
+---A view that says what an index outside an axis reads.
+---@param mode dew.Edge
+---@return dew.Array
+function Array:edge(mode) end
+
+---A new array of the elements at some flat positions, or of those along an axis.
+---@param indices dew.Array|table
+---@param axis? integer
+---@return dew.Array
+function Array:take(indices, axis) end
+
 ---Maps an expression whose one variable, of any name, is this array.
 ---@param expr dew.Expression  of one variable
 ---@param options? dew.MapOptions
 ---@return dew.Array ...
 function Array:map(expr, options) end
 
----The address on its device, once queued work is done.
+---The address on its device, once queued work is done. A strided view has none.
 ---@return lightuserdata
 function Array:pointer() end
 
@@ -448,6 +496,18 @@ function dew.linspace(first, last, count, options) end
 ---@return dew.Array
 function dew.range(first, last, options) end
 
+---A new array of several, end to end along an axis.
+---@param arrays dew.Array[]
+---@param axis? integer  the first unless told
+---@return dew.Array
+function dew.concat(arrays, axis) end
+
+---A new array of several of one shape, along a new axis.
+---@param arrays dew.Array[]
+---@param axis? integer  the first unless told
+---@return dew.Array
+function dew.stack(arrays, axis) end
+
 ---An array of packed elements.
 ---@param bytes string
 ---@param options? string|dew.ArrayOptions
@@ -488,7 +548,7 @@ function dew.reduce(op, expr, vars, options) end
 ---@param op dew.ScanOp|dew.ScanOp[]  one for all results, one for each, or several for the one
 ---@param expr dew.Expression
 ---@param vars? dew.Variables
----@param options? dew.MapOptions
+---@param options? dew.ScanOptions
 ---@return dew.Array ...
 function dew.scan(op, expr, vars, options) end
 

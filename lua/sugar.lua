@@ -6,6 +6,13 @@
 ---@field fail fun(message: string)  raises at the user's line
 ---@field check_method fun(name: string, array: any, ...: any)  `...` are the arguments that it has no use for
 ---@field parse_type fun(name: any): string, string  a type's shape and component
+---@field check_integer fun(value: any, what: string): integer
+---@field check_list fun(value: any, what: string): integer  gives its length
+---@field is_array fun(value: any): boolean
+---@field describe fun(value: any): string  such as "the number 2"
+---@field join_types fun(a: string, b: string): string?  the type that holds both, if any does
+---@field unset_array fun(shape: integer[], type: string, device: dew.Device): dew.Array
+---@field load fun(path: string): function  compiles a file of lua/
 ---@field array_methods table<string, function>
 ---@field reductions dew.Op[]
 ---@field components string[]
@@ -62,3 +69,21 @@ methods.astype = guard(function(array, name, ...)
    end
    return casts[component](array)
 end)
+
+-- A script may replace the module's functions.
+local own = { map = dew.map, array = dew.array }
+
+---@type table<string, function>?
+local joining
+
+-- Its file is compiled when one of them is first called.
+---@param name string
+---@return function
+local function from_joining(name)
+   return guard(function(...)
+      joining = joining or tools.load "joining.lua"(own, tools)
+      return joining[name](...)
+   end)
+end
+
+dew.concat, dew.stack, methods.take = from_joining "concat", from_joining "stack", from_joining "take"

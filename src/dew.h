@@ -69,16 +69,19 @@ DEW_API int luaopen_dew(struct lua_State *L);
 enum { DEW_MAX_RANK = 8 };
 enum { DEW_READ_ONLY = 1 << 0 };
 
-/* Packed elements, in row-major order: a vec3 is 12 bytes, a bool is one, and a matrix is its columns in turn. */
+/* An element's components lie side by side: a vec3 is 12 bytes, a bool is one, and a matrix is its columns in turn.
+ * Without strides the elements are packed, in row-major order. With them, one field of an array of structs is an array,
+ * and dew never writes the bytes between its elements. */
 typedef struct dew_Array {
-    void *data;         /* on the device, aligned for one component */
-    size_t bytes;       /* exactly what the type and the shape come to */
+    void *data;         /* the first element, on the device, aligned for one component */
+    size_t bytes;       /* exactly what the type and the shape come to; with strides, what may be reached from `data` */
     const char *type;   /* as in Lua: "f32", "vec3", "u8" */
     const char *device; /* as in Lua: "cpu", "hip:0", "cuda:1". NULL means "cpu" */
     uint32_t flags;     /* DEW_READ_ONLY */
     uint32_t rank;
     size_t shape[DEW_MAX_RANK];
-    uint64_t reserved[4];
+    const ptrdiff_t *strides; /* the bytes between neighbours along each axis, in multiples of a component; or NULL */
+    uint64_t reserved[3];
 } dew_Array;
 
 /* It may be called inside a finalizer or lua_close, so it must not use the Lua state. */
@@ -91,13 +94,17 @@ DEW_API int dew_pusharray(struct lua_State *L, const dew_Array *array, dew_Relea
 /* Takes back all that was lent with this `data`, if any still is. Those arrays and their views then raise errors. */
 DEW_API int dew_revoke(struct lua_State *L, const void *data);
 
-/* Describes the array at `index`. Its `data` lasts until the array is freed, which a script may do whenever it runs;
- * dew_todlpack keeps it for longer. The strings last until lua_close. */
+/* Describes the array at `index`, and fails unless it is packed. Its `data` lasts until the array is freed, which a
+ * script may do whenever it runs; dew_todlpack keeps it for longer. The strings last until lua_close. */
 DEW_API int dew_toarray(struct lua_State *L, int index, dew_Array *array);
+
+/* The same for any view. It fills in `strides`, and points the array's at them. They may be negative, and those
+ * elements then lie before `data`. */
+DEW_API int dew_tostrided(struct lua_State *L, int index, dew_Array *array, ptrdiff_t strides[DEW_MAX_RANK]);
 
 /* DLPack 1 */
 
-/* As dew_pusharray for a packed, row-major tensor, whose deleter is the `release`. With a NULL `type` the elements are
+/* As dew_pusharray for a tensor of any strides, whose deleter is the `release`. With a NULL `type` the elements are
  * the tensor's numbers. With one such as "vec3", the tensor's last axis is their components. */
 DEW_API int dew_pushdlpack(struct lua_State *L, struct DLManagedTensorVersioned *tensor, const char *type);
 

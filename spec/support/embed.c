@@ -98,7 +98,7 @@ static int lend(lua_State *L) {
                        text_field(L, "device"),
                        (uint32_t)integer_field(L, "flags"),
                        (uint32_t)list_field(L, "shape", shape),
-                       .reserved[3] = (uint64_t)integer_field(L, "reserved")};
+                       .reserved[2] = (uint64_t)integer_field(L, "reserved")};
     for (uint32_t i = 0; i < array.rank && i < DEW_MAX_RANK; i++) array.shape[i] = (size_t)shape[i];
     offered++;
     return CHECKED(L, 1, dew_pusharray(L, &array, count_release, &released));

@@ -1,4 +1,4 @@
-/* The shape of an array or of a call: the length of each axis, with the last one's elements side by side. */
+/* The shape of an array or of a call: the length of each axis. */
 #ifndef DEW_BASE_AXES_H
 #define DEW_BASE_AXES_H
 
@@ -21,6 +21,9 @@ static inline bool axes_equal(const Axes *a, const Axes *b) {
         if (a->at[i] != b->at[i]) return false;
     return true;
 }
+
+/* What an index outside its axis reads. */
+typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_ZERO, EDGE_ERROR } Edge;
 
 /* Sets the count from the lengths, unless it would be past what any array can hold. */
 bool axes_settle(Axes *axes, Status *status);

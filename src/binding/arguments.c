@@ -90,6 +90,31 @@ bool check_options(lua_State *L, int index, const char *known) {
     return true;
 }
 
+bool check_switch(lua_State *L, int options, const char *name, bool otherwise) {
+    int type = lua_getfield(L, options, name);
+    if (type != LUA_TNIL && type != LUA_TBOOLEAN) raise_type(L, -1, name, "true or false");
+    bool on = type == LUA_TNIL ? otherwise : lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return on;
+}
+
+unsigned check_integers(lua_State *L, int index, const char *what, int64_t numbers[LIMIT_AXES]) {
+    index = lua_absindex(L, index);
+    if (!lua_istable(L, index)) {
+        numbers[0] = check_integer(L, index, what);
+        return 1;
+    }
+    size_t count = check_list(L, index, what);
+    if (count > LIMIT_AXES)
+        raise_error(L, "%s has %I entries, past the limit of %d axes", what, (lua_Integer)count, LIMIT_AXES);
+    for (size_t i = 0; i < count; i++) {
+        lua_geti(L, index, (lua_Integer)i + 1);
+        numbers[i] = check_integer(L, -1, what);
+        lua_pop(L, 1);
+    }
+    return (unsigned)count;
+}
+
 void check_no_more(lua_State *L, int count, const char *function) {
     int top = lua_gettop(L);
     state_of(L); /* before an argument's metamethods, which may recurse */
@@ -101,11 +126,11 @@ void check_no_more(lua_State *L, int count, const char *function) {
 static Reduction check_reduction(lua_State *L, int index, Pattern pattern) {
     const char *name = check_text(L, index, "the op");
     for (Reduction op = 0; op < REDUCTION_COUNT; op++)
-        if (!strcmp(name, reduction_names[op])) return op;
+        if (!strcmp(name, reduction_name(op)) && (pattern || pattern_takes(pattern, op))) return op;
     STATUS(status);
     status_fail(&status, "unknown op '%.40s' (the ops are", name);
     for (Reduction op = 0; op < REDUCTION_COUNT; op++)
-        if (pattern_takes(pattern, op)) status_append(&status, " %s", reduction_names[op]);
+        if (pattern_takes(pattern, op)) status_append(&status, " %s", reduction_name(op));
     raise_error(L, "%s)", status.message);
 }
 

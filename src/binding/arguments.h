@@ -15,6 +15,10 @@ Axes check_shape(lua_State *L, int index);
 size_t check_list(lua_State *L, int index, const char *what);
 /* Whether options are given. They must be a table with only the `known` names, each with a space on both sides. */
 bool check_options(lua_State *L, int index, const char *known);
+/* An option that is true or false. */
+bool check_switch(lua_State *L, int options, const char *name, bool otherwise);
+/* One whole number, or a list with one for each of some axes. Gives how many. */
+unsigned check_integers(lua_State *L, int index, const char *what, int64_t numbers[LIMIT_AXES]);
 void check_no_more(lua_State *L, int count, const char *function);
 size_t check_reductions(lua_State *L, int index, Pattern pattern, Reduction ops[LIMIT_RESULTS]);
 

@@ -6,6 +6,7 @@
 #include "binding/call.h"
 #include "binding/device.h"
 #include "binding/expr.h"
+#include "binding/hook.h"
 #include "binding/tools.h"
 #include "binding/value.h"
 
@@ -84,6 +85,14 @@ static int array_release(lua_State *L) {
     return 0;
 }
 
+static void push_axis_list(lua_State *L, const Array *array, bool of_strides) {
+    push_record(L);
+    for (unsigned i = 0; i < array->axes.rank; i++) {
+        lua_pushinteger(L, of_strides ? array->strides.at[i] : (lua_Integer)array->axes.at[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
 static int array_index(lua_State *L) {
     if (lua_type(L, 2) == LUA_TNUMBER) return array_get_element(L);
     check_self(L, 1);
@@ -96,15 +105,20 @@ static int array_index(lua_State *L) {
         push_device(L, array_engine(check_array(L, 1)));
     } else if (!strcmp(field, "readonly")) {
         lua_pushboolean(L, check_array(L, 1)->storage->read_only);
-    } else if (!strcmp(field, "shape")) {
-        const Axes *axes = &check_array(L, 1)->axes;
-        push_record(L);
-        for (unsigned i = 0; i < axes->rank; i++) {
-            lua_pushinteger(L, (lua_Integer)axes->at[i]);
-            lua_rawseti(L, -2, i + 1);
-        }
+    } else if (!strcmp(field, "shape") || !strcmp(field, "strides")) {
+        push_axis_list(L, check_array(L, 1), !strcmp(field, "strides"));
+    } else if (swizzle_is_valid(field)) {
+        push_swizzle(L, field);
     }
     return 1;
+}
+
+/* `p.x = v` fills that component. */
+static int array_assign(lua_State *L) {
+    if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return array_set_element(L);
+    push_swizzle(L, lua_tostring(L, 2));
+    fill_array(L, -1, 3);
+    return 0;
 }
 
 static int array_length(lua_State *L) {
@@ -123,8 +137,10 @@ static int array_to_bytes(lua_State *L) {
 }
 
 static int push_copy(lua_State *L, const Array *array, Engine *engine) {
+    const Array *copy = push_array(L, engine, array->type, &array->axes);
     STATUS(status);
-    array_copy(push_array(L, engine, array->type, &array->axes), array, &status);
+    hook_begin(L, state_of(L));
+    array_copy(copy, array, &status);
     raise_if_failed(L, &status);
     return 1;
 }
@@ -139,34 +155,17 @@ static int array_duplicate(lua_State *L) {
     return push_copy(L, array, array_engine(array));
 }
 
-static int push_view(lua_State *L, size_t first, const Axes *axes) {
-    Array *view = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
-    *view = array_view(check_array(L, 1), first, axes);
-    return 1;
-}
-
-static int array_cut(lua_State *L) {
-    Axes axes = check_array_method(L, "view", 2)->axes;
-    if (!axes.rank) raise_error(L, "the array has no axis to cut");
-    lua_Integer count = (lua_Integer)axes.at[0];
-    lua_Integer first = check_integer(L, 2, "the first index"),
-                last = lua_isnoneornil(L, 3) ? count : check_integer(L, 3, "the last index");
-    if (first < 1 || last > count || last < first - 1)
-        raise_error(L, "the view from %I to %I is outside the array, which has %I %s", first, last, count,
-                    axes.rank == 1 ? "elements" : "rows");
-    size_t row = count ? axes.count / (size_t)count : 0;
-    axes.at[0] = (size_t)(last - first + 1);
-    axes.count = axes.at[0] * row;
-    return push_view(L, (size_t)(first - 1) * row, &axes);
-}
-
-static int array_reshape(lua_State *L) {
-    const Array *array = check_array_method(L, "reshape", 1);
-    Axes axes = check_shape(L, 2);
-    if (axes.count != array->axes.count)
-        raise_error(L, "the shape %s has %I elements, but the array, of shape %s, has %I", axes_text(&axes).text,
-                    (lua_Integer)axes.count, axes_text(&array->axes).text, (lua_Integer)array->axes.count);
-    return push_view(L, 0, &axes);
+/* A scalar serves for every component of a vector and as the real part of a complex number, and 0 for anything. */
+static void read_filling(lua_State *L, int index, Type type, Value *value) {
+    Value number;
+    bool spreads =
+        test_value(L, index, false, &number) && number.type.shape == SCALAR &&
+        (is_vector(type.shape) || type.shape == COMPLEX || scalar_real(number.at[0], number.type.component) == 0);
+    const char *reason = read_element(L, index, spreads ? type_of(SCALAR, type.component) : type, value);
+    if (reason) raise_error(L, "cannot fill the array: %s", reason);
+    for (unsigned i = 1; spreads && type.shape != COMPLEX && i < shape_count(type.shape); i++)
+        value->at[i] = value->at[0];
+    value->type = type;
 }
 
 void fill_array(lua_State *L, int index, int value) {
@@ -175,17 +174,8 @@ void fill_array(lua_State *L, int index, int value) {
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, push_function_expression(L, "", 1));
     Argument *argument = invocation.call.arguments;
-    *argument = (Argument){.given = true};
-    /* A scalar serves for every component of a vector and as the real part of a complex number, and 0 for anything. */
-    Value number;
-    bool spreads = test_value(L, value, false, &number) && number.type.shape == SCALAR &&
-                   (is_vector(type.shape) || type.shape == COMPLEX ||
-                    (is_float(number.type.component) ? number.at[0].real == 0 : number.at[0].whole == 0));
-    const char *reason = read_element(L, value, spreads ? type_of(SCALAR, type.component) : type, &argument->value);
-    if (reason) raise_error(L, "cannot fill the array: %s", reason);
-    for (unsigned i = 1; spreads && type.shape != COMPLEX && i < shape_count(type.shape); i++)
-        argument->value.at[i] = argument->value.at[0];
-    argument->value.type = type;
+    *argument = (Argument){.given = true, .array = object_test(L, value, CLASS_ARRAY)};
+    if (!argument->array) read_filling(L, value, type, &argument->value);
     invocation_set_outputs(L, &invocation, index);
     invocation_map(L, &invocation);
 }
@@ -199,6 +189,8 @@ static int array_fill(lua_State *L) {
 static int array_pointer(lua_State *L) {
     const Array *array = check_array_method(L, "pointer", 0);
     check_allowed(L, DEW_NO_POINTERS, "a:pointer");
+    if (!array->is_packed)
+        raise_error(L, "the view is strided, and an address alone would say that it is packed (use a:copy())");
     Device *device = array_engine(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);
@@ -210,7 +202,7 @@ static int array_pointer(lua_State *L) {
 
 void open_arrays(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__index", array_index},
-                                           {"__newindex", array_set_element},
+                                           {"__newindex", array_assign},
                                            {"__len", array_length},
                                            {"__tostring", array_tostring},
                                            {"__gc", array_release},
@@ -222,12 +214,11 @@ void open_arrays(lua_State *L) {
                                        {"bytes", array_to_bytes},
                                        {"to", array_to},
                                        {"copy", array_duplicate},
-                                       {"view", array_cut},
                                        {"fill", array_fill},
                                        {"pointer", array_pointer},
                                        {"map", array_map},
                                        {"free", array_release},
-                                       {"reshape", array_reshape},
                                        {NULL, NULL}};
     add_class(L, CLASS_ARRAY, "dew.Array", metamethods, methods);
+    add_view_methods(L);
 }

@@ -22,7 +22,7 @@ Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
 Array *push_unmade_array(lua_State *L);
 /* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */
 bool collect_for_retry(lua_State *L, Status *status);
-/* Sets every element of the array at `index` to the value at `value`. */
+/* Sets every element of the array at `index` to the value at `value`, which may be an array. */
 void fill_array(lua_State *L, int index, int value);
 /* The array of a method that takes `count` arguments after it. */
 Array *check_array_method(lua_State *L, const char *name, int count);
@@ -33,6 +33,12 @@ int array_totable(lua_State *L);
 int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
+
+/* array_view.c */
+
+/* Of the array at index 1. */
+void push_swizzle(lua_State *L, const char *letters);
+void add_view_methods(lua_State *L);
 
 /* file.c */
 

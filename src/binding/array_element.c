@@ -6,7 +6,7 @@
 #include "binding/hook.h"
 #include "binding/value.h"
 
-enum { SHOWN_AT_EACH_END = 3, CHUNK_BYTES = 16 << 10 };
+enum { SHOWN_AT_EACH_END = 3, MOST_SHOWN_NUMBERS = 200, CHUNK_BYTES = 16 << 10 };
 
 static Value element_at(lua_State *L, const Array *array, size_t index) {
     STATUS(status);
@@ -108,6 +108,39 @@ int array_totable(lua_State *L) {
     return 1;
 }
 
+/* How many entries a long axis shows at each end. With none it shows its first alone. */
+static size_t shown_entries(const Array *array) {
+    size_t width = shape_count(array->type.shape), each = width > 4 ? 1 : SHOWN_AT_EACH_END;
+    for (; each; each--) {
+        size_t numbers = width;
+        for (unsigned i = 0; i < array->axes.rank; i++)
+            numbers *= size_min(size_max(array->axes.at[i], 1), 2 * each + 1);
+        if (numbers <= MOST_SHOWN_NUMBERS) break;
+    }
+    return each;
+}
+
+/* Adds the part along `axis` and the later ones that is `number`th among its like. */
+static void add_rows(luaL_Buffer *text, const Array *array, unsigned axis, size_t number, size_t shown) {
+    if (axis == array->axes.rank) {
+        Value value = element_at(text->L, array, number);
+        add_value_text(text, &value, false);
+        return;
+    }
+    size_t length = array->axes.at[axis], head = size_max(shown, 1);
+    luaL_addstring(text, "{");
+    for (size_t i = 0; i < length; i++) {
+        if (i == head && length > 2 * shown + 1) {
+            luaL_addstring(text, ", ...");
+            i = length - shown;
+            if (i == length) break;
+        }
+        luaL_addstring(text, i ? ", " : "");
+        add_rows(text, array, axis + 1, number * length + i, shown);
+    }
+    luaL_addstring(text, "}");
+}
+
 int array_tostring(lua_State *L) {
     const Array *array = object_test(L, 1, CLASS_ARRAY);
     if (array && array_fate(array)) {
@@ -115,23 +148,16 @@ int array_tostring(lua_State *L) {
         return 1;
     }
     array = check_array(L, 1);
-    size_t shown = shape_count(array->type.shape) > 4 ? 1 : SHOWN_AT_EACH_END, count = array->axes.count;
     AxesText shape = axes_text(&array->axes);
     shape.text[strlen(shape.text) - 1] = ']';
+    const char *device = array_engine(array)->device->name;
     luaL_Buffer text;
     luaL_buffinit(L, &text);
-    lua_pushfstring(L, "%s[%s on %s {", type_name(array->type).text, shape.text + 1, array_engine(array)->device->name);
+    lua_pushfstring(L, "%s[%s on %s %s", type_name(array->type).text, shape.text + 1, device,
+                    array->axes.rank ? "" : "{");
     luaL_addvalue(&text);
-    for (size_t i = 0; i < count; i++) {
-        if (i == shown && count > 2 * shown + 1) {
-            i = count - shown;
-            luaL_addstring(&text, ", ...");
-        }
-        Value value = element_at(L, array, i);
-        luaL_addstring(&text, i ? ", " : "");
-        add_value_text(&text, &value, false);
-    }
-    luaL_addstring(&text, "}");
+    add_rows(&text, array, 0, 0, shown_entries(array));
+    luaL_addstring(&text, array->axes.rank ? "" : "}");
     luaL_pushresult(&text);
     return 1;
 }

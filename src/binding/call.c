@@ -97,22 +97,29 @@ void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
     }
 }
 
+static void set_axes(lua_State *L, Call *call, int options) {
+    call->has_axes = lua_getfield(L, options, "axis") != LUA_TNIL;
+    if (call->has_axes && call->pattern == PATTERN_SCAN) check_integer(L, -1, "the axis");
+    if (call->has_axes) call->axis_count = check_integers(L, -1, "the axis", call->axes_given);
+    lua_pop(L, 1);
+}
+
 void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
-    bool reduces = call->op_count && !call->pattern;
-    if (!check_options(L, index, reduces ? " axis out shape device " : " out shape device ")) return;
+    bool reduces = call->op_count && !call->pattern, scans = call->pattern == PATTERN_SCAN;
+    const char *known = reduces ? " axis keep out shape device " : " out shape device ";
+    if (!check_options(L, index, scans ? " axis exclusive out shape device " : known)) return;
     if (lua_getfield(L, index, "shape") != LUA_TNIL) {
         call->has_shape = true;
         call->axes = check_shape(L, -1);
     }
     if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
     if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
+    if (reduces || scans) set_axes(L, call, index);
+    if (scans) call->is_exclusive = check_switch(L, index, "exclusive", false);
     if (!reduces) return;
-    if (lua_getfield(L, index, "axis") != LUA_TNIL) {
-        call->has_axis = true;
-        call->axis = check_integer(L, -1, "the axis");
-    }
-    if (call->has_axis || call->output_count) call->pattern = PATTERN_AXIS;
+    call->keeps_axes = check_switch(L, index, "keep", false);
+    if (call->has_axes || call->keeps_axes || call->output_count) call->pattern = PATTERN_AXIS;
 }
 
 /* A finalizer may have run since the call began, and made calls of its own. */

@@ -90,6 +90,7 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
     if (array_engine(array)->device != device)
         return lua_pushfstring(L, "the array is on %s, but the module is on %s", array_engine(array)->device->name,
                                device->name);
+    if (!array->is_packed) return "the view is strided, and a pointer is to packed elements (use a:copy())";
     Type type = type_of(vector_shape(parameter->count), component_of(parameter));
     if (!holds_elements(parameter, array->type))
         return wanted_instead(L, index, lua_pushfstring(L, "an array of %s", type_name(type).text));

@@ -85,11 +85,14 @@ static int serve_pusharray(lua_State *L) {
     memcpy(lent.axes.at, given->shape, given->rank * sizeof *given->shape);
     STATUS(status);
     size_t bytes;
-    if (axes_settle(&lent.axes, &status) && array_measure(lent.type, &lent.axes, &bytes, &status) &&
+    if (axes_settle(&lent.axes, &status) && array_measure(lent.type, &lent.axes, &bytes, &status) && !given->strides &&
         bytes != given->bytes)
         status_fail(&status, "%s in the shape %s comes to %zu bytes, not %zu", given->type, axes_text(&lent.axes).text,
                     bytes, given->bytes);
     raise_if_failed(L, &status);
+    lent.bytes = size_min(given->bytes, PTRDIFF_MAX);
+    lent.strides = strides_packed(lent.type, &lent.axes);
+    if (given->strides) memcpy(lent.strides.at, given->strides, given->rank * sizeof *given->strides);
     lent.engine = named_engine(L, given->device);
     return push_lent(L, &lent);
 }
@@ -119,23 +122,41 @@ static const Array *check_handed_array(lua_State *L) {
     return array;
 }
 
+static size_t reach_forward(const Array *array) {
+    if (array->is_packed) return array_bytes(array);
+    Lattice lattice = array_lattice(array);
+    return (size_t)lattice_reach(&lattice).high;
+}
+
+/* The request's `in` is the host's room for the strides, or NULL. */
 static int serve_toarray(lua_State *L) {
     const Array *array = check_handed_array(L);
+    ptrdiff_t *strides = (ptrdiff_t *)request_of(L)->in;
+    if (!array->is_packed && !strides)
+        raise_error(L, "the view is strided, so it needs dew_tostrided, or a:copy() to pack it");
+    if (!array->is_packed && array_is_split(array))
+        raise_error(L, "the components of the view's elements are not side by side (use a:copy())");
     TypeName *name = &state_of(L)->type_names[array->type.shape][array->type.component];
     *name = type_name(array->type);
     dew_Array *out = request_of(L)->out;
-    *out = (dew_Array){array_memory(array),
-                       array_bytes(array),
-                       name->text,
-                       array_engine(array)->device->name,
+    *out = (dew_Array){.data = array_memory(array),
+                       .bytes = reach_forward(array),
+                       .type = name->text,
+                       .device = array_engine(array)->device->name,
                        .flags = array->storage->read_only ? DEW_READ_ONLY : 0,
-                       .rank = array->axes.rank};
+                       .rank = array->axes.rank,
+                       .strides = strides};
     memcpy(out->shape, array->axes.at, out->rank * sizeof *out->shape);
+    if (strides) memcpy(strides, array->strides.at, out->rank * sizeof *strides);
     return 0;
 }
 
 int dew_toarray(lua_State *L, int index, dew_Array *array) {
     return submit(L, (Request){serve_toarray, .out = array}, index);
+}
+
+int dew_tostrided(lua_State *L, int index, dew_Array *array, ptrdiff_t strides[DEW_MAX_RANK]) {
+    return submit(L, (Request){serve_toarray, .in = strides, .out = array}, index);
 }
 
 static int serve_pushdlpack(lua_State *L) {

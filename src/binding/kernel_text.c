@@ -41,14 +41,14 @@ static void describe_call(Buffer *out, const Table *names, const Binding *bindin
     unsigned inputs = 0, tables = 0;
     buffer_put(out, latest ? "// As last called" : "// Not yet called, so a parameter with no type is an array of f32");
     for (size_t i = 0; latest && i < latest->op_count; i++)
-        buffer_format(out, "%s %s", i ? "," : ", reducing by", reduction_names[latest->ops[i]]);
+        buffer_format(out, "%s %s", i ? "," : ", reducing by", reduction_name(latest->ops[i]));
     buffer_put(out, ".\n");
     for (uint32_t i = 0; i < names->entries.count; i++) {
         const Binding *binding = &bindings[i];
         buffer_format(out, "//   %s: %s%s", table_key(names, i), type_name(binding->type).text,
                       binding->kind == BINDING_VALUE ? ", which goes into the values" : "[]");
         if (binding->kind == BINDING_ARRAY) buffer_format(out, ", in%u", inputs++);
-        if (binding_is_table(binding)) buffer_format(out, ", table%u", tables++);
+        if (binding->indexed) buffer_format(out, ", table%u", tables++);
         buffer_put(out, "\n");
     }
 }

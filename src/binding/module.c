@@ -26,68 +26,6 @@ static int close_state(lua_State *L) {
     return 0;
 }
 
-static int finish_guarded(lua_State *L, int resumed, lua_KContext context) {
-    (void)resumed;
-    (void)context;
-    return lua_gettop(L);
-}
-
-static int call_guarded(lua_State *L) {
-    lua_pushvalue(L, lua_upvalueindex(1));
-    lua_insert(L, 1);
-    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, finish_guarded);
-    return finish_guarded(L, LUA_OK, 0);
-}
-
-/* A tail call of a Lua function would drop the user's frame, and with it the line for an error. */
-static int guard(lua_State *L) {
-    lua_settop(L, 1);
-    lua_pushcclosure(L, call_guarded, 1);
-    return 1;
-}
-
-static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
-
-/* Takes a method's name, its array, and the arguments that it has no use for. */
-static int check_method(lua_State *L) {
-    check_array(L, 2);
-    check_no_more(L, 2, lua_tostring(L, 1));
-    return 0;
-}
-
-static int parse_type(lua_State *L) {
-    Type type = check_type(L, 1);
-    lua_pushstring(L, shape_name(type.shape));
-    lua_pushstring(L, component_name(type.component));
-    return 2;
-}
-
-static void run_sugar(lua_State *L) {
-    static const luaL_Reg tools[] = {
-        {"guard", guard}, {"fail", fail}, {"check_method", check_method}, {"parse_type", parse_type}, {NULL, NULL}};
-    push_embedded(L, "sugar.lua");
-    lua_pushvalue(L, -2);
-    lua_newtable(L);
-    add_functions(L, tools);
-    push_slot(L, CLASS_ARRAY + 1);
-    lua_getfield(L, -1, "methods");
-    lua_setfield(L, -3, "array_methods");
-    lua_pop(L, 1);
-    lua_createtable(L, REDUCTION_COUNT, 0);
-    for (int i = 0; i < REDUCTION_COUNT; i++) {
-        lua_pushstring(L, reduction_names[i]);
-        lua_rawseti(L, -2, i + 1);
-    }
-    lua_setfield(L, -2, "reductions");
-    lua_createtable(L, COMPONENT_COUNT, 0);
-    for (int i = 0; i < COMPONENT_COUNT; i++) {
-        lua_pushstring(L, component_name(i));
-        lua_rawseti(L, -2, i + 1);
-    }
-    lua_setfield(L, -2, "components");
-    lua_call(L, 2, 0);
-}
-
 static int build_module(lua_State *L) {
     State *state = lua_touserdata(L, STATE_INDEX);
     STATUS(status);

@@ -41,17 +41,6 @@ static void set_side(lua_State *L, const char *name, int otherwise) {
     lua_setfield(L, -2, name);
 }
 
-static bool check_switch(lua_State *L, const char *name, bool otherwise) {
-    if (lua_getfield(L, OPTIONS, name) == LUA_TNIL) {
-        lua_pop(L, 1);
-        return otherwise;
-    }
-    if (!lua_isboolean(L, -1)) raise_type(L, -1, name, "true or false");
-    bool on = lua_toboolean(L, -1);
-    lua_pop(L, 1);
-    return on;
-}
-
 static bool terminal_has_colour(void) {
     const char *kind = getenv("TERM"), *refusal = getenv("NO_COLOR");
     return isatty(STDOUT_FILENO) && kind && strcmp(kind, "dumb") != 0 && !(refusal && *refusal);
@@ -69,7 +58,7 @@ static void push_canvas(lua_State *L, bool prints) {
     lua_pushboolean(L, lua_getfield(L, OPTIONS, "height") != LUA_TNIL);
     lua_setfield(L, -3, "height_given");
     lua_pop(L, 1);
-    lua_pushboolean(L, check_switch(L, "color", prints && terminal_has_colour()));
+    lua_pushboolean(L, check_switch(L, OPTIONS, "color", prints && terminal_has_colour()));
     lua_setfield(L, -2, "color");
 }
 
@@ -81,7 +70,7 @@ static int dew_show(lua_State *L) {
         lua_newtable(L);
         lua_replace(L, OPTIONS);
     }
-    bool prints = check_switch(L, "print", true) && lua_getglobal(L, "print") != LUA_TNIL;
+    bool prints = check_switch(L, OPTIONS, "print", true) && lua_getglobal(L, "print") != LUA_TNIL;
     Type type = check_array(L, ARRAY)->type;
     push_embedded(L, "show.lua");
     push_slot(L, SLOT_MODULE);

@@ -9,7 +9,6 @@
 #include "binding/tools.h"
 #include "device/gpu/text/text.h"
 #include "emit/emit.h"
-#include "ir/lower.h"
 #include "ir/make.h"
 #include "lang/syntax/lexer.h"
 
@@ -87,7 +86,7 @@ static bool push_checked_type(lua_State *L, Expression *expression, Status *stat
     Expr *root = expression_root(L, expression);
     Type types[LIMIT_RESULTS];
     Code code;
-    lower_expr(&state_of(L)->runtime.library, root, &scope, &code, types, status);
+    code_make(&state_of(L)->runtime.library, root, &scope, &code, types, status);
     code_free(&code);
     if (status_ok(status)) push_result_type(L, types, expr_result_count(root));
     return status_ok(status);

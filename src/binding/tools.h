@@ -30,4 +30,7 @@ int port_require(lua_State *L);
 bool push_findings(lua_State *L);
 void open_porting(lua_State *L);
 
+/* sugar.c. The module is on top of the stack. */
+void run_sugar(lua_State *L);
+
 #endif

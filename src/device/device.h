@@ -3,6 +3,7 @@
 #ifndef DEW_DEVICE_DEVICE_H
 #define DEW_DEVICE_DEVICE_H
 
+#include "base/lattice.h"
 #include "dew.h"
 #include "ir/kernel.h"
 
@@ -15,35 +16,33 @@ typedef struct {
     uint64_t compiles, cache_hits, launches;
 } Context;
 
-/* Where the outputs of a kernel with a pattern go. Only a scan's sink may be an input, and then exactly; but a scatter
- * reads everything before it writes, so its sinks may lie anywhere. */
+/* Where the outputs of a kernel with a pattern go. Only a flat scan's sink may be an input, and then exactly; but a
+ * scatter reads everything before it writes, so its sinks may lie anywhere. */
 typedef struct Collection Collection;
 struct Collection {
     size_t outer, length, inner; /* the elements before, along and after the axis; with none, 1, all and 1 */
     size_t bins;                 /* the elements of each sink of a scatter */
     void *sinks[LIMIT_RESULTS];
-    size_t allowance; /* the bytes that may be borrowed merely to go faster */
+    const Lattice *lattices; /* for each sink; only those of the sinks with a rank are set */
+    size_t allowance;        /* the bytes that may be borrowed merely to go faster */
     /* Gives device memory that lasts until the launch's work is done, or NULL. A launch may ask once. */
     void *(*borrow)(Collection *collection, size_t bytes, Status *status);
     /* A filter has no sinks until it has counted what it keeps, and called this. */
     bool (*provide)(Collection *collection, size_t count, Status *status);
 };
 
+/* How many slots the hash table of a scatter's bins has; or 0 where a bin for each element of a sink is no worse. */
+static inline size_t scatter_slots(size_t count, size_t bins) { return bins > 8 * count + 4096 ? 2 * count : 0; }
+
 typedef struct {
-    void *const *arrays; /* the inputs, outputs and tables. An output is an input exactly, or apart from all */
+    void *const *arrays; /* where each of the kernel's has the offset 0 */
     const Scalar *uniforms;
     size_t count;           /* at least 1, unless an axis with no elements is reduced */
-    size_t row;             /* the length of the last axis */
+    const Axes *axes;       /* of the traversal */
+    bool is_in_place;       /* an element may be stored over what it has loaded; never over what another loads */
     Accumulator *totals;    /* what a reduction merges into, one for each fold */
-    Collection *collection; /* for a kernel with a pattern, whose outputs are NULL */
+    Collection *collection; /* for a kernel with a pattern, whose written arrays are NULL */
 } Launch;
-
-static inline bool launch_is_in_place(const Kernel *kernel, const Launch *launch) {
-    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
-        for (size_t j = 0; j < kernel->inputs.count; j++)
-            if (launch->arrays[i] == launch->arrays[j]) return true;
-    return false;
-}
 
 /* Who is to free some memory. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "ir/lower.h"
+#include "ir/remainder.h"
 
 /* Deeper constants are folded, which bounds the recursion. */
 enum { DEEPEST_KEPT = 16 };
@@ -113,6 +114,20 @@ static NodeId multiply_out(Settler *settler, Node node, const NodeId *operands) 
     return product;
 }
 
+/* Source takes packed arrays, so an element's indices become one offset. */
+static NodeId add_element(Settler *settler, Node element, const NodeId *indices) {
+    NodeId offset = add(settler, (Node){.kind = NODE_LITERAL}, SCALAR, I32, NULL, 0);
+    for (uint32_t i = 0; i < element.count; i++) {
+        Node fact = {.kind = NODE_LENGTH, .varies = true, .index = element.index};
+        fact.axis = element.count == 1 ? 0 : (uint8_t)(i + 1);
+        NodeId length = add(settler, fact, SCALAR, I32, NULL, 0);
+        Node product = {.kind = NODE_PRIMITIVE, .op = OP_MULTIPLY}, step = {.kind = NODE_PRIMITIVE, .op = OP_OFFSET};
+        if (i) offset = add(settler, product, SCALAR, I32, (NodeId[]){offset, length}, 2);
+        offset = add(settler, step, SCALAR, I32, (NodeId[]){offset, indices[i], length}, 3);
+    }
+    return add(settler, element, element.type.shape, element.type.component, &offset, 1);
+}
+
 static void copy_graph(Settler *settler) {
     const Graph *graph = settler->graph;
     NodeId operands[2 * LIMIT_RESULTS + 1] = {0};
@@ -125,8 +140,9 @@ static void copy_graph(Settler *settler) {
             continue;
         }
         for (uint32_t i = 0; i < node->count; i++) operands[i] = copy_of(settler, graph_operands(graph, node)[i]);
-        if (!(*copy = multiply_out(settler, *node, operands)))
-            *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
+        *copy =
+            node->kind == NODE_ELEMENT ? add_element(settler, *node, operands) : multiply_out(settler, *node, operands);
+        if (!*copy) *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
     }
     for (uint32_t i = 0; i < graph->results.count && status_ok(settler->status); i++) {
         NodeId result = copy_of(settler, graph->results.items[i]);
@@ -134,11 +150,16 @@ static void copy_graph(Settler *settler) {
     }
 }
 
+static bool check_remainders(Settler *settler) {
+    lowered_set_results(&settler->lowered, settler->graph, &settler->code, settler->status);
+    return status_ok(settler->status) && remainders_check_source(&settler->code, settler->status);
+}
+
 bool settle_constants(const Graph *graph, const Scope *scope, const Target *target, Graph *out, Status *status) {
     Settler settler = {.graph = graph, .target = target, .out = out, .status = status};
     Writer writer = {0};
     if (graph_open(out, status) && writer_open(&writer, &settler.code, status) &&
-        lower_graph(&writer, graph, scope, &settler.lowered) &&
+        lower_graph(&writer, graph, scope, &settler.lowered) && check_remainders(&settler) &&
         (settler.copies = memory_new(graph->nodes.count, sizeof *settler.copies, status)))
         copy_graph(&settler);
     free(settler.copies);

@@ -13,11 +13,6 @@ static void write_call_form(Buffer *form, const char *name, size_t count) {
     buffer_put(form, ")");
 }
 
-static void write_letter(void *context, Buffer *out, unsigned index) {
-    (void)context;
-    buffer_format(out, "%c", 'a' + index);
-}
-
 /* Its parameters are a, b and c. The body is whole lines, or else a spelling's text. */
 static void add_small_helper(Unit *unit, const char *name, const Node *node, Type source, const char *body,
                              bool lines) {
@@ -32,7 +27,7 @@ static void add_small_helper(Unit *unit, const char *name, const Node *node, Typ
     }
     FILL(unit, &text, syntax->helper, unit_type(unit, node->type).text, name, buffer_text(&part));
     buffer_clear(&part);
-    unit_expand(unit, &part, body, source.component, node->type.component, write_letter, NULL);
+    unit_expand(unit, &part, body, source.component, node->type.component, unit_write_letter, NULL);
     buffer_put(&text, lines ? "\n" : "\n    ");
     FILL(unit, &text, lines ? "$0" : syntax->result, buffer_text(&part));
     buffer_format(&text, "%s%s\n", lines ? "" : "\n", syntax->end);

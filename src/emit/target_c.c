@@ -42,7 +42,7 @@ static const Spelling cxx_spellings[] = {
     {OP_REMAINDER, OF_UNSIGNED, 0, "$1 == 0 ? 0 : $0 % $1", .helper = "fmod"},
     {OP_MULTIPLY_HIGH, OF_UNSIGNED, 0, "($T)((unsigned long long)$0 * $1 >> 32)", .helper = "mulhi"},
     {OP_OFFSET, OF_SIGNED, 0, "$0 + (($1 < 1 ? 1 : $1 < $2 ? $1 : $2) - 1)", .helper = "offset"},
-    {OP_COORDINATE, OF_SIGNED, .text = "($T)((($U)$0 - 1) / ($U)$1 % ($U)$2 + 1)"},
+    {OP_INSIDE, OF_SIGNED, .text = "(($U)$0 - 1 < ($U)$1)"},
     {OP_FMA, OF_FLOATS, .text = "fma$f($0, $1, $2)"},
     FUNCTION_2(REMAINDER, fmod) FUNCTION_2(MIN, fmin) FUNCTION_2(MAX, fmax) FUNCTION_2(COPYSIGN, copysign)
     FUNCTION_1(ABS, fabs) FUNCTION_1(FLOOR, floor) FUNCTION_1(CEIL, ceil) FUNCTION_1(TRUNC, trunc)

@@ -53,6 +53,11 @@ static void write_text(void *texts, Buffer *out, unsigned index) {
     buffer_put(out, ((const char *const *)texts)[index]);
 }
 
+void unit_write_letter(void *context, Buffer *out, unsigned index) {
+    (void)context;
+    buffer_format(out, "%c", 'a' + index);
+}
+
 void unit_fill(const Unit *unit, Buffer *out, const char *pattern, const char *const *texts) {
     unit_expand(unit, out, pattern, F32, F32, write_text, (void *)texts);
 }

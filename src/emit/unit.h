@@ -63,5 +63,7 @@ uint32_t unit_claim(Unit *unit, Table *names, const char *name, bool of_function
 /* Writes a name as the target can take it. */
 void unit_write_name(const Unit *unit, Buffer *out, const char *name, bool of_function);
 bool unit_reserves(const Unit *unit, const char *name, bool of_function);
+/* An OperandWriter for a function whose parameters are a, b and c. */
+void unit_write_letter(void *context, Buffer *out, unsigned index);
 
 #endif

@@ -13,6 +13,10 @@
 #include "base/half.h"
 #include "lang/component.h"
 
+/* Any number wins over NaN, and `b` wins a tie. */
+#define LESSER_NUMBER(a, b) ((((a) < (b)) | ((b) != (b))) ? (a) : (b))
+#define GREATER_NUMBER(a, b) ((((a) > (b)) | ((b) != (b))) ? (a) : (b))
+
 /* clang-format off */
 #define COMPARISONS(X, C, T) \
     X(LESS, C, T, TEST, a < b) \
@@ -32,8 +36,8 @@
     X(REMAINDER, C, T, SAME, fmod##f(a, b)) \
     X(FMA, C, T, SAME, fma##f(a, b, c)) \
     X(ABS, C, T, SAME, fabs##f(a)) \
-    X(MIN, C, T, SAME, ((a < b) | (b != b)) ? a : b) \
-    X(MAX, C, T, SAME, ((a > b) | (b != b)) ? a : b) \
+    X(MIN, C, T, SAME, LESSER_NUMBER(a, b)) \
+    X(MAX, C, T, SAME, GREATER_NUMBER(a, b)) \
     X(COPYSIGN, C, T, SAME, copysign##f(a, b)) \
     X(FLOOR, C, T, SAME, floor##f(a)) \
     X(CEIL, C, T, SAME, ceil##f(a)) \
@@ -61,7 +65,8 @@
 #define SIGNED_ARITHMETIC(X, C, T, U) \
     INTEGER_ARITHMETIC(X, C, T, U) \
     X(OFFSET, C, T, SAME, a + ((b < 1 ? 1 : b < c ? b : c) - 1)) \
-    X(COORDINATE, C, T, SAME, (U)(a - 1) / (U)b % (U)c + 1) \
+    X(COORDINATE, C, T, SAME, (U)a / (U)b % (U)c) \
+    X(INSIDE, C, T, TEST, (U)a - 1 < (U)b) \
     X(ABS, C, T, SAME, a < 0 ? -(U)a : (U)a) \
     X(FLOOR_DIVIDE, C, T, SAME, b == 0 ? 0 : b == -1 ? (T)-(U)a : a / b - (a % b != 0 && (a < 0) != (b < 0))) \
     X(REMAINDER, C, T, SAME, b == 0 || b == -1 ? 0 : a % b) \

@@ -37,6 +37,57 @@ Ref write_conversion(Writer *writer, Ref operand, Component to) {
     return write_op(writer, OP_CONVERT, to, &operand, 1);
 }
 
+Ref write_step(Writer *writer, Instruction instruction, const Ref *operands, size_t count) {
+    instruction.count = (uint8_t)count;
+    for (size_t i = 0; i < count; i++) instruction.operands[i] = operands[i];
+    instruction.source = writer_component(writer, operands[count - 1]);
+    if (op_has_own_slot(instruction.op)) instruction.slot = writer->code->instructions.count;
+    return write_instruction(writer, instruction);
+}
+
+Ref write_binary(Writer *writer, Op op, Ref a, Ref b) {
+    return write_op(writer, op, op_class(op) == OPS_COMPARISON ? BOOL : writer_component(writer, a), (Ref[]){a, b}, 2);
+}
+
+Ref write_choice(Writer *writer, Ref condition, Ref yes, Ref no) {
+    return write_op(writer, OP_SELECT, writer_component(writer, yes), (Ref[]){condition, yes, no}, 3);
+}
+
+Ref write_plus(Writer *writer, Ref a, int64_t whole) {
+    return write_binary(writer, OP_ADD, a, write_whole(writer, writer_component(writer, a), whole));
+}
+
+Instruction instruction_moved(Instruction instruction, const Ref *moved) {
+    for (unsigned i = 0; i < instruction.count; i++) instruction.operands[i] = moved[instruction.operands[i]];
+    return instruction;
+}
+
+/* Of two operands that may change places, gives whether one is a constant, and makes that the second. */
+static bool put_constant_last(const Writer *writer, Ref pair[2]) {
+    const Instruction *known = writer->code->instructions.items;
+    if (known[pair[0]].op == OP_CONSTANT) {
+        Ref constant = pair[0];
+        pair[0] = pair[1];
+        pair[1] = constant;
+    }
+    return known[pair[1]].op == OP_CONSTANT;
+}
+
+/* Indices count from 1 and offsets from 0, so the constants of an integer sum often cancel. Gives 0 if the
+ * instruction is no simpler in another form. */
+static Ref simplify_integers(Writer *writer, Instruction instruction) {
+    const Instruction *known = writer->code->instructions.items;
+    Ref *refs = instruction.operands;
+    if (instruction.op == OP_SUBTRACT && known[refs[1]].op == OP_CONSTANT)
+        return write_binary(writer, OP_ADD, refs[0], write_op(writer, OP_NEGATE, instruction.component, refs + 1, 1));
+    if ((instruction.op != OP_ADD && instruction.op != OP_MULTIPLY) || !put_constant_last(writer, refs)) return 0;
+    if (known[refs[1]].value.whole == (instruction.op == OP_MULTIPLY)) return refs[0];
+
+    Instruction inner = known[refs[0]];
+    if (instruction.op != OP_ADD || inner.op != OP_ADD || !put_constant_last(writer, inner.operands)) return 0;
+    return write_binary(writer, OP_ADD, inner.operands[0], write_binary(writer, OP_ADD, inner.operands[1], refs[1]));
+}
+
 static Ref write_power(Writer *writer, Component component, Ref base, int exponent) {
     if (exponent == 1) return base;
     if (exponent < 0) {
@@ -75,6 +126,8 @@ Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, si
     if (op == OP_SELECT && known[refs[0]].op == OP_CONSTANT) return refs[values[0].whole ? 1 : 2];
     if (op == OP_POW && is_small_exponent(&known[refs[1]]))
         return write_power(writer, component, refs[0], (int)values[1].real);
+    Ref simpler = component == I32 || component == I64 ? simplify_integers(writer, instruction) : 0;
+    if (simpler) return simpler;
     /* One order for both spellings, so that they share an instruction. */
     if ((op == OP_ADD || op == OP_MULTIPLY) && refs[0] > refs[1]) {
         instruction.operands[0] = operands[1];

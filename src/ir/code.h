@@ -21,16 +21,26 @@ typedef struct {
     union {
         Scalar value; /* of a constant */
         struct {
-            /* Which uniform, or which input or table; of an extent, 0 for the call or 1 + a table. It keeps one
-             * loop, and one state, from being taken for another. Of a final value, which state. */
+            /* Which uniform, or which of the kernel's arrays. Of an extent or a stride, whose it is. It keeps one
+             * loop, and one state, from being taken for another. Of a final value, which state. Of a coordinate,
+             * whether its axis is the last. Of an OP_INSIDE that must hold, the owner of the axis; else 0. */
             uint32_t slot;
-            uint32_t part; /* which component of an element; or which axis, from 1 */
+            uint32_t part; /* which component of an element; or which axis, from 1, with 0 for all as one */
         };
     };
 } Instruction;
 
+/* Whose an extent or a stride is. The strides of the traversal are those of the flat index. */
+enum { OF_CALL, OF_TRAVERSAL, OF_FIRST_ARRAY };
+/* The further axes of an element whose components are apart. */
+enum { AXIS_OF_PARTS = LIMIT_AXES + 1, AXIS_OF_COLUMNS };
+
 /* Whether its slot only keeps it from being taken for the like part of another loop. */
 static inline bool op_has_own_slot(Op op) { return op == OP_LOOP || op == OP_STATE || op == OP_WHILE; }
+
+static inline bool instruction_is_check(const Instruction *instruction) {
+    return instruction->op == OP_INSIDE && instruction->slot;
+}
 
 typedef struct {
     LIST(Instruction) instructions;
@@ -38,6 +48,10 @@ typedef struct {
 } Code;
 
 void code_free(Code *code);
+/* What it counts against a host's cap, with a value for each instruction. */
+static inline size_t code_bytes(const Code *code) {
+    return code->instructions.capacity * (sizeof(Instruction) + sizeof(Scalar));
+}
 
 /* Adds to a Code, folding constants and sharing equal instructions. After a failure it gives 0. */
 typedef struct {
@@ -52,6 +66,24 @@ Ref write_instruction(Writer *writer, Instruction instruction);
 Ref write_constant(Writer *writer, Component component, Scalar value);
 Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, size_t count);
 Ref write_conversion(Writer *writer, Ref operand, Component to);
+/* Writes an instruction as it is, with these operands, and a slot of its own if it needs one. */
+Ref write_step(Writer *writer, Instruction instruction, const Ref *operands, size_t count);
+
+static inline Component writer_component(const Writer *writer, Ref ref) {
+    return writer->code->instructions.items[ref].component;
+}
+
+static inline Ref write_whole(Writer *writer, Component component, int64_t whole) {
+    return write_constant(writer, component, (Scalar){.whole = whole});
+}
+
+/* These take their component from their operands. */
+Ref write_binary(Writer *writer, Op op, Ref a, Ref b);
+Ref write_choice(Writer *writer, Ref condition, Ref yes, Ref no);
+Ref write_plus(Writer *writer, Ref a, int64_t whole);
+
+/* An instruction with each operand replaced by its entry in `moved`. */
+Instruction instruction_moved(Instruction instruction, const Ref *moved);
 
 /* The result of an instruction that is no leaf. Only a failed OP_FIT sets the status. */
 Scalar instruction_apply(const Instruction *instruction, Scalar a, Scalar b, Scalar c, Status *status);
@@ -71,7 +103,8 @@ bool rounds_fail(uint64_t limit, Status *status);
 /* What evaluation takes from a call. */
 typedef struct {
     const Scalar *uniforms;
-    const Axes *const *shapes; /* the call's, and then each table's */
+    int64_t (*measure)(const void *call, const Instruction *leaf); /* gives an extent or a stride */
+    const void *call;
     const Poll *poll;
     uint64_t most_rounds; /* of all loops together, or 0 */
 } Facts;

@@ -145,8 +145,8 @@ static Ref steer(const Instruction *instructions, Ref at, Scalar *values) {
 static Scalar value_of_leaf(const Instruction *leaf, const Facts *facts) {
     if (leaf->op == OP_UNIFORM) return facts->uniforms[leaf->slot];
     if (leaf->op == OP_CONSTANT) return leaf->value;
-    if (leaf->op == OP_POSITION) return (Scalar){.whole = 1};
-    return (Scalar){.whole = (int64_t)axes_extent(facts->shapes[leaf->slot], leaf->part)};
+    if (leaf->op == OP_POSITION) return (Scalar){.whole = 0};
+    return (Scalar){.whole = facts->measure(facts->call, leaf)};
 }
 
 bool code_evaluate(const Code *code, const Facts *facts, Scalar *values, Status *status) {

@@ -1,20 +1,29 @@
-/* Folds: what an accumulator holds, and how two are merged. All of it is inline, so that a loop over one fold is
- * compiled for that fold alone. */
+/* Folds: what an accumulator holds, and how two are merged. The CPU's routines, its native code and the GPUs' kernels
+ * all follow from the table here and from fold_rules.h. All of it is inline, so that a loop over one fold is compiled
+ * for that fold alone. */
 #ifndef DEW_IR_FOLD_H
 #define DEW_IR_FOLD_H
 
-#include "ir/fold_floats.h"
+#include "ir/arithmetic.h"
+#include "ir/fold_rules.h"
+#include "ir/product.h"
+#include "lang/op.h"
 
-/* The fields of each one's accumulator are given beside it. */
-typedef enum {
-    FOLD_SUM,     /* the sum, and for floats what its roundings have lost */
-    FOLD_PRODUCT, /* the product; for floats, as a fraction and a power of two */
-    FOLD_MIN,     /* the extreme; for floats, NaN until there is another */
-    FOLD_MAX,
-    FOLD_ARGMIN, /* the extreme, and its i64 position from 1, or 0 */
-    FOLD_ARGMAX,
-    FOLD_MOMENTS, /* in f64: a count, a pivot from the data, and the sums of (x - pivot) and its square */
-} FoldKind;
+/* X(KIND, the primitive that combines its values, its fields for integers, and for floats) */
+/* clang-format off */
+#define FOLDS(X) \
+    X(SUM, ADD, 1, 2)          /* the sum; for floats, and what its roundings have lost */ \
+    X(PRODUCT, MULTIPLY, 1, 2) /* the product; for floats, as a fraction and a power of two */ \
+    X(MIN, MIN, 1, 1)          /* the extreme; for floats, NaN until there is another */ \
+    X(MAX, MAX, 1, 1) \
+    X(ARGMIN, MIN, 2, 2)       /* the extreme, and its i64 position from 1, or 0 */ \
+    X(ARGMAX, MAX, 2, 2) \
+    X(LAST, NONE, 2, 2)        /* the latest value, and an i64 that is 0 until there is one */ \
+    X(MOMENTS, NONE, 4, 4)     /* in f64: a count, a pivot, and two sums */
+/* clang-format on */
+
+#define FOLD_ENUMERATOR(KIND, ...) FOLD_##KIND,
+typedef enum { FOLDS(FOLD_ENUMERATOR) } FoldKind;
 
 typedef struct {
     uint8_t kind, component;
@@ -24,13 +33,23 @@ typedef struct {
     Scalar field[4];
 } Accumulator;
 
-FOLD_INLINE bool fold_sums_floats(Fold fold) { return fold.kind == FOLD_SUM && is_float(fold.component); }
-FOLD_INLINE bool fold_multiplies_floats(Fold fold) { return fold.kind == FOLD_PRODUCT && is_float(fold.component); }
+FOLD_INLINE Op fold_op(Fold fold) {
+#define FOLD_OP(KIND, OP, ...) OP_##OP,
+    static const uint8_t ops[] = {FOLDS(FOLD_OP)};
+    return ops[fold.kind];
+}
 
 FOLD_INLINE size_t fold_field_count(Fold fold) {
-    if (fold.kind == FOLD_SUM || fold.kind == FOLD_PRODUCT) return is_float(fold.component) ? 2 : 1;
-    return fold.kind == FOLD_MOMENTS ? 4 : fold.kind >= FOLD_ARGMIN ? 2 : 1;
+#define FOLD_FIELDS(KIND, OP, of_integers, of_floats) {of_integers, of_floats},
+    static const uint8_t counts[][2] = {FOLDS(FOLD_FIELDS)};
+    return counts[fold.kind][is_float(fold.component)];
 }
+
+FOLD_INLINE bool fold_sums_floats(Fold fold) { return fold.kind == FOLD_SUM && is_float(fold.component); }
+FOLD_INLINE bool fold_multiplies_floats(Fold fold) { return fold.kind == FOLD_PRODUCT && is_float(fold.component); }
+FOLD_INLINE bool fold_finds_position(Fold fold) { return fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX; }
+/* Whether it is one value, which its primitive combines. */
+FOLD_INLINE bool fold_is_plain(Fold fold) { return fold_field_count(fold) == 1; }
 
 /* How many it needs if all are of 64 bits, in which a sum of f32 loses nothing worth keeping. */
 FOLD_INLINE size_t fold_wide_field_count(Fold fold) {
@@ -38,16 +57,15 @@ FOLD_INLINE size_t fold_wide_field_count(Fold fold) {
 }
 
 FOLD_INLINE Component fold_field_component(Fold fold, size_t field) {
-    return field == 1 && (fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX) ? I64 : fold.component;
+    return field == 1 && (fold_finds_position(fold) || fold.kind == FOLD_LAST) ? I64 : fold.component;
 }
 
 FOLD_INLINE Accumulator fold_identity(Fold fold) {
     Accumulator identity = {0};
     Component component = fold.component;
-    int64_t highest = component == I64 ? INT64_MAX : component == I32 ? INT32_MAX : UINT32_MAX;
     if (fold.kind == FOLD_PRODUCT) identity.field[0] = is_float(component) ? (Scalar){.real = 1} : (Scalar){.whole = 1};
-    if (fold.kind == FOLD_MIN) identity.field[0].whole = highest;
-    if (fold.kind == FOLD_MAX) identity.field[0].whole = component == U32 ? 0 : -highest - 1;
+    if (fold.kind == FOLD_MIN) identity.field[0].whole = component_highest(component);
+    if (fold.kind == FOLD_MAX) identity.field[0].whole = component_lowest(component);
     if ((fold.kind == FOLD_MIN || fold.kind == FOLD_MAX) && is_float(component)) identity.field[0].real = NAN;
     return identity;
 }
@@ -55,65 +73,70 @@ FOLD_INLINE Accumulator fold_identity(Fold fold) {
 /* The accumulator of one value, at a position from 1. An f32 is small enough to serve as a product's fraction. */
 FOLD_INLINE Accumulator fold_single(Fold fold, Scalar value, size_t position) {
     if (fold.kind == FOLD_MOMENTS) return (Accumulator){{{.real = 1}, value}};
-    Accumulator single = {{value, {.whole = fold.kind >= FOLD_ARGMIN ? (int64_t)position : 0}}};
+    Accumulator single = {{value, {.whole = fold_finds_position(fold) ? (int64_t)position : fold.kind == FOLD_LAST}}};
     if (fold_multiplies_floats(fold) && fold.component == F64) product_set(single.field, value.real, 0);
     return single;
 }
 
+/* Combines a value with what has been folded so far, which wins a tie. T is their C type, and is unsigned for a sum or
+ * a product of integers. */
+#define FOLD_COMBINE(op, T, folded, value) \
+    ((op) == OP_ADD        ? (T)((folded) + (value)) \
+     : (op) == OP_MULTIPLY ? (T)((folded) * (value)) \
+     : (op) == OP_MIN      ? (T)(LESSER_NUMBER(value, folded)) \
+                           : (T)(GREATER_NUMBER(value, folded)))
+
 /* Whether `a` is strictly the better extreme. Any number is better than NaN. It has no branches, so that loops of it
  * can be vectorised. */
 FOLD_INLINE bool fold_beats(Fold fold, Scalar a, Scalar b) {
-    bool least = fold.kind == FOLD_MIN || fold.kind == FOLD_ARGMIN;
+    bool least = fold_op(fold) == OP_MIN;
     if (!is_float(fold.component)) return least ? a.whole < b.whole : a.whole > b.whole;
     return (least ? a.real < b.real : a.real > b.real) | ((b.real != b.real) & (a.real == a.real));
 }
 
-FOLD_INLINE void fold_replace(bool real, Scalar *a, Scalar b, bool condition) {
-    if (real)
-        a->real = condition ? b.real : a->real;
+FOLD_INLINE void fold_replace(Fold fold, Scalar *a, const Scalar *b, bool condition) {
+    if (is_float(fold.component))
+        a[0].real = condition ? b[0].real : a[0].real;
     else
-        a->whole = condition ? b.whole : a->whole;
+        a[0].whole = condition ? b[0].whole : a[0].whole;
+    a[1].whole = condition ? b[1].whole : a[1].whole;
 }
 
-FOLD_INLINE void fold_merge_positions(Fold fold, Scalar *a, const Scalar *b) {
-    bool earlier = b[1].whole < a[1].whole, better = fold_beats(fold, *b, *a), worse = fold_beats(fold, *a, *b);
-    bool wins = (b[1].whole != 0) & ((a[1].whole == 0) | better | (earlier & !worse));
-    fold_replace(is_float(fold.component), &a[0], b[0], wins);
-    fold_replace(false, &a[1], b[1], wins);
-}
-
-FOLD_INLINE void fold_merge_moments(Scalar *a, const Scalar *b) {
-    if (b[0].real == 0) return;
-    if (a[0].real == 0) a[1] = b[1];
-    double count = b[0].real, shift = b[1].real - a[1].real;
-    a[0].real += count;
-    a[2].real += b[2].real + count * shift;
-    a[3].real += b[3].real + shift * (2 * b[2].real + count * shift);
+FOLD_INLINE void fold_merge_plain(Fold fold, Scalar *a, Scalar b) {
+    Op op = fold_op(fold);
+    if (is_float(fold.component))
+        a->real = FOLD_COMBINE(op, double, a->real, b.real);
+    else if (op == OP_MIN || op == OP_MAX)
+        a->whole = op == OP_MIN ? LESSER_NUMBER(b.whole, a->whole) : GREATER_NUMBER(b.whole, a->whole);
+    else
+        a->whole = (int64_t)FOLD_COMBINE(op, uint64_t, (uint64_t)a->whole, (uint64_t)b.whole);
 }
 
 FOLD_INLINE void fold_merge(Fold fold, Accumulator *into, const Accumulator *next) {
     Scalar *a = into->field;
     const Scalar *b = next->field;
-    bool real = is_float(fold.component);
+    if (fold_is_plain(fold)) {
+        fold_merge_plain(fold, a, *b);
+        return;
+    }
     switch ((FoldKind)fold.kind) {
-    case FOLD_SUM:
-        if (real)
-            sum_add(a, b);
-        else
-            a->whole = (int64_t)((uint64_t)a->whole + (uint64_t)b->whole);
-        break;
-    case FOLD_PRODUCT:
-        if (real)
-            product_set(a, a[0].real * b[0].real, a[1].real + b[1].real);
-        else
-            a->whole = (int64_t)((uint64_t)a->whole * (uint64_t)b->whole);
-        break;
     case FOLD_MIN:
-    case FOLD_MAX: fold_replace(real, a, *b, fold_beats(fold, *b, *a)); break;
+    case FOLD_MAX: break;
+    case FOLD_SUM: sum_add(&a[0].real, &a[1].real, b[0].real, b[1].real); break;
+    case FOLD_PRODUCT: product_set(a, a[0].real * b[0].real, a[1].real + b[1].real); break;
     case FOLD_ARGMIN:
-    case FOLD_ARGMAX: fold_merge_positions(fold, a, b); break;
-    case FOLD_MOMENTS: fold_merge_moments(a, b); break;
+    case FOLD_ARGMAX:
+        fold_replace(fold, a, b,
+                     position_wins(fold_beats(fold, *b, *a), fold_beats(fold, *a, *b), b[1].whole, a[1].whole));
+        break;
+    case FOLD_LAST: fold_replace(fold, a, b, b[1].whole != 0); break;
+    case FOLD_MOMENTS:
+        moments_merge(&a[0].real, &a[1].real, &a[2].real, &a[3].real,
+                      (double[]){b[0].real, b[1].real, b[2].real, b[3].real});
+        break;
     }
 }
+
+FOLD_INLINE double sum_total(const Scalar *sum) { return sum[0].real + sum_correction(sum[1].real); }
 
 #endif

@@ -4,6 +4,13 @@
 
 #include "ir/kernel.h"
 
+typedef struct {
+    char text[16];
+} ArrayName;
+
+/* Such as in0, table0 or out0: each kind is numbered by itself. */
+ArrayName kernel_array_name(const Kernel *kernel, uint32_t number);
+
 void kernel_list(const Kernel *kernel, Buffer *out);
 
 #endif

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "ir/address.h"
+#include "ir/loop.h"
 #include "ir/verify.h"
 
 /* Shared and constant instructions take no room, so this is what bounds the time. */
@@ -12,8 +14,8 @@ typedef struct {
     Writer *writer;
     Lowered *lowered;
     size_t steps;
-    Outline outline;  /* of the call */
-    uint32_t *tables; /* each variable's number among them */
+    const Scope *scope;
+    uint32_t *indexed; /* for each variable, the kernel's array by which it is indexed */
 } Lowering;
 
 /* A graph being lowered. A built-in's body is lowered above its caller in the same lists, and then dropped. */
@@ -47,50 +49,12 @@ static void lower_call(Lowering *lowering, Frame frame, const Node *node, Ref *p
     lowered->refs.count = refs_before;
 }
 
-static Ref write_step(Writer *writer, Instruction instruction, const Ref *operands, size_t count) {
-    instruction.count = (uint8_t)count;
-    for (size_t i = 0; i < count; i++) instruction.operands[i] = operands[i];
-    instruction.source = writer->code->instructions.items[operands[count - 1]].component;
-    return write_instruction(writer, instruction);
-}
-
-static Ref write_extent(Writer *writer, Component component, uint32_t slot, uint32_t axis) {
-    return write_instruction(writer,
-                             (Instruction){.op = OP_EXTENT, .component = component, .slot = slot, .part = axis});
-}
-
-/* The stride is found without the call's rank, which emitted source does not know. */
-static Ref write_position(const Lowering *lowering, Component to, uint32_t axis) {
-    Writer *writer = lowering->writer;
-    Component component = lowering->outline.long_count || to == I64 ? I64 : I32;
-    Ref position = write_instruction(writer, (Instruction){.op = OP_POSITION, .component = component});
-    if (!axis || lowering->outline.rank == 1) return write_conversion(writer, position, to);
-    Ref stride = write_extent(writer, component, 0, 0), length = 0;
-    for (uint32_t i = 1; i <= axis; i++)
-        stride = write_op(writer, OP_FLOOR_DIVIDE, component,
-                          (Ref[]){stride, length = write_extent(writer, component, 0, i)}, 2);
-    Instruction coordinate = {
-        .op = OP_COORDINATE, .component = component, .slot = axis == lowering->outline.rank, .part = axis};
-    return write_conversion(writer, write_step(writer, coordinate, (Ref[]){position, stride, length}, 3), to);
-}
-
-static Ref write_gather(Writer *writer, Component component, uint32_t table, unsigned part, Ref offset) {
-    return write_step(writer, (Instruction){.op = OP_GATHER, .component = component, .slot = table, .part = part},
-                      &offset, 1);
-}
-
-static Ref write_broadcast_offset(const Lowering *lowering, unsigned spans) {
-    Writer *writer = lowering->writer;
-    Component component = lowering->outline.long_count ? I64 : I32;
-    Ref zero = write_constant(writer, component, (Scalar){0}), offset = zero;
-    for (uint32_t axis = 1; spans; axis++, spans >>= 1) {
-        if (!(spans & 1)) continue;
-        Ref length = write_extent(writer, component, 0, axis);
-        if (offset != zero) offset = write_op(writer, OP_MULTIPLY, component, (Ref[]){offset, length}, 2);
-        offset = write_op(writer, OP_OFFSET, component,
-                          (Ref[]){offset, write_position(lowering, component, axis), length}, 3);
-    }
-    return offset;
+static void lower_element(Lowering *lowering, Frame frame, const Node *node, Ref *parts) {
+    Ref indices[LIMIT_AXES];
+    for (uint32_t i = 0; i < node->count; i++)
+        indices[i] = ref_of(lowering, frame, graph_operands(frame.graph, node)[i], 0);
+    write_indexed_loads(lowering->writer, &lowering->scope->bindings[node->index], lowering->indexed[node->index],
+                        indices, node->count, parts);
 }
 
 static Ref lower_end(Lowering *lowering, Frame frame, const Node *end) {
@@ -99,25 +63,23 @@ static Ref lower_end(Lowering *lowering, Frame frame, const Node *end) {
     for (uint32_t i = 0; i < end->count / 2; i++) {
         Type type = frame.graph->nodes.items[states[i]].type;
         for (unsigned part = 0; part < shape_count(type.shape); part++) {
-            Ref refs[] = {previous, ref_of(lowering, frame, states[i], part), ref_of(lowering, frame, nexts[i], part)};
-            previous = write_step(lowering->writer, (Instruction){.op = OP_NEXT, .component = type.component}, refs, 3);
+            Ref state = ref_of(lowering, frame, states[i], part);
+            previous = loop_write_next(lowering->writer, previous, state, ref_of(lowering, frame, nexts[i], part));
         }
     }
     NodeId head = graph_operands(frame.graph, &frame.graph->nodes.items[states[0]])[0];
-    return write_step(lowering->writer, (Instruction){.op = OP_END},
-                      (Ref[]){ref_of(lowering, frame, head, 0), previous}, 2);
+    return loop_write_end(lowering->writer, ref_of(lowering, frame, head, 0), previous);
 }
 
 static Ref lower_loop_part(Lowering *lowering, Frame frame, const Node *node, const Ref *refs, unsigned part) {
-    static const Op ops[] = {
-        [NODE_HEAD] = OP_LOOP, [NODE_STATE] = OP_STATE, [NODE_WHILE] = OP_WHILE, [NODE_FINAL] = OP_FINAL};
-    Instruction step = {
-        .op = ops[node->kind], .component = node->type.component, .slot = lowering->writer->code->instructions.count};
-    if (node->kind != NODE_FINAL) return write_step(lowering->writer, step, refs, 2);
+    Writer *writer = lowering->writer;
+    if (node->kind == NODE_HEAD) return loop_write_head(writer, refs[0], refs[1]);
+    if (node->kind == NODE_STATE) return loop_write_state(writer, refs[0], refs[1]);
+    if (node->kind == NODE_WHILE) return loop_write_test(writer, refs[0], refs[1]);
     const NodeId *states = graph_operands(frame.graph, &frame.graph->nodes.items[graph_operands(frame.graph, node)[0]]);
-    step.slot = part;
-    for (uint32_t i = 0; i < node->index; i++) step.slot += shape_count(frame.graph->nodes.items[states[i]].type.shape);
-    return write_step(lowering->writer, step, refs, 1);
+    uint32_t state = part;
+    for (uint32_t i = 0; i < node->index; i++) state += shape_count(frame.graph->nodes.items[states[i]].type.shape);
+    return loop_write_final(writer, refs[0], state, node->type.component);
 }
 
 static Ref lower_part(Lowering *lowering, Frame frame, const Node *node, unsigned part) {
@@ -131,12 +93,10 @@ static Ref lower_part(Lowering *lowering, Frame frame, const Node *node, unsigne
     case NODE_NAMED: return ref_of(lowering, frame, operands[0], part);
     case NODE_CONSTRUCT: return ref_of(lowering, frame, operands[part], 0);
     case NODE_COMPONENT: return ref_of(lowering, frame, operands[0], node->index);
-    case NODE_POSITION: return write_position(lowering, component, node->axis);
-    case NODE_EXTENT: return write_extent(writer, component, 0, node->axis);
-    case NODE_LENGTH: return write_extent(writer, component, 1 + lowering->tables[node->index], node->axis);
-    case NODE_ELEMENT:
-        return write_gather(writer, component, lowering->tables[node->index], part,
-                            ref_of(lowering, frame, operands[0], 0));
+    case NODE_POSITION: return write_index(writer, lowering->scope, component, node->axis);
+    case NODE_EXTENT: return write_extent(writer, component, OF_CALL, node->axis);
+    case NODE_LENGTH:
+        return write_extent(writer, component, OF_FIRST_ARRAY + lowering->indexed[node->index], node->axis);
     case NODE_END: return lower_end(lowering, frame, node);
     default:
         for (uint32_t i = 0; i < node->count; i++) refs[i] = ref_of(lowering, frame, operands[i], part);
@@ -155,6 +115,8 @@ static void lower_nodes(Lowering *lowering, Frame frame) {
         Ref parts[MOST_COMPONENTS] = {0};
         if (node->kind == NODE_CALL)
             lower_call(lowering, frame, node, parts);
+        else if (node->kind == NODE_ELEMENT)
+            lower_element(lowering, frame, node, parts);
         else
             for (unsigned i = 0; i < count; i++) parts[i] = lower_part(lowering, frame, node, i);
         if (status->code == STATUS_ERROR && (node->op == OP_FIT || node->op == OP_FIT_BITS))
@@ -169,26 +131,20 @@ static void lower_nodes(Lowering *lowering, Frame frame) {
 
 static void lower_variables(Lowering *lowering, const Scope *scope, uint32_t *starts) {
     Writer *writer = lowering->writer;
-    for (uint32_t i = 0, inputs = 0, tables = 0, uniforms = 0; i < scope->names->entries.count; i++) {
+    for (uint32_t i = 0, arrays = 0, uniforms = 0; i < scope->names->entries.count; i++) {
         const Binding *binding = &scope->bindings[i];
-        starts[i] = lowering->lowered->refs.count;
-        lowering->tables[i] = tables;
-        for (unsigned part = 0; part < shape_count(binding->type.shape); part++) {
-            Instruction leaf = {.op = binding->kind == BINDING_ARRAY ? OP_LOAD : OP_UNIFORM,
-                                .component = binding->type.component};
-            if (binding->kind == BINDING_ARRAY) {
-                leaf.slot = inputs;
-                leaf.part = part;
-            }
-            if (binding->kind < BINDING_ARRAY) leaf.slot = uniforms++;
-            Ref ref = binding->kind == BINDING_BROADCAST
-                          ? write_gather(writer, leaf.component, tables, part,
-                                         write_broadcast_offset(lowering, binding->spans))
-                          : write_instruction(writer, leaf);
-            (void)LIST_PUSH(lowering->lowered->refs, ref, writer->status);
+        unsigned width = shape_count(binding->type.shape);
+        Ref parts[MOST_COMPONENTS] = {0};
+        if (binding->kind == BINDING_ARRAY)
+            write_loads(writer, scope, (Addressed){arrays++, binding->type, binding->bare}, parts);
+        for (unsigned part = 0; !binding_is_array(binding) && part < width; part++) {
+            Instruction uniform = {.op = OP_UNIFORM, .component = binding->type.component, .slot = uniforms++};
+            parts[part] = write_instruction(writer, uniform);
         }
-        inputs += binding->kind == BINDING_ARRAY;
-        tables += binding_is_table(binding);
+        if (binding->indexed) lowering->indexed[i] = arrays++;
+        starts[i] = lowering->lowered->refs.count;
+        for (unsigned part = 0; part < width; part++)
+            (void)LIST_PUSH(lowering->lowered->refs, parts[part], writer->status);
     }
 }
 
@@ -197,7 +153,7 @@ bool lower_graph(Writer *writer, const Graph *graph, const Scope *scope, Lowered
     size_t count = scope->names->entries.count;
     uint32_t *starts = NEW(uint32_t, 2 * count, writer->status);
     if (!starts) return false;
-    Lowering lowering = {writer, lowered, 0, scope->outline, starts + count};
+    Lowering lowering = {.writer = writer, .lowered = lowered, .scope = scope, .indexed = starts + count};
     lower_variables(&lowering, scope, starts);
     lower_nodes(&lowering, (Frame){graph, 0, starts});
     free(starts);
@@ -209,20 +165,24 @@ void lowered_free(Lowered *lowered) {
     free(lowered->refs.items);
 }
 
-bool lower_expr(Library *library, Expr *root, const Scope *scope, Code *code, Type *types, Status *status) {
+void lowered_set_results(const Lowered *lowered, const Graph *graph, Code *code, Status *status) {
+    for (uint32_t i = 0; i < graph->results.count; i++)
+        for (unsigned part = 0; part < shape_count(graph_result_type(graph, i).shape); part++)
+            (void)LIST_PUSH(code->results, lowered_refs(lowered, graph->results.items[i])[part], status);
+}
+
+bool lower_expr(Library *library, Expr *root, const Scope *scope, Writer *writer, Type *types) {
+    Status *status = writer->status;
     Graph graph = {0};
-    Writer writer;
     Lowered lowered = {0};
-    if (writer_open(&writer, code, status) && check_expr(library, root, scope, &graph, status) &&
-        lower_graph(&writer, &graph, scope, &lowered))
+    if (check_expr(library, root, scope, &graph, status) && lower_graph(writer, &graph, scope, &lowered)) {
         for (uint32_t i = 0; i < graph.results.count; i++) {
             types[i] = graph_result_type(&graph, i);
             types[i].untyped &= scope->evaluating && scope_is_untyped(scope);
-            for (unsigned part = 0; part < shape_count(types[i].shape); part++)
-                (void)LIST_PUSH(code->results, lowered_refs(&lowered, graph.results.items[i])[part], status);
         }
+        lowered_set_results(&lowered, &graph, writer->code, status);
+    }
     lowered_free(&lowered);
-    writer_close(&writer);
     graph_free(&graph);
-    return code_verify_pass(code, "lowering", false, status);
+    return code_verify_pass(writer->code, "lowering", false, status);
 }

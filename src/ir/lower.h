@@ -15,13 +15,15 @@ static inline const Ref *lowered_refs(const Lowered *lowered, NodeId id) {
     return lowered->refs.items + lowered->starts.items[id];
 }
 
-/* Inputs, tables and the components of values are each numbered in the order of their bindings. The caller frees
- * `lowered`, whatever happens. */
+/* Arrays and the components of values are each numbered in the order of their bindings. One that stands bare and is
+ * indexed too counts twice. The caller frees `lowered`, whatever happens. */
 bool lower_graph(Writer *writer, const Graph *graph, const Scope *scope, Lowered *lowered);
 void lowered_free(Lowered *lowered);
+/* Makes the code's results all the components of the graph's, in order. */
+void lowered_set_results(const Lowered *lowered, const Graph *graph, Code *code, Status *status);
 
-/* Checks and lowers an expression. The code's results are all the components of its results, in order;
- * `types`, with room for LIMIT_RESULTS, gets their types. The caller frees the code, whatever happens. */
-bool lower_expr(Library *library, Expr *root, const Scope *scope, Code *code, Type *types, Status *status);
+/* Checks and lowers an expression, and sets the results of the writer's code. `types`, with room for LIMIT_RESULTS,
+ * gets their types. */
+bool lower_expr(Library *library, Expr *root, const Scope *scope, Writer *writer, Type *types);
 
 #endif

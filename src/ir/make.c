@@ -1,86 +1,142 @@
 #include "ir/make.h"
 
+#include "ir/address.h"
 #include "ir/lower.h"
 #include "ir/passes.h"
 
-static Ref append_conversion(Code *code, Ref operand, Component to, Status *status) {
-    Component from = code->instructions.items[operand].component;
-    if (from == F16 && to != F32)
-        return append_conversion(code, append_conversion(code, operand, F32, status), to, status);
-    Instruction conversion = {.op = OP_CONVERT, .component = to, .source = from, .count = 1, .operands = {operand}};
-    return from != to && LIST_PUSH(code->instructions, conversion, status) ? code->instructions.count - 1 : operand;
+/* Turns the values that lowering gives into a kernel's results. */
+typedef struct {
+    Kernel *kernel;
+    Writer *writer;
+    const Scope *scope;
+    KernelOptions options;
+} Maker;
+
+static void add_array(Maker *maker, Type type, Access access, KernelArray array) {
+    array.type = type_of(access.flags & ACCESS_SPLIT ? SCALAR : type.shape, type.component);
+    array.scale = access.flags & ACCESS_BY_COMPONENT ? 1 : (uint8_t)shape_count(type.shape);
+    array.is_streamed = !array.is_indexed && !(access.flags & ACCESS_STRIDED);
+    (void)LIST_PUSH(maker->kernel->arrays, array, maker->writer->status);
 }
 
-static void add_sink(Kernel *kernel, Type type, Sink sink, Status *status) {
+static bool add_inputs(Maker *maker) {
+    for (uint32_t i = 0; i < maker->scope->names->entries.count; i++) {
+        const Binding *binding = &maker->scope->bindings[i];
+        if (binding->kind == BINDING_ARRAY) add_array(maker, binding->type, binding->bare, (KernelArray){0});
+        if (binding->indexed) add_array(maker, binding->type, binding->by_index, (KernelArray){.is_indexed = true});
+    }
+    uint32_t count = maker->kernel->input_count = maker->kernel->arrays.count;
+    if (count > LIMIT_INPUTS)
+        status_fail(maker->writer->status, "%u input arrays are past the limit of %d for one kernel", count,
+                    LIMIT_INPUTS);
+    return status_ok(maker->writer->status);
+}
+
+static void add_output(Maker *maker, Type type, Access access, const Ref *parts) {
+    Kernel *kernel = maker->kernel;
+    Ref stores[MOST_COMPONENTS];
+    write_stores(maker->writer, maker->scope, (Addressed){kernel->arrays.count, type, access}, parts, stores);
+    add_array(maker, type, access, (KernelArray){.is_written = true});
+    for (unsigned i = 0; i < shape_count(type.shape); i++)
+        (void)LIST_PUSH(kernel->code.results, stores[i], maker->writer->status);
+}
+
+static Access access_of_output(const Maker *maker, size_t i) {
+    return maker->options.outputs ? maker->options.outputs[i] : (Access){0};
+}
+
+static void add_sink(Maker *maker, Type stored, const Ref *parts, Sink sink) {
     sink.type.untyped = false;
-    (void)(LIST_PUSH(kernel->outputs, type, status) && LIST_PUSH(kernel->sinks, sink, status));
+    sink.rank = access_of_output(maker, maker->kernel->sinks.count).rank;
+    add_output(maker, stored, (Access){0}, parts);
+    (void)LIST_PUSH(maker->kernel->sinks, sink, maker->writer->status);
 }
 
-/* Replaces the code's `count` results by what each fold takes. A guide stays after them. */
-static bool add_folds(Kernel *kernel, const Type *types, size_t count, KernelOptions options, Status *status) {
-    if (options.op_count != 1 && count != 1 && options.op_count != count)
-        return status_fail(status, "there are %zu ops for %zu results", options.op_count, count);
-    Code *code = &kernel->code;
-    Ref *results = code->results.items, *parts = results, last = results[code->results.count - 1];
-    code->results = (__typeof__(code->results)){0};
+static void add_fold(Maker *maker, size_t number, Reduction op, Type type, const Ref *values) {
+    Kernel *kernel = maker->kernel;
+    Writer *writer = maker->writer;
+    Fold fold;
+    Ref parts[MOST_COMPONENTS];
+    if (!reduction_fold(op, type, &fold, writer->status)) return;
+    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+        parts[i] = type.component == F16 ? write_conversion(writer, values[i], F32) : values[i];
+        if (reduction_is(op, FOLDS_TRUTH)) parts[i] = write_conversion(writer, parts[i], BOOL);
+        parts[i] = write_conversion(writer, parts[i], fold.component);
+        if (kernel->pattern) continue;
+        (void)LIST_PUSH(kernel->code.results, parts[i], writer->status);
+        (void)LIST_PUSH(kernel->folds, fold, writer->status);
+    }
+    if (!kernel->pattern) return;
+    Sink sink = {.op = op, .fold = fold, .source = type.component};
+    sink.type = maker->options.sinks ? maker->options.sinks[number] : reduction_type(op, type);
+    add_sink(maker, type_of(type.shape, fold.component), parts, sink);
+}
+
+/* `count` leaves out a guide. */
+static void add_results(Maker *maker, const Type *types, size_t count, const Ref *values, const Ref *guide) {
+    KernelOptions options = maker->options;
+    if (options.ops && options.op_count != 1 && count != 1 && options.op_count != count) {
+        status_fail(maker->writer->status, "there are %zu ops for %zu results", options.op_count, count);
+        return;
+    }
     for (size_t i = 0; i < reduced_count(options.op_count, count); i++) {
         Type type = types[reduced_index(count, i)];
-        Fold fold;
-        bool by_truth;
-        Reduction op = options.ops[reduced_index(options.op_count, i)];
-        if (!reduction_fold(op, type, &fold, &by_truth, status)) break;
-        for (unsigned part = 0; part < shape_count(type.shape); part++) {
-            Ref ref = by_truth ? append_conversion(code, parts[part], BOOL, status) : parts[part];
-            ref = append_conversion(code, ref, fold.component, status);
-            (void)(LIST_PUSH(code->results, ref, status) &&
-                   (options.pattern || LIST_PUSH(kernel->folds, fold, status)));
-        }
-        if (options.pattern)
-            add_sink(kernel, type_of(type.shape, fold.component),
-                     (Sink){options.sinks ? options.sinks[i] : reduction_type(op, type), op, fold}, status);
-        if (count > 1) parts += shape_count(type.shape);
+        if (options.ops)
+            add_fold(maker, i, options.ops[reduced_index(options.op_count, i)], type, values);
+        else if (options.pattern)
+            add_sink(maker, type, values, (Sink){.type = type});
+        else
+            add_output(maker, type, access_of_output(maker, i), values);
+        if (count > 1) values += shape_count(type.shape);
     }
-    if (pattern_guide(options.pattern)) (void)LIST_PUSH(code->results, last, status);
-    free(results);
-    return status_ok(status);
+    if (maker->scope->guide) add_output(maker, types[count], (Access){0}, guide);
 }
 
-static bool add_inputs(Kernel *kernel, const Scope *scope, const Code *prologue, Status *status) {
+/* Without a prologue, the values and the extents are themselves the uniforms. */
+static void take_leaves_as_uniforms(Kernel *kernel, const Scope *scope, Status *status) {
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
-        Type type = type_of(scope->bindings[i].type.shape, scope->bindings[i].type.component);
-        if (binding_is_table(&scope->bindings[i])) (void)LIST_PUSH(kernel->tables, type, status);
-        if (scope->bindings[i].kind == BINDING_ARRAY)
-            (void)LIST_PUSH(kernel->inputs, type, status);
-        else if (!prologue && scope->bindings[i].kind < BINDING_ARRAY)
-            for (unsigned part = 0; part < shape_count(type.shape); part++)
-                (void)LIST_PUSH(kernel->uniforms, type.component, status);
+        Type type = scope->bindings[i].type;
+        for (unsigned part = 0; !binding_is_array(&scope->bindings[i]) && part < shape_count(type.shape); part++)
+            (void)LIST_PUSH(kernel->uniforms, type.component, status);
     }
+    for (uint32_t i = 0; i < kernel->code.instructions.count; i++) {
+        Instruction *leaf = &kernel->code.instructions.items[i];
+        if (leaf->op != OP_EXTENT) continue;
+        (void)LIST_PUSH(kernel->extents, *leaf, status);
+        *leaf = (Instruction){.op = OP_UNIFORM, .component = leaf->component, .slot = kernel->uniforms.count};
+        (void)LIST_PUSH(kernel->uniforms, leaf->component, status);
+    }
+}
+
+static bool add_uniforms(Kernel *kernel, const Scope *scope, const Code *prologue, Status *status) {
+    if (!prologue) take_leaves_as_uniforms(kernel, scope, status);
     for (uint32_t i = 0; prologue && i < prologue->results.count; i++)
         (void)LIST_PUSH(kernel->uniforms, prologue->instructions.items[prologue->results.items[i]].component, status);
-    for (Instruction *leaf = kernel->code.instructions.items, *end = leaf + kernel->code.instructions.count; leaf < end;
-         leaf++)
-        if (leaf->op == OP_EXTENT && LIST_PUSH(kernel->extents, *leaf, status) &&
-            LIST_PUSH(kernel->uniforms, leaf->component, status))
-            *leaf = (Instruction){.op = OP_UNIFORM, .component = leaf->component, .slot = kernel->uniforms.count - 1};
-    if (kernel->inputs.count + kernel->tables.count > LIMIT_INPUTS)
-        status_fail(status, "%u input arrays are past the limit of %d for one kernel",
-                    kernel->inputs.count + kernel->tables.count, LIMIT_INPUTS);
     return status_ok(status);
 }
 
 bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions options, Kernel *kernel,
                  Code *prologue, Type *types, Status *status) {
     Code *code = &kernel->code;
-    size_t count = expr_result_count(root) - (scope->guide != GUIDE_NONE);
-    *kernel = (Kernel){.pattern = options.pattern};
-    if (!lower_expr(library, root, scope, code, types, status)) return false;
-    if (options.ops)
-        add_folds(kernel, types, count, options, status);
-    else if (options.pattern)
-        for (size_t i = 0; i < count; i++) add_sink(kernel, types[i], (Sink){.type = types[i]}, status);
-    else
-        for (size_t i = 0; i < count; i++) (void)LIST_PUSH(kernel->outputs, types[i], status);
-    if (scope->guide) (void)LIST_PUSH(kernel->outputs, types[count], status);
-    return status_ok(status) && code_prune(code, status) && (!prologue || code_hoist(code, prologue, status)) &&
-           (!options.fuse || code_fuse(code, prologue, status)) && add_inputs(kernel, scope, prologue, status);
+    Writer writer;
+    Maker maker = {.kernel = kernel, .writer = &writer, .scope = scope, .options = options};
+    *kernel = (Kernel){.pattern = options.pattern, .variant = options.variant};
+    if (writer_open(&writer, code, status) && lower_expr(library, root, scope, &writer, types) && add_inputs(&maker)) {
+        Ref *values = code->results.items, *last = values + code->results.count - 1;
+        code->results = (__typeof__(code->results)){0};
+        add_results(&maker, types, expr_result_count(root) - (scope->guide != GUIDE_NONE), values, last);
+        free(values);
+    }
+    writer_close(&writer);
+    if (!status_ok(status) || !code_prune(code, status)) return false;
+    if (prologue && !code_hoist(code, prologue, status)) return false;
+    if (options.fuse && !code_fuse(code, prologue, status)) return false;
+    return add_uniforms(kernel, scope, prologue, status);
+}
+
+bool code_make(Library *library, Expr *root, const Scope *scope, Code *code, Type *types, Status *status) {
+    Writer writer;
+    if (writer_open(&writer, code, status)) lower_expr(library, root, scope, &writer, types);
+    writer_close(&writer);
+    return status_ok(status) && code_prune(code, status);
 }

@@ -14,7 +14,9 @@ typedef struct {
     size_t op_count;
     bool fuse; /* whether the device has a fused multiply-add */
     Pattern pattern;
-    const Type *sinks; /* the type of each, or NULL for the results' own */
+    unsigned variant;
+    const Type *sinks;     /* the type of each, or NULL for the results' own */
+    const Access *outputs; /* of each output or sink, or NULL if all are packed */
 } KernelOptions;
 
 /* Makes the kernel for an expression; `types` is as for lower_expr. With `prologue`, whatever is the same
@@ -23,5 +25,8 @@ typedef struct {
  * frees both, whatever happens. */
 bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions options, Kernel *kernel,
                  Code *prologue, Type *types, Status *status);
+
+/* The same for evaluation, whose code gives the results' components. */
+bool code_make(Library *library, Expr *root, const Scope *scope, Code *code, Type *types, Status *status);
 
 #endif

@@ -13,10 +13,6 @@ uint32_t *code_count_uses(const Code *code, Status *status) {
     return uses;
 }
 
-static void renumber(Instruction *instruction, const Ref *moved) {
-    for (unsigned i = 0; i < instruction->count; i++) instruction->operands[i] = moved[instruction->operands[i]];
-}
-
 static void move_instructions(Code *code, const Nest *nest) {
     Instruction *instructions = code->instructions.items;
     Instruction *before = memory_copy(instructions, nest->count * sizeof(Instruction), nest->status);
@@ -55,8 +51,7 @@ static bool drop_unused(Code *code, Status *status) {
     if (!moved) return false;
     for (uint32_t i = 0; i < code->instructions.count; i++) {
         if (!moved[i]) continue;
-        renumber(&code->instructions.items[i], moved);
-        code->instructions.items[kept] = code->instructions.items[i];
+        code->instructions.items[kept] = instruction_moved(code->instructions.items[i], moved);
         moved[i] = kept++;
     }
     code->instructions.count = kept;
@@ -97,8 +92,7 @@ static bool share_loops(Code *code, Status *status) {
     Table loops = {0};
     Ref *moved = writer_open(&writer, code, status) ? NEW(Ref, old.instructions.count, status) : NULL;
     for (uint32_t i = 0; moved && i < old.instructions.count && status_ok(status); i++) {
-        renumber(&old.instructions.items[i], moved);
-        moved[i] = write_instruction(&writer, old.instructions.items[i]);
+        moved[i] = write_instruction(&writer, instruction_moved(old.instructions.items[i], moved));
         if (old.instructions.items[i].op == OP_END && status_ok(status))
             moved[i] = first_like_loop(code, &loops, status);
     }
@@ -176,6 +170,11 @@ bool code_fuse(Code *code, const Code *prologue, Status *status) {
     return code_verify_pass(code, "fusing", true, status) && code_prune(code, status);
 }
 
+static bool stays_in_kernel(const Instruction *instruction) {
+    Op op = instruction->op;
+    return op == OP_POSITION || op == OP_LOOP || op_class(op) == OPS_MEMORY || instruction_is_check(instruction);
+}
+
 bool code_hoist(Code *code, Code *prologue, Status *status) {
     enum { VARIES = 1, CROSSES = 2 };
     Instruction *instructions = code->instructions.items;
@@ -187,8 +186,7 @@ bool code_hoist(Code *code, Code *prologue, Status *status) {
     }
     for (uint32_t i = 0; i < count; i++) {
         prologue->instructions.items[prologue->instructions.count++] = instructions[i];
-        Op op = instructions[i].op;
-        if (op == OP_LOAD || op == OP_POSITION || op == OP_LOOP || op == OP_GATHER) marks[i] = VARIES;
+        if (stays_in_kernel(&instructions[i])) marks[i] = VARIES;
         for (unsigned j = 0; j < instructions[i].count; j++) marks[i] |= marks[instructions[i].operands[j]] & VARIES;
         for (unsigned j = 0; marks[i] && j < instructions[i].count; j++) marks[instructions[i].operands[j]] |= CROSSES;
     }

@@ -1,35 +1,34 @@
 #include "ir/reduction.h"
 
-const char *const reduction_names[REDUCTION_COUNT] = {"sum",    "prod",   "min", "max", "mean", "variance",
-                                                      "argmin", "argmax", "any", "all", "count"};
+#define ROW(NAME, name, fold, takes, flags) {name, FOLD_##fold, takes, flags},
+const ReductionTraits reduction_traits[REDUCTION_COUNT] = {REDUCTIONS(ROW)};
 
+/* Integers are summed and multiplied in 64 bits. */
 static Fold fold_of(Reduction op, Component component) {
-    Component compared = component_computed(component), summed = is_float(component) ? compared : I64;
-    switch (op) {
-    case REDUCE_SUM: return (Fold){FOLD_SUM, summed};
-    case REDUCE_PROD: return (Fold){FOLD_PRODUCT, summed};
-    case REDUCE_MIN: return (Fold){FOLD_MIN, compared};
-    case REDUCE_MAX: return (Fold){FOLD_MAX, compared};
-    case REDUCE_MEAN: return (Fold){FOLD_SUM, component == I64 ? F64 : summed}; /* a sum of i64 could wrap */
-    case REDUCE_VARIANCE: return (Fold){FOLD_MOMENTS, F64};
-    case REDUCE_ARGMIN: return (Fold){FOLD_ARGMIN, compared};
-    case REDUCE_ARGMAX: return (Fold){FOLD_ARGMAX, compared};
-    default: return (Fold){FOLD_SUM, I64};
-    }
+    Fold fold = {reduction_traits[op].fold, component_computed(component)};
+    bool grows = fold.kind == FOLD_SUM || fold.kind == FOLD_PRODUCT;
+    if (grows && (!is_float(component) || reduction_is(op, FOLDS_TRUTH))) fold.component = I64;
+    /* A sum of i64 could wrap on its way to a mean. */
+    if (fold.kind == FOLD_MOMENTS || (op == REDUCE_MEAN && component == I64)) fold.component = F64;
+    return fold;
 }
 
-bool reduction_fold(Reduction op, Type type, Fold *fold, bool *by_truth, Status *status) {
+bool reduction_fold(Reduction op, Type type, Fold *fold, Status *status) {
+    Takes takes = reduction_traits[op].takes;
     *fold = fold_of(op, type.component);
-    *by_truth = op >= REDUCE_ANY;
-    bool ordered = op == REDUCE_MIN || op == REDUCE_MAX;
-    if (type.shape == SCALAR || op == REDUCE_SUM || op == REDUCE_MEAN || (ordered && is_vector(type.shape)))
-        return true;
-    return status_fail(status, "'%s' reduces scalars%s, not %s", reduction_names[op], ordered ? " and vectors" : "",
-                       type_name(type).text);
+    if (type.shape == SCALAR || takes == TAKES_ALL || (takes == TAKES_VECTORS && is_vector(type.shape))) return true;
+    return status_fail(status, "'%s' reduces scalars%s, not %s", reduction_name(op),
+                       takes == TAKES_VECTORS ? " and vectors" : "", type_name(type).text);
+}
+
+Scalar reduction_start(Reduction op, Component component) {
+    if (op != REDUCE_MIN && op != REDUCE_MAX) return fold_identity(fold_of(op, component)).field[0];
+    if (is_float(component)) return (Scalar){.real = op == REDUCE_MIN ? INFINITY : -INFINITY};
+    return (Scalar){.whole = op == REDUCE_MIN ? component_highest(component) : component_lowest(component)};
 }
 
 static Component result_component(Reduction op, Type type, Fold fold) {
-    if (op == REDUCE_MIN || op == REDUCE_MAX) return type.component;
+    if (op == REDUCE_MIN || op == REDUCE_MAX || op == REDUCE_SET) return type.component;
     if (op == REDUCE_ANY || op == REDUCE_ALL) return BOOL;
     if (op == REDUCE_ARGMIN || op == REDUCE_ARGMAX) return I64;
     return op == REDUCE_MEAN && !is_float(fold.component) ? F64 : fold.component;
@@ -40,7 +39,7 @@ Type reduction_type(Reduction op, Type type) {
 }
 
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result) {
-    if (!count && reduction_needs_elements(op)) return false;
+    if (!count && reduction_is(op, NEEDS_ELEMENTS)) return false;
     Fold fold = fold_of(op, type.component);
     result->type = reduction_type(op, type);
     for (unsigned i = 0; i < shape_count(type.shape); i++) {

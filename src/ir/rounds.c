@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "ir/loop.h"
 #include "ir/passes.h"
 #include "ir/verify.h"
 
@@ -50,44 +51,20 @@ typedef struct {
     Loop loops[1 + LIMIT_LOOP_DEPTH], *loop;
 } Counter;
 
-static const Instruction *written(const Counter *counter, Ref ref) {
-    return &counter->writer.code->instructions.items[ref];
-}
-
-static Ref write_part(Counter *counter, Instruction part) {
-    if (op_has_own_slot(part.op)) part.slot = counter->writer.code->instructions.count;
-    part.source = written(counter, part.operands[part.count - 1])->component;
-    return write_instruction(&counter->writer, part);
-}
-
-static Ref write_state(Counter *counter, Ref initial) {
-    return write_part(counter, (Instruction){OP_STATE, written(counter, initial)->component, .count = 2,
-                                             .operands = {counter->loop->head, initial}});
-}
-
-static Ref write_next(Counter *counter, Ref previous, Ref state, Ref value) {
-    return write_part(counter, (Instruction){OP_NEXT, written(counter, state)->component, .count = 3,
-                                             .operands = {previous, state, value}});
-}
-
-static Instruction renumbered(const Counter *counter, Ref at) {
-    Instruction instruction = counter->old[at];
-    for (unsigned i = 0; i < instruction.count; i++) instruction.operands[i] = counter->moved[instruction.operands[i]];
-    return instruction;
-}
-
 /* This and the next give the last instruction that they have dealt with. */
 static Ref open_loop(Counter *counter, Ref at) {
     Writer *writer = &counter->writer;
     Loop *loop = ++counter->loop;
-    *loop = (Loop){.head = counter->moved[at] = write_part(counter, renumbered(counter, at))};
+    const Ref *bounds = counter->old[at].operands;
+    *loop = (Loop){.head = counter->moved[at] =
+                       loop_write_head(writer, counter->moved[bounds[0]], counter->moved[bounds[1]])};
     for (; counter->old[at + 1].op == OP_STATE; at++, loop->states++)
-        counter->moved[at + 1] = write_state(counter, counter->moved[counter->old[at + 1].operands[1]]);
-    loop->count = counter->count = write_state(counter, counter->count);
-    loop->passed = loop->going = write_state(counter, loop[-1].passed);
+        counter->moved[at + 1] = loop_write_state(writer, loop->head, counter->moved[counter->old[at + 1].operands[1]]);
+    loop->count = counter->count = loop_write_state(writer, loop->head, counter->count);
+    loop->passed = loop->going = loop_write_state(writer, loop->head, loop[-1].passed);
     Ref within = write_op(writer, OP_LESS_EQUAL, BOOL, (Ref[]){loop->count, counter->limit}, 2);
     Ref goes = write_op(writer, OP_AND, BOOL, (Ref[]){loop->going, within}, 2);
-    loop->test = write_part(counter, (Instruction){OP_WHILE, BOOL, .count = 2, .operands = {loop->head, goes}});
+    loop->test = loop_write_test(writer, loop->head, goes);
     return at;
 }
 
@@ -103,11 +80,11 @@ static Ref close_loop(Counter *counter, Ref first) {
     Ref one = write_conversion(writer, loop->passed, counter->component);
     Ref count = write_op(writer, OP_ADD, counter->component, (Ref[]){counter->count, one}, 2);
     for (Ref at = first; at < end; at++)
-        previous = write_next(counter, previous, moved[counter->old[at].operands[1]], moved[at]);
-    previous = write_next(counter, write_next(counter, previous, loop->count, count), loop->going, loop->passed);
-    moved[end] = write_part(counter, (Instruction){OP_END, .count = 2, .operands = {loop->head, previous}});
-    counter->count = write_part(counter, (Instruction){OP_FINAL, counter->component, .count = 1,
-                                                       .operands = {moved[end]}, .slot = loop->states});
+        previous = loop_write_next(writer, previous, moved[counter->old[at].operands[1]], moved[at]);
+    previous = loop_write_next(writer, previous, loop->count, count);
+    previous = loop_write_next(writer, previous, loop->going, loop->passed);
+    moved[end] = loop_write_end(writer, loop->head, previous);
+    counter->count = loop_write_final(writer, moved[end], loop->states, counter->component);
     return end;
 }
 
@@ -123,7 +100,7 @@ static bool rewrite(const Code *code, uint64_t limit, bool probes, Code *out, St
             case OP_LOOP: at = open_loop(&counter, at); break;
             case OP_WHILE: counter.loop->passed = counter.moved[counter.old[at].operands[1]]; break;
             case OP_NEXT: at = close_loop(&counter, at); break;
-            default: counter.moved[at] = write_instruction(writer, renumbered(&counter, at));
+            default: counter.moved[at] = write_instruction(writer, instruction_moved(counter.old[at], counter.moved));
             }
         for (uint32_t i = 0; i < (probes ? 1 : code->results.count); i++)
             (void)LIST_PUSH(out->results, probes ? counter.count : counter.moved[code->results.items[i]], status);

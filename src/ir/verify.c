@@ -39,7 +39,9 @@ static const char *check_types(const Code *code, const Instruction *instruction)
     case OPS_LEAF: fits = true; break;
     case OPS_CONVERSION: fits = source == F16 ? component == F32 : component != F16 || is_float(source); break;
     case OPS_BITS: fits = component_size(source) == component_size(component) && !is_narrow(source); break;
-    case OPS_MEMORY: fits = is_index(source); break;
+    case OPS_MEMORY:
+        fits = is_index(operand_of(code, instruction, 0)->component) && operands_are(code, instruction, 1, component);
+        break;
     case OPS_CHOICE:
         fits = operand_of(code, instruction, 0)->component == BOOL && operands_are(code, instruction, 1, component);
         break;
@@ -58,6 +60,8 @@ static const char *check_instruction(const Code *code, Ref at) {
     if (instruction->count != op_traits[instruction->op].operands) return "has the wrong number of operands";
     for (unsigned i = 0; i < instruction->count; i++)
         if (instruction->operands[i] >= at) return "uses what does not come before it";
+    for (unsigned i = 0; i < instruction->count; i++)
+        if (operand_of(code, instruction, i)->op == OP_STORE) return "uses a store as a value";
     if (instruction->count && operand_of(code, instruction, instruction->count - 1)->component != instruction->source)
         return "has a source that is not its last operand's type";
     return check_types(code, instruction);

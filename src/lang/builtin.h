@@ -28,6 +28,7 @@ typedef enum {
     FORM_SELECT,
     FORM_BY_WIDTH, /* in a body: its first argument where that is of f32, and its second for f64 */
     FORM_ELEMENT,  /* a[i, ...] */
+    FORM_SAMPLE,
     FORM_LENGTH,
     FORM_DERIVATIVE,
     /* These differ from element to element, or from call to call, whatever their arguments. */
@@ -74,10 +75,14 @@ const Builtin *builtin_named(const char *name);
 static inline bool builtin_is_listed(const Builtin *row) { return row->name[0] != '.' && row->name[0] != '_'; }
 /* What a row of FORM_CAST converts to. */
 Component builtin_cast_component(const Builtin *row);
+/* Whether its first operand is a whole array. */
+static inline bool builtin_takes_array(const Builtin *row) {
+    return row->form == FORM_ELEMENT || row->form == FORM_SAMPLE || row->form == FORM_LENGTH;
+}
 /* The next row of the same name, or NULL. */
 const Builtin *builtin_next(const Builtin *row);
 
-enum { MOST_PARAMETERS = 5 };
+enum { MOST_PARAMETERS = 5, MOST_SAMPLED_AXES = 3 };
 
 typedef struct {
     const char *kind, *name; /* neither ends in a zero */

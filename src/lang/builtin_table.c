@@ -398,6 +398,7 @@ const Builtin builtin_table[] = {
 
     /* Position and indexing. */
     {".at", "a, i", .form = FORM_ELEMENT},
+    {"sample", "a, x", .form = FORM_SAMPLE},
     {"len", "a, axis", .form = FORM_LENGTH, .optional = true},
     {"size", "axis", .form = FORM_SIZE, .optional = true},
     {"index", "axis", .form = FORM_INDEX, .optional = true},

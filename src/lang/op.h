@@ -13,9 +13,9 @@
 #define LEAF_OPS(X) \
     X(CONSTANT, constant, 0) \
     X(UNIFORM, uniform, 0)   /* the same for every element of a call */ \
-    X(LOAD, load, 0)         /* a component of an array's element */ \
-    X(POSITION, position, 0) /* the element's, from 1 */ \
-    X(EXTENT, extent, 0)     /* the length of an axis, of the call or of an indexed array */
+    X(POSITION, position, 0) /* the element's, from 0, in the order in which the launch visits them */ \
+    X(EXTENT, extent, 0)     /* the length of an axis */ \
+    X(STRIDE, stride, 0)     /* the offset between neighbours along one */
 
 /* A loop is these, in this order, with what it computes before the test and before the first OP_NEXT. */
 #define LOOP_OPS(X) \
@@ -27,7 +27,8 @@
     X(FINAL, final, 1) /* (end): a state's last value */
 
 #define MEMORY_OPS(X) \
-    X(GATHER, gather, 1) /* (offset): a component of any element of an indexed array */
+    X(LOAD, load, 1)   /* (offset): a component of an array's element */ \
+    X(STORE, store, 2) /* (offset, value). Stores are a kernel's results, and come after all its loads */
 
 #define CONVERSION_OPS(X) \
     X(CONVERT, convert, 1) \
@@ -44,7 +45,7 @@
 
 #define ARITHMETIC_OPS(X) \
     X(OFFSET, offset, 3)               /* (base, index, length): base + clamp(index, 1, length) - 1 */ \
-    X(COORDINATE, coordinate, 3)       /* (position, stride, length): the position along one axis */ \
+    X(COORDINATE, coordinate, 3)       /* (position, stride, length): the position along one axis, from 0 */ \
     X(MULTIPLY_HIGH, multiply_high, 2) /* the upper half of a product of u32 */ \
     X(FMA, fma, 3)                     /* a*b + c, rounded once */ \
     X(FLOOR_DIVIDE, floor_divide, 2) X(REMAINDER, remainder, 2) X(ABS, abs, 1) X(MIN, min, 2) X(MAX, max, 2) \
@@ -57,7 +58,8 @@
 
 /* These give a bool. */
 #define COMPARISON_OPS(X) X(LESS, less, 2) X(LESS_EQUAL, less_equal, 2) X(GREATER, greater, 2) \
-    X(GREATER_EQUAL, greater_equal, 2) X(EQUAL, equal, 2) X(NOT_EQUAL, not_equal, 2)
+    X(GREATER_EQUAL, greater_equal, 2) X(EQUAL, equal, 2) X(NOT_EQUAL, not_equal, 2) \
+    X(INSIDE, inside, 2) /* (index, length): whether the index is from 1 to the length */
 
 /* Functions of floats that C's library has under the same name. Their rows leave the operands to the list. */
 #define LIBRARY_OPS_1(X) \

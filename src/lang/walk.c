@@ -73,8 +73,7 @@ static uint8_t role_of_operand(const Expr *expr, uint32_t operand, uint8_t own) 
     if (expr->kind == EXPR_UNUSED && !operand) return 0;
     if (expr->kind == EXPR_DERIVED && operand < expr->count - 1) return expr->origin->roles[operand];
     if (expr->kind == EXPR_NAMED || expr->kind == EXPR_UNUSED || expr->kind == EXPR_DERIVED) return own;
-    bool indexes =
-        expr->kind == EXPR_CALL && (expr->builtin->form == FORM_ELEMENT || expr->builtin->form == FORM_LENGTH);
+    bool indexes = expr->kind == EXPR_CALL && builtin_takes_array(expr->builtin);
     return indexes && !operand ? ROLE_TABLE : ROLE_VALUE;
 }
 

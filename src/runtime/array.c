@@ -1,10 +1,6 @@
 #include "runtime/array.h"
 
-#include <string.h>
-
 #include "base/limits.h"
-
-enum { WINDOW_BYTES = 64 << 10, STAGING_BYTES = 8 << 20 };
 
 /* A host's cap also counts what an array takes beside its elements: its records, and the heap's padding. */
 enum { OVERHEAD_BYTES = 384 };
@@ -33,6 +29,35 @@ void storage_destroy(Storage *storage) {
     free(storage);
 }
 
+Strides strides_packed(Type type, const Axes *axes) {
+    ptrdiff_t size = (ptrdiff_t)component_size(type.component);
+    Strides strides = {.part = size, .column = size * shape_side(type.shape)};
+    size_t stride = type_size(type);
+    for (unsigned i = axes->rank; i--; stride *= size_max(axes->at[i], 1)) strides.at[i] = (ptrdiff_t)stride;
+    return strides;
+}
+
+Lattice array_element_lattice(const Array *array) {
+    Lattice lattice = lattice_new(component_size(array->type.component));
+    for (unsigned i = 0; i < array->axes.rank; i++) lattice_add(&lattice, array->axes.at[i], array->strides.at[i]);
+    return lattice;
+}
+
+Lattice array_lattice(const Array *array) {
+    Shape shape = array->type.shape;
+    Lattice lattice = array_element_lattice(array);
+    if (is_matrix(shape)) lattice_add(&lattice, shape_side(shape), array->strides.column);
+    lattice_add(&lattice, is_matrix(shape) ? shape_side(shape) : shape_count(shape), array->strides.part);
+    return lattice;
+}
+
+void array_settle(Array *array) {
+    array->is_packed = true;
+    if (!array->axes.count) return;
+    Lattice lattice = array_lattice(array);
+    array->is_packed = lattice_is_packed(&lattice);
+}
+
 bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status) {
     *bytes = axes->count * type_size(type);
     return axes->count <= LIMIT_ARRAY_BYTES / type_size(type) ||
@@ -59,13 +84,17 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
     runtime->bytes += storage->bytes = bytes;
     runtime->library.budget.used += charge_for(bytes);
     runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
-    *array = (Array){storage, 0, *axes, type_of(type.shape, type.component)};
+    *array = (Array){.storage = storage,
+                     .type = type_of(type.shape, type.component),
+                     .is_packed = true,
+                     .axes = *axes,
+                     .strides = strides_packed(type, axes)};
     return true;
 }
 
-Array array_view(const Array *array, size_t first, const Axes *axes) {
+Array array_retain(const Array *array) {
     array->storage->references++;
-    return (Array){array->storage, array->offset + first * type_size(array->type), *axes, array->type};
+    return *array;
 }
 
 void array_free(Array *array) {
@@ -77,87 +106,6 @@ bool array_check(const Array *array, Status *status) {
     return !array_fate(array) || status_fail(status, "the array has been %s", array_fate(array));
 }
 
-static bool check_writable(const Array *array, Status *status) {
+bool array_check_writable(const Array *array, Status *status) {
     return array_check(array, status) && (!array->storage->read_only || status_fail(status, "the array is read-only"));
-}
-
-bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status) {
-    if (!array_check(array, status) || !count) return status_ok(status);
-    Device *device = array_engine(array)->device;
-    size_t size = type_size(array->type);
-    return device->methods->download(device, bytes, array_memory(array) + first * size, count * size, status);
-}
-
-bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status) {
-    if (!check_writable(array, status) || !count) return status_ok(status);
-    Storage *storage = array->storage;
-    Device *device = storage->engine->device;
-    size_t size = type_size(array->type), start = array->offset + first * size;
-    bool written = device->methods->upload(device, storage->memory + start, bytes, count * size, status);
-    if (written && start >= storage->window_start &&
-        start + count * size <= storage->window_start + storage->window_bytes)
-        memcpy(storage->window + (start - storage->window_start), bytes, count * size);
-    else
-        array_note_change(array);
-    return written;
-}
-
-static bool move_window(Storage *storage, size_t start, size_t size, Status *status) {
-    Device *device = storage->engine->device;
-    size_t span = WINDOW_BYTES / size * size; /* whole elements, so that none straddles its edge */
-    if (!storage->window && !(storage->window = memory_new(size_min(span, storage->bytes), 1, status))) return false;
-    storage->window_start = start - start % span;
-    size_t bytes = size_min(span, storage->bytes - storage->window_start);
-    bool read =
-        device->methods->download(device, storage->window, storage->memory + storage->window_start, bytes, status);
-    storage->window_bytes = read ? bytes : 0;
-    return read;
-}
-
-bool array_get(const Array *array, size_t index, Value *value, Status *status) {
-    if (!array_check(array, status)) return false;
-    Storage *storage = array->storage;
-    size_t size = type_size(array->type), start = array->offset + index * size;
-    char element[sizeof value->at];
-    const char *bytes = element;
-    if (storage->engine->device->is_host) {
-        bytes = storage->memory + start;
-    } else if (storage->exposed) {
-        if (!array_read(array, index, 1, element, status)) return false;
-    } else {
-        if (start - storage->window_start >= storage->window_bytes && !move_window(storage, start, size, status))
-            return false;
-        bytes = storage->window + (start - storage->window_start);
-    }
-    value_unpack(value, array->type, bytes);
-    return true;
-}
-
-bool array_zero(const Array *array, Status *status) {
-    if (!check_writable(array, status) || !array->axes.count) return status_ok(status);
-    Device *device = array_engine(array)->device;
-    array_note_change(array);
-    return device->methods->zero(device, array_memory(array), array_bytes(array), status);
-}
-
-static bool copy_through_host(const Array *to, const Array *from, Status *status) {
-    size_t step = size_min(STAGING_BYTES / type_size(from->type), from->axes.count);
-    void *staging = memory_new(step, type_size(from->type), status);
-    for (size_t first = 0; first < from->axes.count && status_ok(status); first += step) {
-        size_t count = size_min(step, from->axes.count - first);
-        (void)(array_read(from, first, count, staging, status) && array_write(to, first, count, staging, status));
-    }
-    free(staging);
-    return status_ok(status);
-}
-
-bool array_copy(const Array *to, const Array *from, Status *status) {
-    if (!check_writable(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
-    Device *target = array_engine(to)->device, *source = array_engine(from)->device;
-    array_note_change(to);
-    if (target == source)
-        return target->methods->copy(target, array_memory(to), array_memory(from), array_bytes(from), status);
-    if (source->is_host) return array_write(to, 0, from->axes.count, array_memory(from), status);
-    if (target->is_host) return array_read(from, 0, from->axes.count, array_memory(to), status);
-    return copy_through_host(to, from, status);
 }

@@ -1,4 +1,4 @@
-/* Arrays: runs of packed elements in a device's memory, which views of one array share. */
+/* Arrays: each is an offset, a shape and strides into some of a device's memory, which its views share. */
 #ifndef DEW_RUNTIME_ARRAY_H
 #define DEW_RUNTIME_ARRAY_H
 
@@ -19,12 +19,35 @@ struct Storage {
     size_t window_start, window_bytes;
 };
 
+/* In bytes. Each is a multiple of the component's size, and that of an axis of length 1 means nothing. */
+typedef struct {
+    ptrdiff_t at[LIMIT_AXES];
+    ptrdiff_t part, column; /* between an element's components: along a vector or down a column, and across */
+} Strides;
+
 typedef struct {
     Storage *storage; /* NULL once it is freed */
-    size_t offset;    /* in bytes */
-    Axes axes;
+    ptrdiff_t offset; /* of the first element, in bytes */
     Type type;
+    uint8_t edge;
+    bool is_packed; /* its bytes lie in order, with no gap */
+    Axes axes;
+    Strides strides;
 } Array;
+
+Strides strides_packed(Type type, const Axes *axes);
+/* Sets `is_packed`, after a change of the shape, the type or the strides. */
+void array_settle(Array *array);
+/* Of an array that has elements: where its components lie, and where its elements start. */
+Lattice array_lattice(const Array *array);
+Lattice array_element_lattice(const Array *array);
+
+static inline bool array_is_split(const Array *array) {
+    ptrdiff_t size = (ptrdiff_t)component_size(array->type.component);
+    Shape shape = array->type.shape;
+    if (shape == SCALAR) return false;
+    return array->strides.part != size || (is_matrix(shape) && array->strides.column != size * shape_side(shape));
+}
 
 /* With one reference, and no memory. */
 Storage *storage_new(Engine *engine, Status *status);
@@ -33,8 +56,8 @@ void storage_destroy(Storage *storage);
 bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status);
 /* Its elements are not yet set. */
 bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status);
-/* Of the elements from `first` on. */
-Array array_view(const Array *array, size_t first, const Axes *axes);
+/* Gives the same, with a reference of its own to the memory. */
+Array array_retain(const Array *array);
 void array_free(Array *array);
 
 static inline size_t array_bytes(const Array *array) { return array->axes.count * type_size(array->type); }
@@ -53,11 +76,17 @@ static inline const char *array_fate(const Array *array) {
  * one. */
 bool array_check(const Array *array, Status *status);
 
+bool array_check_writable(const Array *array, Status *status);
+
+/* transfer.c. Positions are flat and from 0, and the bytes are packed. */
+
 bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status);
 bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status);
 bool array_get(const Array *array, size_t index, Value *value, Status *status);
+/* Of a packed array. */
 bool array_zero(const Array *array, Status *status);
-/* Between arrays of one size that do not overlap, on any devices. */
+/* Between arrays of one type that do not overlap, on any devices. Unless both are packed they have one shape, and on
+ * the CPU this then polls. */
 bool array_copy(const Array *to, const Array *from, Status *status);
 
 /* loan.c */
@@ -67,6 +96,8 @@ typedef struct {
     char *memory;
     Type type;
     Axes axes;
+    Strides strides;
+    size_t bytes; /* that may be reached from `memory`; SIZE_MAX if the host does not say */
     Engine *engine;
     bool read_only;
 } Lent;

@@ -5,8 +5,8 @@
 #ifndef DEW_RUNTIME_CALL_H
 #define DEW_RUNTIME_CALL_H
 
-#include "runtime/array.h"
 #include "runtime/formula.h"
+#include "runtime/iteration.h"
 
 typedef struct {
     bool given;
@@ -28,8 +28,12 @@ typedef struct {
     Axes axes;
     Engine *engine; /* that the user named, or NULL */
     Pattern pattern;
-    bool has_axis;
-    int64_t axis; /* as the user gave it */
+    bool keeps_axes, is_exclusive;
+    bool has_axes;
+    unsigned axis_count;
+    int64_t axes_given[LIMIT_AXES]; /* to fold or scan along */
+    unsigned folded;                /* a bit for each of those, from 0, once the shape is settled */
+    Iteration iteration;
 } Call;
 
 /* A call with no outputs, ops or options. */
@@ -52,11 +56,33 @@ size_t call_sink_count(const Call *call);
  * or one with no storage where the op has no value for no elements. */
 bool call_collect(Call *call, Array *results, Status *status);
 
-/* For collect.c. */
-bool call_launch(const Call *call, Plan *plan, const Array *const *outputs, Collection *collection, Status *status);
-bool call_outputs_are_apart(const Call *call, Status *status);
-/* Whether the output must be written elsewhere first. `in_step` says that each element is written after its own inputs
- * are read. */
-bool call_needs_detour(const Call *call, const Array *output, bool in_step);
+/* The rest is for the files behind those. Arrays are numbered with the variables first, and then the outputs. */
+
+static inline size_t call_variable_count(const Call *call) { return call->formula->names.entries.count; }
+
+typedef struct {
+    char text[48];
+} Title;
+
+/* What a message calls an array, or for SIZE_MAX the option `shape`. */
+Title call_title(const Call *call, size_t array);
+
+Plan *call_prepare_evaluation(Call *call, Status *status);
+
+/* launch.c. A map's outputs are the call's, and `is_in_place` is as in a Launch. */
+bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status);
+
+/* outputs.c */
+
+/* Fails if two outputs, or two elements of one, overlap. */
+bool call_check_outputs(const Call *call, Status *status);
+
+typedef enum {
+    OVERLAP_NONE,
+    OVERLAP_IN_STEP, /* each element overlaps only what is read for it */
+    OVERLAP_ANY,     /* it must be written elsewhere first */
+} Overlap;
+
+Overlap call_overlap(const Call *call, const Plan *plan, const Array *output);
 
 #endif

@@ -1,13 +1,17 @@
 /* The calls that collect their results into arrays: reductions along an axis or into an output, scans, filters and
  * scatters. This checks what each is given, and finds the arrays and the scratch memory that a device asks for. */
 #include "runtime/call.h"
+#include "runtime/view.h"
 
 typedef struct {
     Collection collection;
     const Call *call;
+    const Plan *plan;
     const Kernel *kernel;
     Array *results;
     Axes axes; /* of each of them */
+    Lattice *lattices;
+    bool is_in_place;
     void *scratch;
     size_t scratch_bytes;
 } Collector;
@@ -22,8 +26,8 @@ static bool check_request(const Call *call, Status *status) {
     size_t count = call_sink_count(call);
     for (size_t i = 0; i < call->op_count; i++)
         if (!pattern_takes(call->pattern, call->ops[i]))
-            return status_fail(status, "%s takes the ops sum%s min max, not '%s'", scans ? "scan" : "scatter",
-                               scans ? " prod" : "", reduction_names[call->ops[i]]);
+            return status_fail(status, "%s takes the ops %s, not '%s'", scans ? "scan" : "scatter",
+                               scans ? "sum prod min max" : "sum min max set", reduction_name(call->ops[i]));
     if (scatters && !call->output_count) return status_fail(status, "scatter needs the option 'out'");
     if (call->op_count > count)
         return status_fail(status, "there are %zu ops for %zu result%s", call->op_count, count, count == 1 ? "" : "s");
@@ -34,40 +38,55 @@ static bool check_request(const Call *call, Status *status) {
     return true;
 }
 
-static bool settle_axes(Collector *collector, Status *status) {
-    const Call *call = collector->call;
-    Collection *collection = &collector->collection;
-    Axes *axes = &collector->axes;
-    *axes = call->pattern == PATTERN_AXIS ? (Axes){.count = 1} : axes_flat(call->axes.count);
-    if (call->pattern == PATTERN_SCATTER) {
-        *axes = call->outputs[0]->axes;
-        collection->bins = axes->count;
+static unsigned folded_axes(const Call *call) { return call->has_axes ? call->folded : (1U << call->axes.rank) - 1; }
+
+/* The shape of a reduction's results, with or without the folded axes at a length of 1. */
+static Axes reduced_axes(const Call *call, bool keeps) {
+    Axes axes = {.count = 1};
+    for (unsigned i = 0; i < call->axes.rank; i++) {
+        bool is_folded = folded_axes(call) >> i & 1;
+        if (is_folded && !keeps) continue;
+        axes.count *= axes.at[axes.rank++] = is_folded ? 1 : call->axes.at[i];
     }
-    if (!call->has_axis) return true;
-    if (call->axis < 1 || call->axis > call->axes.rank)
-        return status_fail(status, "there is no axis %lld: the shape %s has %u, counted from 1", (long long)call->axis,
-                           axes_text(&call->axes).text, call->axes.rank);
-    collection->length = call->axes.at[call->axis - 1];
-    for (unsigned i = 1; i <= call->axes.rank; i++) {
-        if (i == call->axis) continue;
-        axes->at[axes->rank++] = call->axes.at[i - 1];
-        *(i < call->axis ? &collection->outer : &collection->inner) *= call->axes.at[i - 1];
-    }
-    axes->count = collection->outer * collection->inner;
-    return true;
+    return axes;
 }
 
-/* A reduction's output may keep the axis, with a length of 1, so as to broadcast against the input. */
+static Axes result_axes(const Call *call) {
+    if (call->pattern == PATTERN_AXIS) return reduced_axes(call, call->keeps_axes);
+    if (call->pattern == PATTERN_SCATTER) return call->outputs[0]->axes;
+    return call->has_axes ? call->axes : axes_flat(call->axes.count);
+}
+
+/* The iteration has brought the folded axes together, in the place of the last. */
+static void measure_lines(const Call *call, Collection *collection) {
+    collection->outer = collection->length = collection->inner = 1;
+    for (unsigned i = 0; i < call->axes.rank; i++) {
+        unsigned from_here = folded_axes(call) >> i;
+        *(from_here & 1 ? &collection->length
+          : from_here   ? &collection->outer
+                        : &collection->inner) *= call->axes.at[i];
+    }
+}
+
+static bool fail_reduced_shape(const Collector *collector, size_t i, Status *status) {
+    const Call *call = collector->call;
+    status_fail(status, "output %zu is %s, but %s %s along ax%cs ", i + 1, axes_text(&call->outputs[i]->axes).text,
+                call->pattern == PATTERN_SCAN ? "scanning" : "reducing", axes_text(&call->axes).text,
+                call->axis_count == 1 ? 'i' : 'e');
+    for (unsigned j = 0; j < call->axis_count; j++)
+        status_append(status, "%s%d", j ? ", " : "", (int)call->axes_given[j]);
+    status_append(status, " gives %s", axes_text(&collector->axes).text);
+    return false;
+}
+
+/* A reduction's output may keep the folded axes, so as to broadcast against the input. */
 static bool check_shape(const Collector *collector, size_t i, Status *status) {
     const Call *call = collector->call;
     const Axes *given = &call->outputs[i]->axes, *wanted = &collector->axes;
-    Axes kept = call->axes;
-    if (call->has_axis) kept.at[call->axis - 1] = 1;
-    if (call->pattern == PATTERN_FILTER || axes_equal(given, wanted) || (call->has_axis && axes_equal(given, &kept)))
-        return true;
-    if (call->has_axis)
-        return status_fail(status, "output %zu is %s, but reducing %s along axis %d gives %s", i + 1,
-                           axes_text(given).text, axes_text(&call->axes).text, (int)call->axis, axes_text(wanted).text);
+    if (call->pattern == PATTERN_FILTER || axes_equal(given, wanted)) return true;
+    Axes kept = reduced_axes(call, true);
+    if (call->pattern == PATTERN_AXIS && axes_equal(given, &kept)) return true;
+    if (call->has_axes) return fail_reduced_shape(collector, i, status);
     if (call->pattern == PATTERN_SCATTER)
         return status_fail(status, "the shapes do not agree: output 1 is %s, but output %zu is %s",
                            axes_text(wanted).text, i + 1, axes_text(given).text);
@@ -78,21 +97,22 @@ static bool check_shape(const Collector *collector, size_t i, Status *status) {
 }
 
 /* A position or a count is no greater than the axis is long, so any integer that holds that will do. */
-static bool check_type(const Collector *collector, const Plan *plan, size_t i, Status *status) {
+static bool check_type(const Collector *collector, size_t i, Status *status) {
     const Call *call = collector->call;
     Sink sink = collector->kernel->sinks.items[i];
     Component to = sink.type.component;
     if (call->pattern == PATTERN_SCATTER && sink.op == REDUCE_SUM && to == BOOL)
         return status_fail(status, "a sum cannot go into output %zu, an array of bool (use 'max')", i + 1);
     if (pattern_has_guide(call->pattern)) return true;
-    Type type = reduction_type(sink.op, plan->types[reduced_index(expr_result_count(call->formula->root), i)]);
+    Type type =
+        reduction_type(sink.op, collector->plan->types[reduced_index(expr_result_count(call->formula->root), i)]);
     bool counts = sink.op == REDUCE_ARGMIN || sink.op == REDUCE_ARGMAX || sink.op == REDUCE_COUNT;
     if (type.shape == sink.type.shape &&
         (component_widens(type.component, to) ||
          (counts && to != BOOL && component_holds(to, (int64_t)collector->collection.length))))
         return true;
     return status_fail(status, "'%s' gives %s, which cannot go into output %zu, an array of %s",
-                       reduction_names[sink.op], type_name(type).text, i + 1, type_name(sink.type).text);
+                       reduction_name(sink.op), type_name(type).text, i + 1, type_name(sink.type).text);
 }
 
 static void give_back(Collector *collector) {
@@ -120,14 +140,47 @@ static size_t scratch_allowance(const Budget *budget) {
 
 static bool has_value(const Collector *collector, size_t i) {
     return collector->call->pattern != PATTERN_AXIS || collector->collection.length ||
-           !reduction_needs_elements(collector->kernel->sinks.items[i].op);
+           !reduction_is(collector->kernel->sinks.items[i].op, NEEDS_ELEMENTS);
 }
 
-static bool writes_directly(const Collector *collector, size_t i) {
+/* The first `count` elements as one axis. False if no view has them. */
+static bool view_start(Array *view, size_t count) {
+    Axes flat = axes_flat(view->axes.count);
+    if (!view_reshape(view, &flat)) return false;
+    view_cut(view, 0, 0, count);
+    return true;
+}
+
+/* A scatter reads all before it writes, and only a flat scan of packed arrays keeps each element to one worker. */
+static bool writes_directly(Collector *collector, size_t i) {
     const Call *call = collector->call;
-    return call->output_count && has_value(collector, i) &&
-           (call->pattern == PATTERN_SCATTER ||
-            !call_needs_detour(call, call->outputs[i], call->pattern == PATTERN_SCAN));
+    if (!call->output_count || !has_value(collector, i)) return false;
+    if (call->pattern == PATTERN_SCATTER) return true;
+    Overlap overlap = call_overlap(call, collector->plan, call->outputs[i]);
+    if (overlap != OVERLAP_IN_STEP) return overlap == OVERLAP_NONE;
+    bool in_step = call->pattern == PATTERN_SCAN && !(collector->kernel->variant & VARIANT_ALONG_AXIS) &&
+                   call->outputs[i]->is_packed;
+    collector->is_in_place |= in_step;
+    return in_step;
+}
+
+/* A filter's result is flat. Where the start of its output is no view, the result is a copy of that. */
+static bool provide_one(Collector *collector, size_t i, Status *status) {
+    const Call *call = collector->call;
+    Sink sink = collector->kernel->sinks.items[i];
+    bool filters = call->pattern == PATTERN_FILTER, direct = writes_directly(collector, i);
+    Array *result = &collector->results[i], view = direct ? *call->outputs[i] : (Array){0};
+    if (direct && filters) direct = view_start(&view, collector->axes.count);
+    const Axes *axes = call->output_count && !filters ? &call->outputs[i]->axes : &collector->axes;
+    if (direct)
+        *result = array_retain(&view);
+    else if (!array_create(result, call->engine, sink.type, axes, status))
+        return false;
+    if (sink.rank) collector->lattices[i] = array_lattice(call->outputs[i]);
+    if (sink.rank && !direct) lattice_pack(&collector->lattices[i]);
+    array_note_change(result);
+    collector->collection.sinks[i] = array_memory(result);
+    return true;
 }
 
 static bool provide(Collection *collection, size_t count, Status *status) {
@@ -135,19 +188,27 @@ static bool provide(Collection *collection, size_t count, Status *status) {
     const Call *call = collector->call;
     if (call->pattern == PATTERN_FILTER) collector->axes = axes_flat(count);
     for (size_t i = 0; i < collector->kernel->sinks.count; i++) {
-        Array *result = &collector->results[i];
-        array_free(result);
+        array_free(&collector->results[i]);
         if (call->output_count && call->outputs[i]->axes.count < count)
             return status_fail(status, "the filter keeps %zu elements, but output %zu has room for %zu", count, i + 1,
                                call->outputs[i]->axes.count);
-        if (writes_directly(collector, i))
-            *result = array_view(call->outputs[i], 0, &collector->axes);
-        else if (!array_create(result, call->engine, collector->kernel->sinks.items[i].type, &collector->axes, status))
-            return false;
-        array_note_change(result);
-        collection->sinks[i] = array_memory(result);
+        if (!provide_one(collector, i, status)) return false;
     }
     return true;
+}
+
+/* Copies a flat array over the first elements of another: whole rows, and then the start of the next row likewise. */
+static void copy_over_start(Array to, Array from, Status *status) {
+    for (unsigned axis = 0; from.axes.count && status_ok(status); axis++) {
+        size_t length = to.axes.at[axis], rows = from.axes.count / (to.axes.count / length);
+        Array whole_rows = to, piece = from;
+        view_cut(&whole_rows, axis, 0, rows);
+        view_cut(&piece, 0, 0, whole_rows.axes.count);
+        view_reshape(&piece, &whole_rows.axes);
+        array_copy(&whole_rows, &piece, status);
+        view_cut(&from, 0, piece.axes.count, from.axes.count - piece.axes.count);
+        if (rows < length) view_cut(&to, axis, rows, 1);
+    }
 }
 
 static void deliver(Collector *collector, size_t i, Status *status) {
@@ -155,10 +216,14 @@ static void deliver(Collector *collector, size_t i, Status *status) {
     Array *result = &collector->results[i];
     if (!has_value(collector, i)) array_free(result);
     if (!result->storage || !call->output_count || result->storage == call->outputs[i]->storage) return;
-    Array view = array_view(call->outputs[i], 0, &collector->axes);
+    Array view = *call->outputs[i];
+    if (call->pattern == PATTERN_FILTER && !view_start(&view, result->axes.count)) {
+        copy_over_start(view, *result, status);
+        return;
+    }
     array_copy(&view, result, status);
     array_free(result);
-    *result = view;
+    *result = array_retain(&view);
 }
 
 static bool run(Collector *collector, Plan *plan, Status *status) {
@@ -167,21 +232,40 @@ static bool run(Collector *collector, Plan *plan, Status *status) {
     if ((idle || call->pattern != PATTERN_FILTER) && !provide(&collector->collection, collector->axes.count, status))
         return false;
     collector->collection.allowance = scratch_allowance(&call->runtime->library.budget);
-    return idle || call_launch(call, plan, NULL, &collector->collection, status);
+    return idle || call_launch(call, plan, collector->is_in_place, &collector->collection, status);
+}
+
+/* A filter's first pass is launched with them, before it has any sinks. */
+static bool add_lattices(Collector *collector, Status *status) {
+    const Kernel *kernel = collector->kernel;
+    for (uint32_t i = 0; i < kernel->sinks.count; i++) {
+        if (!kernel->sinks.items[i].rank) continue;
+        if (!collector->lattices) collector->lattices = NEW(Lattice, kernel->sinks.count, status);
+        if (!collector->lattices) return false;
+        collector->lattices[i] = array_lattice(collector->call->outputs[i]);
+    }
+    collector->collection.lattices = collector->lattices;
+    return true;
 }
 
 bool call_collect(Call *call, Array *results, Status *status) {
     Plan *plan = check_request(call, status) ? call_prepare(call, status) : NULL;
-    if (!plan || !call_outputs_are_apart(call, status)) return false;
-    Collector collector = {
-        {1, call->axes.count, 1, .borrow = borrow, .provide = provide}, call, &plan->kernel, .results = results};
-    if (!settle_axes(&collector, status)) return false;
+    if (!plan || !call_check_outputs(call, status)) return false;
+    Collector collector = {.collection = {.borrow = borrow, .provide = provide},
+                           .call = call,
+                           .plan = plan,
+                           .kernel = &plan->kernel,
+                           .results = results,
+                           .axes = result_axes(call)};
+    measure_lines(call, &collector.collection);
+    if (call->pattern == PATTERN_SCATTER) collector.collection.bins = collector.axes.count;
     for (size_t i = 0; i < call->output_count; i++)
-        if (!check_shape(&collector, i, status) || !check_type(&collector, plan, i, status)) return false;
+        if (!check_shape(&collector, i, status) || !check_type(&collector, i, status)) return false;
     size_t count = plan->kernel.sinks.count;
     for (size_t i = 0; i < count; i++) results[i].storage = NULL;
-    run(&collector, plan, status);
+    if (add_lattices(&collector, status)) run(&collector, plan, status);
     give_back(&collector);
+    free(collector.lattices);
     for (size_t i = 0; status_ok(status) && i < count; i++) deliver(&collector, i, status);
     for (size_t i = 0; !status_ok(status) && i < count; i++) array_free(&results[i]);
     return status_ok(status);

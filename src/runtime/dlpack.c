@@ -34,20 +34,29 @@ static int element_rank(Type type) {
     return is_matrix(type.shape) ? 2 : type.shape != SCALAR && !is_complex_float(type);
 }
 
-/* A matrix is [row, column], and lies column by column. */
-static void lay_out(Whole *whole, Type type, const Axes *axes) {
-    int rank = (int)axes->rank, inner = element_rank(type);
-    int64_t stride = inner ? shape_count(type.shape) : 1;
-    for (int i = 0; i < inner; i++) {
-        whole->shape[rank + i] = inner == 2 ? shape_side(type.shape) : stride;
-        whole->strides[rank + i] = i ? shape_side(type.shape) : 1;
+static int64_t element_length(Type type) {
+    return is_matrix(type.shape) ? shape_side(type.shape) : shape_count(type.shape);
+}
+
+/* A matrix is [row, column]. A tensor's strides count its own numbers, of which a complex one is two of dew's. */
+static bool lay_out(Whole *whole, const Array *array, Status *status) {
+    Type type = array->type;
+    int rank = (int)array->axes.rank, inner = element_rank(type);
+    ptrdiff_t unit = tensor_type(type).bits / 8;
+    bool fits = !is_complex_float(type) || !array_is_split(array);
+    for (int i = 0; i < rank; i++) {
+        whole->shape[i] = (int64_t)array->axes.at[i];
+        whole->strides[i] = array->strides.at[i] / unit;
+        fits &= array->axes.at[i] < 2 || array->strides.at[i] % unit == 0;
     }
-    for (int i = rank; i--; stride *= whole->shape[i]) {
-        whole->shape[i] = (int64_t)axes->at[i];
-        whole->strides[i] = stride;
+    for (int i = 0; i < inner; i++) {
+        whole->shape[rank + i] = element_length(type);
+        whole->strides[rank + i] = (i ? array->strides.column : array->strides.part) / unit;
     }
     whole->tensor =
         (Tensor){1, .rank = rank + inner, .type = tensor_type(type), .shape = whole->shape, .strides = whole->strides};
+    return fits || !array->axes.count ||
+           status_fail(status, "no tensor has the strides of this view of complex numbers (use a:copy())");
 }
 
 static bool same_type(TensorType a, TensorType b) { return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes; }
@@ -67,20 +76,24 @@ static bool read_axes(const Tensor *tensor, Type type, Axes *axes, Status *statu
         return status_fail(status, "a tensor of %d axes cannot be an array of %s", tensor->rank, type_name(type).text);
     *axes = (Axes){.rank = (unsigned)rank};
     for (int i = 0; i < rank; i++) axes->at[i] = (size_t)tensor->shape[i];
-    if (!axes_settle(axes, status)) return false;
-    Whole wanted = {0};
-    lay_out(&wanted, type, axes);
+    for (int i = rank; i < tensor->rank; i++)
+        if (tensor->shape[i] != element_length(type))
+            return status_fail(status, "axis %d of the tensor has the length %lld, but %s needs %lld", i + 1,
+                               (long long)tensor->shape[i], type_name(type).text, (long long)element_length(type));
+    return axes_settle(axes, status);
+}
+
+/* A stride that overflows is past every limit, and so is the greatest, which stands for it. */
+static void read_strides(const Tensor *tensor, Lent *lent) {
+    Strides *strides = &lent->strides;
+    int rank = (int)lent->axes.rank;
+    *strides = strides_packed(lent->type, &lent->axes);
     int64_t packed = 1;
     for (int i = tensor->rank; i--; packed *= tensor->shape[i]) {
-        if (tensor->shape[i] != wanted.shape[i])
-            return status_fail(status, "axis %d of the tensor has the length %lld, but %s needs %lld", i + 1,
-                               (long long)tensor->shape[i], type_name(type).text, (long long)wanted.shape[i]);
-        int64_t stride = tensor->strides ? tensor->strides[i] : packed;
-        if (axes->count && tensor->shape[i] > 1 && stride != wanted.strides[i])
-            return status_fail(status, "the tensor is not packed: axis %d has the stride %lld, where dew needs %lld",
-                               i + 1, (long long)stride, (long long)wanted.strides[i]);
+        ptrdiff_t *stride = i < rank ? &strides->at[i] : i == rank ? &strides->part : &strides->column;
+        if (__builtin_mul_overflow(tensor->strides ? tensor->strides[i] : packed, tensor->type.bits / 8, stride))
+            *stride = PTRDIFF_MAX - 15;
     }
-    return true;
 }
 
 /* A simulated device stands for the real one of its number, if the Lua state has opened it. */
@@ -109,8 +122,12 @@ bool tensor_read(Runtime *runtime, const Tensor *tensor, const char *type, Lent 
     if (tensor->major != 1) return status_fail(status, "the tensor is of DLPack %u, and dew knows 1", tensor->major);
     lent->memory = tensor->data ? tensor->data + tensor->offset : NULL;
     lent->read_only = tensor->flags & TENSOR_READ_ONLY;
-    return read_type(tensor->type, type, &lent->type, status) && read_axes(tensor, lent->type, &lent->axes, status) &&
-           (lent->engine = read_device(runtime, tensor, status));
+    lent->bytes = SIZE_MAX;
+    if (!read_type(tensor->type, type, &lent->type, status) || !read_axes(tensor, lent->type, &lent->axes, status))
+        return false;
+    read_strides(tensor, lent);
+    lent->engine = read_device(runtime, tensor, status);
+    return lent->engine;
 }
 
 static void delete_tensor(Tensor *tensor) {
@@ -120,14 +137,13 @@ static void delete_tensor(Tensor *tensor) {
 
 Tensor *tensor_of(const Array *array, Status *status) {
     Whole *whole = NEW(Whole, 1, status);
-    Loan *loan = whole ? array_share(array, status) : NULL;
+    Loan *loan = whole && lay_out(whole, array, status) ? array_share(array, status) : NULL;
     if (!loan) {
         free(whole);
         return NULL;
     }
     const Device *device = array_engine(array)->device;
     Tensor *tensor = &whole->tensor;
-    lay_out(whole, array->type, &array->axes);
     tensor->manager = loan;
     tensor->deleter = delete_tensor;
     tensor->flags = array->storage->read_only ? TENSOR_READ_ONLY : 0;

@@ -2,27 +2,13 @@
 
 #include <string.h>
 
-#include "ir/lower.h"
 #include "ir/make.h"
-#include "ir/passes.h"
-#include "ir/rounds.h"
-
-static void guarded_free(Guarded *guarded) {
-    if (guarded) {
-        code_free(&guarded->probe.code);
-        code_free(&guarded->counted.code);
-    }
-    free(guarded);
-}
-
-static size_t code_bytes(const Code *code) {
-    return code->instructions.capacity * (sizeof(Instruction) + sizeof(Scalar));
-}
 
 static void plan_free(Plan *plan) {
     if (!plan) return;
     charge_refund(&plan->charge);
-    guarded_free(plan->guarded);
+    guards_free(&plan->guards);
+    free((void *)plan->signature.accesses);
     free((void *)plan->signature.bindings);
     free((void *)plan->signature.outputs);
     free((void *)plan->signature.ops);
@@ -50,6 +36,11 @@ const uint8_t *formula_roles(Formula *formula, Status *status) {
     return NULL;
 }
 
+const Coverage *formula_coverage(Formula *formula, Status *status) {
+    Coverage *coverage = &formula->coverage;
+    return coverage->known || coverage_find(formula->root, coverage, status) ? coverage : NULL;
+}
+
 /* They are a few words, which a call of memcmp would take longer to set about. */
 static bool same_bytes(const void *a, const void *b, size_t size) {
     for (size_t at = 0; at < size; at += 4)
@@ -58,8 +49,11 @@ static bool same_bytes(const void *a, const void *b, size_t size) {
 }
 
 static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
-    return a->engine == b->engine && a->pattern == b->pattern && a->output_count == b->output_count &&
-           a->op_count == b->op_count && same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
+    return a->engine == b->engine && a->pattern == b->pattern && a->variant == b->variant &&
+           a->output_count == b->output_count && a->op_count == b->op_count &&
+           same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
+           same_bytes(&a->traversal, &b->traversal, sizeof(Traversal)) &&
+           same_bytes(a->accesses, b->accesses, a->output_count * sizeof(Access)) &&
            same_bytes(a->bindings, b->bindings, count * sizeof(Binding)) &&
            same_bytes(a->outputs, b->outputs, a->output_count * sizeof(Type)) &&
            same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
@@ -69,28 +63,33 @@ static bool signatures_equal(const Signature *a, const Signature *b, size_t coun
 static void find_folded_widths(const Signature *signature, size_t results, uint8_t *widths) {
     for (size_t i = 0; i < signature->output_count; i++) {
         size_t op = reduced_index(signature->op_count, i);
-        if (op < signature->op_count && signature->ops[op] <= REDUCE_VARIANCE)
+        if (op < signature->op_count && reduction_is(signature->ops[op], KEEPS_WIDTH))
             widths[reduced_index(results, i)] |= width_of(signature->outputs[i].component);
     }
 }
 
-static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Signature *wanted, const Table *offered,
-                      Status *status) {
-    size_t count = formula->names.entries.count;
-    Signature *own = &plan->signature;
-    *own = *wanted;
-    own->bindings = memory_copy(wanted->bindings, count * sizeof(Binding), status);
-    own->outputs =
-        wanted->output_count ? memory_copy(wanted->outputs, wanted->output_count * sizeof(Type), status) : NULL;
-    own->ops = wanted->op_count ? memory_copy(wanted->ops, wanted->op_count * sizeof(Reduction), status) : NULL;
-    plan->types = NEW(Type, expr_result_count(formula->root), status);
-    if (!status_ok(status)) return false;
+static void *copy_list(const void *items, size_t count, size_t size, Status *status) {
+    return count ? memory_copy(items, count * size, status) : NULL;
+}
 
+static bool is_plain(const Signature *signature, size_t variables) {
+    const Traversal *traversal = &signature->traversal;
+    bool plain = !signature->pattern && !signature->outline.long_count && !signature->outline.long_axes &&
+                 traversal->rank == 1 && !traversal->position.flags;
+    for (unsigned i = 0; i < LIMIT_AXES; i++) plain &= !traversal->places[i] || signature->outline.rank == 1;
+    for (size_t i = 0; i < variables; i++)
+        plain &= !signature->bindings[i].bare.flags && !signature->bindings[i].indexed;
+    for (size_t i = 0; i < signature->output_count; i++) plain &= !signature->accesses[i].flags;
+    return plain;
+}
+
+static bool make_code(Plan *plan, Formula *formula, Library *library, const Table *offered, Status *status) {
+    const Signature *own = &plan->signature;
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
     Guide guide = pattern_guide(own->pattern);
-    bool folds = wanted->op_count && !guide;
+    bool folds = own->op_count && !guide;
     uint8_t folded_widths[LIMIT_RESULTS] = {0};
-    if (folds) find_folded_widths(wanted, expr_result_count(formula->root), folded_widths);
+    if (folds) find_folded_widths(own, expr_result_count(formula->root), folded_widths);
     Scope scope = {.names = &formula->names,
                    .bindings = own->bindings,
                    .offered = offered,
@@ -100,19 +99,38 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
                    .folded_widths = folds ? folded_widths : NULL,
                    .evaluating = !own->engine,
                    .outline = own->outline,
+                   .traversal = own->traversal,
                    .guide = guide};
-    KernelOptions options = {own->ops, own->op_count, own->engine && own->engine->device->fuses, own->pattern,
-                             own->outputs};
-    if (own->engine
-            ? !kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status)
-            : !lower_expr(library, formula->root, &scope, &plan->prologue, plan->types, status) ||
-                  !code_prune(&plan->prologue, status))
-        return false;
+    if (!own->engine) return code_make(library, formula->root, &scope, &plan->prologue, plan->types, status);
+    KernelOptions options = {.ops = own->ops,
+                             .op_count = own->op_count,
+                             .fuse = own->engine->device->fuses,
+                             .pattern = own->pattern,
+                             .variant = own->variant,
+                             .sinks = own->outputs,
+                             .outputs = own->accesses};
+    return kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status);
+}
+
+static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Signature *wanted, const Table *offered,
+                      Status *status) {
+    size_t count = formula->names.entries.count;
+    Signature *own = &plan->signature;
+    *own = *wanted;
+    own->bindings = memory_copy(wanted->bindings, count * sizeof(Binding), status);
+    own->outputs = copy_list(wanted->outputs, wanted->output_count, sizeof(Type), status);
+    own->accesses = copy_list(wanted->accesses, wanted->output_count, sizeof(Access), status);
+    own->ops = copy_list(wanted->ops, wanted->op_count, sizeof(Reduction), status);
+    plan->types = NEW(Type, expr_result_count(formula->root), status);
+    if (!status_ok(status) || !make_code(plan, formula, library, offered, status)) return false;
+
     for (size_t i = 0; i < count; i++)
-        if (own->bindings[i].kind < BINDING_ARRAY) plan->argument_count += shape_count(own->bindings[i].type.shape);
-    plan->scratch =
-        NEW(Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count, status);
+        if (!binding_is_array(&own->bindings[i])) plan->argument_count += shape_count(own->bindings[i].type.shape);
+    plan->scratch = NEW(
+        Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count + 1, status);
     plan->totals = NEW(Accumulator, plan->kernel.folds.count, status);
+    plan->is_plain = is_plain(own, count);
+    guards_open(&plan->guards, &plan->kernel, &plan->charge);
     charge_add(&plan->charge, &library->budget,
                sizeof *plan + code_bytes(&plan->prologue) + code_bytes(&plan->kernel.code));
     return status_ok(status);
@@ -138,34 +156,11 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
     return plans[0] = plan;
 }
 
-const Scalar *plan_run_prologue(Plan *plan, const Axes *const *shapes, const Context *context, Status *status) {
+Scalar *plan_run_prologue(Plan *plan, Facts *facts, Status *status) {
     const Code *code = &plan->prologue;
     Scalar *values = plan->scratch + plan->argument_count, *results = values + code->instructions.count;
-    if (!code_evaluate(code, &(Facts){plan->scratch, shapes, &context->poll, context->limits.rounds}, values, status))
-        return NULL;
+    facts->uniforms = plan->scratch;
+    if (!code_evaluate(code, facts, values, status)) return NULL;
     for (uint32_t i = 0; i < code->results.count; i++) results[i] = values[code->results.items[i]];
     return results;
-}
-
-Guarded *plan_guard(Plan *plan, uint64_t limit, Status *status) {
-    if (plan->guarded) return plan->guarded;
-    const Kernel *kernel = &plan->kernel;
-    Guarded *guarded = NEW(Guarded, 1, status);
-    Code counted = {0};
-    if (!guarded) return NULL;
-    Kernel *probe = &guarded->probe;
-    *probe = (Kernel){.inputs = kernel->inputs,
-                      .tables = kernel->tables,
-                      .uniforms = kernel->uniforms,
-                      .folds = {&guarded->fold, 1, 1}};
-    rounds_count(&kernel->code, limit, &counted, &probe->code, status);
-    guarded->counted = *kernel;
-    guarded->counted.code = counted;
-    if (!status_ok(status)) {
-        guarded_free(guarded);
-        return NULL;
-    }
-    guarded->fold = (Fold){FOLD_MAX, probe->code.instructions.items[probe->code.results.items[0]].component};
-    charge_add(&plan->charge, plan->charge.budget, code_bytes(&probe->code) + code_bytes(&counted));
-    return plan->guarded = guarded;
 }

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "runtime/array.h"
+#include "runtime/formula.h"
 
 static const char *setting(const char *variable) {
     const char *value = getenv(variable);
@@ -52,6 +53,10 @@ bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status) {
 
 void runtime_close(Runtime *runtime) {
     while (runtime->storages) storage_destroy(runtime->storages);
+    for (size_t i = 0; i < OWN_FORMULAS; i++) {
+        if (runtime->formulas[i]) formula_free(runtime->formulas[i]);
+        free(runtime->formulas[i]);
+    }
     for (uint32_t i = 0; i < runtime->engines.count; i++) {
         Engine *engine = runtime->engines.items[i];
         cache_free(&engine->cache, engine->device);

@@ -8,6 +8,10 @@
 
 typedef struct Runtime Runtime;
 typedef struct Storage Storage;
+typedef struct Formula Formula;
+
+/* The formulas by which dew moves the elements of views. */
+typedef enum { FORMULA_COPY, FORMULA_GATHER, OWN_FORMULAS } OwnFormula;
 
 /* An open device, with its memory and its kernels. It lasts as long as the runtime. */
 typedef struct {
@@ -21,9 +25,10 @@ struct Runtime {
     Library library;
     Context context;
     LIST(Engine *) engines;
-    Engine *current;     /* NULL until it is first needed */
-    Storage *storages;   /* all that are alive, in a chain */
-    size_t memory_limit; /* on `bytes`, or 0 */
+    Engine *current;                 /* NULL until it is first needed */
+    Storage *storages;               /* all that are alive, in a chain */
+    Formula *formulas[OWN_FORMULAS]; /* each made when it is first needed */
+    size_t memory_limit;             /* on `bytes`, or 0 */
     size_t bytes, peak_bytes;
     size_t fresh_bytes; /* that the pools have allocated since the heap was trimmed */
 };

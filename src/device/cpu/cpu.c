@@ -118,9 +118,9 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
 static bool goes_beyond_cache(const Cpu *cpu, const Compiled *compiled, const Kernel *kernel, const Launch *launch) {
     if (kernel->pattern || launch->count * compiled->element_bytes <= cpu->cache_bytes) return false;
-    for (size_t i = kernel->inputs.count; i < kernel_array_count(kernel); i++)
-        if ((uintptr_t)launch->arrays[i] % 64) return false;
-    return !launch_is_in_place(kernel, launch);
+    for (size_t i = kernel->input_count; i < kernel->arrays.count; i++)
+        if (kernel->arrays.items[i].is_streamed && (uintptr_t)launch->arrays[i] % 64) return false;
+    return !launch->is_in_place;
 }
 
 /* A reduction's order depends on its tile, and the native code knows only whole ones. */
@@ -130,7 +130,7 @@ static const Native *choose_native(const Cpu *cpu, Compiled *compiled, const Ker
     bool beyond_cache = goes_beyond_cache(cpu, compiled, kernel, launch);
     Native *native = &compiled->natives[beyond_cache];
     if (!native->tried) native_compile(native, cpu->target, kernel, cpu->routines, cpu->vector_bytes, beyond_cache);
-    return native->entry ? native : NULL;
+    return native->entries[FOR_ANY] ? native : NULL;
 }
 
 static size_t room_size(const Compiled *compiled, const Native *native, const Kernel *kernel) {
@@ -208,10 +208,8 @@ static bool compile(Device *device, const Kernel *kernel, void **handle, Status 
         return false;
     }
     compiled->program_room = program_room(&compiled->program, kernel);
-    for (size_t i = 0; i < kernel_array_count(kernel); i++)
-        compiled->element_bytes += type_size(kernel_array_type(kernel, i));
-    for (size_t i = 0; i < kernel->tables.count; i++) /* as in a stencil */
-        compiled->element_bytes += type_size(kernel->tables.items[i]);
+    for (size_t i = 0; i < kernel->arrays.count; i++) /* an indexed one is read once over, as in a stencil */
+        compiled->element_bytes += type_size(kernel->arrays.items[i].type);
     bool loops = code_has(&kernel->code, OP_LOOP);
     compiled->grain = loops ? MOST_TOGETHER : TILE;
     compiled->poll_span =
@@ -298,7 +296,8 @@ static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
     cpu->vector_bytes = wide ? 64 : 32;
     cpu->patience = !strcmp(jit, "1") ? 0 : PATIENCE;
 #else
-    (void)simd, (void)jit;
+    (void)simd;
+    (void)jit;
 #endif
 }
 

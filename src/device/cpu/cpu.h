@@ -27,7 +27,7 @@ void runner_clear(void *room);
  * call to the next. */
 void runner_run(const Runner *runner, const Launch *launch, void *room, size_t first, size_t end, const Poll *poll);
 
-/* collect.c: launches a kernel with a pattern. */
+/* collect/: launches a kernel with a pattern. */
 bool cpu_collect(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
 
 #endif

@@ -94,7 +94,29 @@ static bool lay_out_spans(const GpuCall *call, Pass *pass) {
     return borrow(call, pass, (blocks + 1 + blocks * warps) * text_partial_bytes(call->kernel));
 }
 
+/* As kernels/lines.hpp has them. Each part merges the totals of those before it, so they are few. */
+static bool scan_lines(const GpuCall *call) {
+    enum { LEAST_SHARE = 64, MOST_PARTS = 256 };
+    const Collection *shape = call->launch->collection;
+    size_t warp = (size_t)call->gpu->device.warp_size, lines = shape->outer * shape->inner;
+    size_t team = shape->inner >= warp / 2 || shape->length < warp ? 1 : warp;
+    size_t threads = gpu_most_blocks(call->gpu, FOLD_BLOCKS) * BLOCK_THREADS;
+    size_t wanted = size_min(size_min(threads / (lines * team), shape->length / (team * LEAST_SHARE)), MOST_PARTS);
+    size_t span = size_round_up(size_divide_up(shape->length, size_max(wanted, 1)), team);
+    size_t parts = size_divide_up(shape->length, span);
+    size_t blocks =
+        size_min(size_divide_up(lines * parts * team, BLOCK_THREADS), gpu_most_blocks(call->gpu, MAP_BLOCKS));
+
+    Pass pass = {.grid = {blocks, 1, 1}, .count = call->launch->count};
+    pass.layout = (Layout){
+        .team = (unsigned)team, .outer = shape->outer, .rows = shape->length, .inner = shape->inner, .span = span};
+    if (parts == 1) return run(call, &pass, PASS_ONLY);
+    if (!borrow(call, &pass, lines * parts * text_partial_bytes(call->kernel))) return false;
+    return run(call, &pass, PASS_FIRST) && run(call, &pass, PASS_LAST);
+}
+
 static bool scan(const GpuCall *call) {
+    if (call->kernel->variant & VARIANT_ALONG_AXIS) return scan_lines(call);
     Pass pass;
     if (!lay_out_spans(call, &pass)) return false;
     if (pass.grid[0] == 1) return run(call, &pass, PASS_ONLY);
@@ -116,11 +138,13 @@ static bool filter(const GpuCall *call) {
 }
 
 static bool scatter(const GpuCall *call) {
-    size_t count = call->launch->count, bins = call->launch->collection->bins;
+    size_t count = call->launch->count, elements = call->launch->collection->bins;
+    size_t slots = scatter_slots(count, elements), bins = slots ? slots : elements;
     size_t most = gpu_most_blocks(call->gpu, FOLD_BLOCKS);
-    Pass over_bins = {
-        .grid = {size_min(size_divide_up(bins, BLOCK_THREADS), most), 1, 1}, .count = count, .layout.bins = bins};
-    if (!borrow(call, &over_bins, bins * text_bin_bytes(call->kernel))) return false;
+    Pass over_bins = {.grid = {size_min(size_divide_up(bins, BLOCK_THREADS), most), 1, 1},
+                      .count = count,
+                      .layout = {.bins = elements, .slots = slots}};
+    if (!borrow(call, &over_bins, slots * sizeof(uint64_t) + bins * text_bin_bytes(call->kernel))) return false;
     /* A block clears and merges its own bins, which is worth a whole batch of elements for each thread. */
     Pass over_elements = over_bins;
     over_elements.grid[0] = size_min(size_divide_up(count, BLOCK_THREADS * batch_size(call)), most);

@@ -35,42 +35,57 @@ static bool reserve(Gpu *gpu, Scratch *scratch, size_t bytes, Status *status) {
     return true;
 }
 
-static void pack_uniforms(const GpuCall *call, size_t first, size_t count, uint64_t *slots) {
-    for (size_t i = 0; i < count; i++)
-        scalar_pack(call->launch->uniforms[first + i], call->kernel->uniforms.items[first + i], &slots[i]);
+static Scalar value_at(const GpuCall *call, size_t i) {
+    const Kernel *kernel = call->kernel;
+    if (i < kernel->uniforms.count) return call->launch->uniforms[i];
+    size_t sink = 0, axis = (i - kernel->uniforms.count) / 2;
+    while (axis >= kernel->sinks.items[sink].rank) axis -= kernel->sinks.items[sink++].rank;
+    const Lattice *lattice = &call->launch->collection->lattices[sink];
+    bool is_stride = (i - kernel->uniforms.count) % 2;
+    return (Scalar){.whole = is_stride ? lattice->strides[axis] / (ptrdiff_t)lattice->size
+                                       : (int64_t)lattice->lengths[axis]};
 }
 
-static bool send_extra_uniforms(const GpuCall *call) {
+static void pack_values(const GpuCall *call, size_t first, size_t count, uint64_t *slots) {
+    for (size_t i = 0; i < count; i++)
+        scalar_pack(value_at(call, first + i), text_value_component(call->kernel, first + i), &slots[i]);
+}
+
+static bool send_more_values(const GpuCall *call, size_t count) {
     Gpu *gpu = call->gpu;
-    size_t count = call->kernel->uniforms.count - TEXT_DIRECT_UNIFORMS;
     uint64_t *slots = NEW(uint64_t, count, call->status);
     if (slots && reserve(gpu, &gpu->uniforms, count * sizeof *slots, call->status)) {
-        pack_uniforms(call, TEXT_DIRECT_UNIFORMS, count, slots);
+        pack_values(call, TEXT_DIRECT_VALUES, count, slots);
         gpu_upload(gpu, gpu->uniforms.memory, slots, count * sizeof *slots, call->status);
     }
     free(slots);
     return status_ok(call->status);
 }
 
-bool gpu_enqueue(const GpuCall *call, Pass *pass) {
-    enum { OTHER_ARGUMENTS = 4 };
-    Gpu *gpu = call->gpu;
-    const Kernel *kernel = call->kernel;
-    const Launch *launch = call->launch;
-    size_t direct = size_min(kernel->uniforms.count, TEXT_DIRECT_UNIFORMS), arrays = kernel_array_count(kernel);
-    uint64_t slots[TEXT_DIRECT_UNIFORMS];
-    pack_uniforms(call, 0, direct, slots);
-    if (kernel->uniforms.count > direct && !send_extra_uniforms(call)) return false;
+static void *argument_for(const GpuCall *call, Pass *pass, uint64_t *slots, KernelParameter parameter) {
+    switch ((ParameterKind)parameter.kind) {
+    case PARAMETER_ARRAY: return (void *)&call->launch->arrays[parameter.number];
+    case PARAMETER_SINK: return (void *)&call->launch->collection->sinks[parameter.number];
+    case PARAMETER_PARTIALS: return (void *)&pass->partials;
+    case PARAMETER_VALUE: return &slots[parameter.number];
+    case PARAMETER_MORE_VALUES: return (void *)&call->gpu->uniforms.memory;
+    case PARAMETER_COUNT: return &pass->count;
+    case PARAMETER_LAYOUT: break;
+    }
+    return &pass->layout;
+}
 
-    void *arguments[LIMIT_INPUTS + LIMIT_RESULTS + TEXT_DIRECT_UNIFORMS + OTHER_ARGUMENTS], **next = arguments;
-    for (size_t i = 0; i < (kernel->pattern ? kernel->inputs.count : arrays); i++) *next++ = (void *)&launch->arrays[i];
-    for (size_t i = 0; i < kernel->sinks.count; i++) *next++ = &launch->collection->sinks[i];
-    for (size_t i = 0; i < kernel->tables.count; i++) *next++ = (void *)&launch->arrays[arrays + i];
-    if (kernel->folds.count || kernel->pattern) *next++ = &pass->partials;
-    for (size_t i = 0; i < direct; i++) *next++ = &slots[i];
-    if (kernel->uniforms.count > direct) *next++ = &gpu->uniforms.memory;
-    *next++ = &pass->count;
-    if (kernel->pattern) *next = &pass->layout;
+bool gpu_enqueue(const GpuCall *call, Pass *pass) {
+    Gpu *gpu = call->gpu;
+    size_t values = text_value_count(call->kernel), direct = size_min(values, TEXT_DIRECT_VALUES);
+    uint64_t slots[TEXT_DIRECT_VALUES];
+    pack_values(call, 0, direct, slots);
+    if (values > direct && !send_more_values(call, values - direct)) return false;
+
+    KernelParameter parameters[MOST_KERNEL_PARAMETERS];
+    void *arguments[MOST_KERNEL_PARAMETERS];
+    for (size_t i = text_parameters(call->kernel, parameters); i--;)
+        arguments[i] = argument_for(call, pass, slots, parameters[i]);
     return GPU_CALL(gpu, call->status, launch, call->loaded->code.function, (unsigned)pass->grid[0],
                     (unsigned)pass->grid[1], (unsigned)pass->grid[2], BLOCK_THREADS, 1, 1, 0, gpu->stream, arguments,
                     NULL);

@@ -95,7 +95,7 @@ static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *v
         fail_unbound(variable, scope->unbound, scope->offered, checker->status);
         return 0;
     }
-    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding->kind >= BINDING_ARRAY};
+    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding_is_array(binding)};
     node.index = (uint32_t)(binding - scope->bindings);
     return checker_add(checker, node, NULL, 0);
 }

@@ -2,14 +2,15 @@
 #ifndef DEW_LANG_CHECK_CHECK_H
 #define DEW_LANG_CHECK_CHECK_H
 
+#include "base/access.h"
+#include "base/axes.h"
 #include "lang/check/graph.h"
 
 typedef enum {
     BINDING_NONE,
-    BINDING_VALUE,     /* the same for every element */
-    BINDING_ARRAY,     /* with an element for each of the call's */
-    BINDING_BROADCAST, /* an array that is repeated along some of the call's axes */
-    BINDING_TABLE,     /* an array that is only indexed */
+    BINDING_VALUE, /* the same for every element */
+    BINDING_ARRAY, /* with an element for each of the call's, perhaps by broadcasting */
+    BINDING_TABLE, /* an array that is only indexed */
 } BindingKind;
 
 /* What the checker needs to know of a shape. For source text, which serves any, nothing is known. */
@@ -20,12 +21,15 @@ typedef struct {
     uint8_t long_axes; /* a bit for each of which the same is true */
 } Outline;
 
+/* It has no padding. The last two fields are for lowering. */
 typedef struct {
     uint16_t kind;
     bool indexed;
-    uint8_t spans;   /* if it is broadcast, a bit for each of the call's axes along which it is not repeated */
+    uint8_t edge;    /* if it is indexed */
     Type type;       /* an untyped one is I64, F64 or BOOL */
     Outline outline; /* if it is indexed */
+    Access bare;     /* along the axes of the traversal */
+    Access by_index; /* along its own */
 } Binding;
 
 /* What the last result is, if it decides where the others go. It has no output. */
@@ -41,13 +45,18 @@ typedef struct {
     const uint8_t *folded_widths; /* for each result, the WIDE_ flags of the outputs that it is folded into; or NULL */
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
     Outline outline; /* of the call */
+    Traversal traversal;
     Guide guide;
     bool lacks_f64; /* the source is for a target that has none */
 } Scope;
 
-/* Whether a kernel takes it as an array to gather from. */
-static inline bool binding_is_table(const Binding *binding) {
-    return binding->indexed || binding->kind == BINDING_BROADCAST;
+static inline bool binding_is_array(const Binding *binding) {
+    return binding->kind == BINDING_ARRAY || binding->kind == BINDING_TABLE;
+}
+
+/* How many of a kernel's arrays it is: one if it stands bare, and then one if it is indexed. */
+static inline unsigned binding_array_count(const Binding *binding) {
+    return (binding->kind == BINDING_ARRAY) + binding->indexed;
 }
 
 bool scope_is_untyped(const Scope *scope);

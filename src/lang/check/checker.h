@@ -1,5 +1,5 @@
 /* What the checker's parts share. check.c walks the expression, coerce.c decides the types in which
- * operands meet, call.c resolves plain built-ins, form.c, exact.c, cancel.c and position.c have those with
+ * operands meet, call.c resolves plain built-ins, form.c, exact.c, cancel.c, position.c and sample.c have those with
  * rules of their own, and loop.c types loops. After a failure they all go on harmlessly with node 0. */
 #ifndef DEW_LANG_CHECK_CHECKER_H
 #define DEW_LANG_CHECK_CHECKER_H
@@ -74,6 +74,9 @@ NodeId form_swizzle(Checker *checker, NodeId operand, const char *letters);
 bool form_whole_literal(Node node, int64_t lowest, int64_t highest, int64_t *whole);
 
 NodeId position_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+NodeId position_element(Checker *checker, uint32_t variable, const NodeId *indices, size_t count);
+/* The first argument is the array, which is this variable. */
+NodeId sample_check(Checker *checker, const Builtin *row, uint32_t variable, const NodeId *arguments, size_t count);
 NodeId position_random(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 
 /* `what` is an integer, or an untyped float that must turn out whole. Gives it as an integer. */

@@ -15,7 +15,7 @@ static unsigned axis_bit(const Expr *expr) {
 
 static void note_call(const Expr *call, Coverage *coverage) {
     coverage->used |= call->builtin->form == FORM_RANDOM ? FLAT : axis_bit(call);
-    if (call->builtin->form != FORM_ELEMENT) return;
+    if (call->builtin->form != FORM_ELEMENT && call->builtin->form != FORM_SAMPLE) return;
     for (uint32_t i = 1; i < call->count && i <= LIMIT_AXES; i++)
         coverage->indices[call->count == 2 ? 0 : i] |= axis_bit(expr_unnamed(call->operands[i]));
 }

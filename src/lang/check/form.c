@@ -184,6 +184,7 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_SELECT: return check_select(checker, row, arguments);
     case FORM_BY_WIDTH: return arguments[checker->default_float == F64];
     case FORM_ELEMENT:
+    case FORM_SAMPLE:
     case FORM_LENGTH:
     case FORM_SIZE: return position_check(checker, row, arguments, count);
     case FORM_INDEX: return coerce_count(checker, position_check(checker, row, arguments, count));

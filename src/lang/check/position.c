@@ -67,29 +67,32 @@ static void check_index_count(Checker *checker, uint32_t variable, size_t count)
     checker->ranks[variable] = (uint8_t)count;
 }
 
-/* Offsets are 64-bit only in an array that needs it. */
-static NodeId check_element(Checker *checker, uint32_t variable, const NodeId *indices, size_t count) {
+/* A clamped index may as well be the nearest i32, unless the array is longer than that. */
+static NodeId check_index(Checker *checker, const Binding *binding, NodeId index) {
+    bool fits = component_widens(checker_type(checker, index).component, I32);
+    if (!binding->outline.long_count && (fits || binding->edge == EDGE_CLAMP))
+        return coerce_nearest_i32(checker, index, "an index");
+    return coerce_cast(checker, coerce_whole(checker, index, "an index"), I64);
+}
+
+NodeId position_element(Checker *checker, uint32_t variable, const NodeId *given, size_t count) {
     const Binding *binding = &checker->scope->bindings[variable];
-    Type type = type_of(SCALAR, binding->outline.long_count ? I64 : I32);
+    NodeId indices[LIMIT_AXES];
     check_index_count(checker, variable, count);
-    NodeId offset = coerce_to(checker, checker_literal(checker, I64, (Scalar){0}), type);
-    for (size_t i = 0; i < count && status_ok(checker->status); i++) {
-        NodeId length = add_fact(checker, NODE_LENGTH, type.component, variable, count == 1 ? 0 : i + 1);
-        NodeId index = type.component == I32 ? coerce_nearest_i32(checker, indices[i], "an index")
-                                             : coerce_cast(checker, coerce_whole(checker, indices[i], "an index"), I64);
-        if (i) offset = checker_primitive(checker, OP_MULTIPLY, type, (NodeId[]){offset, length}, 2);
-        offset = checker_primitive(checker, OP_OFFSET, type, (NodeId[]){offset, index, length}, 3);
-    }
-    return checker_add(checker, (Node){.kind = NODE_ELEMENT, .type = binding->type, .index = variable}, &offset, 1);
+    if (!status_ok(checker->status)) return 0;
+    for (size_t i = 0; i < count; i++) indices[i] = check_index(checker, binding, given[i]);
+    Node element = {.kind = NODE_ELEMENT, .type = binding->type, .varies = true, .index = variable};
+    return checker_add(checker, element, indices, count);
 }
 
 NodeId position_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
-    if (row->form >= FORM_SIZE)
+    if (row->form == FORM_SIZE || row->form == FORM_INDEX)
         return check_fact(checker, row, row->form == FORM_SIZE ? NODE_EXTENT : NODE_POSITION, 0,
                           count ? arguments : NULL);
     uint32_t variable = check_table(checker);
     if (variable == NOT_FOUND) return 0;
-    if (row->form == FORM_ELEMENT) return check_element(checker, variable, arguments + 1, count - 1);
+    if (row->form == FORM_ELEMENT) return position_element(checker, variable, arguments + 1, count - 1);
+    if (row->form == FORM_SAMPLE) return sample_check(checker, row, variable, arguments, count);
     return check_fact(checker, row, NODE_LENGTH, variable, count > 1 ? arguments + 1 : NULL);
 }
 

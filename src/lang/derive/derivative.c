@@ -170,7 +170,8 @@ static Expr *tangent_of_node(const Pass *pass, const Expr *expr, const Dual *ope
 }
 
 static bool indexes_active(const Pass *pass, const Expr *expr) {
-    if (expr->kind != EXPR_CALL || expr->builtin->form != FORM_ELEMENT) return false;
+    if (expr->kind != EXPR_CALL || !builtin_takes_array(expr->builtin) || expr->builtin->form == FORM_LENGTH)
+        return false;
     return note_of(pass, expr->operands[0])->active && (!pass->call || expr->index < pass->call->index);
 }
 

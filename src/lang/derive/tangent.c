@@ -168,7 +168,29 @@ static Expr *follow_chain(Library *library, Builder *builder, const Builtin *row
     return left.tangent;
 }
 
+/* Along each axis, the slope is the difference between the whole indices on either side. */
+static Expr *follow_sample(Builder *builder, const Builtin *row, const Dual *operands, size_t count, Type type) {
+    Term total = {NULL, type}, point[1 + MOST_SAMPLED_AXES];
+    for (size_t axis = 1; axis < count; axis++) {
+        if (!operands[axis].tangent) continue;
+        Type scalar = operands[axis].type;
+        for (size_t i = 0; i < count; i++) point[i] = dual_value(operands[i]);
+        point[axis].expr = algebra_call(builder, builtin_named("floor"), &point[axis], 1, scalar);
+        Term below = {algebra_call(builder, row, point, count, type), type};
+        Term one = {algebra_number(builder, 1), scalar};
+        point[axis].expr = algebra_call(builder, builtin_named(".add"), (Term[]){point[axis], one}, 2, scalar);
+        Term above = {algebra_call(builder, row, point, count, type), type};
+
+        Term slope = {algebra_call(builder, builtin_named(".sub"), (Term[]){above, below}, 2, type), type};
+        Term factors[] = {slope, dual_tangent(operands[axis])};
+        Term change = {algebra_call(builder, builtin_named(".mul"), factors, 2, type), type};
+        total.expr = algebra_call(builder, builtin_named(".add"), (Term[]){total, change}, 2, type);
+    }
+    return total.expr;
+}
+
 bool tangent_passes(const Builtin *row, size_t operand, Type type) {
+    if (row->form == FORM_SAMPLE) return operand > 0;
     if (type.component == BOOL || row->form >= FORM_ELEMENT) return false;
     if (row->form == FORM_CAST) return is_float(type.component);
     if (row->form == FORM_SELECT) return operand > 0;
@@ -182,6 +204,7 @@ Expr *tangent_of_call(Library *library, Builder *builder, const Builtin *row, co
     bool any = false;
     for (size_t i = 0; i < count; i++) any |= operands[i].tangent && tangent_passes(row, i, result.type);
     if (!any || !status_ok(builder->status)) return NULL;
+    if (row->form == FORM_SAMPLE) return follow_sample(builder, row, operands, count, result.type);
     if (row->form == FORM_CHAIN && count > 2) return follow_chain(library, builder, row, operands, count);
     if (row->form == FORM_PLAIN || row->form == FORM_CHAIN)
         return follow_row(library, builder, row, operands, count, result);

@@ -38,15 +38,14 @@ typedef enum {
 } Trait;
 
 typedef struct {
-    uint16_t opcode;
-    uint8_t immediate, traits;
+    uint16_t opcode, immediate;
+    uint8_t traits;
     uint8_t in_memory; /* a bit for each source that may be in memory, as at most one can */
     Vector result, sources[3];
 } Operation;
 
 typedef struct {
-    uint16_t opcode;
-    uint8_t immediate;
+    uint16_t opcode, immediate;
     Location result, sources[3];
 } Placed;
 

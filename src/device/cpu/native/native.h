@@ -4,14 +4,27 @@
 
 #include "device/cpu/native/target.h"
 #include "device/device.h"
+#include "ir/interior.h"
+
+/* A kernel is compiled once for each of these that is faster than the one before. */
+typedef enum {
+    FOR_ANY,      /* elements */
+    FOR_ROW,      /* those of one row, whose other coordinates are the same */
+    FOR_INTERIOR, /* those of one row that are in the interior too */
+    ENTRY_KINDS
+} EntryKind;
+
+/* A reduction whose folds are all inline takes so many tiles at a call. */
+enum { TILES_AT_ONCE = 16 };
 
 /* It starts zeroed. */
 typedef struct {
     bool tried;
-    Entry *entry;  /* NULL where there is no code */
-    Entry *in_row; /* a faster one for the elements of one row, if the kernel asks for their coordinates */
+    Entry *entries[ENTRY_KINDS]; /* NULL where there is no code */
+    Interior interior;           /* without its code */
     bool beyond_cache, calls;
-    uint8_t sizes[LIMIT_INPUTS + LIMIT_RESULTS]; /* of each array's elements */
+    bool streams_past_cache;           /* its rounds must then stay aligned */
+    uint8_t steps[MOST_KERNEL_ARRAYS]; /* as stream_step gives them */
     void *pages;
     size_t size;
     size_t frame_bytes;
@@ -29,9 +42,9 @@ void native_free(Native *native);
 size_t native_room(const Native *native, const Kernel *kernel);
 void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room);
 
-/* Runs elements from `first`, and gives where it stopped. That may be short of `end` by less than a round, or else
- * is at a rare case or where the poll stopped it; a reduction then stops at the start of its tile. Beyond the cache,
- * `first` is a multiple of BLOCK. */
+/* run.c. Runs elements from `first`, and gives where it stopped. That may be short of `end` by less than a round, or
+ * else is at a rare case or where the poll stopped it; a reduction then stops at the start of its tile. Beyond the
+ * cache, `first` is a multiple of BLOCK. */
 size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
                   void *room, size_t first, size_t end, Accumulator *totals);
 

@@ -3,15 +3,34 @@
 
 #include "device/cpu/native/target.h"
 
-/* With the size known, a copy is a move or two. */
-static inline __attribute__((always_inline)) void copy_each(Frame *frame, Errand errand, const char *table,
-                                                            size_t size) {
-    const uint32_t *near = (const uint32_t *)frame->blocks[0];
-    const uint64_t *far = (const uint64_t *)frame->blocks[0];
-    for (size_t i = 0; errand.service == FETCH_FAR && i < errand.count; i++)
-        memcpy(frame->fetched + i * size, table + far[i] * size, size);
-    for (size_t i = 0; errand.service != FETCH_FAR && i < errand.count; i++)
-        memcpy(frame->fetched + i * size, table + near[i] * size, size);
+/* With the size and the service known, each copy is a move or two. */
+static inline __attribute__((always_inline)) void move_each(Frame *frame, Service service, size_t count, char *array,
+                                                            ptrdiff_t unit, size_t size) {
+    const int32_t *near = (const int32_t *)frame->blocks[0];
+    const int64_t *far = (const int64_t *)frame->blocks[0];
+    for (size_t i = 0; i < count; i++) {
+        char *element = array + (service == GATHER_FAR || service == SCATTER_FAR ? far[i] : near[i]) * unit;
+        if (service == SCATTER_NEAR || service == SCATTER_FAR)
+            memcpy(element, frame->fetched + i * size, size);
+        else
+            memcpy(frame->fetched + i * size, element, size);
+    }
+}
+
+static inline __attribute__((always_inline)) void move_all(Frame *frame, Service service, Callback callback) {
+    KernelArray seen = frame->kernel->arrays.items[callback.array];
+    char *array = frame->addresses[callback.array];
+    ptrdiff_t unit = (ptrdiff_t)offset_unit(seen);
+    size_t size = type_size(seen.type);
+    switch (size) {
+    case 1: move_each(frame, service, callback.count, array, unit, 1); break;
+    case 2: move_each(frame, service, callback.count, array, unit, 2); break;
+    case 4: move_each(frame, service, callback.count, array, unit, 4); break;
+    case 8: move_each(frame, service, callback.count, array, unit, 8); break;
+    case 12: move_each(frame, service, callback.count, array, unit, 12); break;
+    case 16: move_each(frame, service, callback.count, array, unit, 16); break;
+    default: move_each(frame, service, callback.count, array, unit, size);
+    }
 }
 
 static void copy_run(char *to, const char *row, int64_t start, int64_t end, int64_t length, size_t size) {
@@ -21,31 +40,35 @@ static void copy_run(char *to, const char *row, int64_t start, int64_t end, int6
     for (to += inside; end > length; end--, to += size) memcpy(to, row + (size_t)(length - 1) * size, size);
 }
 
-const char *frame_serve(Frame *frame, uint32_t base, Errand errand, uint32_t index, int32_t length) {
-    if (errand.service == POLL) {
-        frame->fuel = ROUNDS_PER_POLL;
-        return frame->poll.stops(frame->poll.argument) ? NULL : frame->fetched;
+/* Most often a run has just a few elements beyond an edge. Gives whether it has copied them; if not, it has left their
+ * offsets. */
+static bool gather_run(Frame *frame, Callback callback, int32_t base, uint32_t index, int32_t length) {
+    ptrdiff_t size = (ptrdiff_t)type_size(frame->kernel->arrays.items[callback.array].type);
+    int64_t start = (int32_t)index, end = start + callback.count;
+    if (start < length && end > 0 && end <= INT32_MAX) {
+        copy_run(frame->fetched, frame->addresses[callback.array] + base * size, start, end, length, (size_t)size);
+        return true;
     }
-    const char *table = frame->streams[stream_count(frame->kernel) + errand.table];
-    size_t size = type_size(frame->kernel->tables.items[errand.table]);
-    int64_t start = (int32_t)index, end = start + errand.count;
-    bool overhangs = errand.service == FETCH_RUN && start < length && end > 0 && end <= INT32_MAX;
-    /* Most often a run has just a few elements beyond an edge. */
-    if (overhangs) {
-        copy_run(frame->fetched, table + base * size, start, end, length, size);
-        return frame->fetched;
-    }
-    for (uint32_t i = 0; errand.service == FETCH_RUN && i < errand.count; i++) {
+    for (uint32_t i = 0; i < callback.count; i++) {
         int32_t at = (int32_t)(index + i + 1);
-        ((uint32_t *)frame->blocks[0])[i] = base + (uint32_t)(at < 1 ? 1 : at < length ? at : length) - 1;
+        ((int32_t *)frame->blocks[0])[i] = base + ((at < 1 ? 1 : at < length ? at : length) - 1);
     }
-    switch (size) {
-    case 1: copy_each(frame, errand, table, 1); break;
-    case 4: copy_each(frame, errand, table, 4); break;
-    case 8: copy_each(frame, errand, table, 8); break;
-    case 12: copy_each(frame, errand, table, 12); break;
-    case 16: copy_each(frame, errand, table, 16); break;
-    default: copy_each(frame, errand, table, size);
+    return false;
+}
+
+const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t index, int32_t length) {
+    Service service = callback.service;
+    if (service == GATHER_RUN && !gather_run(frame, callback, base, index, length)) service = GATHER_NEAR;
+    switch (service) {
+    case POLL:
+        frame->fuel = ROUNDS_PER_POLL;
+        if (frame->poll.stops(frame->poll.argument)) return NULL;
+        break;
+    case GATHER_RUN: break;
+    case GATHER_NEAR: move_all(frame, GATHER_NEAR, callback); break;
+    case GATHER_FAR: move_all(frame, GATHER_FAR, callback); break;
+    case SCATTER_NEAR: move_all(frame, SCATTER_NEAR, callback); break;
+    case SCATTER_FAR: move_all(frame, SCATTER_FAR, callback); break;
     }
     return frame->fetched;
 }

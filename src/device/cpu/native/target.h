@@ -1,7 +1,7 @@
 /* What native.c asks of a processor's instruction selector and encoder, and the frame that they agree on.
  *
- * The code is a function of a frame and a count of elements. It walks its streams, which are the kernel's arrays
- * and then a buffer for each fold, and gives how many elements it has left undone. It stops early at a round in
+ * The code is a function of a frame and a count of elements. It walks its streams, which are the kernel's streamed
+ * arrays and a buffer for each fold, and gives how many elements it has left undone. It stops early at a round in
  * which a math function meets a rare case, where the interpreter takes over; or when the poll stops a loop. */
 #ifndef DEW_DEVICE_CPU_NATIVE_TARGET_H
 #define DEW_DEVICE_CPU_NATIVE_TARGET_H
@@ -15,10 +15,10 @@ typedef size_t Entry(void *frame, size_t count);
 /* A value takes at most MOST_IN_BUNDLE vectors for the elements that are worked on together. */
 enum { MOST_TOGETHER = 2 * BLOCK, MOST_IN_BUNDLE = 8, MOST_VECTOR_BYTES = 64, ROUNDS_PER_POLL = 1 << 10 };
 
-/* The frame begins with this, and then has each stream's address and each table's, each uniform as a vector, and
- * the loops' states and the spills. */
+/* The frame begins with this, and then has the address of each array and of each fold's buffer, each uniform as a
+ * vector, and the loops' states and the spills. */
 typedef struct {
-    int64_t position; /* of the round's first element */
+    int64_t position; /* of the round's first element, from 0 */
     uint32_t fuel;    /* rounds of loops until the next poll */
     Poll poll;
     const Kernel *kernel;
@@ -26,41 +26,49 @@ typedef struct {
     _Alignas(64) char blocks[4][MOST_TOGETHER * 8];
     Lanes lanes[4];
     uint32_t operands[4];
-    _Alignas(64) char fetched[MOST_TOGETHER * MOST_COMPONENTS * 8]; /* a table's elements, packed */
-    char saved[32 * MOST_VECTOR_BYTES];                             /* the vector registers, during an errand */
-    char *streams[];
+    _Alignas(64) char fetched[MOST_TOGETHER * MOST_COMPONENTS * 8]; /* elements on their way to or from an array */
+    char saved[32 * MOST_VECTOR_BYTES];                             /* the vector registers, during a callback */
+    char *addresses[];
 } Frame;
 
 typedef enum {
-    POLL,       /* gives NULL to stop */
-    FETCH_NEAR, /* the elements at the 32-bit offsets in the first block */
-    FETCH_FAR,  /* the same with 64-bit ones */
-    FETCH_RUN,  /* those at `base` plus `index`, `index` + 1 and so on, each kept within the length */
+    POLL,        /* gives NULL to stop */
+    GATHER_NEAR, /* the elements at the 32-bit offsets in the first block */
+    GATHER_FAR,  /* the same with 64-bit ones */
+    GATHER_RUN,  /* those at `base` plus `index`, `index` + 1 and so on, each kept within the length */
+    SCATTER_NEAR,
+    SCATTER_FAR,
 } Service;
 
 typedef struct {
-    uint8_t service, table;
-    uint16_t count;
-} Errand;
+    uint8_t service, count;
+    uint16_t array;
+} Callback;
 
-/* The code calls this with all its registers saved. A fetch gives the frame's `fetched`. */
-const char *frame_serve(Frame *frame, uint32_t base, Errand errand, uint32_t index, int32_t length);
+/* The code calls this with all its registers saved. A gather fills the frame's `fetched` and gives it, and a scatter
+ * empties it. */
+const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t index, int32_t length);
 
-static inline size_t stream_count(const Kernel *kernel) { return kernel_array_count(kernel) + kernel->folds.count; }
+/* The arrays come first among the frame's addresses. */
+static inline size_t address_count(const Kernel *kernel) { return kernel->arrays.count + kernel->folds.count; }
 
-static inline size_t stream_element_size(const Kernel *kernel, size_t i) {
-    size_t arrays = kernel_array_count(kernel);
-    return i < arrays ? type_size(kernel_array_type(kernel, i)) : lane_size(kernel->folds.items[i - arrays].component);
+/* The bytes by which an address moves on for each element; 0 unless it is a stream's. */
+static inline size_t stream_step(const Kernel *kernel, size_t i) {
+    size_t arrays = kernel->arrays.count;
+    if (i >= arrays) return lane_size(kernel->folds.items[i - arrays].component);
+    return kernel->arrays.items[i].is_streamed ? type_size(kernel->arrays.items[i].type) : 0;
 }
 
+/* The bytes that an offset of 1 stands for. */
+static inline size_t offset_unit(KernelArray array) { return array.scale * component_size(array.type.component); }
+
 static inline size_t frame_uniform_offset(const Kernel *kernel, size_t i) {
-    return sizeof(Frame) + size_round_up((stream_count(kernel) + kernel->tables.count) * sizeof(char *), 64) +
-           i * MOST_VECTOR_BYTES;
+    return sizeof(Frame) + size_round_up(address_count(kernel) * sizeof(char *), 64) + i * MOST_VECTOR_BYTES;
 }
 
 /* These folds are done lane by lane in the code, which leaves one block for each tile in their buffer. Any other
  * gets all its values there. */
-static inline bool fold_is_inline(Fold fold) { return fold.kind <= FOLD_MAX && !fold_multiplies_floats(fold); }
+static inline bool fold_is_inline(Fold fold) { return fold_is_plain(fold) || fold_sums_floats(fold); }
 
 typedef struct {
     const Kernel *kernel;
@@ -68,7 +76,7 @@ typedef struct {
     unsigned vector_bytes;
     unsigned
         together; /* elements whose instructions are interleaved, which hides their latency: a power of two from 8 */
-    bool beyond_cache; /* outputs are aligned, and are written past the cache; inputs come from memory */
+    bool beyond_cache; /* streamed outputs are aligned, and are written past the cache; inputs come from memory */
     bool in_row;       /* all the elements of a call of the code are in one row */
 } Request;
 

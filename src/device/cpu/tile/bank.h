@@ -26,16 +26,17 @@ typedef struct {
     bool (*is_in_doubt)(Bank bank, size_t count);
     /* A slower `take` that leaves no doubt. */
     void (*take_singly)(Bank bank, Grid grid, size_t position);
-    /* Folds each column of one slab into an accumulator of `carry`, and leaves each step's in `steps`. */
-    void (*scan)(Bank carry, Grid grid, Bank steps);
+    /* Folds each column of each slab into an accumulator of `carry`. In `steps` it leaves what that was after each
+     * value, or before it if `exclusive`. */
+    void (*scan)(Bank carry, Grid grid, Bank steps, bool exclusive);
     /* Folds each row of one slab into the row of accumulators that its index names, if that is from 1 to `bins`. */
     void (*scatter)(Bank bank, Grid grid, const int64_t *indices, size_t bins);
-    /* Makes accumulators of a sum, a min or a max from packed values. */
+    /* Makes a scatter's accumulators from packed values. */
     void (*load)(Bank bank, size_t count, Component component, const void *from);
     /* Packs the results of accumulators of `length` values each, and spoils the bank. */
     void (*store)(Bank bank, size_t count, Reduction op, size_t length, Component component, void *to);
-    /* Packs accumulators over the values that they were loaded from. A float whose value has not changed keeps its
-     * bits, even a NaN's or a zero's, since a host may have packed something else there. */
+    /* Packs accumulators over the values that they were loaded from. A float that has not been set or changed
+     * keeps its bits, even a NaN's or a zero's, since a host may have packed something else there. */
     void (*update)(Bank bank, size_t count, Reduction op, Component component, void *to);
 } BankRoutines;
 

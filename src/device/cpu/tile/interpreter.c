@@ -1,5 +1,5 @@
 /* Runs a program a tile at a time. A worker's room holds the table of lanes, a block for each constant and
- * uniform, the registers, and a block of each array for the elements that do not fill one. */
+ * uniform, the registers, and a block of each stream for the elements that do not fill one. */
 #include <string.h>
 
 #include "device/cpu/tile/program.h"
@@ -17,14 +17,14 @@ static size_t tail_offset(const Program *program) {
 
 size_t program_room(const Program *program, const Kernel *kernel) {
     size_t bytes = tail_offset(program);
-    for (size_t i = 0; i < program->array_count; i++) bytes += BLOCK * type_size(kernel_array_type(kernel, i));
+    for (size_t i = 0; i < program->array_count; i++) bytes += BLOCK * type_size(kernel->arrays.items[i].type);
     return size_round_up(bytes, 64);
 }
 
 void program_prepare(const Program *program, const Kernel *kernel, const Launch *launch, void *room) {
-    Lanes *lanes = (Lanes *)room + program->array_count;
+    Lanes *lanes = room;
     char *next = (char *)room + table_bytes(program);
-    for (uint32_t i = 0; i < program->table_count; i++) *lanes++ = (Lanes){launch->arrays[program->array_count + i], 0};
+    for (uint32_t i = 0; i < program->array_count; i++) *lanes++ = (Lanes){launch->arrays[i], 0};
     for (uint32_t i = 0; i < program->broadcasts.count; i++, next += BROADCAST_BYTES) {
         const Instruction *leaf = &kernel->code.instructions.items[program->broadcasts.items[i]];
         uint64_t bits =
@@ -44,8 +44,8 @@ typedef struct {
 
 static void fill_positions(const Tile *tile, void *out, size_t size) {
     size_t lanes = tile->blocks * BLOCK;
-    for (size_t i = 0; size == 4 && i < tile->count; i++) ((uint32_t *)out)[i] = (uint32_t)(tile->first + i + 1);
-    for (size_t i = 0; size == 8 && i < tile->count; i++) ((uint64_t *)out)[i] = tile->first + i + 1;
+    for (size_t i = 0; size == 4 && i < tile->count; i++) ((uint32_t *)out)[i] = (uint32_t)(tile->first + i);
+    for (size_t i = 0; size == 8 && i < tile->count; i++) ((uint64_t *)out)[i] = tile->first + i;
     for (size_t i = tile->count; i < lanes; i++)
         memcpy((char *)out + i * size, (char *)out + (i - tile->count) * size, size);
 }
@@ -61,7 +61,11 @@ static bool steer(const Tile *tile, StepKind kind, const uint32_t *operands) {
                                    : kind == STEP_ENTER && operands[3] != NO_LANES ? LANES(3)
                                                                                    : active;
         for (int i = 0; kind == STEP_ENTER && i < BLOCK; i++) active[i] = counter[i] <= last[i];
-        for (int i = 0; kind == STEP_REPEAT && i < BLOCK; i++) counter[i] += active[i] &= counter[i] < last[i];
+        /* A lane at its last round leaves without counting, so that no counter overflows. */
+        for (int i = 0; kind == STEP_REPEAT && i < BLOCK; i++) {
+            active[i] &= counter[i] < last[i];
+            counter[i] += active[i];
+        }
         for (int i = 0; i < BLOCK; i++) any |= active[i] &= condition[i];
     }
     return any;
@@ -121,15 +125,17 @@ static void fold_one_by_one(Fold fold, const char *values, size_t count, size_t 
     }
 }
 
-/* The lanes past the end repeat the elements before it: a zero there could send a function down its slow path. */
+/* The lanes past the end repeat the elements before it: a zero there could send a function down its slow path, and an
+ * offset must be one that exists. */
 static void run_tail(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
                      size_t count, Accumulator *totals, const Poll *poll) {
     Lanes *lanes = room;
     char *block = (char *)room + tail_offset(program);
     for (size_t i = 0; i < program->array_count; i++) {
-        size_t size = type_size(kernel_array_type(kernel, i));
+        if (!kernel->arrays.items[i].is_streamed) continue;
+        size_t size = type_size(kernel->arrays.items[i].type);
         lanes[i] = (Lanes){block, BLOCK};
-        if (i < kernel->inputs.count) {
+        if (i < kernel->input_count) {
             memcpy(block, (char *)launch->arrays[i] + first * size, count * size);
             for (size_t filled = count; filled < BLOCK; filled *= 2)
                 memcpy(block + filled * size, block, size_min(filled, BLOCK - filled) * size);
@@ -137,9 +143,10 @@ static void run_tail(const Program *program, const Kernel *kernel, const Launch 
         block += BLOCK * size;
     }
     if (!run_steps(program, &(Tile){lanes, first, count, 1}, poll)) return;
-    for (size_t i = kernel->inputs.count; i < program->array_count; i++) {
-        size_t size = type_size(kernel_array_type(kernel, i));
-        memcpy((char *)launch->arrays[i] + first * size, lanes[i].at, count * size);
+    for (size_t i = kernel->input_count; i < program->array_count; i++) {
+        size_t size = type_size(kernel->arrays.items[i].type);
+        if (kernel->arrays.items[i].is_streamed)
+            memcpy((char *)launch->arrays[i] + first * size, lanes[i].at, count * size);
     }
     for (uint32_t i = 0; i < kernel->folds.count; i++)
         fold_one_by_one(kernel->folds.items[i], lanes[program->folded.items[i]].at, count, first, &totals[i]);
@@ -151,7 +158,8 @@ void program_run(const Program *program, const Kernel *kernel, const Launch *lau
     while (end - first >= BLOCK) {
         size_t blocks = size_min(end - first, program->tile) / BLOCK;
         for (size_t i = 0; i < program->array_count; i++)
-            lanes[i] = (Lanes){(char *)launch->arrays[i] + first * type_size(kernel_array_type(kernel, i)), BLOCK};
+            if (kernel->arrays.items[i].is_streamed)
+                lanes[i] = (Lanes){(char *)launch->arrays[i] + first * type_size(kernel->arrays.items[i].type), BLOCK};
         if (!run_steps(program, &(Tile){lanes, first, blocks * BLOCK, blocks}, poll)) return;
         for (uint32_t i = 0; i < kernel->folds.count; i++)
             program->routines->fold(kernel->folds.items[i])(lanes[program->folded.items[i]], blocks, (int64_t)first + 1,

@@ -1,5 +1,5 @@
 /* Compiles a kernel to steps. A register is reused as soon as its value is dead, which keeps a tile's working
- * set small. A scalar array is read where it lies, and a lone scalar result is written straight to its array. */
+ * set small. A stream of scalars is read where it lies, and a lone scalar result is written straight to its stream. */
 #include "device/cpu/tile/program.h"
 
 #include "ir/passes.h"
@@ -64,12 +64,12 @@ static uint32_t add_copy(Compiler *compiler, Ref ref) {
     return operands[0];
 }
 
-/* The loads of one array stand together, from `first` on. Gives the instruction after them. */
+/* The loads of one stream stand together, from `first` on. Gives the instruction after them. */
 static Ref compile_loads(Compiler *compiler, Ref first) {
     const Kernel *kernel = compiler->kernel;
     const Instruction *loads = kernel->code.instructions.items;
     uint32_t array = loads[first].slot, operands[1 + MOST_COMPONENTS] = {array};
-    Type type = kernel->inputs.items[array];
+    Type type = kernel->arrays.items[array].type;
     Ref next = first;
     if (lies_as_lanes(type)) {
         compiler->positions[first] = array;
@@ -90,13 +90,24 @@ static Ref compile_loads(Compiler *compiler, Ref first) {
 }
 
 static bool goes_straight_out(const Kernel *kernel, Ref ref) {
-    return kernel->outputs.count == 1 && lies_as_lanes(kernel->outputs.items[0]) &&
-           kernel->code.results.items[0] == ref;
+    if (kernel_output_count(kernel) != 1) return false;
+    KernelArray output = kernel_output(kernel, 0);
+    return output.is_streamed && lies_as_lanes(output.type) && kernel_result(kernel, 0)->operands[1] == ref;
+}
+
+static void add_access(Compiler *compiler, const Instruction *access, uint32_t value) {
+    const Kernel *kernel = compiler->kernel;
+    Ref offset = access->operands[0];
+    uint32_t operands[] = {value, compiler->positions[offset], access->slot, access->part,
+                           kernel->arrays.items[access->slot].scale};
+    Routine *routine = compiler->program->routines->access(access->op, access->component,
+                                                           kernel->code.instructions.items[offset].component);
+    add_step(compiler, routine, operands, COUNT_OF(operands), op_traits[access->op].cost);
 }
 
 static void compile_operation(Compiler *compiler, Ref ref) {
     const Instruction *instructions = compiler->kernel->code.instructions.items, *instruction = &instructions[ref];
-    uint32_t operands[5] = {0};
+    uint32_t operands[4] = {0};
     bool in_place = true;
     for (unsigned i = 0; i < 3; i++) {
         Ref operand = instruction->operands[i < instruction->count ? i : 0];
@@ -108,13 +119,11 @@ static void compile_operation(Compiler *compiler, Ref ref) {
         goes_straight_out(compiler->kernel, ref) ? compiler->program->array_count - 1 : take_register(compiler);
     for (unsigned i = 0; !in_place && i < instruction->count; i++) drop_use(compiler, instruction->operands[i]);
     compiler->positions[ref] = operands[0];
-    size_t cost = op_traits[instruction->op].cost;
-    if (instruction->op == OP_GATHER) {
-        operands[2] = compiler->program->array_count + instruction->slot;
-        operands[3] = instruction->part;
-        operands[4] = shape_count(compiler->kernel->tables.items[instruction->slot].shape);
-    }
-    add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands), cost);
+    if (instruction->op == OP_LOAD)
+        add_access(compiler, instruction, operands[0]);
+    else
+        add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands),
+                 op_traits[instruction->op].cost);
 }
 
 /* The counter and the states have registers of their own until the loop's end. Gives what follows the states. */
@@ -182,13 +191,18 @@ static Ref compile_instruction(Compiler *compiler, Ref ref) {
     uint32_t *positions = compiler->positions;
     switch (instruction->op) {
     case OP_CONSTANT:
-    case OP_UNIFORM: break;
-    case OP_LOAD: return compile_loads(compiler, ref);
+    case OP_UNIFORM:
+    case OP_STORE: break;
+    case OP_LOAD:
+        if (kernel_streams(compiler->kernel, instruction)) return compile_loads(compiler, ref);
+        compile_operation(compiler, ref);
+        break;
     case OP_LOOP: return compile_head(compiler, ref);
     case OP_NEXT: return compile_nexts(compiler, ref);
     case OP_END: compile_end(compiler); break;
     case OP_FINAL: positions[ref] = positions[instructions[operands[0]].operands[0] + 1 + instruction->slot]; break;
     case OP_POSITION:
+        if (!compiler->uses[ref]) break;
         positions[ref] = take_register(compiler);
         add_own_step(compiler, STEP_POSITION, (uint32_t[]){positions[ref], (uint32_t)lane_size(instruction->component)},
                      2);
@@ -204,26 +218,41 @@ static Ref compile_instruction(Compiler *compiler, Ref ref) {
     return ref + 1;
 }
 
+/* An input that is stored as it stands is copied first, since an earlier store may be written over it. */
+static void copy_stored_inputs(Compiler *compiler) {
+    const Kernel *kernel = compiler->kernel;
+    for (uint32_t i = 0; i < kernel->code.results.count; i++) {
+        Ref value = kernel_result(kernel, i)->operands[1];
+        if (compiler->positions[value] < kernel->input_count) compiler->positions[value] = add_copy(compiler, value);
+    }
+}
+
+static void compile_stores(Compiler *compiler) {
+    const Kernel *kernel = compiler->kernel;
+    if (kernel_output_count(kernel) > 1 || !kernel_output(kernel, 0).is_streamed) copy_stored_inputs(compiler);
+    for (uint32_t i = 0; i < kernel->code.results.count;) {
+        const Instruction *store = kernel_result(kernel, i);
+        if (!kernel_streams(kernel, store)) {
+            add_access(compiler, store, compiler->positions[store->operands[1]]);
+            i++;
+            continue;
+        }
+        Type type = kernel->arrays.items[store->slot].type;
+        uint32_t operands[1 + MOST_COMPONENTS] = {store->slot};
+        unsigned width = shape_count(type.shape);
+        for (unsigned part = 0; part < width; part++)
+            operands[1 + part] = compiler->positions[kernel_result(kernel, i++)->operands[1]];
+        if (operands[0] != operands[1])
+            add_step(compiler, compiler->program->routines->join(type), operands, 1 + width, width);
+    }
+}
+
 static void compile_results(Compiler *compiler) {
     const Kernel *kernel = compiler->kernel;
     Program *program = compiler->program;
-    const Ref *result = kernel->code.results.items;
-    /* An input that is a result as it stands is copied first, since an earlier output may be written over it. */
-    for (uint32_t i = 0; kernel->outputs.count > 1 && i < kernel->code.results.count; i++) {
-        uint32_t *position = &compiler->positions[result[i]], input = *position;
-        if (input >= kernel->inputs.count) continue;
-        *position = take_register(compiler);
-        add_step(compiler, program->routines->split(kernel->inputs.items[input]), (uint32_t[]){input, *position}, 2, 1);
-    }
-    for (uint32_t i = 0; i < kernel->outputs.count; i++) {
-        uint32_t operands[1 + MOST_COMPONENTS] = {kernel->inputs.count + i};
-        unsigned width = shape_count(kernel->outputs.items[i].shape);
-        for (unsigned part = 0; part < width; part++) operands[1 + part] = compiler->positions[*result++];
-        if (operands[0] != operands[1])
-            add_step(compiler, program->routines->join(kernel->outputs.items[i]), operands, 1 + width, width);
-    }
+    if (!kernel->folds.count) compile_stores(compiler);
     for (uint32_t i = 0; i < kernel->folds.count; i++, program->cost++)
-        (void)LIST_PUSH(program->folded, compiler->positions[result[i]], compiler->status);
+        (void)LIST_PUSH(program->folded, compiler->positions[kernel->code.results.items[i]], compiler->status);
 }
 
 static void compile_steps(Compiler *compiler) {
@@ -233,6 +262,7 @@ static void compile_steps(Compiler *compiler) {
     for (Ref ref = 0; ref < code->instructions.count; ref++) {
         const Instruction *instruction = &code->instructions.items[ref];
         widest = size_max(widest, lane_size(instruction->component));
+        if (kernel_streams(compiler->kernel, instruction)) compiler->uses[instruction->operands[0]]--;
         if (instruction->op != OP_CONSTANT && instruction->op != OP_UNIFORM) continue;
         compiler->positions[ref] = program_first_register(program);
         (void)LIST_PUSH(program->broadcasts, ref, compiler->status);
@@ -247,10 +277,8 @@ static void compile_steps(Compiler *compiler) {
 }
 
 bool program_compile(Program *program, const Kernel *kernel, const Routines *routines, Status *status) {
-    *program = (Program){.array_count = kernel->inputs.count + kernel->outputs.count,
-                         .table_count = kernel->tables.count,
-                         .routines = routines};
-    program->cost = program->array_count;
+    *program = (Program){.array_count = kernel->arrays.count, .routines = routines};
+    for (uint32_t i = 0; i < kernel->arrays.count; i++) program->cost += kernel->arrays.items[i].is_streamed;
     Compiler compiler = {.program = program, .kernel = kernel, .status = status};
     compiler.uses = code_count_uses(&kernel->code, status);
     compiler.positions = NEW(uint32_t, kernel->code.instructions.count, status);

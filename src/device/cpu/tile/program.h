@@ -24,13 +24,13 @@ typedef struct {
     bool is_wide; /* it enters or repeats a loop whose counter is an i64 */
 } Step;
 
-/* The positions of its lanes are: the arrays, the tables, the constants and uniforms, and the registers. */
+/* The positions of its lanes are: the arrays, the constants and uniforms, and the registers. */
 typedef struct {
     LIST(Step) steps;
     LIST(uint32_t) operands;
     LIST(Ref) broadcasts;  /* the constants and uniforms */
     LIST(uint32_t) folded; /* the position of each fold's values */
-    uint32_t array_count, table_count, register_count;
+    uint32_t array_count, register_count;
     size_t tile;           /* elements; fewer than TILE only if there are very many registers */
     size_t register_bytes; /* from one to the next */
     size_t cost;           /* of an element, in simple steps */
@@ -38,7 +38,7 @@ typedef struct {
 } Program;
 
 static inline uint32_t program_first_register(const Program *program) {
-    return program->array_count + program->table_count + program->broadcasts.count;
+    return program->array_count + program->broadcasts.count;
 }
 
 /* The caller frees the program, whatever happens. */

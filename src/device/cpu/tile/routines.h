@@ -29,8 +29,8 @@ static inline uint64_t lane_bits(Component component, Scalar value) {
 }
 
 /* `operands` are positions in `lanes`. An operation's result comes first, and may be an operand too if it
- * is of the same size. A split or a join has the packed array first, and then each component. A gather has its
- * result, the offsets and the table, and then two plain numbers: which component, and of how many. */
+ * is of the same size. A split or a join has the packed array first, and then each component. A load or a store
+ * by offsets has its value, the offsets and the array, and then two plain numbers: which component, and the scale. */
 typedef void Routine(const Lanes *lanes, const uint32_t *operands, size_t blocks);
 
 /* Merges blocks of values into an accumulator. `position` is that of the first, from 1. */
@@ -40,6 +40,7 @@ typedef struct {
     const char *name;
     bool fuses;
     Routine *(*operation)(const Instruction *instruction);
+    Routine *(*access)(Op op, Component component, Component offset);
     Routine *(*split)(Type type);
     Routine *(*join)(Type type);
     FoldRoutine *(*fold)(Fold fold);

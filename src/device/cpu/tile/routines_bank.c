@@ -43,7 +43,7 @@ FOLD_INLINE void put(Fold fold, Bank bank, size_t i, Accumulator total) {
 FOLD_INLINE void add_hastily(Fold fold, Bank bank, size_t i, Accumulator next) {
     Accumulator total = get(fold, bank, i);
     if (fold_sums_floats(fold))
-        sum_add_hastily(total.field, next.field);
+        sum_add_hastily(&total.field[0].real, &total.field[1].real, next.field[0].real, next.field[1].real);
     else
         fold_merge(fold, &total, &next);
     put(fold, bank, i, total);
@@ -93,8 +93,10 @@ FOLD_INLINE void merge_hastily(Fold fold, Bank bank, Bank next, size_t count) {
         T __attribute__((vector_size(RUN_LANES / 2 * sizeof(T)))) low = {0}, high = {0}, next; \
         double rest = 0; \
         for (; count >= RUN_LANES; count -= RUN_LANES, x += RUN_LANES) { \
-            memcpy(&next, x, sizeof next), low += next; \
-            memcpy(&next, x + RUN_LANES / 2, sizeof next), high += next; \
+            memcpy(&next, x, sizeof next); \
+            low += next; \
+            memcpy(&next, x + RUN_LANES / 2, sizeof next); \
+            high += next; \
         } \
         low += high; \
         while (count--) rest += *x++; \
@@ -142,7 +144,7 @@ FOLD_INLINE void take_abreast(Fold fold, Bank bank, Grid grid, size_t abreast, s
         const void *values = skip(fold, grid.at, slab * grid.rows * grid.columns);
         clear(fold, wide, count);
         take_rows(fold, wide, (Grid){values, 1, grid.rows / abreast, count, count}, position, abreast);
-        for (size_t i = 0; (fold.kind == FOLD_ARGMIN || fold.kind == FOLD_ARGMAX) && i < count; i++)
+        for (size_t i = 0; fold_finds_position(fold) && i < count; i++)
             room[MOST_ABREAST + i].whole += (int64_t)(i / grid.columns);
         for (size_t half = count / 2; half >= grid.columns; half /= 2)
             merge_hastily(fold, wide, from(wide, half), half);
@@ -189,16 +191,42 @@ FOLD_INLINE void take_singly(Fold fold, Bank bank, Grid grid, size_t position) {
 }
 
 /* A bank of one stays in registers of its fields' own kind, where an Accumulator would move between kinds. */
-FOLD_INLINE void scan(Fold fold, Bank carry, Grid grid, Bank steps) {
+FOLD_INLINE void scan_columns(Fold fold, Bank carry, Grid grid, Bank steps, bool exclusive) {
     Scalar fields[4];
     Bank total = {fields, 1};
     for (size_t column = 0; column < grid.columns; column++) {
         put(fold, total, 0, get(fold, carry, column));
         for (size_t i = column; i < grid.rows * grid.columns; i += grid.columns) {
+            if (exclusive) put(fold, steps, i, get(fold, total, 0));
             add(fold, total, 0, single(fold, grid.at, i, 0));
-            put(fold, steps, i, get(fold, total, 0));
+            if (!exclusive) put(fold, steps, i, get(fold, total, 0));
         }
         put(fold, carry, column, get(fold, total, 0));
+    }
+}
+
+FOLD_INLINE void scan_rows(Fold fold, Bank carry, Grid grid, Bank steps, bool exclusive) {
+    for (size_t row = 0; row < grid.rows; row++, steps = from(steps, grid.columns)) {
+        const void *values = skip(fold, grid.at, row * grid.columns);
+        if (exclusive)
+            EACH (i, grid.columns) put(fold, steps, i, get(fold, carry, i));
+        EACH (i, grid.columns) add(fold, carry, i, single(fold, values, i, 0));
+        if (!exclusive)
+            EACH (i, grid.columns) put(fold, steps, i, get(fold, carry, i));
+    }
+}
+
+FOLD_INLINE void scan(Fold fold, Bank carry, Grid grid, Bank steps, bool exclusive) {
+    size_t size = grid.rows * grid.columns;
+    for (size_t slab = 0; slab < grid.slabs; slab++) {
+        Grid own = {skip(fold, grid.at, slab * size), 1, grid.rows, grid.columns, grid.columns};
+        Bank own_carry = from(carry, slab * grid.columns), own_steps = from(steps, slab * size);
+        if (grid.columns >= NARROW)
+            scan_rows(fold, own_carry, own, own_steps, exclusive);
+        else if (exclusive)
+            scan_columns(fold, own_carry, own, own_steps, true);
+        else
+            scan_columns(fold, own_carry, own, own_steps, false);
     }
 }
 
@@ -266,7 +294,9 @@ FOLD_INLINE bool same_value(double a, double b) { return (a == b) | ((a != a) & 
 #define UPDATE_FLOATS(T, encode, decode) \
     for (size_t i = 0; i < count; i++) { \
         T old = ((T *)to)[i], value = encode(reduction_value(op, fold, get(fold, bank, i).field, 0).real); \
-        ((T *)to)[i] = same_value(decode(value), decode(old)) ? old : value; \
+        bool stays = \
+            fold.kind == FOLD_LAST ? !get(fold, bank, i).field[1].whole : same_value(decode(value), decode(old)); \
+        ((T *)to)[i] = stays ? old : value; \
     }
 
 FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Component component, void *to) {
@@ -290,9 +320,10 @@ FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Compon
 #define LISTED(...) __VA_ARGS__
 #define INSTANCE(name, KIND, C, parameters, arguments) \
     static void name##_##KIND##_##C parameters { name((Fold){FOLD_##KIND, C}, LISTED arguments); }
-#define FOR_AXES(KIND, C) \
+#define FOR_MERGING(KIND, C) \
     INSTANCE(clear, KIND, C, (Bank bank, size_t count), (bank, count)) \
-    INSTANCE(merge, KIND, C, (Bank bank, Bank next, size_t count), (bank, next, count)) \
+    INSTANCE(merge, KIND, C, (Bank bank, Bank next, size_t count), (bank, next, count))
+#define FOR_AXES(KIND, C) \
     INSTANCE(take, KIND, C, (Bank bank, Grid grid, size_t position), (bank, grid, position)) \
     INSTANCE(take_singly, KIND, C, (Bank bank, Grid grid, size_t position), (bank, grid, position)) \
     static bool is_in_doubt_##KIND##_##C(Bank bank, size_t count) { \
@@ -300,28 +331,31 @@ FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Compon
     } \
     INSTANCE(store, KIND, C, (Bank bank, size_t count, Reduction op, size_t length, Component component, void *to), \
              (bank, count, op, length, component, to))
-#define FOR_ALL(KIND, C) \
-    FOR_AXES(KIND, C) \
-    INSTANCE(scan, KIND, C, (Bank carry, Grid grid, Bank steps), (carry, grid, steps)) \
+#define FOR_SCANS(KIND, C) \
+    INSTANCE(scan, KIND, C, (Bank carry, Grid grid, Bank steps, bool exclusive), (carry, grid, steps, exclusive))
+#define FOR_SCATTERS(KIND, C) \
     INSTANCE(scatter, KIND, C, (Bank bank, Grid grid, const int64_t *indices, size_t bins), (bank, grid, indices, bins)) \
     INSTANCE(load, KIND, C, (Bank bank, size_t count, Component component, const void *bytes), \
              (bank, count, component, bytes)) \
     INSTANCE(update, KIND, C, (Bank bank, size_t count, Reduction op, Component component, void *to), \
              (bank, count, op, component, to))
 
-RUNNING_FOLDS(FOR_ALL)
-OTHER_FOLDS(FOR_AXES)
+RUNNING_FOLDS(FOR_MERGING) RUNNING_FOLDS(FOR_AXES) RUNNING_FOLDS(FOR_SCANS) RUNNING_FOLDS(FOR_SCATTERS)
+OTHER_FOLDS(FOR_MERGING) OTHER_FOLDS(FOR_AXES)
+OF_ALL_TYPES(FOR_MERGING, LAST) OF_ALL_TYPES(FOR_SCATTERS, LAST)
 
-#define AXIS_FIELDS(KIND, C) \
-    clear_##KIND##_##C, merge_##KIND##_##C, take_##KIND##_##C, is_in_doubt_##KIND##_##C, take_singly_##KIND##_##C, \
-    .store = store_##KIND##_##C
-#define OTHER_ROW(KIND, C) [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C)},
+#define FIELD(name, KIND, C) .name = name##_##KIND##_##C,
+#define MERGING_FIELDS(KIND, C) FIELD(clear, KIND, C) FIELD(merge, KIND, C)
+#define AXIS_FIELDS(KIND, C) FIELD(take, KIND, C) FIELD(is_in_doubt, KIND, C) FIELD(take_singly, KIND, C) FIELD(store, KIND, C)
+#define SCATTER_FIELDS(KIND, C) FIELD(scatter, KIND, C) FIELD(load, KIND, C) FIELD(update, KIND, C)
 #define RUNNING_ROW(KIND, C) \
-    [FOLD_##KIND][C] = {AXIS_FIELDS(KIND, C), .scan = scan_##KIND##_##C, scatter_##KIND##_##C, load_##KIND##_##C, \
-                        .update = update_##KIND##_##C},
-/* clang-format on */
+    [FOLD_##KIND][C] = {MERGING_FIELDS(KIND, C) AXIS_FIELDS(KIND, C) FIELD(scan, KIND, C) SCATTER_FIELDS(KIND, C)},
+#define OTHER_ROW(KIND, C) [FOLD_##KIND][C] = {MERGING_FIELDS(KIND, C) AXIS_FIELDS(KIND, C)},
+#define LAST_ROW(KIND, C) [FOLD_##KIND][C] = {MERGING_FIELDS(KIND, C) SCATTER_FIELDS(KIND, C)},
+    /* clang-format on */
 
-const BankRoutines *OF_VARIANT(bank)(Fold fold) {
-    static const BankRoutines routines[][COMPONENT_COUNT] = {RUNNING_FOLDS(RUNNING_ROW) OTHER_FOLDS(OTHER_ROW)};
+    const BankRoutines *OF_VARIANT(bank)(Fold fold) {
+    static const BankRoutines routines[][COMPONENT_COUNT] = {RUNNING_FOLDS(RUNNING_ROW) OTHER_FOLDS(OTHER_ROW)
+                                                                 OF_ALL_TYPES(LAST_ROW, LAST)};
     return &routines[fold.kind][fold.component];
 }

@@ -4,23 +4,24 @@
 
 #define AS_SCALAR(C, value) (is_float(C) ? (Scalar){.real = (double)(value)} : (Scalar){.whole = (int64_t)(value)})
 
-/* `combined` is an expression of a and b, in the type T within a lane and then in Wide across lanes. */
-#define LANE_FOLD(name, T, Wide, combined) \
+/* Values are combined in the type T within a lane, and then in Wide across lanes. */
+#define LANE_FOLD(name, KIND, T, Wide) \
     static inline __attribute__((always_inline)) Wide name(Lanes values, size_t blocks) { \
         const T *x = values.at; \
+        const Op op = fold_op((Fold){.kind = FOLD_##KIND}); \
         T lanes[BLOCK]; \
         Wide wide[BLOCK]; \
         EACH_LANE (i) lanes[i] = x[i]; \
         while (x += values.step, --blocks) { \
             EACH_LANE (i) { \
                 T a = lanes[i], b = x[i]; \
-                lanes[i] = combined; \
+                lanes[i] = FOLD_COMBINE(op, T, a, b); \
             } \
         } \
         EACH_LANE (i) wide[i] = lanes[i]; \
         _Pragma("GCC unroll 8") for (int half = BLOCK / 2; half; half /= 2) for (int i = 0; i < half; i++) { \
             Wide a = wide[i], b = wide[i + half]; \
-            wide[i] = combined; \
+            wide[i] = FOLD_COMBINE(op, Wide, a, b); \
         } \
         return wide[0]; \
     }
@@ -35,8 +36,8 @@
         (void)position; \
     }
 
-#define PLAIN_FOLD(KIND, C, T, Wide, combined) \
-    LANE_FOLD(lanes_##KIND##_##C, T, Wide, combined) \
+#define PLAIN_FOLD(KIND, C, T) \
+    LANE_FOLD(lanes_##KIND##_##C, KIND, T, T) \
     FOLD_OF_LANES(KIND, C, T) \
     static void fold_##KIND##_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         (void)position; \
@@ -53,24 +54,24 @@
     }
 
 #define ORDER_FOLDS(C, T) \
-    PLAIN_FOLD(MIN, C, T, T, ((b < a) | (a != a)) ? b : a) \
-    PLAIN_FOLD(MAX, C, T, T, ((b > a) | (a != a)) ? b : a) \
+    PLAIN_FOLD(MIN, C, T) \
+    PLAIN_FOLD(MAX, C, T) \
     POSITION_FOLD(MIN, C, T) \
     POSITION_FOLD(MAX, C, T)
 
 /* A tile whose lanes overflow is summed again, shrunk. */
 #define FLOAT_SUM(C, T) \
-    LANE_FOLD(lanes_SUM_##C, T, double, a + b) \
+    LANE_FOLD(lanes_SUM_##C, SUM, T, double) \
     FOLD_OF_LANES(SUM, C, T) \
     static void fold_SUM_##C(Lanes values, size_t blocks, int64_t position, Accumulator *into) { \
         Scalar tile[2] = {{.real = lanes_SUM_##C(values, blocks)}}; \
         if (!is_finite(tile[0].real)) { \
             double shrunk[BLOCK] = {0}; \
             for (const T *x = values.at; blocks--; x += values.step) \
-                EACH_LANE (i) shrunk[i] += x[i] * SUM_SHRINK; \
-            sum_set_shrunk(tile, lanes_SUM_F64((Lanes){shrunk, 0}, 1)); \
+                EACH_LANE (i) shrunk[i] += sum_shrink(x[i]); \
+            sum_set_shrunk(&tile[0].real, &tile[1].real, lanes_SUM_F64((Lanes){shrunk, 0}, 1)); \
         } \
-        sum_add(into->field, tile); \
+        sum_add(&into->field[0].real, &into->field[1].real, tile[0].real, tile[1].real); \
         (void)position; \
     }
 
@@ -97,11 +98,11 @@ ORDER_FOLDS(U32, uint32_t)
 ORDER_FOLDS(I64, int64_t)
 ORDER_FOLDS(F32, float)
 ORDER_FOLDS(F64, double)
-PLAIN_FOLD(SUM, I64, uint64_t, uint64_t, a + b)
-PLAIN_FOLD(PRODUCT, I64, uint64_t, uint64_t, a *b)
+PLAIN_FOLD(SUM, I64, uint64_t)
+PLAIN_FOLD(PRODUCT, I64, uint64_t)
 FLOAT_SUM(F64, double)
 FLOAT_SUM(F32, float)
-LANE_FOLD(lanes_of_fractions, double, double, a *b)
+LANE_FOLD(lanes_of_fractions, PRODUCT, double, double)
 FLOAT_PRODUCT(F64, double)
 FLOAT_PRODUCT(F32, float)
 

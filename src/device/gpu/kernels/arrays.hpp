@@ -10,13 +10,35 @@ typedef int Each[];
 // Packed elements of N components.
 template <int NUMBER, class T, int N> struct Input {
     typedef T Value;
-    enum { WIDTH = N };
+    enum { WIDTH = N, IS_PACKED = true };
     const T *data;
 };
 template <int NUMBER, class T, int N> struct Output {
     typedef T Value;
-    enum { WIDTH = N };
+    enum { WIDTH = N, IS_PACKED = true };
     T *data;
+    __device__ T &at(Index element, int part) const { return data[element * N + part]; }
+};
+
+// An output whose components lie on a lattice of RANK axes, with strides in components.
+template <int NUMBER, class T, int N, int RANK> struct StridedOutput {
+    typedef T Value;
+    enum { WIDTH = N, IS_PACKED = false };
+    T *data;
+    struct {
+        long long length, stride;
+    } axes[RANK];
+
+    __device__ T &at(Index element, int part) const {
+        Index number = element * N + part;
+        long long offset = 0;
+#pragma unroll
+        for (int i = RANK - 1; i > 0; i--) {
+            offset += (long long)(number % (Index)axes[i].length) * axes[i].stride;
+            number /= (Index)axes[i].length;
+        }
+        return data[offset + (long long)number * axes[0].stride];
+    }
 };
 
 template <class... Members> struct List : Members... {
@@ -53,10 +75,10 @@ template <class T, int WIDTH, int N> struct Elements {
             for (int i = 0; i < WIDTH; i++) at[k][i] = k < count ? from[i] : T();
         }
     }
-    __device__ void store(T *to, int count) const {
+    template <class Out> __device__ void store(const Out &to, Index first, int count) const {
 #pragma unroll
         for (int i = 0; i < N * WIDTH; i++)
-            if (i / WIDTH < count) to[i] = at[i / WIDTH][i % WIDTH];
+            if (i / WIDTH < count) to.at(first + i / WIDTH, i % WIDTH) = at[i / WIDTH][i % WIDTH];
     }
 };
 
@@ -67,7 +89,7 @@ template <int N, class... As> struct Group : Part<As, N>... {
     // Whether a group that starts at a multiple of N can move in wide accesses.
     __device__ static bool is_aligned(const List<As...> &arrays) {
         Index excess = 0;
-        (void)Each{0, (excess |= (Index)arrays.As::data % alignof(Part<As, N>), 0)...};
+        (void)Each{0, (excess |= As::IS_PACKED ? (Index)arrays.As::data % alignof(Part<As, N>) : 1, 0)...};
         return excess == 0;
     }
     __device__ __forceinline__ void load_wide(const List<As...> &from, Index first) {
@@ -80,6 +102,6 @@ template <int N, class... As> struct Group : Part<As, N>... {
         (void)Each{0, (Part<As, N>::elements.load(from.As::data + first * As::WIDTH, stride, count), 0)...};
     }
     __device__ __forceinline__ void store(const List<As...> &to, Index first, int count) {
-        (void)Each{0, (Part<As, N>::elements.store(to.As::data + first * As::WIDTH, count), 0)...};
+        (void)Each{0, (Part<As, N>::elements.store((const As &)to, first, count), 0)...};
     }
 };

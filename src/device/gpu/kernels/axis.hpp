@@ -11,7 +11,7 @@
 template <class R, class Outputs>
 __device__ __forceinline__ void store_result(typename R::Fold fold, const Outputs &outputs, Index at, Index count) {
     typedef typename R::Output Out;
-    outputs.Out::data[at * Out::WIDTH + R::PART] = R::Finish::template of<typename Out::Value>(fold, count);
+    ((const Out &)outputs).at(at, R::PART) = R::Finish::template of<typename Out::Value>(fold, count);
 }
 
 // `length` is that of the whole axis.

@@ -68,7 +68,8 @@ struct Source<N, GROUPS, Element, List<Ins...>, List<Rs...>> {
 
     template <int M> __device__ bool is_aligned() const { return Group<M, Ins...>::is_aligned(inputs); }
 
-    // The rest of a short group is computed from zeros. No operation can fault, and code with a loop has groups of one.
+    // The rest of a short group is computed from zeros, at the first position. No operation can fault, and code with a
+    // loop has groups of one.
     template <int M, int G> __device__ __forceinline__ void compute(Batch<M, G> batch, Results<M> (&out)[G]) const {
         Group<M, Ins...> in[G];
         const Index step = batch.step * batch.stride, leap = batch.leap * batch.stride;
@@ -82,7 +83,8 @@ struct Source<N, GROUPS, Element, List<Ins...>, List<Rs...>> {
         }
 #pragma unroll
         for (int i = 0; i < G * M; i++)
-            element(batch.position(i), part<Ins>(in[i / M]).at[i % M]..., part<Rs>(out[i / M]).at[i % M]...);
+            element(batch.position(i % M < batch.count ? i : 0), part<Ins>(in[i / M]).at[i % M]...,
+                    part<Rs>(out[i / M]).at[i % M]...);
     }
 };
 

@@ -1,4 +1,7 @@
-// The bins of a scatter: folds that any thread may add to, atomically. A bin of zeros is empty. Each is as narrow as
+// The bins of a scatter: folds that any thread may add to, atomically. A bin of zeros is empty. `of` takes a value
+// and its element's position from 1, or 0 for what the output held.
+//
+// Each is as narrow as
 // its output allows, since NVIDIA's shared memory has atomics only for 32-bit integers, and loops for the rest.
 #pragma once
 
@@ -9,7 +12,7 @@ template <class Word> struct WordBin {
     typedef Word Value;
     Word sum;
 
-    __device__ static WordBin of(Word x) { return {x}; }
+    __device__ static WordBin of(Word x, unsigned long long) { return {x}; }
     __device__ void add(WordBin next) {
         if (next.sum != 0) atomicAdd(&sum, next.sum);
     }
@@ -36,7 +39,7 @@ struct FloatBin {
     typedef float Value;
     double sum;
 
-    __device__ static FloatBin of(float x) { return {x}; }
+    __device__ static FloatBin of(float x, unsigned long long) { return {x}; }
     __device__ void add(FloatBin next) {
         if (next.sum != 0) add_atomically(&sum, next.sum);
     }
@@ -48,7 +51,7 @@ struct DoubleBin {
     typedef double Value;
     Sum<double> total;
 
-    __device__ static DoubleBin of(double x) { return {{x, 0}}; }
+    __device__ static DoubleBin of(double x, unsigned long long) { return {{x, 0}}; }
     __device__ void add(DoubleBin next) {
         Sum<double> &own = next.total;
         if (own.sum != 0) own.merge_hastily(Sum<double>::of(add_atomically(&total.sum, own.sum)));
@@ -92,7 +95,7 @@ template <class T, bool LEAST> struct ExtremeBin {
     Key key;
 
     __device__ static Key ranked(Key key) { return LEAST ? ~key : key; }
-    __device__ static ExtremeBin of(T x) { return {x != x ? 0 : ranked(key_of((Number)x))}; }
+    __device__ static ExtremeBin of(T x, unsigned long long) { return {x != x ? 0 : ranked(key_of((Number)x))}; }
     __device__ void add(ExtremeBin next) {
         if (next.key != 0) atomicMax(&key, next.key);
     }
@@ -102,6 +105,47 @@ template <class T, bool LEAST> struct ExtremeBin {
         return x;
     }
 };
+
+// The value of the last element. Each word has the position above BITS of the value, so the greatest of each is the
+// last element's, in whatever order they come.
+template <class T, int BITS> struct LastBin {
+    typedef T Value;
+    typedef decltype(+T()) Number;
+    typedef decltype(key_of(Number())) Key;
+    enum { WORDS = 8 * sizeof(Key) / BITS };
+    unsigned long long words[WORDS];
+
+    __device__ static unsigned long long low_bits(unsigned long long word) { return word & ((1ull << BITS) - 1); }
+    __device__ static LastBin of(T x, unsigned long long position) {
+        const unsigned long long key = key_of((Number)x);
+        LastBin bin;
+        for (int i = 0; i < WORDS; i++) bin.words[i] = position ? position << BITS | low_bits(key >> i * BITS) : 0;
+        return bin;
+    }
+    __device__ void add(LastBin next) {
+        for (int i = 0; i < WORDS; i++)
+            if (next.words[i] != 0) atomicMax(&words[i], next.words[i]);
+    }
+    __device__ Number value() const {
+        unsigned long long key = 0;
+        for (int i = 0; i < WORDS; i++) key |= low_bits(words[i]) << i * BITS;
+        Number x;
+        decode((Key)key, x);
+        return x;
+    }
+};
+
+// Writes a bin to the output that it began from. A float whose value has not changed keeps its bits, even a NaN's or a
+// zero's.
+template <class T, class Bin> __device__ void update(T &output, const Bin &bin) {
+    const T old = output, fresh = (T)bin.value();
+    const bool both_nan = old != old && fresh != fresh;
+    if (fresh != old && !both_nan) output = fresh;
+}
+
+template <class T, int BITS> __device__ void update(T &output, const LastBin<T, BITS> &bin) {
+    if (bin.words[0] != 0) output = (T)bin.value();
+}
 
 // Adds to a bin in shared memory.
 template <class Bin> __device__ __forceinline__ void add_shared(Bin &bin, Bin next) { bin.add(next); }

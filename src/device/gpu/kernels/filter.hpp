@@ -6,8 +6,13 @@
 #include "reduce.hpp"
 #include "spans.hpp"
 
+struct Count {
+    __device__ static long long identity() { return 0; }
+    __device__ static long long apply(long long a, long long b) { return a + b; }
+};
+
 // The element's last result: 1 to keep it, or 0. The others are the outputs' own.
-typedef Result<0, Plain<long long, Add>> Condition;
+typedef Result<0, Plain<long long, Count>> Condition;
 
 template <class Outputs> struct Packer;
 
@@ -25,7 +30,7 @@ template <class... Outs> struct Packer<List<Outs...>> {
             const bool keeps = part<Condition>(results[g]).at[0][0] != 0;
             const unsigned long long kept = ballot(keeps);
             const Index at = next + __popcll(kept & lower_lanes);
-            (void)Each{0, (part<Outs>(results[g]).store(outputs.Outs::data + at * Outs::WIDTH, keeps), 0)...};
+            (void)Each{0, (part<Outs>(results[g]).store((const Outs &)outputs, at, keeps), 0)...};
             next += __popcll(kept);
         }
     }

@@ -2,19 +2,12 @@
 // Each has `none` for no values, `of` for one, `merge`, `from_lane` for another lane's, and `as` for its value.
 #pragma once
 
+#include "../../../ir/fold_rules.h"
 #include "warp.hpp"
 
 __device__ __forceinline__ bool is_rare(bool condition) { return __builtin_expect(condition, 0); }
 
-// That of an f64 is told from its bits, since most GPUs are slow at f64.
-__device__ __forceinline__ bool is_finite(float x) { return isfinite(x); }
-__device__ __forceinline__ bool is_finite(double x) {
-    const unsigned high = (unsigned)((unsigned long long)__double_as_longlong(x) >> 32);
-    return high << 1 < 0xffe00000;
-}
-
-// For floats, with what rounding has lost. While the sum is too large for its type, `lost` holds all of it times
-// 2^-64 instead, so that it can still give a mean or come back into range.
+// For floats.
 template <class T> struct Sum {
     typedef T Value;
     alignas(8) T sum;
@@ -22,33 +15,21 @@ template <class T> struct Sum {
 
     __device__ static Sum none() { return {0, 0}; }
     __device__ static Sum of(T x) { return {x, (T)-0.0}; }
-    __device__ static T growth() { return (T)18446744073709551616.0; }
-    __device__ static T shrink(T x) { return x * (1 / growth()); }
-    __device__ static Sum of_shrunk(T x) { return {x * growth(), is_finite(x * growth()) ? 0 : x}; }
-
-    __device__ T correction() const { return is_finite(lost) ? lost : 0; }
-    __device__ T shrunk() const {
-        if (is_finite(sum)) return shrink(sum) + shrink(correction());
-        return correction() != 0 ? lost : sum;
+    __device__ static Sum of_shrunk(T x) {
+        Sum total;
+        sum_set_shrunk(&total.sum, &total.lost, x);
+        return total;
     }
 
-    // If this leaves the sum not finite, that may be wrong.
-    __device__ void merge_hastily(Sum next) {
-        const T rounded = sum + next.sum, taken = rounded - sum;
-        lost += (sum - (rounded - taken)) + (next.sum - taken) + next.lost;
-        sum = rounded;
-    }
-    __device__ void merge(Sum next) {
-        const Sum before = *this;
-        merge_hastily(next);
-        if (is_rare(!is_finite(sum))) *this = of_shrunk(before.shrunk() + next.shrunk());
-    }
+    __device__ T shrunk() const { return sum_shrunk(sum, lost); }
+    __device__ void merge_hastily(Sum next) { sum_add_hastily(&sum, &lost, next.sum, next.lost); }
+    __device__ void merge(Sum next) { sum_add(&sum, &lost, next.sum, next.lost); }
     __device__ Sum from_lane(unsigned lane) const { return {shuffle(sum, lane), shuffle(lost, lane)}; }
 
     // A wider type gets the digits of both fields.
     template <class To> __device__ To as() const {
         typedef decltype(To() + sum) Wide;
-        return (To)(is_finite(sum) ? (Wide)sum + correction() : (Wide)shrunk() * growth());
+        return (To)(is_finite(sum) ? (Wide)sum + sum_correction(lost) : sum_grow((Wide)shrunk()));
     }
 };
 
@@ -81,89 +62,48 @@ template <class T> struct Product {
     }
 };
 
-// Those that are one value, and an Op that combines two.
+// Those that are one value. The Op, which is generated with the kernel, has their identity and combines two.
 template <class T, class Op> struct Plain {
     typedef T Value;
     alignas(8) T value;
 
-    __device__ static Plain none() { return {Op::identity(T())}; }
+    __device__ static Plain none() { return {Op::identity()}; }
     __device__ static Plain of(T x) { return {x}; }
     __device__ void merge(Plain next) { value = Op::apply(value, next.value); }
     __device__ Plain from_lane(unsigned lane) const { return {shuffle(value, lane)}; }
     template <class To> __device__ To as() const { return (To)value; }
 };
 
-struct Add {
-    template <class T> __device__ static T identity(T) { return 0; }
-    __device__ static long long apply(long long a, long long b) { return (long long)((unsigned long long)a + b); }
-};
-
-struct Multiply {
-    template <class T> __device__ static T identity(T) { return 1; }
-    __device__ static long long apply(long long a, long long b) { return (long long)((unsigned long long)a * b); }
-};
-
-// An extreme of floats is NaN until there is a number.
-struct Least {
-    template <class T> __device__ static T identity(T) { return __int_as_float(0x7fc00000); }
-    __device__ static int identity(int) { return 0x7fffffff; }
-    __device__ static unsigned identity(unsigned) { return 0xffffffff; }
-    __device__ static long long identity(long long) { return 0x7fffffffffffffff; }
-    template <class T> __device__ static bool precedes(T a, T b) { return a < b; }
-    template <class T> __device__ static T apply(T a, T b) { return b < a ? b : a; }
-    __device__ static float apply(float a, float b) { return fminf(a, b); }
-    __device__ static double apply(double a, double b) { return fmin(a, b); }
-};
-
-struct Greatest {
-    template <class T> __device__ static T identity(T) { return __int_as_float(0x7fc00000); }
-    __device__ static int identity(int) { return -0x7fffffff - 1; }
-    __device__ static unsigned identity(unsigned) { return 0; }
-    __device__ static long long identity(long long) { return -0x7fffffffffffffff - 1; }
-    template <class T> __device__ static bool precedes(T a, T b) { return a > b; }
-    template <class T> __device__ static T apply(T a, T b) { return b > a ? b : a; }
-    __device__ static float apply(float a, float b) { return fmaxf(a, b); }
-    __device__ static double apply(double a, double b) { return fmax(a, b); }
-};
-
-// The Least or Greatest value, and the position where it first stands: from 1, or 0 for none.
-template <class T, class Order> struct Position {
+// The least or the greatest value, and the position where it first stands: from 1, or 0 for none.
+template <class T, bool LEAST> struct Position {
     typedef T Value;
     alignas(8) T value;
     long long position;
 
     __device__ static Position none() { return {0, 0}; }
     // Any number beats NaN.
-    __device__ static bool beats(T a, T b) { return Order::precedes(a, b) | ((b != b) & (a == a)); }
+    __device__ static bool beats(T a, T b) { return (LEAST ? a < b : a > b) | ((b != b) & (a == a)); }
     __device__ void merge(Position next) {
-        const bool earlier = next.position < position && !beats(value, next.value);
-        if (next.position != 0 && (position == 0 || earlier || beats(next.value, value))) *this = next;
+        if (position_wins(beats(next.value, value), beats(value, next.value), next.position, position)) *this = next;
     }
     __device__ Position from_lane(unsigned lane) const { return {shuffle(value, lane), shuffle(position, lane)}; }
     template <class To> __device__ To as() const { return (To)position; }
 };
 
-// For a variance: how many values x there are, a pivot from among them, and the sums of x - pivot and of its square.
+// For a variance.
 struct Moments {
     typedef double Value;
     double count, pivot, sum, squares;
 
     __device__ static Moments none() { return {0, 0, 0, 0}; }
     __device__ void merge(Moments next) {
-        if (next.count == 0) return;
-        if (count == 0) pivot = next.pivot;
-        const double shift = next.pivot - pivot;
-        count += next.count;
-        sum += next.sum + next.count * shift;
-        squares += next.squares + shift * (2 * next.sum + next.count * shift);
+        const double fields[] = {next.count, next.pivot, next.sum, next.squares};
+        moments_merge(&count, &pivot, &sum, &squares, fields);
     }
     __device__ Moments from_lane(unsigned lane) const {
         return {shuffle(count, lane), shuffle(pivot, lane), shuffle(sum, lane), shuffle(squares, lane)};
     }
-    template <class To> __device__ To as() const {
-        const double variance = (squares - sum * (sum / count)) / count;
-        return (To)(variance < 0 ? 0 : variance);
-    }
+    template <class To> __device__ To as() const { return (To)moments_variance(count, sum, squares); }
 };
 
 // How a reduction of `count` values gets its result from its fold.
@@ -178,8 +118,7 @@ struct Mean {
         return (To)(fold.template as<double>() / (double)count);
     }
     template <class To> __device__ static To of(Sum<double> fold, unsigned long long count) {
-        if (is_finite(fold.sum)) return (To)(fold.as<double>() / (double)count);
-        return (To)(fold.shrunk() / (double)count * Sum<double>::growth());
+        return (To)sum_mean(fold.sum, fold.lost, (double)count);
     }
 };
 

@@ -10,11 +10,11 @@ enum {
 // three: the first makes its bins from its outputs, and the last its outputs from its bins.
 typedef enum { PASS_ONLY, PASS_FIRST, PASS_LAST } PassKind;
 
-// How a pass shares out its work. A scan and a filter use the span alone, and a scatter the bins.
+// How a pass shares out its work. A flat scan and a filter use the span alone, and a scatter the last two.
 typedef struct {
     PassKind pass;
     unsigned columns, team;                // powers of two: so many columns of a slab are shared by so many threads
-    unsigned long long outer, rows, inner; // the shape that is reduced along its middle axis
+    unsigned long long outer, rows, inner; // the shape that is folded along its middle axis
     unsigned long long span;               // the rows, or the elements, of one block
-    unsigned long long bins;
+    unsigned long long bins, slots;        // the elements of each output, and the size of the hash table of them or 0
 } Layout;

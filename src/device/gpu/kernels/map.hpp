@@ -1,5 +1,6 @@
 // Map. A thread takes a group of N neighbouring elements, and then strides by the whole grid. Only the loads and stores
-// differ for a group that is short or not aligned, so neither changes a result.
+// differ for a group that is short or not aligned, so neither changes a result. The rest of a short group repeats the
+// first position, so that any offset is one that exists.
 #pragma once
 
 #include "arrays.hpp"
@@ -19,7 +20,8 @@ __device__ __forceinline__ void map(const Element &element, List<Ins...> inputs,
             in.load(inputs, first, 1, count);
 #pragma unroll
         for (int k = 0; k < N; k++)
-            element(first + k, ((Part<Ins, N> &)in).elements.at[k]..., ((Part<Outs, N> &)out).elements.at[k]...);
+            element(first + (k < count ? k : 0), ((Part<Ins, N> &)in).elements.at[k]...,
+                    ((Part<Outs, N> &)out).elements.at[k]...);
         if (wide)
             out.store_wide(outputs, first);
         else

@@ -3,27 +3,11 @@
 // blocks would read it once; but then the order of a float sum, and so its bits, would depend on timing.
 #pragma once
 
+#include "carry.hpp"
 #include "spans.hpp"
 
-// Moves the carry past the `own` of every lane, and gives what it was before this lane's.
-template <class Fold> __device__ __forceinline__ Fold scan_lanes(Fold &carry, Fold own) {
-    const unsigned lane = own_lane();
-#pragma unroll
-    for (unsigned apart = 1; apart < WIDEST_WARP; apart *= 2) {
-        if (apart >= (unsigned)warpSize) break;
-        const Fold lower = own.from_lane(lane - apart);
-        if (lane >= apart) own.merge(lower);
-    }
-    Fold through = carry;
-    through.merge(own);
-    Fold before = through.from_lane(lane - 1);
-    if (lane == 0) before = carry;
-    carry = through.from_lane(warpSize - 1);
-    return before;
-}
-
 // Scans the first `count` values of each lane into component PART of `out`.
-template <int PART, class Fold, class Value, class T, int WIDTH, int N>
+template <bool EXCLUSIVE, int PART, class Fold, class Value, class T, int WIDTH, int N>
 __device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1, N> &x, int count,
                                            Elements<T, WIDTH, N> &out) {
     Fold own = count ? Fold::of(x.at[0][0]) : Fold::none();
@@ -33,13 +17,14 @@ __device__ __forceinline__ void scan_group(Fold &carry, const Elements<Value, 1,
     Fold running = scan_lanes(carry, own);
 #pragma unroll
     for (int k = 0; k < N; k++) {
+        const Fold before = running;
         running.merge(Fold::of(x.at[k][0]));
-        out.at[k][PART] = running.template as<T>();
+        out.at[k][PART] = (EXCLUSIVE ? before : running).template as<T>();
     }
 }
 
 // Most GPUs are slow at f64, so a lane adds its own few values plainly. If that overflows, it adds them again, shrunk.
-template <int PART, class T, int WIDTH, int N>
+template <bool EXCLUSIVE, int PART, class T, int WIDTH, int N>
 __device__ __forceinline__ void scan_group(Sum<double> &carry, const Elements<double, 1, N> &x, int count,
                                            Elements<T, WIDTH, N> &out) {
     typedef Sum<double> Fold;
@@ -52,24 +37,28 @@ __device__ __forceinline__ void scan_group(Sum<double> &carry, const Elements<do
         own = Fold::none();
 #pragma unroll
         for (int k = 0; k < N; k++)
-            if (k < count) own = Fold::of_shrunk(own.shrunk() + Fold::shrink(x.at[k][0]));
+            if (k < count) own = Fold::of_shrunk(own.shrunk() + sum_shrink(x.at[k][0]));
     }
 
     const Fold before = scan_lanes(carry, own);
 #pragma unroll
-    for (int k = 0; k < N; k++) out.at[k][PART] = (T)(before.sum + sums[k] + before.correction());
+    for (int k = 0; k < N; k++) {
+        const double own_part = !EXCLUSIVE ? sums[k] : k ? sums[k - 1] : 0;
+        out.at[k][PART] = (T)(before.sum + own_part + sum_correction(before.lost));
+    }
     if (!is_rare(!fits || !is_finite(before.sum))) return;
     double shrunk = before.shrunk();
 #pragma unroll
     for (int k = 0; k < N; k++) {
-        shrunk += Fold::shrink(x.at[k][0]);
-        out.at[k][PART] = (T)(shrunk * Fold::growth());
+        const double earlier = shrunk;
+        shrunk += sum_shrink(x.at[k][0]);
+        out.at[k][PART] = (T)sum_grow(EXCLUSIVE ? earlier : shrunk);
     }
 }
 
-template <class Results, class Outputs> struct Scanner;
+template <bool EXCLUSIVE, class Results, class Outputs> struct Scanner;
 
-template <class... Rs, class... Outs> struct Scanner<List<Rs...>, List<Outs...>> {
+template <bool EXCLUSIVE, class... Rs, class... Outs> struct Scanner<EXCLUSIVE, List<Rs...>, List<Outs...>> {
     Totals<Rs...> carry;
     List<Outs...> outputs;
 
@@ -80,8 +69,8 @@ template <class... Rs, class... Outs> struct Scanner<List<Rs...>, List<Outs...>>
 #pragma unroll
         for (int g = 0; g < GROUPS; g++) {
             Group<N, Outs...> out;
-            (void)Each{0, (scan_group<Rs::PART>(field<Rs>(carry), part<Rs>(results[g]), batch.count,
-                                                part<typename Rs::Output>(out)),
+            (void)Each{0, (scan_group<EXCLUSIVE, Rs::PART>(field<Rs>(carry), part<Rs>(results[g]), batch.count,
+                                                           part<typename Rs::Output>(out)),
                            0)...};
             if (batch.wide)
                 out.store_wide(outputs, batch.position(g * N));
@@ -92,12 +81,12 @@ template <class... Rs, class... Outs> struct Scanner<List<Rs...>, List<Outs...>>
 };
 
 // A grid of one block does both passes in one launch.
-template <class Source, class Results, class... Outs>
+template <bool EXCLUSIVE, class Source, class Results, class... Outs>
 __device__ __forceinline__ void scan(const Source &source, Results results, List<Outs...> outputs, char *partials,
                                      Index n, Layout layout) {
     if (layout.pass != PASS_LAST) total_spans(source, results, partials, n, layout.span);
     if (layout.pass == PASS_FIRST) return;
-    Scanner<Results, List<Outs...>> scanner = {totals_before(results, partials), outputs};
+    Scanner<EXCLUSIVE, Results, List<Outs...>> scanner = {totals_before(results, partials), outputs};
     Range range = warp_range(source, n, layout.span);
     range.aligned &= Group<Source::GROUP_SIZE, Outs...>::is_aligned(outputs);
     sweep(source, range, scanner);

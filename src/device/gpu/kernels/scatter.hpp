@@ -4,6 +4,9 @@
 // Threads that meet in a bin must queue for it. So where the bins are few, each block has its own in shared memory, in
 // as many copies as fit. Neighbouring lanes use different copies, which lie in different banks. At its end the block
 // merges its copies by halves, and adds the one that is left to the grid's bins.
+//
+// Where the outputs have many more elements than the call, the bins are the slots of a hash table instead. They start
+// empty, and meet the outputs' own values in the last pass.
 #pragma once
 
 #include "batch.hpp"
@@ -24,11 +27,24 @@ template <class... Rs> struct Bins : Field<Rs, typename Rs::Fold>... {
     }
 };
 
+// For each slot, its element of the outputs from 1, or 0. It is at most half full.
+struct Keys {
+    Index *at, slots;
+
+    __device__ Index claim(Index bin) const {
+        for (Index slot = (bin * 0x9E3779B97F4A7C15 >> 16) % slots;; slot = slot + 1 < slots ? slot + 1 : 0) {
+            const Index held = atomicCAS(&at[slot], 0ull, bin + 1);
+            if (held == 0 || held == bin + 1) return slot;
+        }
+    }
+};
+
 // Which memory the bins are in is known when compiling, since an atomic that could be of either is a slow one.
 template <bool IN_SHARED, class... Rs> struct Scatterer {
     Bins<Rs...> *bins; // this thread's copy of the first
     Index count;
     unsigned copies;
+    Keys keys;
 
     template <class Source, int N, int GROUPS>
     __device__ __forceinline__ void take(const Source &source, Batch<N, GROUPS> batch) {
@@ -40,11 +56,12 @@ template <bool IN_SHARED, class... Rs> struct Scatterer {
             const Index bin = (Index)part<Target>(results[i / N]).at[i % N][0] - 1;
             if (i % N >= batch.count || bin >= count) continue;
             Bins<Rs...> own;
-            (void)Each{0, (field<Rs>(own) = Rs::Fold::of(part<Rs>(results[i / N]).at[i % N][0]), 0)...};
+            (void)Each{
+                0, (field<Rs>(own) = Rs::Fold::of(part<Rs>(results[i / N]).at[i % N][0], batch.position(i) + 1), 0)...};
             if (IN_SHARED)
                 bins[(unsigned)(bin * copies)].add_in_shared(own);
             else
-                bins[bin].add(own);
+                bins[keys.slots ? keys.claim(bin) : bin].add(own);
         }
     }
 };
@@ -62,7 +79,7 @@ __device__ __forceinline__ void scatter_through_shared(const Source &source, Ran
     for (unsigned at = threadIdx.x; at < copies * count; at += BLOCK_THREADS) shared_bins[at] = Bins<Rs...>();
     __syncthreads();
 
-    Scatterer<true, Rs...> scatterer = {shared_bins + (threadIdx.x & (copies - 1)), count, copies};
+    Scatterer<true, Rs...> scatterer = {shared_bins + (threadIdx.x & (copies - 1)), count, copies, Keys()};
     sweep(source, range, scatterer);
 
     for (unsigned half = copies / 2; half > 0; half /= 2) {
@@ -76,35 +93,46 @@ __device__ __forceinline__ void scatter_through_shared(const Source &source, Ran
 
 template <class R, class Outputs> __device__ typename R::Output::Value &component(const Outputs &outputs, Index at) {
     typedef typename R::Output Out;
-    return outputs.Out::data[at * Out::WIDTH + R::PART];
+    return ((const Out &)outputs).at(at, R::PART);
 }
 
-// A float whose value has not changed keeps its bits, even a NaN's or a zero's.
-template <class T, class Value> __device__ void update(T &output, Value value) {
-    const T old = output, fresh = (T)value;
-    const bool both_nan = old != old && fresh != fresh;
-    if (fresh != old && !both_nan) output = fresh;
+template <class... Rs, class Outputs>
+__device__ __forceinline__ Bins<Rs...> bins_of(List<Rs...>, const Outputs &outputs, Index at) {
+    Bins<Rs...> bins;
+    (void)Each{0, (field<Rs>(bins) = Rs::Fold::of(component<Rs>(outputs, at), 0), 0)...};
+    return bins;
 }
 
-// The host has made room for BIN_BYTES for each element of the outputs.
+template <class... Rs, class Outputs>
+__device__ __forceinline__ void update_outputs(const Outputs &outputs, Index at, Bins<Rs...> &bins) {
+    (void)Each{0, (update(component<Rs>(outputs, at), field<Rs>(bins)), 0)...};
+}
+
+// The host has made room for each slot's key, and then for BIN_BYTES for each bin.
 template <int BIN_BYTES, class Source, class... Rs, class Outputs>
-__device__ __forceinline__ void scatter(const Source &source, List<Rs...>, Outputs outputs, char *partials, Index n,
-                                        Layout layout) {
+__device__ __forceinline__ void scatter(const Source &source, List<Rs...> results, Outputs outputs, char *partials,
+                                        Index n, Layout layout) {
     static_assert(sizeof(Bins<Rs...>) <= BIN_BYTES, "the bins must fit their room");
-    Bins<Rs...> *const bins = (Bins<Rs...> *)partials;
+    const Keys keys = {(Index *)partials, layout.slots};
+    Bins<Rs...> *const bins = (Bins<Rs...> *)(keys.at + keys.slots);
     if (layout.pass == PASS_ONLY) {
-        Scatterer<false, Rs...> direct = {bins, layout.bins, 1};
+        Scatterer<false, Rs...> direct = {bins, layout.bins, 1, keys};
         if (layout.bins <= shared_room<Bins<Rs...>>())
             scatter_through_shared(source, grid_range(source, n), bins, (unsigned)layout.bins);
         else
             sweep(source, grid_range(source, n), direct);
         return;
     }
-    const Index threads = BLOCK_THREADS;
-    for (Index at = blockIdx.x * threads + threadIdx.x; at < layout.bins; at += gridDim.x * threads) {
-        if (layout.pass == PASS_FIRST)
-            (void)Each{0, (field<Rs>(bins[at]) = Rs::Fold::of(component<Rs>(outputs, at)), 0)...};
-        else
-            (void)Each{0, (update(component<Rs>(outputs, at), field<Rs>(bins[at]).value()), 0)...};
+    const Index threads = BLOCK_THREADS, count = keys.slots ? keys.slots : layout.bins;
+    for (Index at = blockIdx.x * threads + threadIdx.x; at < count; at += gridDim.x * threads) {
+        if (layout.pass == PASS_FIRST) {
+            bins[at] = keys.slots ? Bins<Rs...>() : bins_of(results, outputs, at);
+            if (keys.slots) keys.at[at] = 0;
+            continue;
+        }
+        const Index element = keys.slots ? keys.at[at] : at + 1;
+        if (element == 0) continue;
+        if (keys.slots) bins[at].add(bins_of(results, outputs, element - 1));
+        update_outputs(outputs, element - 1, bins[at]);
     }
 }

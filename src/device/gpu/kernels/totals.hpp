@@ -38,7 +38,7 @@ __device__ __forceinline__ void add_values(Sum<T> &fold, const T (&x)[N], int co
     T shrunk = before.shrunk();
 #pragma unroll
     for (int i = 0; i < N; i++)
-        if (i < count) shrunk += Sum<T>::shrink(x[i]);
+        if (i < count) shrunk += sum_shrink(x[i]);
     fold = Sum<T>::of_shrunk(shrunk);
 }
 
@@ -55,13 +55,13 @@ __device__ __forceinline__ void add_values(Moments &fold, const double (&x)[N], 
     }
 }
 
-template <class T, class Order, int N, class Batch>
-__device__ __forceinline__ void add_values(Position<T, Order> &fold, const T (&x)[N], int count, Batch batch) {
+template <class T, bool LEAST, int N, class Batch>
+__device__ __forceinline__ void add_values(Position<T, LEAST> &fold, const T (&x)[N], int count, Batch batch) {
     T best = x[0];
     int at = 0;
 #pragma unroll
     for (int i = 1; i < N; i++) {
-        const bool wins = (i < count) & Position<T, Order>::beats(x[i], best);
+        const bool wins = (i < count) & Position<T, LEAST>::beats(x[i], best);
         best = wins ? x[i] : best;
         at = wins ? i : at;
     }

@@ -1,33 +1,35 @@
 /* The comment above an emitted kernel, for those who launch it themselves. */
 #include "device/gpu/text/parts.h"
 #include "ir/make.h"
-#include "ir/passes.h"
 
-static const char *table_name(const Scope *scope, uint32_t table) {
-    uint32_t i = 0;
-    while (!scope->bindings[i].indexed || table--) i++;
-    return table_key(scope->names, i);
+/* Of the variable behind one of the kernel's inputs. */
+static const char *variable_name(const Scope *scope, uint32_t array) {
+    for (uint32_t i = 0, before = 0;; i++) {
+        before += binding_array_count(&scope->bindings[i]);
+        if (before > array) return table_key(scope->names, i);
+    }
 }
 
 static void describe_arrays(Buffer *out, const Kernel *kernel, const Scope *scope) {
-    unsigned arrays = 0;
-    for (uint32_t i = 0; i < scope->names->entries.count; i++)
-        if (scope->bindings[i].kind == BINDING_ARRAY)
-            buffer_format(out, "//   in%u: %s, n packed elements of %s\n", arrays++, table_key(scope->names, i),
-                          type_name(scope->bindings[i].type).text);
-    for (uint32_t i = 0; i < kernel->outputs.count; i++)
-        buffer_format(out, "//   out%u: result %u, n packed elements of %s\n", i, i + 1,
-                      type_name(kernel->outputs.items[i]).text);
-    for (uint32_t i = 0; i < kernel->tables.count; i++)
-        buffer_format(
-            out, "//   table%u: %s, packed elements of %s, at least one and fewer than 2^31, apart from every output\n",
-            i, table_name(scope, i), type_name(kernel->tables.items[i]).text);
+    KernelParameter parameters[MOST_KERNEL_PARAMETERS];
+    size_t count = text_parameters(kernel, parameters);
+    for (size_t i = 0; i < count && parameters[i].kind == PARAMETER_ARRAY; i++) {
+        uint32_t number = parameters[i].number;
+        KernelArray array = kernel->arrays.items[number];
+        buffer_format(out, "//   %s: ", kernel_array_name(kernel, number).text);
+        if (array.is_written)
+            buffer_format(out, "result %u", number - kernel->input_count + 1);
+        else
+            buffer_put(out, variable_name(scope, number));
+        buffer_format(out, ", %spacked elements of %s%s\n", array.is_indexed ? "" : "n ", type_name(array.type).text,
+                      array.is_indexed ? ", at least one and fewer than 2^31, apart from every output" : "");
+    }
 }
 
 static void describe_values(Buffer *out, const Kernel *kernel, const Scope *scope) {
     unsigned uniforms = 0;
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
-        if (scope->bindings[i].kind >= BINDING_ARRAY) continue;
+        if (binding_is_array(&scope->bindings[i])) continue;
         unsigned count = shape_count(scope->bindings[i].type.shape);
         buffer_format(out, "//   value%u", uniforms);
         uniforms += count;
@@ -37,12 +39,11 @@ static void describe_values(Buffer *out, const Kernel *kernel, const Scope *scop
     for (uint32_t i = 0; i < kernel->extents.count; i++) {
         const Instruction *extent = &kernel->extents.items[i];
         buffer_format(out, "//   value%u: %s%s", uniforms++, extent->slot ? "len(" : "size(",
-                      extent->slot ? table_name(scope, extent->slot - 1) : "");
+                      extent->slot ? variable_name(scope, extent->slot - OF_FIRST_ARRAY) : "");
         buffer_format(out, extent->part ? "%s%u)\n" : ")\n", extent->slot ? ", " : "", extent->part);
     }
-    if (uniforms > TEXT_DIRECT_UNIFORMS)
-        buffer_format(out, "//   values: those from value%d on, in device memory, 8 bytes apart\n",
-                      TEXT_DIRECT_UNIFORMS);
+    if (uniforms > TEXT_DIRECT_VALUES)
+        buffer_format(out, "//   values: those from value%d on, in device memory, 8 bytes apart\n", TEXT_DIRECT_VALUES);
 }
 
 static const char *describe_fold(Fold fold) {
@@ -57,6 +58,7 @@ static const char *describe_fold(Fold fold) {
     case FOLD_ARGMIN: return "the least value, and its first position, an i64 from 1, or 0 for none";
     case FOLD_ARGMAX: return "the greatest value, and its first position, an i64 from 1, or 0 for none";
     case FOLD_MOMENTS: return "how many values x, a pivot p, and the sums of x - p and of its square";
+    case FOLD_LAST: break;
     }
     return "";
 }
@@ -78,13 +80,12 @@ void describe_kernel(Unit *unit, const Kernel *kernel, const Scope *scope, Kerne
     Buffer *out = &unit->code;
     buffer_put(out, options.ops ? "// A reduction by" : "// A map");
     for (size_t i = 0; options.ops && i < options.op_count; i++)
-        buffer_format(out, "%s %s", i ? "," : "", reduction_names[options.ops[i]]);
+        buffer_format(out, "%s %s", i ? "," : "", reduction_name(options.ops[i]));
     buffer_put(out, " over n elements. Its arguments, in order:\n");
     describe_arrays(out, kernel, scope);
     if (options.ops) describe_partials(out, kernel);
     describe_values(out, kernel, scope);
-    buffer_format(out, "//   n: how many elements%s\n",
-                  code_has(&kernel->code, OP_POSITION) ? ", fewer than 2^31" : "");
+    buffer_format(out, "//   n: how many elements%s\n", kernel_uses_position(kernel) ? ", fewer than 2^31" : "");
     buffer_format(
         out,
         "// Launch blocks of %d threads along x, with no dynamic shared memory. Any grid is right, since the\n"

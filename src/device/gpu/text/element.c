@@ -1,6 +1,6 @@
 /* The function that computes one element of a kernel. It takes the element's position from 0, the components xN of
- * each input, and room yN for those of each result. Instruction N is the constant tN, and a loop's state is also the
- * variable sN. */
+ * each streamed input, and room yN for those of each result. Instruction N is the constant tN, and a loop's state is
+ * also the variable sN. */
 #include "device/gpu/text/parts.h"
 
 /* hipRTC's time grows faster than the square of a run of statements. In a kernel of over MOST_WHOLE instructions, where
@@ -21,6 +21,14 @@ static const char *type_of_ref(const Element *element, Ref ref) {
     return element->unit->target->types[instruction_at(element, ref)->component].scalar;
 }
 
+void value_write(const Unit *unit, Buffer *out, Component component, size_t number) {
+    if (number < TEXT_DIRECT_VALUES)
+        buffer_format(out, "value%zu", number);
+    else
+        buffer_format(out, "(*(const %s *)(values + %zu))", unit->target->types[component].scalar,
+                      8 * (number - TEXT_DIRECT_VALUES));
+}
+
 static void write_operand(void *context, Buffer *out, unsigned index) {
     const Element *element = context;
     Ref ref = element->operands[index];
@@ -29,11 +37,8 @@ static void write_operand(void *context, Buffer *out, unsigned index) {
         unit_write_literal(element->unit, out, instruction->component, instruction->value, false);
     else if (instruction->op != OP_UNIFORM)
         buffer_format(out, "t%u", ref);
-    else if (instruction->slot < TEXT_DIRECT_UNIFORMS)
-        buffer_format(out, "value%u", instruction->slot);
     else
-        buffer_format(out, "(*(const %s *)(values + %u))", type_of_ref(element, ref),
-                      8 * (instruction->slot - TEXT_DIRECT_UNIFORMS));
+        value_write(element->unit, out, instruction->component, instruction->slot);
 }
 
 /* Writes a text in which $0 to $2 stand for the operands. */
@@ -104,31 +109,49 @@ static void write_operation(Element *element, const Instruction *instruction) {
     unit_expand(unit, &unit->code, spelling->text, instruction->source, instruction->component, write_operand, element);
 }
 
+static void write_place(Element *element, const Instruction *access) {
+    buffer_format(&element->unit->code, "%s[%u + %uLL * ", kernel_array_name(element->kernel, access->slot).text,
+                  access->part, element->kernel->arrays.items[access->slot].scale);
+    expand(element, "$0]", access->operands);
+}
+
+/* Every position is one that exists, so the first axis needs no remainder. The last needs no quotient. */
+static const char *coordinate_text(const Instruction *coordinate) {
+    if (coordinate->part == 1) return "($T)(($U)$0 / ($U)$1)";
+    return coordinate->slot ? "($T)(($U)$0 % ($U)$2)" : "($T)(($U)$0 / ($U)$1 % ($U)$2)";
+}
+
 static void write_value(Element *element, Ref ref) {
     const Instruction *instruction = instruction_at(element, ref);
     Buffer *out = &element->unit->code;
     switch (instruction->op) {
-    case OP_LOAD: buffer_format(out, "x%u[%u]", instruction->slot, instruction->part); break;
-    case OP_POSITION: buffer_format(out, "(%s)(position + 1)", type_of_ref(element, ref)); break;
+    case OP_LOAD:
+        if (kernel_streams(element->kernel, instruction))
+            buffer_format(out, "x%u[%u]", instruction->slot, instruction->part);
+        else
+            write_place(element, instruction);
+        break;
+    case OP_COORDINATE: expand(element, coordinate_text(instruction), instruction->operands); break;
+    case OP_POSITION: buffer_format(out, "(%s)position", type_of_ref(element, ref)); break;
     case OP_STATE: buffer_format(out, "s%u", ref); break;
     case OP_FINAL:
         buffer_format(out, "s%u",
                       instruction_at(element, instruction->operands[0])->operands[0] + 1 + instruction->slot);
-        break;
-    case OP_GATHER:
-        buffer_format(out, "table%u[%u + %uLL * ", instruction->slot, instruction->part,
-                      shape_count(element->kernel->tables.items[instruction->slot].shape));
-        expand(element, "$0]", instruction->operands);
         break;
     default: write_operation(element, instruction);
     }
 }
 
 static bool is_loop_part(Op op) { return op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL; }
-static bool is_statement(Op op) { return op != OP_CONSTANT && op != OP_UNIFORM; }
+
+static bool is_statement(const Element *element, Ref ref) {
+    Op op = instruction_at(element, ref)->op;
+    return op == OP_POSITION ? kernel_uses_position(element->kernel)
+                             : op != OP_CONSTANT && op != OP_UNIFORM && op != OP_STORE;
+}
 
 static void write_statement(Element *element, Ref ref, bool declared) {
-    if (!is_statement(instruction_at(element, ref)->op)) return;
+    if (!is_statement(element, ref)) return;
     if (declared)
         buffer_format(line(element), "t%u = ", ref);
     else
@@ -144,7 +167,12 @@ static Ref *find_last_uses(const Code *code, Status *status) {
     for (Ref ref = 0; ref < code->instructions.count; ref++)
         for (unsigned i = 0; i < code->instructions.items[ref].count; i++)
             last_uses[code->instructions.items[ref].operands[i]] = ref;
-    for (uint32_t i = 0; i < code->results.count; i++) last_uses[code->results.items[i]] = code->instructions.count;
+    for (uint32_t i = 0; i < code->results.count; i++) {
+        const Instruction *result = &code->instructions.items[code->results.items[i]];
+        last_uses[code->results.items[i]] = code->instructions.count;
+        for (unsigned j = 0; result->op == OP_STORE && j < result->count; j++)
+            last_uses[result->operands[j]] = code->instructions.count;
+    }
     return last_uses;
 }
 
@@ -152,7 +180,7 @@ static Ref *find_last_uses(const Code *code, Status *status) {
 static void write_piece(Element *element, Ref start, const Ref *last_uses) {
     Ref end = start + PIECE;
     for (Ref ref = start; ref < end; ref++)
-        if (last_uses[ref] >= end && is_statement(instruction_at(element, ref)->op))
+        if (last_uses[ref] >= end && is_statement(element, ref))
             buffer_format(line(element), "%s t%u;\n", type_of_ref(element, ref), ref);
     buffer_put(line(element), "[&]() __attribute__((noinline)) {\n");
     element->depth++;
@@ -177,21 +205,27 @@ static void write_statements(Element *element) {
 
 static void write_results(Element *element) {
     const Kernel *kernel = element->kernel;
-    const Ref *result = kernel->code.results.items;
-    for (uint32_t i = 0; i < result_count(kernel); i++) {
-        for (unsigned part = 0; part < result_width(kernel, i); part++) {
-            buffer_format(line(element), "y%u[%u] = ", i, part);
-            expand(element, "$0;\n", result++);
-        }
+    for (uint32_t i = 0; i < kernel->code.results.count; i++) {
+        const Instruction *result = kernel_result(kernel, i);
+        Buffer *out = line(element);
+        if (!stores_results(kernel))
+            buffer_format(out, "y%u[0]", i);
+        else if (kernel_streams(kernel, result))
+            buffer_format(out, "y%u[%u]", result->slot - kernel->input_count, result->part);
+        else
+            write_place(element, result);
+        expand(element, " = $0;\n", result->op == OP_STORE ? &result->operands[1] : &kernel->code.results.items[i]);
     }
 }
 
 void element_write(Unit *unit, const Kernel *kernel) {
     Buffer *out = &unit->code;
     buffer_put(out, "    const auto element = [&](unsigned long long position");
-    for (uint32_t i = 0; i < kernel->inputs.count; i++)
-        buffer_format(out, ", const %s *x%u", stored_name(unit, kernel->inputs.items[i].component), i);
-    for (uint32_t i = 0; i < result_count(kernel); i++) buffer_format(out, ", Result%u::Value *y%u", i, i);
+    for (uint32_t i = 0; i < kernel->input_count; i++)
+        if (kernel->arrays.items[i].is_streamed)
+            buffer_format(out, ", const %s *x%u", stored_name(unit, kernel->arrays.items[i].type.component), i);
+    for (uint32_t i = 0; i < result_count(kernel); i++)
+        if (!stores_results(kernel) || output_is_listed(kernel, i)) buffer_format(out, ", Result%u::Value *y%u", i, i);
     buffer_put(out, ") __attribute__((always_inline)) {\n");
     Element element = {.unit = unit, .kernel = kernel, .depth = 2};
     write_statements(&element);

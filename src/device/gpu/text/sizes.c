@@ -1,4 +1,4 @@
-/* The sizes that a kernel's text and its launch must agree on. */
+/* The parameters and the sizes that a kernel's text and its launch must agree on. */
 #include "device/gpu/text/parts.h"
 #include "ir/passes.h"
 
@@ -39,6 +39,12 @@ static size_t group_for(Demand demand) {
     return size_max(demand.of_narrow, 1);
 }
 
+static bool has_strided_output(const Kernel *kernel) {
+    for (uint32_t i = 0; i < kernel_output_count(kernel); i++)
+        if (!kernel_output(kernel, i).is_streamed) return true;
+    return false;
+}
+
 static size_t result_bytes(const Code *code) {
     size_t bytes = 0;
     for (uint32_t i = 0; i < code->results.count; i++)
@@ -49,7 +55,7 @@ static size_t result_bytes(const Code *code) {
 static bool batch_fits(const Kernel *kernel, size_t input_bytes, size_t elements) {
     const Code *code = &kernel->code;
     if (kernel->pattern == PATTERN_AXIS && elements > MOST_AXIS_BATCH) return false;
-    size_t instructions = code->instructions.count + (size_t)FOLD_INSTRUCTIONS * code->results.count;
+    size_t instructions = kernel_size(kernel) + (size_t)FOLD_INSTRUCTIONS * code->results.count;
     return elements * input_bytes <= MOST_BATCH_INPUT_BYTES &&
            elements * result_bytes(code) <= MOST_BATCH_RESULT_BYTES &&
            elements * instructions <= MOST_BATCH_INSTRUCTIONS;
@@ -58,16 +64,20 @@ static bool batch_fits(const Kernel *kernel, size_t input_bytes, size_t elements
 Batching text_batching(const Kernel *kernel) {
     const Code *code = &kernel->code;
     const Batching single = {.group = 1, .groups = 1};
-    /* The last group computes elements that do not exist, and a loop might never end for those. */
-    if (code->instructions.count > MOST_GROUPED_INSTRUCTIONS || code_has(code, OP_LOOP)) return single;
+    /* The last group computes elements that do not exist, and a loop might never end for those, nor may they be stored.
+     */
+    if (kernel_size(kernel) > MOST_GROUPED_INSTRUCTIONS || code_has(code, OP_LOOP) || has_strided_output(kernel))
+        return single;
 
     bool maps = !kernel->pattern && !kernel->folds.count, scans = kernel->pattern == PATTERN_SCAN;
     Demand demand = {0};
-    for (uint32_t i = 0; i < kernel->inputs.count; i++) add_demand(&demand, kernel->inputs.items[i]);
+    for (uint32_t i = 0; i < kernel->input_count; i++)
+        if (kernel->arrays.items[i].is_streamed) add_demand(&demand, kernel->arrays.items[i].type);
     size_t input_bytes = demand.bytes;
     if (maps || scans)
         for (uint32_t i = 0; i < output_count(kernel); i++) add_demand(&demand, output_type(kernel, i));
     size_t group = size_max(group_for(demand), scans ? LEAST_SCAN_GROUP : 1);
+    if (kernel->variant & VARIANT_ALONG_AXIS) group = 1;
     if (group * demand.bytes > MOST_GROUP_BYTES) return single;
 
     size_t groups = maps ? 1 : MOST_GROUPS;
@@ -80,8 +90,9 @@ size_t text_partial_bytes(const Kernel *kernel) {
     return folds * SLOT_BYTES;
 }
 
-static size_t bin_size(Sink sink) {
+static size_t bin_size(const Kernel *kernel, Sink sink) {
     size_t size = size_max(component_size(sink.type.component), 4);
+    if (sink.op == REDUCE_SET) return 8 * size / last_bin_bits(kernel) * sizeof(uint64_t);
     return sink.op == REDUCE_SUM && is_float(sink.type.component) ? 2 * size : size;
 }
 
@@ -90,9 +101,33 @@ size_t text_bin_bytes(const Kernel *kernel) {
     size_t bytes = 0, alignment = 4;
     for (uint32_t i = 0; i < kernel->sinks.count; i++) {
         Sink sink = kernel->sinks.items[i];
-        size_t own_alignment = size_min(bin_size(sink), 8);
-        bytes = size_round_up(bytes, own_alignment) + bin_size(sink) * shape_count(sink.type.shape);
+        size_t own_alignment = size_min(bin_size(kernel, sink), 8);
+        bytes = size_round_up(bytes, own_alignment) + bin_size(kernel, sink) * shape_count(sink.type.shape);
         alignment = size_max(alignment, own_alignment);
     }
     return size_round_up(bytes, alignment);
+}
+
+size_t text_value_count(const Kernel *kernel) {
+    size_t count = kernel->uniforms.count;
+    for (uint32_t i = 0; i < kernel->sinks.count; i++) count += 2 * (size_t)kernel->sinks.items[i].rank;
+    return count;
+}
+
+size_t text_parameters(const Kernel *kernel, KernelParameter *parameters) {
+    KernelParameter *next = parameters;
+    size_t values = text_value_count(kernel);
+    uint32_t passed = kernel->pattern ? kernel->input_count : kernel->arrays.count;
+    for (uint32_t i = 0; i < passed; i++)
+        if (!kernel->arrays.items[i].is_indexed) *next++ = (KernelParameter){PARAMETER_ARRAY, (uint16_t)i};
+    for (uint32_t i = 0; i < kernel->sinks.count; i++) *next++ = (KernelParameter){PARAMETER_SINK, (uint16_t)i};
+    for (uint32_t i = 0; i < passed; i++)
+        if (kernel->arrays.items[i].is_indexed) *next++ = (KernelParameter){PARAMETER_ARRAY, (uint16_t)i};
+    if (kernel->folds.count || kernel->pattern) *next++ = (KernelParameter){.kind = PARAMETER_PARTIALS};
+    for (size_t i = 0; i < size_min(values, TEXT_DIRECT_VALUES); i++)
+        *next++ = (KernelParameter){PARAMETER_VALUE, (uint16_t)i};
+    if (values > TEXT_DIRECT_VALUES) *next++ = (KernelParameter){.kind = PARAMETER_MORE_VALUES};
+    *next++ = (KernelParameter){.kind = PARAMETER_COUNT};
+    if (kernel->pattern) *next++ = (KernelParameter){.kind = PARAMETER_LAYOUT};
+    return (size_t)(next - parameters);
 }

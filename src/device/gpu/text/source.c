@@ -10,7 +10,8 @@ extern const char embedded_kernels[];
 
 void source_include(Unit *unit, const char *file) {
     Name space = unit_name(unit, SOURCE_SPACE);
-    Name guard = unit_name(unit, SOURCE_SPACE "_%.*s", (int)strcspn(file, "."), file);
+    const char *base = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+    Name guard = unit_name(unit, SOURCE_SPACE "_%.*s", (int)strcspn(base, "."), base);
     if (!unit_lacks(unit, guard.text)) return;
     unit_lacks(unit, space.text); /* so that no kernel takes its name */
     unit_need_runtime(unit);

@@ -1,9 +1,5 @@
 /* The text of a GPU kernel: the files of ../kernels that its algorithm needs, and a generated entry point that hands
- * the algorithm its arguments and the code of one element.
- *
- * The arguments are: the input arrays; the output arrays, or under a pattern the sinks; the tables; for all but a map
- * the partial results; the uniforms, those past TEXT_DIRECT_UNIFORMS as one array of 8-byte slots; the number of
- * elements, or of those along the axis if one is reduced; and under a pattern a Layout. */
+ * the algorithm its arguments and the code of one element. */
 #ifndef DEW_DEVICE_GPU_TEXT_TEXT_H
 #define DEW_DEVICE_GPU_TEXT_TEXT_H
 
@@ -12,7 +8,33 @@
 #include "ir/kernel.h"
 #include "ir/make.h"
 
-enum { TEXT_DIRECT_UNIFORMS = 96 };
+/* A kernel's values are its uniforms, and then the length and the stride of each axis of each sink's lattice. So many
+ * are arguments, and the rest lie in device memory, 8 bytes apart. */
+enum { TEXT_DIRECT_VALUES = 96 };
+
+size_t text_value_count(const Kernel *kernel);
+static inline Component text_value_component(const Kernel *kernel, size_t i) {
+    return i < kernel->uniforms.count ? kernel->uniforms.items[i] : I64;
+}
+
+typedef enum {
+    PARAMETER_ARRAY,
+    PARAMETER_SINK,
+    PARAMETER_PARTIALS,
+    PARAMETER_VALUE,
+    PARAMETER_MORE_VALUES,
+    PARAMETER_COUNT, /* of the elements, or of those along the axis if one is reduced */
+    PARAMETER_LAYOUT,
+} ParameterKind;
+
+typedef struct {
+    uint16_t kind, number;
+} KernelParameter;
+
+enum { MOST_KERNEL_PARAMETERS = MOST_KERNEL_ARRAYS + TEXT_DIRECT_VALUES + 4 };
+
+/* Lists them in order, for both the signature and the launch. Gives how many. */
+size_t text_parameters(const Kernel *kernel, KernelParameter *parameters);
 
 #define TEXT_ENTRY "dew_kernel"
 

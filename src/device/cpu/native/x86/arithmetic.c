@@ -73,6 +73,7 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
     case OP_NOT_EQUAL: return bundle_compare(selector, IS_NOT_EQUAL, a, b);
     case OP_FLOOR_DIVIDE:
     case OP_REMAINDER:
+    case OP_INSIDE:
     case OP_MULTIPLY_HIGH: LOGIC_OPS(OP_CASE) SHIFT_OPS(OP_CASE) OTHER_CASES break;
     }
     return lacks_encoding(selector, op, a);
@@ -105,10 +106,10 @@ static Bundle divide_words(Selector *selector, Op op, Component component, Bundl
 
 /* The first axis needs no remainder, and the last no quotient. */
 Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands) {
-    Bundle one = bundle_bits(selector, 4, 1), a = OP2(X86_MINUS_32, operands[0], one);
+    Bundle a = operands[0];
     if (!instruction->slot) a = divide_words(selector, OP_FLOOR_DIVIDE, I32, a, operands[1]);
     if (instruction->part > 1) a = divide_words(selector, OP_REMAINDER, I32, a, operands[2]);
-    return OP2(X86_PLUS_32, a, one);
+    return a;
 }
 
 /* The even lanes' products and the odd lanes' are made apart. */
@@ -154,6 +155,8 @@ static Bundle select_integer(Selector *selector, Op op, Component component, Bun
     case OP_GREATER_EQUAL: return bundle_not(selector, is_above(selector, component, b, a));
     case OP_EQUAL: return OP2(SIZED(SAME, size), a, b);
     case OP_NOT_EQUAL: return bundle_not(selector, OP2(SIZED(SAME, size), a, b));
+    case OP_INSIDE:
+        return OP2(X86_AND_NOT, is_above(selector, component, a, b), is_above(selector, component, a, WHOLE(0)));
     case OP_DIVIDE:
     case OP_FMA:
     case OP_COPYSIGN:

@@ -43,7 +43,7 @@ static void add_operation(Selector *selector, Operation operation) {
 
 Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c) {
     Vector result = vector_at(selector, (Location){0}, false);
-    add_operation(selector, (Operation){opcode, (uint8_t)immediate, .result = result, .sources = {a, b, c}});
+    add_operation(selector, (Operation){opcode, (uint16_t)immediate, .result = result, .sources = {a, b, c}});
     return result;
 }
 
@@ -52,11 +52,11 @@ Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks
 }
 
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b) {
-    add_operation(selector, (Operation){opcode, (uint8_t)immediate, HAS_EFFECT, .result = result, .sources = {a, b}});
+    add_operation(selector, (Operation){opcode, (uint16_t)immediate, HAS_EFFECT, .result = result, .sources = {a, b}});
 }
 
-void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c) {
-    add_operation(selector, (Operation){opcode, (uint8_t)table, HAS_EFFECT, .sources = {a, b, c}});
+void vector_fetch(Selector *selector, X86 opcode, unsigned array, Vector a, Vector b, Vector c) {
+    add_operation(selector, (Operation){opcode, (uint16_t)array, HAS_EFFECT, .sources = {a, b, c}});
 }
 
 Vector vector_new_word(Selector *selector) {

@@ -5,7 +5,7 @@
 #include "ir/passes.h"
 
 /* The first streams' addresses live in registers, and the rest in the frame. Calls preserve the last four. */
-static const uint8_t stream_registers[] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
+static const uint8_t stream_registers[MOST_HELD_STREAMS] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
 enum { PRESERVED_STREAMS = 4 };
 
 enum {
@@ -16,6 +16,7 @@ enum {
     STORE_INTEGER = 0x89,
     LOAD = 0x8B,
     ADDRESS = 0x8D,
+    EXTEND = 0x63,
     MULTIPLY = 0x69,
     TEST_WORD = 0xF7
 };
@@ -77,7 +78,7 @@ static void put_all_vectors(Encoder *encoder, X86 opcode) {
 
 /* Calls frame_serve with ELEMENTS, RDX, RAX and R11, and leaves its result in ELEMENTS. Five pushes after a call
  * leave the stack aligned. */
-static void put_errand_routine(Encoder *encoder) {
+static void put_callback_routine(Encoder *encoder) {
     const size_t lost = COUNT_OF(stream_registers) - PRESERVED_STREAMS;
     for (size_t i = 0; i < lost; i++) put_stack(encoder, PUSH, stream_registers[i]);
     put_all_vectors(encoder, X86_STORE);
@@ -95,10 +96,11 @@ static void put_errand_routine(Encoder *encoder) {
     put(encoder, 0xC3);
 }
 
-static void put_errand(Encoder *encoder, Service service, unsigned table) {
+static void put_callback(Encoder *encoder, Service service, unsigned array) {
     put(encoder, 0xB8 + RDX);
-    buffer_add(encoder->code, &(Errand){service, (uint8_t)table, (uint16_t)encoder->request->together}, sizeof(Errand));
-    put_jump(encoder, CALL, encoder->errand);
+    buffer_add(encoder->code, &(Callback){service, (uint8_t)encoder->request->together, (uint16_t)array},
+               sizeof(Callback));
+    put_jump(encoder, CALL, encoder->callback);
 }
 
 static void put_first_lane(Encoder *encoder, unsigned size, int reg, Location vector) {
@@ -118,23 +120,30 @@ static int32_t put_run_test(Encoder *encoder, const Location *sources) {
     return put_jump(encoder, IF_NOT_ABOVE, 0);
 }
 
+/* Gives the jump that is taken where the elements lie side by side, so that no callback is needed. */
+static int32_t put_gather(Encoder *encoder, const Placed *placed) {
+    bool is_run = placed->opcode == X86_FETCH_RUN;
+    int32_t in_place =
+        is_run ? put_run_test(encoder, placed->sources) : put_test(encoder, placed->sources[1], IF_ZERO, 0);
+    Service service = placed->opcode == X86_FETCH_EACH_64 ? GATHER_FAR : GATHER_NEAR;
+    put_callback(encoder, is_run ? GATHER_RUN : service, placed->immediate);
+    return in_place;
+}
+
 static void put_fetch(Encoder *encoder, const Placed *placed) {
-    const Kernel *kernel = encoder->request->kernel;
-    bool far = placed->opcode == X86_FETCH_ONE_64 || placed->opcode == X86_FETCH_EACH_64,
-         run = placed->opcode == X86_FETCH_RUN;
+    bool far = placed->opcode == X86_FETCH_ONE_64 || placed->opcode == X86_FETCH_EACH_64;
     int32_t copied = 0;
     put_first_lane(encoder, far ? 8 : 4, ELEMENTS, placed->sources[0]);
-    if (placed->opcode >= X86_FETCH_EACH_32) {
-        int32_t in_place =
-            run ? put_run_test(encoder, placed->sources) : put_test(encoder, placed->sources[1], IF_ZERO, 0);
-        put_errand(encoder, run ? FETCH_RUN : far ? FETCH_FAR : FETCH_NEAR, placed->immediate);
+    if (placed->opcode != X86_FETCH_ONE_32 && placed->opcode != X86_FETCH_ONE_64) {
+        int32_t in_place = put_gather(encoder, placed);
         copied = put_jump(encoder, ALWAYS, 0);
         aim_here(encoder, in_place);
     }
-    if (run) put_integer(encoder, 8, ADD, ELEMENTS, direct(RAX));
+    if (placed->opcode == X86_FETCH_RUN) put_integer(encoder, 4, ADD, ELEMENTS, direct(RAX));
+    if (!far) put_integer(encoder, 8, EXTEND, ELEMENTS, direct(ELEMENTS));
     put_integer(encoder, 8, MULTIPLY, ELEMENTS, direct(ELEMENTS));
-    put_word(encoder, (int32_t)type_size(kernel->tables.items[placed->immediate]));
-    put_integer(encoder, 8, ADD, ELEMENTS, stream_slot(stream_count(kernel) + placed->immediate));
+    put_word(encoder, (int32_t)offset_unit(encoder->request->kernel->arrays.items[placed->immediate]));
+    put_integer(encoder, 8, ADD, ELEMENTS, stream_slot(placed->immediate));
     aim_here(encoder, copied);
 }
 
@@ -143,7 +152,8 @@ static void put_word_operation(Encoder *encoder, const Placed *placed) {
     Encoding encoding = x86_encodings[placed->opcode];
     put_first_lane(encoder, 4, R11, placed->sources[1]);
     put_first_lane(encoder, 4, RAX, placed->sources[0]);
-    if (placed->opcode >= X86_WORD_MIN) put_integer(encoder, 4, COMPARE, RAX, direct(R11));
+    if (placed->opcode == X86_WORD_MIN || placed->opcode == X86_WORD_MAX)
+        put_integer(encoder, 4, COMPARE, RAX, direct(R11));
     put_integer(encoder, 4, (encoding.map ? 0x0F00 : 0) | encoding.opcode, RAX, direct(R11));
     put_integer(encoder, 4, STORE_INTEGER, RAX, operand_at(encoder, placed->result));
 }
@@ -164,7 +174,7 @@ static void put_repeat(Encoder *encoder, const Placed *placed) {
                                                          : put_test(encoder, placed->sources[0], IF_ZERO, 0);
     put_add(encoder, 4, in_frame(offsetof(Frame, fuel)), -1);
     put_jump(encoder, IF_NOT_ZERO, top);
-    put_errand(encoder, POLL, 0);
+    put_callback(encoder, POLL, 0);
     put_add(encoder, 8, direct(ELEMENTS), 0);
     put_jump(encoder, IF_NOT_ZERO, top);
     put_jump(encoder, ALWAYS, encoder->stop);
@@ -175,17 +185,16 @@ static void put_repeat(Encoder *encoder, const Placed *placed) {
 /* Moves on the streams of the inline folds, or all the others. */
 static void put_advances(Encoder *encoder, bool inline_folds, size_t elements) {
     const Kernel *kernel = encoder->request->kernel;
-    for (size_t i = 0, arrays = kernel_array_count(kernel); i < stream_count(kernel); i++)
-        if (inline_folds == (i >= arrays && fold_is_inline(kernel->folds.items[i - arrays])))
-            put_add(encoder, 8, i < encoder->held ? direct(encoder->registers[i]) : stream_slot(i),
-                    (int32_t)(elements * stream_element_size(kernel, i)));
+    for (size_t i = 0, arrays = kernel->arrays.count; i < address_count(kernel); i++)
+        if (stream_step(kernel, i) && inline_folds == (i >= arrays && fold_is_inline(kernel->folds.items[i - arrays])))
+            put_add(encoder, 8, stream_home(encoder, i), (int32_t)(elements * stream_step(kernel, i)));
 }
 
 static void put_round_end(Encoder *encoder) {
     const Kernel *kernel = encoder->request->kernel;
     int32_t round = (int32_t)round_size(encoder->request);
     put_advances(encoder, false, (size_t)round);
-    if (code_has(&kernel->code, OP_POSITION)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
+    if (kernel_uses_position(kernel)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
     put_add(encoder, 8, direct(REMAINING), -round);
     if (kernel->folds.count) {
         put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING));
@@ -219,10 +228,20 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     case X86_REPEAT_IF_ANY:
     case X86_REPEAT_COUNTING: put_repeat(encoder, placed); break;
     case X86_LEAVE: aim_here(encoder, encoder->loops[--encoder->depth].skip); break;
-    default:
-        (placed->opcode >= X86_WORD_PLUS      ? put_word_operation
-         : placed->opcode >= X86_FETCH_ONE_32 ? put_fetch
-                                              : put_placed)(encoder, placed);
+    case X86_FETCH_ONE_32:
+    case X86_FETCH_ONE_64:
+    case X86_FETCH_EACH_32:
+    case X86_FETCH_EACH_64:
+    case X86_FETCH_RUN: put_fetch(encoder, placed); break;
+    case X86_FETCH_NONE: put_integer(encoder, 8, ADDRESS, ELEMENTS, in_frame(offsetof(Frame, fetched))); break;
+    case X86_SCATTER_32: put_callback(encoder, SCATTER_NEAR, placed->immediate); break;
+    case X86_SCATTER_64: put_callback(encoder, SCATTER_FAR, placed->immediate); break;
+    case X86_WORD_PLUS:
+    case X86_WORD_MINUS:
+    case X86_WORD_TIMES:
+    case X86_WORD_MIN:
+    case X86_WORD_MAX: put_word_operation(encoder, placed); break;
+    default: put_placed(encoder, placed);
     }
 }
 
@@ -249,22 +268,26 @@ static void put_return(Encoder *encoder) {
 size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) {
     const Kernel *kernel = request->kernel;
     size_t room = x86_needs_calls(kernel) ? PRESERVED_STREAMS : COUNT_OF(stream_registers);
-    Encoder encoder = {request, code, stream_registers + COUNT_OF(stream_registers) - room,
-                       .held = size_min(room, stream_count(kernel))};
+    Encoder encoder = {request, code, .registers = stream_registers + COUNT_OF(stream_registers) - room};
+    bool calls_back = code_has(&kernel->code, OP_LOOP);
+    for (size_t i = 0; i < address_count(kernel); i++) {
+        calls_back |= !stream_step(kernel, i);
+        if (stream_step(kernel, i) && encoder.held < room) encoder.streams[encoder.held++] = (uint16_t)i;
+    }
     for (uint32_t i = 0; i < machine->placed.count; i++) encoder.used |= 1U << machine->placed.items[i].result.number;
     encoder.constants = put_alignment(&encoder);
     buffer_add(code, buffer_text(&machine->constants), buffer_size(&machine->constants));
     encoder.stop = here(&encoder);
     put_return(&encoder);
-    encoder.errand = here(&encoder);
-    if (kernel->tables.count || code_has(&kernel->code, OP_LOOP)) put_errand_routine(&encoder);
+    encoder.callback = here(&encoder);
+    if (calls_back) put_callback_routine(&encoder);
     size_t entry = buffer_size(code);
     int saved[8];
     buffer_add(code, "\xF3\x0F\x1E\xFA", 4); /* endbr64 */
     for (size_t i = 0, count = saved_registers(&encoder, saved); i < count; i++) put_stack(&encoder, PUSH, saved[i]);
     put_move(&encoder, FRAME, direct(RDI));
     put_move(&encoder, REMAINING, direct(RSI));
-    for (size_t i = 0; i < encoder.held; i++) put_move(&encoder, encoder.registers[i], stream_slot(i));
+    for (size_t i = 0; i < encoder.held; i++) put_move(&encoder, encoder.registers[i], stream_slot(encoder.streams[i]));
     for (uint32_t i = 0; i < machine->placed.count; i++) put_any(&encoder, &machine->placed.items[i]);
     put_return(&encoder);
     return entry;

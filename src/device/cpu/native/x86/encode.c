@@ -52,8 +52,9 @@ Operand operand_at(Encoder *encoder, Location location) {
     if (location.region == IN_CONSTANTS) return (Operand){true, RIP, encoder->constants + location.offset};
     if (location.region == IN_FRAME) return in_frame((size_t)location.offset);
     if (location.number == FETCHED) return (Operand){true, ELEMENTS, location.offset};
-    if (location.number < encoder->held) return (Operand){true, encoder->registers[location.number], location.offset};
-    put_move(encoder, RAX, stream_slot(location.number));
+    Operand home = stream_home(encoder, location.number);
+    if (!home.memory) return (Operand){true, home.reg, location.offset};
+    put_move(encoder, RAX, home);
     return (Operand){true, RAX, location.offset};
 }
 
@@ -138,15 +139,26 @@ void put_placed(Encoder *encoder, const Placed *placed) {
     case FUSED: put_fused(encoder, encoding, placed); return;
     case TOUCH: put_prefetch(encoder, sources[0]); return;
     case BINARY:
-    case COMMUTATIVE: other = sources[swap].number, last = sources[!swap]; break;
+    case COMMUTATIVE:
+        other = sources[swap].number;
+        last = sources[!swap];
+        break;
     case BLEND:
-        other = sources[0].number, last = sources[1], immediate = (unsigned)sources[2].number << 4;
+        other = sources[0].number;
+        last = sources[1];
+        immediate = (unsigned)sources[2].number << 4;
         if (!has_evex(encoder)) break;
         put_vector(encoder, x86_encodings[X86_TO_MASK], K1, 0, direct(sources[2].number), 0);
         encoding = x86_encodings[X86_CHOOSE_BY_MASK];
         break;
-    case PICK: other = sources[2].number, last = sources[1]; break;
-    case EXTRACT: reg = sources[0].number, last = placed->result; break;
+    case PICK:
+        other = sources[2].number;
+        last = sources[1];
+        break;
+    case EXTRACT:
+        reg = sources[0].number;
+        last = placed->result;
+        break;
     case STORE: reg = sources[1].number; break;
     default: break;
     }

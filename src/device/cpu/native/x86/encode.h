@@ -10,13 +10,16 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, 
 /* RAX, RDX and R11 hold nothing from one placed instruction to the next. */
 enum { FRAME = RBX, REMAINING = RBP, ELEMENTS = R10 };
 
+enum { MOST_HELD_STREAMS = 9 };
+
 typedef struct {
     const Request *request;
     Buffer *code;
-    const uint8_t *registers; /* of the streams */
-    size_t held;              /* how many streams have one */
+    const uint8_t *registers;
+    uint16_t streams[MOST_HELD_STREAMS]; /* whose addresses those hold */
+    size_t held;
     /* Places in the code. */
-    int32_t constants, stop, errand, tile, round;
+    int32_t constants, stop, callback, tile, round;
     uint32_t used; /* a bit for each vector register that the code writes */
     struct {
         int32_t skip, top, stay;
@@ -35,7 +38,14 @@ static inline int32_t here(const Encoder *encoder) { return (int32_t)buffer_size
 static inline Operand direct(int reg) { return (Operand){false, reg, 0}; }
 static inline Operand in_frame(size_t offset) { return (Operand){true, FRAME, (int32_t)offset}; }
 static inline Operand stream_slot(size_t stream) {
-    return in_frame(offsetof(Frame, streams) + stream * sizeof(char *));
+    return in_frame(offsetof(Frame, addresses) + stream * sizeof(char *));
+}
+
+/* The register or the slot that holds an address. */
+static inline Operand stream_home(const Encoder *encoder, size_t stream) {
+    for (size_t i = 0; i < encoder->held; i++)
+        if (encoder->streams[i] == stream) return direct(encoder->registers[i]);
+    return stream_slot(stream);
 }
 
 void put(Encoder *encoder, unsigned byte);

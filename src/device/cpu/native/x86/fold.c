@@ -10,17 +10,15 @@ static size_t lane_vectors(const Selector *selector, Fold fold) {
 }
 
 static Vector in_fold_buffer(Selector *selector, size_t fold, size_t vector, bool address) {
-    Location home = {IN_STREAM, (uint16_t)(kernel_array_count(selector->kernel) + fold),
+    Location home = {IN_STREAM, (uint16_t)(selector->kernel->arrays.count + fold),
                      (int32_t)(vector * vector_bytes(selector))};
     return vector_at(selector, home, address);
 }
 
 void select_fold(Selector *selector, size_t index, Bundle value) {
-    static const Op ops[] = {
-        [FOLD_SUM] = OP_ADD, [FOLD_PRODUCT] = OP_MULTIPLY, [FOLD_MIN] = OP_MIN, [FOLD_MAX] = OP_MAX};
     Fold fold = selector->kernel->folds.items[index];
     if (!fold_is_inline(fold)) {
-        select_store(selector, kernel_array_count(selector->kernel) + index, type_of(SCALAR, fold.component), &value);
+        select_store(selector, selector->kernel->arrays.count + index, type_of(SCALAR, fold.component), &value);
         return;
     }
     size_t first = selector->first * value.size / vector_bytes(selector), count = bundle_count(selector, value.size);
@@ -28,26 +26,26 @@ void select_fold(Selector *selector, size_t index, Bundle value) {
     Bundle lanes = {.size = value.size};
     for (size_t i = 0; i < count; i++)
         lanes.at[i] = held[i] ? held[i] : in_fold_buffer(selector, index, first + i, false);
-    lanes = select_arithmetic(selector, ops[fold.kind], fold.component, (Bundle[3]){value, lanes}, 0);
+    lanes = select_arithmetic(selector, fold_op(fold), fold.component, (Bundle[3]){value, lanes}, 0);
     Machine *machine = selector->machine;
+    size_t made = machine->operations.count;
     for (size_t i = 0; i < count && status_ok(machine->status); i++) {
         /* The last instructions are one for each vector, and can put their results straight where they are held. */
-        Operation *last = &machine->operations.items[machine->operations.count - count + i];
+        Operation *last = &machine->operations.items[made - count + i];
         if (held[i]) {
             last->result = held[i];
             last->traits |= HAS_EFFECT;
-        } else
-            (void)LIST_PUSH(selector->stores,
-                            ((Store){X86_STORE, in_fold_buffer(selector, index, first + i, true), lanes.at[i]}),
-                            machine->status);
+        } else {
+            vector_effect(selector, X86_STORE, 0, 0, in_fold_buffer(selector, index, first + i, true), lanes.at[i]);
+        }
     }
 }
 
 /* A float sum starts from -0, which leaves any first value as it is. */
 void select_fold_starts(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    bool short_loop = kernel->code.instructions.count <= LONGEST_HELD_KERNEL && !x86_needs_calls(kernel) &&
-                      !code_has(&kernel->code, OP_LOOP);
+    bool short_loop =
+        kernel_size(kernel) <= LONGEST_HELD_KERNEL && !x86_needs_calls(kernel) && !code_has(&kernel->code, OP_LOOP);
     for (uint32_t i = 0; i < kernel->folds.count; i++) {
         Fold fold = kernel->folds.items[i];
         if (!fold_is_inline(fold)) continue;

@@ -1,5 +1,5 @@
-/* Selects reads of a table. One element for all the lanes is broadcast, and neighbouring ones are loaded where they
- * lie, like an input's; only scattered ones, and runs that cross an edge, are first copied side by side. */
+/* Selects loads and stores by offsets. One element for all the lanes is broadcast, and neighbouring ones move where
+ * they lie, like a stream's; only scattered ones, and runs that cross an edge, are copied by a callback. */
 #include "device/cpu/native/x86/select.h"
 
 Bundle select_position(Selector *selector, unsigned size) {
@@ -26,7 +26,7 @@ void select_word(Selector *selector, Ref ref) {
         [OP_MIN] = X86_WORD_MIN,  [OP_MAX] = X86_WORD_MAX,        [OP_OFFSET] = X86_WORD_MINUS};
     const Instruction *instruction = &selector->instructions[ref];
     const Ref *refs = instruction->operands;
-    if (instruction->component != I32 || !opcodes[instruction->op] || selector->spreads[ref] == SPREAD_ANY) return;
+    if (instruction->component != I32 || !opcodes[instruction->op] || spread_at(selector, ref) == SPREAD_ANY) return;
     Vector a = word_of(selector, refs[0]), b = word_of(selector, refs[1]);
     if (instruction->op == OP_OFFSET) {
         Vector one = bundle_bits(selector, 4, 1).at[0];
@@ -48,40 +48,79 @@ static Bundle broadcast_part(Selector *selector, Component component, unsigned p
     return select_extension(selector, repeated, component);
 }
 
-static bool is_run(const Selector *selector, const Instruction *offset) {
-    const uint8_t *spreads = selector->spreads;
-    return offset->op == OP_OFFSET && offset->component == I32 && spreads[offset->operands[0]] <= SPREAD_SAME &&
-           spreads[offset->operands[1]] == SPREAD_RISING;
+/* Whether offsets that rise by one are those of neighbouring elements. */
+static bool counts_elements(KernelArray array) { return offset_unit(array) == type_size(array.type); }
+
+static bool is_clamped_run(const Selector *selector, const Instruction *offset) {
+    return offset->op == OP_OFFSET && offset->component == I32 &&
+           spread_at(selector, offset->operands[0]) <= SPREAD_SAME &&
+           spread_at(selector, offset->operands[1]) == SPREAD_RISING;
+}
+
+static void fetch_first(Selector *selector, const Instruction *access) {
+    Ref offset = access->operands[0];
+    unsigned size = (unsigned)lane_size(selector->instructions[offset].component);
+    vector_fetch(selector, SIZED(FETCH_ONE, size), access->slot, word_of(selector, offset), 0, 0);
 }
 
 /* Offsets that are not known to rise often do, such as those that wrap around an edge. */
-static void fetch_each(Selector *selector, unsigned table, Bundle offsets) {
+static void fetch_each(Selector *selector, const Instruction *load) {
+    Bundle offsets = value_of(selector, load->operands[0]);
     unsigned size = offsets.size;
     bundle_to_block(selector, 0, offsets);
     Bundle starts = bundle_op2(selector, SIZED(MINUS, size), offsets, bundle_rising(selector, size, 0));
     Vector first = vector_op(selector, SIZED(BROADCAST, size), 0, starts.at[0], 0, 0);
-    Vector differences = bundle_any(selector, bundle_op2(selector, X86_XOR, starts, bundle_repeat(size, first)));
-    vector_fetch(selector, SIZED(FETCH_EACH, size), table, first, differences, 0);
+    Bundle differences = counts_elements(selector->kernel->arrays.items[load->slot])
+                             ? bundle_op2(selector, X86_XOR, starts, bundle_repeat(size, first))
+                             : bundle_bits(selector, size, 1);
+    vector_fetch(selector, SIZED(FETCH_EACH, size), load->slot, first, bundle_any(selector, differences), 0);
+}
+
+/* Points FETCHED at the lanes' elements, side by side. Gives whether they are likely to be the array's own. */
+static bool fetch_lanes(Selector *selector, const Instruction *load) {
+    const Instruction *offset = &selector->instructions[load->operands[0]];
+    bool may_run = counts_elements(selector->kernel->arrays.items[load->slot]);
+    if (may_run && spread_at(selector, load->operands[0]) == SPREAD_RISING) {
+        fetch_first(selector, load);
+        return true;
+    }
+    if (may_run && is_clamped_run(selector, offset)) {
+        const Ref *refs = offset->operands;
+        vector_fetch(selector, X86_FETCH_RUN, load->slot, word_of(selector, refs[0]), word_of(selector, refs[1]),
+                     word_of(selector, refs[2]));
+        return true;
+    }
+    fetch_each(selector, load);
+    return false;
 }
 
 void select_gather(Selector *selector, Ref ref) {
-    const Instruction *gather = &selector->instructions[ref], *offset = &selector->instructions[gather->operands[0]];
-    Type type = selector->kernel->tables.items[gather->slot];
-    Bundle parts[MOST_COMPONENTS] = {{0}}, offsets = value_of(selector, gather->operands[0]);
-    if (selector->spreads[ref] <= SPREAD_SAME) {
-        vector_fetch(selector, SIZED(FETCH_ONE, offsets.size), gather->slot, word_of(selector, gather->operands[0]), 0,
-                     0);
+    const Instruction *load = &selector->instructions[ref];
+    Type type = selector->kernel->arrays.items[load->slot].type;
+    Bundle parts[MOST_COMPONENTS] = {{0}};
+    if (spread_at(selector, ref) <= SPREAD_SAME) {
+        fetch_first(selector, load);
         for (unsigned part = 0; part < shape_count(type.shape); part++)
             parts[part] = broadcast_part(selector, type.component, part);
     } else {
-        if (is_run(selector, offset))
-            vector_fetch(selector, X86_FETCH_RUN, gather->slot, word_of(selector, offset->operands[0]),
-                         word_of(selector, offset->operands[1]), word_of(selector, offset->operands[2]));
-        else
-            fetch_each(selector, gather->slot, offsets);
-        if (is_run(selector, offset)) select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
+        if (fetch_lanes(selector, load))
+            select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
         select_load(selector, FETCHED, type, parts);
         if (type.shape == SCALAR && !is_narrow(type.component)) parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
     }
     set_parts(selector, ref, parts);
+}
+
+void select_scatter(Selector *selector, const Instruction *store, const Bundle *parts) {
+    KernelArray array = selector->kernel->arrays.items[store->slot];
+    if (counts_elements(array) && spread_at(selector, store->operands[0]) == SPREAD_RISING) {
+        fetch_first(selector, store);
+        select_store(selector, FETCHED, array.type, parts);
+        return;
+    }
+    Bundle offsets = value_of(selector, store->operands[0]);
+    bundle_to_block(selector, 0, offsets);
+    vector_fetch(selector, X86_FETCH_NONE, 0, 0, 0, 0);
+    select_store(selector, FETCHED, array.type, parts);
+    vector_fetch(selector, SIZED(SCATTER, offsets.size), store->slot, 0, 0, 0);
 }

@@ -71,17 +71,18 @@ static Ref find_part(const Selector *selector, Op op, Ref head) {
 static Ref select_head(Selector *selector, Ref head) {
     const Instruction *instructions = selector->instructions;
     const Ref *bounds = instructions[head].operands;
-    const uint8_t *spreads = selector->spreads;
     /* What a loop were the first to ask for would be made in every round, or in none. */
     for (Ref ref = 0; !selector->depth && ref < head; ref++)
-        if (instructions[ref].op == OP_LOAD || instructions[ref].op == OP_POSITION) value_of(selector, ref);
+        if (kernel_streams(selector->kernel, &instructions[ref]) || instructions[ref].op == OP_POSITION)
+            value_of(selector, ref);
     select_rare_test(selector);
     Loop *loop = &selector->loops[selector->depth++];
     *loop = (Loop){head, find_part(selector, OP_END, head), .outer = selector->active};
-    loop->masked = spreads[bounds[1]] > SPREAD_SAME || spreads[find_part(selector, OP_WHILE, head)] > SPREAD_SAME;
+    loop->masked = spread_at(selector, bounds[1]) > SPREAD_SAME ||
+                   spread_at(selector, find_part(selector, OP_WHILE, head)) > SPREAD_SAME;
     Bundle *values = selector->values, first = value_of(selector, bounds[0]);
     Bundle entering = bundle_not(selector, bundle_op2(selector, X86_ABOVE_32, first, value_of(selector, bounds[1])));
-    if (spreads[head] <= SPREAD_SAME)
+    if (spread_at(selector, head) <= SPREAD_SAME)
         vector_effect(selector, X86_WORD_PLUS, 0, selector->words[head] = vector_new_word(selector), first.at[0],
                       bundle_bits(selector, 4, 0).at[0]);
     else
@@ -142,7 +143,7 @@ static void select_nexts(Selector *selector, const Loop *loop, Ref first) {
 static void select_repeat(Selector *selector, const Loop *loop) {
     Ref last = selector->instructions[loop->head].operands[1];
     Vector word = selector->words[loop->head];
-    if (word && selector->spreads[last] <= SPREAD_SAME) {
+    if (word && spread_at(selector, last) <= SPREAD_SAME) {
         if (loop->masked) assign(selector, loop->kept, selector->active);
         vector_effect(selector, X86_REPEAT_COUNTING, 0, 0, word, word_of(selector, last));
         return;

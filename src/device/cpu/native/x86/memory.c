@@ -38,9 +38,7 @@ static Vector load_halves(const Span *span, int32_t low, int32_t high) {
 static Vector load_row(const Span *span, int32_t offset) { return load_halves(span, offset, offset + span->between); }
 
 static void store(const Span *span, X86 opcode, int32_t offset, Vector value) {
-    Machine *machine = span->selector->machine;
-    if (value && machine->vectors.items[value].home.region == IN_STREAM) value = OP(X86_MOVE, 0, value, 0);
-    (void)LIST_PUSH(span->selector->stores, ((Store){opcode, at(span, offset, true), value}), machine->status);
+    vector_effect(span->selector, opcode, 1, 0, at(span, offset, true), value);
 }
 
 static void store_row(const Span *span, int32_t offset, Vector row) {
@@ -208,17 +206,17 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
 
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts) {
     unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
+    bool past_cache = selector->request->beyond_cache && stream < selector->kernel->arrays.count;
     Bundle truths = type.component == BOOL ? select_conversion(selector, parts[0], BOOL, U8) : parts[0];
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {
         Span span = span_of(selector, stream, type, i);
         Vector stored[MOST_COMPONENTS] = {truths.at[i]};
         for (unsigned part = 1; part < width; part++) stored[part] = parts[part].at[i];
         /* Stores past the cache must be aligned, which overlapping squares are not. */
-        span.streaming = selector->request->beyond_cache && !selector->request->kernel->folds.count &&
-                         (width < side || width % side == 0);
+        span.streaming = past_cache && (width < side || width % side == 0);
         if (has_avx512(selector) && width > 1)
             wide_store(selector, (Location){IN_STREAM, span.stream, span.start}, type, stored,
-                       selector->request->beyond_cache ? X86_STREAM : X86_STORE);
+                       past_cache ? X86_STREAM : X86_STORE);
         else if (has_avx512(selector) && is_narrow(type.component))
             store(&span, X86_STORE_BYTES, 0, stored[0]);
         else if (is_narrow(type.component))

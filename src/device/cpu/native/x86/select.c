@@ -14,9 +14,8 @@ static bool suits_avx512(Type type) {
 }
 
 unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest) {
-    for (size_t i = 0, arrays = kernel_array_count(kernel); i < arrays + kernel->tables.count; i++)
-        if (!suits_avx512(i < arrays ? kernel_array_type(kernel, i) : kernel->tables.items[i - arrays]))
-            return AVX2_BYTES;
+    for (size_t i = 0; i < kernel->arrays.count; i++)
+        if (!suits_avx512(kernel->arrays.items[i].type)) return AVX2_BYTES;
     for (uint32_t i = 0; i < kernel->code.instructions.count; i++)
         if (kernel->code.instructions.items[i].component == F16) return AVX2_BYTES;
     return widest;
@@ -56,9 +55,9 @@ Bundle value_of(Selector *selector, Ref ref) {
     Bundle *value = &selector->values[ref];
     unsigned size = (unsigned)lane_size(leaf->component);
     if (value->size) return *value;
-    if (leaf->op == OP_LOAD) {
+    if (leaf->op == OP_LOAD && kernel_streams(selector->kernel, leaf)) {
         Bundle parts[MOST_COMPONENTS] = {{0}};
-        select_load(selector, leaf->slot, selector->kernel->inputs.items[leaf->slot], parts);
+        select_load(selector, leaf->slot, selector->kernel->arrays.items[leaf->slot].type, parts);
         set_parts(selector, ref, parts);
     }
     if (leaf->op == OP_POSITION) *value = select_position(selector, size);
@@ -87,26 +86,32 @@ static Bundle select_operation(Selector *selector, const Instruction *instructio
     return select_arithmetic(selector, instruction->op, instruction->source, operands, plain);
 }
 
+/* The others are selected when they are first asked for, or as the round ends. */
+static bool is_selected_in_order(const Selector *selector, const Instruction *instruction) {
+    return instruction->count && instruction->op != OP_STORE && !kernel_streams(selector->kernel, instruction);
+}
+
 /* Where all the lanes are alike, the instructions for the other vectors go unused, and are dropped. */
 static void select_value(Selector *selector, Ref ref) {
     Bundle *value = &selector->values[ref];
     if (value->size) return;
-    if (selector->instructions[ref].op == OP_GATHER)
+    if (selector->instructions[ref].op == OP_LOAD)
         select_gather(selector, ref);
     else
         *value = select_operation(selector, &selector->instructions[ref]);
-    if (selector->spreads[ref] <= SPREAD_SAME) *value = bundle_repeat(value->size, value->at[0]);
+    if (spread_at(selector, ref) <= SPREAD_SAME) *value = bundle_repeat(value->size, value->at[0]);
 }
 
 static bool is_column(const Selector *selector, Ref ref) {
-    return selector->instructions[ref].op == OP_COORDINATE && selector->spreads[ref] == SPREAD_RISING;
+    return selector->instructions[ref].op == OP_COORDINATE && spread_at(selector, ref) == SPREAD_RISING;
 }
 
 /* Within a row, a column is the position less a fixed amount, which is left in `shifts`. */
 static void select_fixed(Selector *selector, Bundle *shifts) {
     for (Ref ref = 0; ref < selector->kernel->code.instructions.count; ref++) {
         const Instruction *instruction = &selector->instructions[ref];
-        if (instruction->count && selector->spreads[ref] == SPREAD_FIXED) select_value(selector, ref);
+        if (is_selected_in_order(selector, instruction) && spread_at(selector, ref) == SPREAD_FIXED)
+            select_value(selector, ref);
         if (!is_column(selector, ref)) continue;
         Bundle position = value_of(selector, instruction->operands[0]);
         Bundle shift =
@@ -116,27 +121,44 @@ static void select_fixed(Selector *selector, Bundle *shifts) {
     select_rare_test(selector);
 }
 
+/* An output may be an input, so whatever is stored must be out of memory before the first store. */
+static void load_stored_values(Selector *selector) {
+    const Kernel *kernel = selector->kernel;
+    for (uint32_t i = 0; i < kernel->code.results.count && status_ok(selector->machine->status); i++) {
+        Ref ref = kernel_result(kernel, i)->operands[1];
+        Bundle value = value_of(selector, ref);
+        if (selector->machine->vectors.items[value.at[0]].home.region == IN_STREAM)
+            selector->values[ref] = bundle_op1(selector, X86_MOVE, 0, value);
+    }
+}
+
+static void select_stores(Selector *selector) {
+    const Kernel *kernel = selector->kernel;
+    load_stored_values(selector);
+    for (uint32_t i = 0; i < kernel->code.results.count;) {
+        const Instruction *store = kernel_result(kernel, i);
+        Type type = kernel->arrays.items[store->slot].type;
+        Bundle parts[MOST_COMPONENTS] = {{0}};
+        for (unsigned part = 0; part < shape_count(type.shape); part++)
+            parts[part] = value_of(selector, kernel_result(kernel, i++)->operands[1]);
+        if (kernel_streams(kernel, store))
+            select_store(selector, store->slot, type, parts);
+        else
+            select_scatter(selector, store, parts);
+    }
+}
+
 static void select_results(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    const Ref *result = kernel->code.results.items;
-    Bundle parts[MOST_COMPONENTS] = {{0}};
-    selector->stores.count = 0;
-    for (uint32_t i = 0; i < kernel->outputs.count; i++) {
-        for (unsigned part = 0; part < shape_count(kernel->outputs.items[i].shape); part++)
-            parts[part] = value_of(selector, *result++);
-        select_store(selector, kernel->inputs.count + i, kernel->outputs.items[i], parts);
-    }
-    for (uint32_t i = 0; i < kernel->folds.count; i++) select_fold(selector, i, value_of(selector, result[i]));
-    for (uint32_t i = 0; i < selector->stores.count; i++) {
-        Store store = selector->stores.items[i];
-        vector_effect(selector, store.opcode, 1, 0, store.address, store.value);
-    }
+    if (!kernel->folds.count) select_stores(selector);
+    for (uint32_t i = 0; i < kernel->folds.count; i++)
+        select_fold(selector, i, value_of(selector, kernel->code.results.items[i]));
 }
 
 static void select_together(Selector *selector, const Bundle *shifts) {
     Ref count = selector->kernel->code.instructions.count;
     for (Ref ref = 0; ref < count; ref++)
-        if (selector->spreads[ref] != SPREAD_FIXED) selector->values[ref].size = 0;
+        if (spread_at(selector, ref) != SPREAD_FIXED) selector->values[ref].size = 0;
     for (Ref ref = 0; ref < count && status_ok(selector->machine->status); ref++) {
         const Instruction *instruction = &selector->instructions[ref];
         if (op_class(instruction->op) == OPS_LOOP) {
@@ -148,7 +170,7 @@ static void select_together(Selector *selector, const Bundle *shifts) {
             if (position.size == 4)
                 selector->words[ref] = vector_word_op(selector, X86_WORD_MINUS,
                                                       word_of(selector, instruction->operands[0]), shifts[0].at[0]);
-        } else if (instruction->count && selector->spreads[ref] != SPREAD_FIXED) {
+        } else if (is_selected_in_order(selector, instruction) && spread_at(selector, ref) != SPREAD_FIXED) {
             select_value(selector, ref);
             select_word(selector, ref);
         }
@@ -168,9 +190,9 @@ void select_prefetch(Selector *selector, size_t stream, size_t bytes) {
  * or on a processor with AVX-512 one that stops to fold. */
 static void select_prefetches(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    bool pays = kernel->code.instructions.count >= SHORTEST_PREFETCHED || (kernel->folds.count && has_avx512(selector));
-    for (uint32_t i = 0; pays && i < kernel->inputs.count; i++)
-        select_prefetch(selector, i, round_size(selector->request) * type_size(kernel->inputs.items[i]));
+    bool pays = kernel_size(kernel) >= SHORTEST_PREFETCHED || (kernel->folds.count && has_avx512(selector));
+    for (uint32_t i = 0; pays && i < kernel->input_count; i++)
+        select_prefetch(selector, i, round_size(selector->request) * stream_step(kernel, i));
 }
 
 bool x86_select(Machine *machine, const Request *request, Status *status) {
@@ -186,12 +208,12 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
                          request,
                          kernel,
                          kernel->code.instructions.items,
-                         spread_find(&kernel->code, request->in_row, status),
+                         trends_find(&kernel->code, request->in_row, status),
                          .values = NEW(Bundle, kernel->code.instructions.count, status)};
     selector.words = NEW(Vector, kernel->code.instructions.count, status);
     selector.lanes = memory_new(kernel->folds.count, sizeof *selector.lanes, status);
     vector_at(&selector, (Location){0}, false);
-    if (selector.spreads && selector.values && selector.words && selector.lanes && status_ok(status)) {
+    if (selector.trends && selector.values && selector.words && selector.lanes && status_ok(status)) {
         Bundle shifts[2] = {{0}};
         select_fixed(&selector, shifts);
         vector_effect(&selector, X86_BEGIN_TILE, 0, 0, 0, 0);
@@ -205,10 +227,9 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
         vector_effect(&selector, X86_END_TILE, 0, 0, 0, 0);
     }
     table_free(&selector.constants);
-    free(selector.spreads);
+    free(selector.trends);
     free(selector.values);
     free(selector.words);
     free(selector.lanes);
-    free(selector.stores.items);
     return status_ok(status);
 }

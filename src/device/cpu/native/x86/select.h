@@ -5,21 +5,14 @@
 #define DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
 
 #include "base/limits.h"
-#include "device/cpu/native/spread.h"
 #include "device/cpu/native/x86/x86.h"
+#include "ir/analysis.h"
 
 /* One value for all the elements that are worked on together. A bool is a mask, in lanes of either size. */
 typedef struct {
     uint8_t size; /* of a lane: 4 or 8 */
     Vector at[MOST_IN_BUNDLE];
 } Bundle;
-
-/* A store that waits until every input has been read, since an output may be an input. */
-typedef struct {
-    X86 opcode;
-    Vector address, value;
-} Store;
-typedef LIST(Store) Stores;
 
 enum { MOST_PINNED = 16 };
 
@@ -37,12 +30,11 @@ typedef struct {
     const Request *request;
     const Kernel *kernel;
     const Instruction *instructions;
-    uint8_t *spreads;
+    Trend *trends;
     Bundle *values; /* of each instruction; of size 0 until it is selected */
     Vector *words;  /* of each instruction, its first lane as an integer in the frame; or 0 */
     uint32_t next_word;
     Table constants;
-    Stores stores;
     unsigned first; /* element of the round at which the bundles begin */
     Vector rare;    /* the masks of the rare cases not yet tested for, all in one */
     Bundle active;  /* the lanes that have not left a loop; of size 0 for all */
@@ -53,9 +45,10 @@ typedef struct {
 
 /* A leaf is selected when it is first asked for. */
 Bundle value_of(Selector *selector, Ref ref);
-/* Sets the values of the loads, or the gathers, of one element, which stand together. */
+/* Sets the values of the loads of one element, which stand together. */
 void set_parts(Selector *selector, Ref ref, const Bundle *parts);
 
+static inline Spread spread_at(const Selector *selector, Ref ref) { return selector->trends[ref].spread; }
 static inline unsigned vector_bytes(const Selector *selector) { return selector->request->vector_bytes; }
 static inline bool has_avx512(const Selector *selector) { return vector_bytes(selector) == AVX512_BYTES; }
 
@@ -75,7 +68,7 @@ Vector vector_pick(Selector *selector, Vector a, Vector b, const uint32_t *picks
 Vector vector_op(Selector *selector, X86 opcode, unsigned immediate, Vector a, Vector b, Vector c);
 /* For an instruction without a result, or with one in a register of its own. */
 void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector result, Vector a, Vector b);
-void vector_fetch(Selector *selector, X86 opcode, unsigned table, Vector a, Vector b, Vector c);
+void vector_fetch(Selector *selector, X86 opcode, unsigned array, Vector a, Vector b, Vector c);
 /* Room in the frame for one 32-bit integer, and one that is computed there. */
 Vector vector_new_word(Selector *selector);
 Vector vector_word_op(Selector *selector, X86 opcode, Vector a, Vector b);
@@ -131,7 +124,6 @@ void select_rare_test(Selector *selector);
 /* Of what follows so many bytes of a stream, if the data is beyond the cache. */
 void select_prefetch(Selector *selector, size_t stream, size_t bytes);
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts);
-/* Adds to the selector's stores. */
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts);
 /* For those two, under AVX-512: one vector of each part, to or from the elements at an address. */
 void wide_load(Selector *selector, Location at, Type type, Vector *parts);
@@ -142,7 +134,9 @@ Bundle select_position(Selector *selector, unsigned size);
 Vector word_of(Selector *selector, Ref ref);
 /* Sets an instruction's word, where that spares a wait for vectors. */
 void select_word(Selector *selector, Ref ref);
+/* These are for an array that is not streamed. */
 void select_gather(Selector *selector, Ref ref);
+void select_scatter(Selector *selector, const Instruction *store, const Bundle *parts);
 /* Selects one or more of a loop's own instructions, and gives the last. */
 Ref select_loop_part(Selector *selector, Ref ref);
 

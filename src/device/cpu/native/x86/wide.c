@@ -34,6 +34,5 @@ void wide_store(Selector *selector, Location at, Type type, const Vector *parts,
     Vector packed[WIDEST] = {0};
     transpose(selector, type, false, parts, packed);
     for (unsigned i = 0; i < shape_count(type.shape); i++, at.offset += AVX512_BYTES)
-        (void)LIST_PUSH(selector->stores, ((Store){opcode, vector_at(selector, at, true), packed[i]}),
-                        selector->machine->status);
+        vector_effect(selector, opcode, 1, 0, vector_at(selector, at, true), packed[i]);
 }

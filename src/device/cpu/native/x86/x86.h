@@ -106,12 +106,14 @@ enum {
     X(TEST, TEST, P66, MAP_0F38, 0x17, 0) \
     X(LOW_32, EXTRACT, P66, MAP_0F, 0x7E, XMM) X(LOW_64, EXTRACT, P66, MAP_0F, 0x7E, XMM | W1) /* to an integer */ \
     \
-    /* The rest are several instructions each. These point the stream FETCHED at elements of the table that the \
+    /* The rest are several instructions each. These point the stream FETCHED at elements of the array that the \
      * immediate numbers: the one at the offset a; those at the offsets in the frame's first block, which rise from \
      * a unless b has a bit set; and those of an OP_OFFSET of a, b and c, where b rises. */ \
     X(FETCH_ONE_32, SCALAR_ONLY, 0, 0, 0, 0) X(FETCH_ONE_64, SCALAR_ONLY, 0, 0, 0, 0) \
     X(FETCH_EACH_32, TEST, 0, 0, 0, 0) X(FETCH_EACH_64, TEST, 0, 0, 0, 0) \
     X(FETCH_RUN, SCALAR_ONLY, 0, 0, 0, 0) \
+    /* The first points it at the frame's own room, and the others move those elements to the offsets in the block. */ \
+    X(FETCH_NONE, SCALAR_ONLY, 0, 0, 0, 0) X(SCATTER_32, SCALAR_ONLY, 0, 0, 0, 0) X(SCATTER_64, SCALAR_ONLY, 0, 0, 0, 0) \
     /* One 32-bit integer of two, into the frame. */ \
     X(WORD_PLUS, SCALAR_ONLY, 0, 0, 0x03, 0) X(WORD_MINUS, SCALAR_ONLY, 0, 0, 0x2B, 0) \
     X(WORD_TIMES, SCALAR_ONLY, 0, MAP_0F, 0xAF, 0) \

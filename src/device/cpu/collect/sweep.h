@@ -1,7 +1,8 @@
 /* A sweep runs a kernel as a map, a chunk at a time, into buffers that stay in each worker's cache, and keeps the
- * banks that those values are folded into. It knows nothing of what they are for: that is collect.c's part. */
-#ifndef DEW_DEVICE_CPU_SWEEP_H
-#define DEW_DEVICE_CPU_SWEEP_H
+ * banks that those values are folded into. It knows nothing of what they are for: that is the part of the other files
+ * here. */
+#ifndef DEW_DEVICE_CPU_COLLECT_SWEEP_H
+#define DEW_DEVICE_CPU_COLLECT_SWEEP_H
 
 #include <stdatomic.h>
 
@@ -23,7 +24,8 @@ typedef struct {
     Poll poll;
     void *room;
     char *buffers;
-    Banks own;                         /* for a chunk's elements */
+    Banks own, carry;                  /* for a chunk's elements; only a scan has the second */
+    char *staging;                     /* for a chunk of any one sink's, on their way to or from it */
     const void *values[LIMIT_RESULTS]; /* of each output, for the latest chunk */
     size_t pitch;                      /* elements from there to the next chunk's */
 } Worker;

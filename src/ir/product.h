@@ -1,11 +1,7 @@
-/* Sums and products of floats that never overflow or underflow on the way to their result.
- *
- * A sum has two fields: the rounded sum, and what its roundings have lost. While it is too large for its type, the
- * second holds the whole sum times SUM_SHRINK instead, so that it can still give a mean or come back into range.
- *
- * A product has a fraction and a whole power of two, both as doubles. The GPUs' folds.hpp does the same. */
-#ifndef DEW_IR_FOLD_FLOATS_H
-#define DEW_IR_FOLD_FLOATS_H
+/* Products of floats that never overflow or underflow on the way to their result. One is a fraction and a whole power
+ * of two, both as doubles. That suits vectorised loops, where a GPU keeps them in the values' own type. */
+#ifndef DEW_IR_PRODUCT_H
+#define DEW_IR_PRODUCT_H
 
 #include <math.h>
 
@@ -13,42 +9,6 @@
 #include "lang/type.h"
 
 #define FOLD_INLINE static inline __attribute__((always_inline))
-
-#define SUM_SHRINK 0x1p-64
-
-FOLD_INLINE bool is_finite(double x) { return fabs(x) < INFINITY; }
-
-FOLD_INLINE double sum_total(const Scalar *sum) { return sum[0].real + (is_finite(sum[1].real) ? sum[1].real : 0); }
-
-FOLD_INLINE double sum_shrunk(const Scalar *sum) {
-    double lost = is_finite(sum[1].real) ? sum[1].real : 0;
-    if (is_finite(sum[0].real)) return sum[0].real * SUM_SHRINK + lost * SUM_SHRINK;
-    return lost != 0 ? lost : sum[0].real;
-}
-
-FOLD_INLINE void sum_set_shrunk(Scalar *sum, double shrunk) {
-    sum[0].real = shrunk / SUM_SHRINK;
-    sum[1].real = is_finite(sum[0].real) ? 0 : shrunk;
-}
-
-/* It has no branch, so that loops of it can be vectorised. If it leaves the sum not finite, that may be wrong. */
-FOLD_INLINE void sum_add_hastily(Scalar *a, const Scalar *b) {
-    double sum = a[0].real + b[0].real, taken = sum - a[0].real;
-    a[1].real += (a[0].real - (sum - taken)) + (b[0].real - taken) + b[1].real;
-    a[0].real = sum;
-}
-
-FOLD_INLINE void sum_add(Scalar *a, const Scalar *b) {
-    if (__builtin_expect(is_finite(a[0].real + b[0].real), 1))
-        sum_add_hastily(a, b);
-    else
-        sum_set_shrunk(a, sum_shrunk(a) + sum_shrunk(b));
-}
-
-FOLD_INLINE double sum_mean(const Scalar *sum, double count) {
-    double total = sum_total(sum);
-    return is_finite(total) ? total / count : sum_shrunk(sum) / count / SUM_SHRINK;
-}
 
 enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
 

@@ -1,4 +1,4 @@
-#include "device/cpu/sweep.h"
+#include "device/cpu/collect/sweep.h"
 
 #include <string.h>
 
@@ -7,24 +7,29 @@
 /* A chunk is cut short where elements are wide, or so costly that few of them are worth a thread. */
 enum { CHUNK_COMPONENTS = 2 * MOST_CHUNK, LEAST_COSTLY_CHUNK = 4 * BLOCK };
 
-/* The input whose components the results are, in order, or -1. A bool's bytes must still be made 0 or 1. */
-static int find_source(const Kernel *kernel, const Ref *results, Type type) {
-    const Instruction *instructions = kernel->code.instructions.items, *first = &instructions[*results];
-    if (first->op != OP_LOAD || type.component == BOOL || !type_equal(kernel->inputs.items[first->slot], type))
+/* The stream whose components the stores from `first` on are, in order; or -1. A bool's bytes must be made 0 or 1. */
+static int find_source(const Kernel *kernel, size_t first, Type type) {
+    const Instruction *instructions = kernel->code.instructions.items;
+    const Instruction *lead = &instructions[kernel_result(kernel, first)->operands[1]];
+    if (!kernel_streams(kernel, lead) || type.component == BOOL ||
+        !type_equal(kernel->arrays.items[lead->slot].type, type))
         return -1;
     for (unsigned part = 0; part < shape_count(type.shape); part++) {
-        const Instruction *load = &instructions[results[part]];
-        if (load->op != OP_LOAD || load->slot != first->slot || load->part != part) return -1;
+        const Instruction *load = &instructions[kernel_result(kernel, first + part)->operands[1]];
+        if (load->op != OP_LOAD || load->slot != lead->slot || load->part != part) return -1;
     }
-    return (int)first->slot;
+    return (int)lead->slot;
 }
 
 void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
     *sweep = (Sweep){kernel, launch, launch->collection, device->context,
                      .runner = cpu_runner(device, kernel, compiled, launch)};
-    const Ref *results = kernel->code.results.items;
-    for (uint32_t i = 0; i < kernel->outputs.count; results += shape_count(kernel->outputs.items[i++].shape))
-        sweep->computes |= (sweep->sources[i] = find_source(kernel, results, kernel->outputs.items[i])) < 0;
+    for (uint32_t i = 0, first = 0; i < kernel_output_count(kernel); i++) {
+        Type type = kernel_output(kernel, i).type;
+        sweep->sources[i] = find_source(kernel, first, type);
+        sweep->computes |= sweep->sources[i] < 0;
+        first += shape_count(type.shape);
+    }
     for (uint32_t i = 0; kernel->pattern != PATTERN_FILTER && i < kernel->sinks.count; i++) {
         Sink sink = kernel->sinks.items[i];
         sweep->fields[i + 1] = sweep->fields[i] + shape_count(sink.type.shape) * fold_wide_field_count(sink.fold);
@@ -34,20 +39,34 @@ void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compi
         size_min(CHUNK_COMPONENTS / kernel->code.results.count, size_max(LEAST_PIECE_WORK / cost, LEAST_COSTLY_CHUNK));
     sweep->chunk = size_min(size_round_up(chunk, BLOCK), MOST_CHUNK);
     sweep->worth = size_max(1, size_min(launch->count, UINT32_MAX) * cost / LEAST_PIECE_WORK);
-    sweep->threads = (unsigned)size_min(cpu_threads(device, sweep->runner.room_size),
-                                        sweep->worth + launch->collection->bins / LEAST_THREAD_WORK);
+    sweep->threads =
+        (unsigned)size_min(cpu_threads(device, sweep->runner.room_size),
+                           sweep->worth + size_min(launch->collection->bins, launch->count) / LEAST_THREAD_WORK);
 }
 
 /* The engines start at a multiple of BLOCK, and are slow on part of one, so a chunk is widened at both ends. */
 static size_t buffer_bytes(const Sweep *sweep, size_t output) {
     size_t chunks = sweep->collection->inner > 1 ? CHUNKS_AT_ONCE : 1;
-    return size_round_up(chunks * (sweep->chunk + 2 * (size_t)BLOCK) * type_size(sweep->kernel->outputs.items[output]),
-                         64);
+    return size_round_up(
+        chunks * (sweep->chunk + 2 * (size_t)BLOCK) * type_size(kernel_output(sweep->kernel, output).type), 64);
+}
+
+static size_t own_bank_bytes(const Sweep *sweep) {
+    return (sweep->kernel->pattern == PATTERN_SCAN ? 2 : 1) * sweep_bank_bytes(sweep, sweep->chunk);
+}
+
+static size_t staging_bytes(const Sweep *sweep) {
+    size_t most = 0;
+    for (uint32_t i = 0; i < sweep->kernel->sinks.count; i++) {
+        Sink sink = sweep->kernel->sinks.items[i];
+        if (sink.rank || sweep->kernel->pattern == PATTERN_SCATTER) most = size_max(most, type_size(sink.type));
+    }
+    return size_round_up(most * sweep->chunk, 64);
 }
 
 void *sweep_borrow(Sweep *sweep, size_t bytes, Status *status) {
-    sweep->room_size = size_round_up(sweep->runner.room_size, 64) + sweep_bank_bytes(sweep, sweep->chunk);
-    for (size_t i = 0; i < sweep->kernel->outputs.count; i++) sweep->room_size += buffer_bytes(sweep, i);
+    sweep->room_size = size_round_up(sweep->runner.room_size, 64) + own_bank_bytes(sweep) + staging_bytes(sweep);
+    for (size_t i = 0; i < kernel_output_count(sweep->kernel); i++) sweep->room_size += buffer_bytes(sweep, i);
     sweep->rooms = sweep->collection->borrow(sweep->collection, sweep->threads * sweep->room_size + bytes, status);
     if (!sweep->rooms) return NULL;
     for (size_t i = 0; i < sweep->threads; i++) runner_clear(sweep->rooms + i * sweep->room_size);
@@ -71,7 +90,9 @@ static void run_piece(void *argument, unsigned number, size_t piece) {
     worker.poll = (Poll){number ? worker_stops : caller_stops, sweep};
     worker.room = room;
     worker.own = (Banks){(Scalar *)banks, sweep->chunk};
-    worker.buffers = banks + sweep_bank_bytes(sweep, sweep->chunk);
+    worker.carry = (Banks){(Scalar *)(banks + sweep_bank_bytes(sweep, sweep->chunk)), sweep->chunk};
+    worker.staging = banks + own_bank_bytes(sweep);
+    worker.buffers = worker.staging + staging_bytes(sweep);
     if (!worker.poll.stops(sweep)) sweep->task(&worker, sweep->plan, piece);
 }
 
@@ -86,14 +107,15 @@ bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status
 static void compute(Worker *worker, size_t first, size_t count, size_t at) {
     const Sweep *sweep = worker->sweep;
     const Kernel *kernel = sweep->kernel;
-    void *arrays[LIMIT_INPUTS + LIMIT_RESULTS];
+    void *arrays[MOST_KERNEL_ARRAYS];
     Launch launch = *sweep->launch;
-    memcpy(arrays, launch.arrays, (kernel_array_count(kernel) + kernel->tables.count) * sizeof *arrays);
+    memcpy(arrays, launch.arrays, kernel->input_count * sizeof *arrays);
     launch.arrays = arrays;
+    launch.is_in_place = false; /* what it stores goes to the buffers */
     uintptr_t buffer = (uintptr_t)worker->buffers;
-    for (size_t i = 0; i < kernel->outputs.count; buffer += buffer_bytes(sweep, i++))
+    for (size_t i = 0; i < kernel_output_count(kernel); buffer += buffer_bytes(sweep, i++))
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): the whole array would begin outside any object */
-        arrays[kernel->inputs.count + i] = (void *)(buffer + (at - first) * type_size(kernel->outputs.items[i]));
+        arrays[kernel->input_count + i] = (void *)(buffer + (at - first) * type_size(kernel_output(kernel, i).type));
     runner_run(&sweep->runner, &launch, worker->room, first - first % BLOCK,
                size_min(size_round_up(first + count, BLOCK), launch.count), &worker->poll);
 }
@@ -104,8 +126,8 @@ bool worker_compute(Worker *worker, size_t first, size_t count, size_t chunks, s
     for (size_t i = 0; sweep->computes && i < chunks; i++)
         compute(worker, first + i * apart, count, BLOCK + i * worker->pitch);
     char *buffer = worker->buffers;
-    for (size_t i = 0; i < sweep->kernel->outputs.count; buffer += buffer_bytes(sweep, i++)) {
-        size_t size = type_size(sweep->kernel->outputs.items[i]);
+    for (size_t i = 0; i < kernel_output_count(sweep->kernel); buffer += buffer_bytes(sweep, i++)) {
+        size_t size = type_size(kernel_output(sweep->kernel, i).type);
         worker->values[i] =
             sweep->computes ? buffer + BLOCK * size : (char *)sweep->launch->arrays[sweep->sources[i]] + first * size;
     }

@@ -1,0 +1,117 @@
+/* Runs lua/sugar.lua, and gives it the tools that it lists as dew.Tools. */
+#include "binding/arguments.h"
+#include "binding/array.h"
+#include "binding/device.h"
+#include "binding/tools.h"
+
+static int finish_guarded(lua_State *L, int resumed, lua_KContext context) {
+    (void)resumed;
+    (void)context;
+    return lua_gettop(L);
+}
+
+static int call_guarded(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, finish_guarded);
+    return finish_guarded(L, LUA_OK, 0);
+}
+
+/* A tail call of a Lua function would drop the user's frame, and with it the line for an error. */
+static int guard(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushcclosure(L, call_guarded, 1);
+    return 1;
+}
+
+static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
+
+/* Takes a method's name, its array, and the arguments that it has no use for. */
+static int check_method(lua_State *L) {
+    check_array(L, 2);
+    check_no_more(L, 2, lua_tostring(L, 1));
+    return 0;
+}
+
+static int parse_type(lua_State *L) {
+    Type type = check_type(L, 1);
+    lua_pushstring(L, shape_name(type.shape));
+    lua_pushstring(L, component_name(type.component));
+    return 2;
+}
+
+static int parse_integer(lua_State *L) {
+    lua_pushinteger(L, check_integer(L, 1, lua_tostring(L, 2)));
+    return 1;
+}
+
+static int count_list(lua_State *L) {
+    if (class_of(L, 1) != CLASS_COUNT) raise_type(L, 1, lua_tostring(L, 2), "a list");
+    lua_pushinteger(L, (lua_Integer)check_list(L, 1, lua_tostring(L, 2)));
+    return 1;
+}
+
+static int is_array(lua_State *L) {
+    lua_pushboolean(L, class_of(L, 1) == CLASS_ARRAY);
+    return 1;
+}
+
+static int describe(lua_State *L) {
+    lua_pushstring(L, describe_value(L, 1));
+    return 1;
+}
+
+static int join_types(lua_State *L) {
+    Type a = check_type(L, 1), b = check_type(L, 2);
+    if (a.shape != b.shape) return 0;
+    lua_pushstring(L, type_name(type_of(a.shape, component_join(a.component, b.component))).text);
+    return 1;
+}
+
+static int make_unset_array(lua_State *L) {
+    Axes axes = check_shape(L, 1);
+    push_array(L, check_engine(L, 3), check_type(L, 2), &axes);
+    return 1;
+}
+
+static int load_file(lua_State *L) {
+    push_embedded(L, luaL_checkstring(L, 1));
+    return 1;
+}
+
+void run_sugar(lua_State *L) {
+    static const luaL_Reg tools[] = {{"guard", guard},
+                                     {"fail", fail},
+                                     {"check_method", check_method},
+                                     {"parse_type", parse_type},
+                                     {"check_integer", parse_integer},
+                                     {"check_list", count_list},
+                                     {"is_array", is_array},
+                                     {"describe", describe},
+                                     {"join_types", join_types},
+                                     {"unset_array", make_unset_array},
+                                     {"load", load_file},
+                                     {NULL, NULL}};
+    push_embedded(L, "sugar.lua");
+    lua_pushvalue(L, -2);
+    lua_newtable(L);
+    add_functions(L, tools);
+    push_slot(L, CLASS_ARRAY + 1);
+    lua_getfield(L, -1, "methods");
+    lua_setfield(L, -3, "array_methods");
+    lua_pop(L, 1);
+    lua_createtable(L, REDUCTION_COUNT, 0);
+    for (int i = 0, count = 0; i < REDUCTION_COUNT; i++) {
+        if (!pattern_takes(PATTERN_PLAIN, i)) continue;
+        lua_pushstring(L, reduction_name(i));
+        lua_rawseti(L, -2, ++count);
+    }
+    lua_setfield(L, -2, "reductions");
+    lua_createtable(L, COMPONENT_COUNT, 0);
+    for (int i = 0; i < COMPONENT_COUNT; i++) {
+        lua_pushstring(L, component_name(i));
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_setfield(L, -2, "components");
+    lua_call(L, 2, 0);
+}

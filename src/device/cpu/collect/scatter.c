@@ -1,0 +1,107 @@
+/* Scatter. Values are folded into bins, and only then merged with what the sinks hold. Usually each part has its own
+ * copy of a bin for every element of the sinks. Where those are many more than the values, the bins are the slots of a
+ * hash table instead, so that time and memory follow the values. */
+#include <string.h>
+
+#include "device/cpu/collect/tiling.h"
+
+enum { MOST_COPY_BYTES = 256 << 20 };
+
+typedef struct {
+    Tiling tiling;
+    size_t bins;   /* in each copy */
+    int64_t *keys; /* for each slot of the table, its element of the sinks from 1, or 0; NULL if there is no table */
+} Scatter;
+
+/* Gives a slot from 1. The table is at most half full. */
+static int64_t find_slot(const Scatter *scatter, int64_t index) {
+    size_t slot = (size_t)((unsigned __int128)((uint64_t)index * 0x9E3779B97F4A7C15) * scatter->bins >> 64);
+    while (scatter->keys[slot] && scatter->keys[slot] != index) slot = slot + 1 < scatter->bins ? slot + 1 : 0;
+    scatter->keys[slot] = index;
+    return (int64_t)slot + 1;
+}
+
+static void scatter_part(Worker *worker, const void *plan, size_t part) {
+    const Sweep *sweep = worker->sweep;
+    const Scatter *scatter = plan;
+    const Tiling *tiling = &scatter->tiling;
+    Banks copy = banks_nth(sweep, tiling->partials, part);
+    banks_clear(sweep, copy, scatter->bins);
+    for (size_t first = part * tiling->part_rows, count; (count = tiling_compute_flat(worker, tiling, part, first));
+         first += count) {
+        const int64_t *indices = worker->values[outlet_count(sweep)];
+        int64_t slots[MOST_CHUNK];
+        for (size_t i = 0; scatter->keys && i < count; i++)
+            slots[i] = (size_t)indices[i] - 1 < sweep->collection->bins ? find_slot(scatter, indices[i]) : 0;
+        for (size_t i = 0; i < outlet_count(sweep); i++) {
+            Outlet outlet = outlet_at(sweep, i);
+            Grid grid = {worker->values[i], 1, count, outlet.width, outlet.width};
+            outlet.routines->scatter(outlet_bank(&outlet, copy, 0), grid, scatter->keys ? slots : indices,
+                                     scatter->bins);
+        }
+    }
+}
+
+/* Gives the elements behind some bins, packed. An empty slot has zeros. */
+static char *open_bins(const Scatter *scatter, const Outlet *outlet, const Worker *worker, size_t first, size_t count) {
+    size_t size = type_size(outlet->sink.type);
+    if (!scatter->keys) {
+        if (outlet->lattice) outlet_read(outlet, first, count, worker->staging);
+        return outlet_open(outlet, worker, first);
+    }
+    memset(worker->staging, 0, count * size);
+    for (size_t i = 0; i < count; i++)
+        if (scatter->keys[first + i])
+            outlet_read(outlet, (size_t)scatter->keys[first + i] - 1, 1, worker->staging + i * size);
+    return worker->staging;
+}
+
+static void close_bins(const Scatter *scatter, const Outlet *outlet, const char *bytes, size_t first, size_t count) {
+    size_t size = type_size(outlet->sink.type);
+    if (!scatter->keys) outlet_close(outlet, bytes, first, count);
+    for (size_t i = 0; scatter->keys && i < count; i++)
+        if (scatter->keys[first + i]) outlet_write(outlet, (size_t)scatter->keys[first + i] - 1, 1, bytes + i * size);
+}
+
+static void join_copies(Worker *worker, const void *plan, size_t piece) {
+    const Sweep *sweep = worker->sweep;
+    const Scatter *scatter = plan;
+    size_t first = piece * sweep->chunk, count = size_min(sweep->chunk, scatter->bins - first);
+    for (size_t i = 0; i < outlet_count(sweep); i++) {
+        Outlet outlet = outlet_at(sweep, i);
+        Component component = outlet.sink.type.component;
+        Bank own = outlet_bank(&outlet, worker->own, 0);
+        char *bytes = open_bins(scatter, &outlet, worker, first, count);
+        outlet.routines->load(own, count * outlet.width, component, bytes);
+        for (size_t part = 0; part < scatter->tiling.parts; part++) {
+            Bank copy = outlet_bank(&outlet, banks_nth(sweep, scatter->tiling.partials, part), first);
+            outlet.routines->merge(own, copy, count * outlet.width);
+        }
+        outlet.routines->update(own, count * outlet.width, outlet.sink.op, component, bytes);
+        close_bins(scatter, &outlet, bytes, first, count);
+    }
+}
+
+/* A copy must be cleared and merged, so it is only worth having for several elements to each bin. */
+static size_t count_copies(const Sweep *sweep, size_t bins, size_t bytes) {
+    size_t worthwhile = size_max(sweep->launch->count, sweep->worth * MOST_CHUNK) / (4 * bins);
+    size_t affordable = size_min(MOST_COPY_BYTES, sweep->collection->allowance) / bytes;
+    return size_max(1, size_min(size_min(ENOUGH_PIECES, sweep->worth), size_min(worthwhile, affordable)));
+}
+
+bool sweep_scatter(Sweep *sweep, Status *status) {
+    size_t count = sweep->launch->count, slots = scatter_slots(count, sweep->collection->bins);
+    Scatter scatter = {.tiling.strips = 1, .bins = slots ? slots : sweep->collection->bins};
+    Tiling *tiling = &scatter.tiling;
+    size_t capacity = size_round_up(scatter.bins, 8), bytes = sweep_bank_bytes(sweep, capacity);
+    size_t copies = slots ? 1 : count_copies(sweep, scatter.bins, bytes);
+    tiling->part_rows = size_round_up(size_divide_up(count, copies), BLOCK);
+    tiling->parts = size_divide_up(count, tiling->part_rows);
+
+    char *memory = sweep_borrow(sweep, tiling->parts * bytes + slots * sizeof *scatter.keys, status);
+    if (!memory) return false;
+    tiling->partials = (Banks){(Scalar *)memory, capacity};
+    if (slots) scatter.keys = memset(memory + bytes, 0, slots * sizeof *scatter.keys);
+    return sweep_run(sweep, scatter_part, &scatter, tiling->parts, status) &&
+           sweep_run(sweep, join_copies, &scatter, size_divide_up(scatter.bins, sweep->chunk), status);
+}

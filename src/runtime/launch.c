@@ -1,0 +1,131 @@
+/* From a call and its plan to a launch: runs the prologue on the call's values, lengths and strides, and gathers the
+ * addresses of its arrays. */
+#include <inttypes.h>
+
+#include "runtime/call.h"
+
+/* A call, with the array behind each of its kernel's. */
+typedef struct {
+    const Call *call;
+    const Kernel *kernel;
+    const Array *arrays[MOST_KERNEL_ARRAYS];
+    uint32_t variables[LIMIT_INPUTS];
+} Operands;
+
+static ptrdiff_t stride_in_bytes(const Call *call, const Array *array, bool is_indexed, uint32_t axis) {
+    if (axis == AXIS_OF_PARTS) return array->strides.part;
+    if (axis == AXIS_OF_COLUMNS) return array->strides.column;
+    if (!is_indexed) return iteration_stride(&call->iteration, &call->axes, array, axis);
+    return axis ? array->strides.at[axis - 1] : array_flat_stride(array);
+}
+
+static int64_t measure(const void *argument, const Instruction *leaf) {
+    const Operands *operands = argument;
+    const Call *call = operands->call;
+    if (leaf->slot == OF_CALL) return (int64_t)axes_extent(&call->axes, leaf->part);
+    if (leaf->slot == OF_TRAVERSAL && leaf->op == OP_EXTENT)
+        return (int64_t)axes_extent(&call->iteration.axes, leaf->part);
+    if (leaf->slot == OF_TRAVERSAL) return iteration_index_stride(&call->iteration, &call->axes, leaf->part);
+
+    const Array *array = operands->arrays[leaf->slot - OF_FIRST_ARRAY];
+    if (leaf->op == OP_EXTENT) return (int64_t)axes_extent(&array->axes, leaf->part);
+    KernelArray seen = operands->kernel->arrays.items[leaf->slot - OF_FIRST_ARRAY];
+    ptrdiff_t unit = seen.scale * (ptrdiff_t)component_size(seen.type.component);
+    return stride_in_bytes(call, array, seen.is_indexed, leaf->part) / unit;
+}
+
+/* An evaluation is the one element of a call of any rank. */
+static int64_t measure_one(const void *argument, const Instruction *leaf) {
+    (void)argument;
+    (void)leaf;
+    return 1;
+}
+
+static Scalar *run_prologue(const Call *call, Plan *plan, const Operands *operands, Status *status) {
+    const Context *context = &call->runtime->context;
+    Scalar *next = plan_arguments(plan);
+    for (size_t i = 0; i < call_variable_count(call); i++) {
+        const Argument *argument = &call->arguments[i];
+        for (unsigned part = 0; !argument->array && part < shape_count(plan->signature.bindings[i].type.shape); part++)
+            *next++ = argument->given ? argument->value.at[part] : (Scalar){0};
+    }
+    Facts facts = {.measure = operands ? measure : measure_one,
+                   .call = operands,
+                   .poll = &context->poll,
+                   .most_rounds = context->limits.rounds};
+    return plan_run_prologue(plan, &facts, status);
+}
+
+const Plan *call_evaluate(Call *call, const Scalar **components, Status *status) {
+    Plan *plan = call_prepare_evaluation(call, status);
+    return plan && (*components = run_prologue(call, plan, NULL, status)) ? plan : NULL;
+}
+
+/* Every read lands on an element, so an indexed array needs one. */
+static bool check_indexed(const Operands *operands, uint32_t number, Status *status) {
+    const Code *code = &operands->kernel->code;
+    if (operands->arrays[number]->axes.count || !operands->call->axes.count) return true;
+    for (uint32_t i = 0; i < code->instructions.count; i++)
+        if (code->instructions.items[i].op == OP_LOAD && code->instructions.items[i].slot == number)
+            return status_fail(status, "%s is indexed, but has no elements",
+                               call_title(operands->call, operands->variables[number]).text);
+    return true;
+}
+
+static bool find_inputs(Operands *operands, const Plan *plan, Status *status) {
+    const Call *call = operands->call;
+    for (uint32_t i = 0, number = 0; i < call_variable_count(call); i++) {
+        const Binding *binding = &plan->signature.bindings[i];
+        for (unsigned uses = binding_array_count(binding); uses--; number++) {
+            operands->arrays[number] = call->arguments[i].array;
+            operands->variables[number] = i;
+        }
+        if (binding->indexed && !check_indexed(operands, number - 1, status)) return false;
+    }
+    return true;
+}
+
+static bool fail_outside(const Operands *operands, Fault fault, Status *status) {
+    const Axes *axes = &operands->arrays[fault.array]->axes;
+    Title title = call_title(operands->call, operands->variables[fault.array]);
+    status_fail(status, "%s %" PRId64 " is outside ",
+                llabs(fault.index) == MOST_FAULTY_INDEX ? "an index past" : "index", fault.index);
+    if (fault.axis)
+        status_append(status, "axis %u of %s, which has the shape %s", fault.axis, title.text, axes_text(axes).text);
+    else
+        status_append(status, "%s, which has %zu element%s", title.text, axes->count, axes->count == 1 ? "" : "s");
+    return false;
+}
+
+bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status) {
+    const Kernel *kernel = &plan->kernel;
+    Engine *engine = call->engine;
+    Operands operands; /* clearing it would cost as much as a small launch */
+    operands.call = call;
+    operands.kernel = kernel;
+    if (!find_inputs(&operands, plan, status)) return false;
+    void *arrays[MOST_KERNEL_ARRAYS];
+    for (uint32_t i = 0; i < kernel->input_count; i++) arrays[i] = array_memory(operands.arrays[i]);
+    for (uint32_t i = kernel->input_count; i < kernel->arrays.count; i++) {
+        const Array *output = operands.arrays[i] = collection ? NULL : call->outputs[i - kernel->input_count];
+        arrays[i] = output ? array_memory(output) : NULL;
+        if (output) array_note_change(output);
+    }
+    const Launch launch = {.arrays = arrays,
+                           .uniforms = run_prologue(call, plan, &operands, status),
+                           .count = call->axes.count,
+                           .axes = &call->iteration.axes,
+                           .is_in_place = is_in_place,
+                           .totals = plan->totals,
+                           .collection = collection};
+    Fault fault;
+    if (!launch.uniforms) return false;
+    if (guards_launch(&plan->guards, engine, &launch, &fault, status)) return true;
+    /* A kernel's code and scratch space need device memory too, which the pool may be holding. */
+    if (pool_make_room(&engine->pool, engine->device, status) &&
+        guards_launch(&plan->guards, engine, &launch, &fault, status))
+        return true;
+    return status_ok(status) && fail_outside(&operands, fault, status);
+}
+
+bool call_reduce(Call *call, Plan *plan, Status *status) { return call_launch(call, plan, false, NULL, status); }
