@@ -198,5 +198,5 @@ title = title .. "] on " .. array.device.name
 
 if shape ~= "scalar" and not PARTS[shape] then canvas.fail("cannot show matrices: map them to numbers or vectors") end
 if #array == 0 then return title .. ", empty" end
-if #long > 2 then canvas.fail("cannot show " .. #long .. " axes: take one slice, as with a:view(1, 1)") end
+if #long > 2 then canvas.fail("cannot show " .. #long .. " axes: take one slice, as with a:slice(1)") end
 return #long == 2 and image(title, long[1], long[2]) or plots(title)

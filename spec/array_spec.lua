@@ -248,7 +248,7 @@ describe("a mistake with an array", function()
       ["dew.array({1, 2, 3, 4}, 'vec3')"] = "4 numbers do not divide into elements of vec3",
       ["dew.array({{1, 2}, {3}}, 'vec2')"] = "element 2: a list of 1 is not of type vec2",
       ["dew.array({1, 2}, {shape = 3})"] = "asks for 3 elements, but there are 2",
-      ["dew.zeros(1, 'f16')"] = "unknown type 'f16'",
+      ["dew.zeros(1, 'f17')"] = "unknown type 'f17'",
       ["dew.zeros(1, {dtype = 'f32'})"] = "unknown option 'dtype'",
       ["dew.zeros(1, {device = 'tpu'})"] = "unknown device 'tpu'",
       ["dew.zeros(-1)"] = "must be 0 or more",

@@ -123,7 +123,8 @@ common.on_each_device("the cap on memory", function(device)
          end
          for _ = 1, 20 do dew.zeros(200000) end
          local bins = dew.zeros(500000, "u8")
-         refuses("the host allows", dew.scatter, "max", "1", "x", { x = dew.zeros(1, "u8") }, { out = bins })
+         refuses("the host allows", dew.scatter, "max", "index()", "x", { x = bins }, { out = bins })
+         dew.scatter("max", "1", "x", { x = dew.zeros(1, "u8") }, { out = bins }) -- its scratch follows its input
          return dew.config(dew.config()).memory_limit]], device))
    end)
 end)

@@ -242,7 +242,7 @@ describe("scan, filter and scatter", function()
       local into = { out = dew.zeros(3, "i32") }
       fails(function() dew.scan("mean", "x", vars) end, "scan takes the ops sum prod min max, not 'mean'")
       fails(function() dew.scan("prod", "v", vars) end, "'prod' reduces scalars, not vec2")
-      fails(function() dew.scan("sum", "x", vars, { axis = 1 }) end, "unknown option 'axis'")
+      fails(function() dew.scan("sum", "x", vars, { keep = true }) end, "unknown option 'keep'")
       fails(function() dew.scan("sum", "x", vars, into) end, "output 1 is {3}", "gives 2 elements")
       fails(function() dew.scan("sum", "i", vars, { out = vars.i }) end, "'sum' gives i64", "an array of i32")
       fails(function() dew.filter("v", "x", vars) end, "the condition must be a scalar, not vec2")

@@ -38,7 +38,7 @@ local function words(text)
 end
 
 describe("the definitions", function()
-   local array, kernel = dew.zeros(1), dew.kernel("x", { "x" })
+   local array, kernel = dew.zeros(1, "vec4"), dew.kernel("x", { "x" })
 
    it("name the module's functions, and the fields of what they give", function()
       for class, value in pairs {
@@ -66,7 +66,8 @@ describe("the definitions", function()
          for name in pairs(operators) do real[name] = metatable[name] and true end
          -- Computed fields cannot be listed, and to an Expr any other name is a swizzle.
          for name in pairs(class ~= "dew.Expr" and classes[class] or {}) do
-            real[name] = real[name] or not operators[name] and object[name] ~= nil or nil
+            local holder = class == "dew.Array" and (name == "re" or name == "im") and dew.zeros(1, "complex") or object
+            real[name] = real[name] or not operators[name] and holder[name] ~= nil or nil
          end
          assert.same(sorted(real), sorted(classes[class]), class)
       end

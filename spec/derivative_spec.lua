@@ -101,13 +101,14 @@ local function check_call(text, signature, moved)
    error("found no point at which to check " .. text)
 end
 
--- Those of the built-ins that take floats, from a state in which nothing has been defined. f32 rounds too coarsely for
--- a finite difference.
+-- Those of the built-ins that take floats, from a state in which nothing has been defined. f32 and f16 round too
+-- coarsely for a finite difference. `sample` needs an array, and has a spec of its own.
 ---@return string[]
 local function function_names()
    local names = {}
    for name in process.lua("for name in pairs(dew.fn) do print(name) end"):gmatch("%S+") do
-      local apart = (" xor column len index size diff f32 pi tau e inf nan "):find(" " .. name .. " ")
+      local apart = (" xor column len index size diff f32 f16 pi tau e inf nan bits frombits sample ")
+         :find(" " .. name .. " ")
       if not (apart or name:find("^random") or name:find("^normal%d?$")) then names[#names + 1] = name end
    end
    table.sort(names)

@@ -75,6 +75,18 @@ for _, device in ipairs(devices) do
          assert.near(3 * coldest / hottest, picture[#picture].x, 0.003)
       end)
 
+      needing("png", it)("fluid keeps its mass, and loses energy as fast as its viscosity says", function()
+         local function energy_after(steps)
+            local text = run("fluid", 16, steps, scratch.path("fluid.png"), 0.1)
+            local density, energy = numbers(text, "step " .. steps .. ": mean density #, kinetic energy #")
+            assert.near(1, density, 1e-7)
+            return energy
+         end
+         -- Soon only the longest wave is left.
+         local wave_number = 2 * math.pi / 16
+         assert.near(2 * 0.1 * wave_number ^ 2, math.log(energy_after(30) / energy_after(60)) / 30, 0.001)
+      end)
+
       needing("png", it)("grade spreads a dull photo's tones from black to white", function()
          -- Its tones are 50 + 100 t^2 for an even t, so that grading gives t.
          local t = dew.linspace(0, 1, 4000, { shape = { 40, 100 } })

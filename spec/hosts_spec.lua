@@ -64,6 +64,7 @@ describe("the particles host", function()
       local output = process.shell("cp %s examples/hosts/particles.lua %s && cd %s && " .. process.emulator
          .. " ./particles particles.lua 30", build .. "/particles", folder, folder)
       assert.near(10 - 9.81 * (30 * 31 / 2) / 60 ^ 2, tonumber(output:match("frame 30: mean height (%S+)")), 1e-3)
+      assert.matches("frame 30: mean height %S+ of 10000 opaque vertices", output)
    end)
 
    it("loads the script again when it changes, and survives bad ones", function()

@@ -249,8 +249,7 @@ describe("a host", function()
 
    it("is told what is wrong with a tensor, and has it deleted", function()
       refuses(embed.import, { data = data, type = { 2, 32, 1 }, shape = { 2, 3 } }, {
-         ["not packed"] = { strides = { 1, 2 } },
-         ["bits 16"] = { type = { 2, 16, 1 } },
+         ["bits 128"] = { type = { 2, 128, 1 } },
          ["does not make i32"] = { as = "i32" },
          ["but vec2 needs 2"] = { as = "vec2" },
          ["where dew needs"] = { shape = { 2, 2 }, as = "mat2" },

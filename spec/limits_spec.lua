@@ -146,9 +146,13 @@ describe("an Expr built step by step", function()
       local e = x
       for _ = 1, 100 do e = e * e end
       assert.equal(1, dew.parse(tostring(e)):eval { x = -1 })
-      for _, source in ipairs { dew.emit_cuda(e), dew.emit_cuda_fn("f", e, { "x" }),
-         dew.emit_kernel("cuda", "k", e, { "x: f32[]" }) } do
-         assert.is_true(#source.helpers + #source.code < 10000)
+      for _, emit in ipairs {
+         dew.emit_cuda,
+         function(formula) return dew.emit_cuda_fn("f", formula, { "x" }) end,
+         function(formula) return dew.emit_kernel("cuda", "k", formula, { "x: f32[]" }) end,
+      } do
+         local long, short = emit(e), emit(x * x)
+         assert.is_true(#long.helpers + #long.code - #short.helpers - #short.code < 5000)
       end
       assert.is_true(#tostring(e) < 3000)
    end)

@@ -121,7 +121,7 @@ common.on_each_device("at the prompt", function(device)
       local k = dew.kernel(function(x, t) return dew.fn.exp(x) * dew.fn.cos(t) end)
       has(k:source(), "Not yet called", "cos")
       k(dew.zeros(3, "f64"), 2)
-      has(k:source(), "x: f64[], in0", device == "cpu" and "f64 = exp(t0)" or "__global__")
+      has(k:source(), "x: f64[], in0", device == "cpu" and "f64 = exp(t1)" or "__global__")
       assert.is_nil(k:source():find("cos", 1, true)) -- the host works that out
       has(k:source("cuda"), "const double *in0")
       k:reduce("max", dew.zeros(3, "f64"), 2)

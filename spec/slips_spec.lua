@@ -124,7 +124,7 @@ describe("a message", function()
    it("lists only the ops that the call takes", function()
       local a = dew.zeros(2)
       fails(function() dew.scan("add", "a", { a = a }) end, "(the ops are sum prod min max)")
-      fails(function() dew.scatter("add", "1", "a", { a = a }, { out = a }) end, "(the ops are sum min max)")
+      fails(function() dew.scatter("add", "1", "a", { a = a }, { out = a }) end, "(the ops are sum min max set)")
    end)
 
    it("gives the sign of a remainder", function()

@@ -14,7 +14,7 @@ local function verify(text)
 end
 
 describe("the IR's verifier", function()
-   local LEAVES = "load f32, load i32, load bool, "
+   local LEAVES = "uniform f32, uniform i32, uniform bool, "
    local LOOP = LEAVES .. "loop i32 1 1, state f32 3 0, while bool 3 2, next f32 5 4 0, end bool 3 6, "
 
    it("takes sound code", function()
@@ -31,6 +31,9 @@ describe("the IR's verifier", function()
       ["t5 (state) does not follow its loop's head"] = LEAVES .. "loop i32 1 1, convert i64 3, state f32 3 0",
       ["t5 (while) stands outside its loop"] = LEAVES .. "loop i32 1 1, loop i32 1 1, while bool 3 2",
       ["t8 (negate) uses a value from inside a loop that has ended"] = LOOP .. "negate f32 4",
+      ["t3 (load) has operands of the wrong types"] = LEAVES .. "load f32 0",
+      ["t3 (store) has operands of the wrong types"] = LEAVES .. "store f32 1 2",
+      ["t4 (negate) uses a store as a value"] = LEAVES .. "store f32 1 0, negate f32 3",
       ["a loop has no end"] = LEAVES .. "loop i32 1 1",
    } do
       it("finds that " .. fault, function() assert.equal(fault, verify(code)) end)

@@ -7,6 +7,8 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,7 +20,14 @@ typedef struct {
     float x, y, z;
 } Vector;
 
-static Vector positions[PARTICLES], velocities[PARTICLES];
+/* As a renderer would keep them. The script sees two of the fields, and cannot touch the colour. */
+typedef struct {
+    Vector position;
+    uint8_t colour[4];
+    Vector velocity;
+} Vertex;
+
+static Vertex vertices[PARTICLES];
 
 static bool succeeded(lua_State *L, int code) {
     if (code == LUA_OK) return true;
@@ -52,35 +61,55 @@ static void load_script(lua_State *L, const char *path) {
     if (succeeded(L, luaL_loadfilex(L, path, "t")) && succeeded(L, call_script(L, 0, 1))) lua_replace(L, 1);
 }
 
-static bool lend(lua_State *L, Vector *vectors) {
-    dew_Array array = {
-        .data = vectors, .bytes = PARTICLES * sizeof *vectors, .type = "vec3", .rank = 1, .shape = {PARTICLES}};
+static void *field_at(size_t offset) { return (char *)vertices + offset; }
+
+static bool lend_field(lua_State *L, size_t offset) {
+    const ptrdiff_t stride = sizeof(Vertex);
+    dew_Array array = {.data = field_at(offset),
+                       .bytes = sizeof vertices - offset,
+                       .type = "vec3",
+                       .rank = 1,
+                       .shape = {PARTICLES},
+                       .strides = &stride};
     return succeeded(L, dew_pusharray(L, &array, NULL, NULL));
 }
 
-/* The buffers are lent for this frame only, so that the host is free to move or resize them before the next. */
+static void drop_script(lua_State *L) {
+    lua_pushnil(L);
+    lua_replace(L, 1);
+}
+
+/* The vertices are lent for this frame only, so that the host is free to move or resize them before the next. */
 static void step(lua_State *L) {
     lua_pushvalue(L, 1);
-    if (lend(L, positions) && lend(L, velocities)) {
+    if (lend_field(L, offsetof(Vertex, position)) && lend_field(L, offsetof(Vertex, velocity))) {
         lua_pushnumber(L, 1.0 / FRAMES_PER_SECOND);
-        if (!succeeded(L, call_script(L, 3, 0))) lua_pushnil(L), lua_replace(L, 1);
+        if (!succeeded(L, call_script(L, 3, 0))) drop_script(L);
     }
-    succeeded(L, dew_revoke(L, positions));
-    succeeded(L, dew_revoke(L, velocities));
+    succeeded(L, dew_revoke(L, field_at(offsetof(Vertex, position))));
+    succeeded(L, dew_revoke(L, field_at(offsetof(Vertex, velocity))));
     lua_settop(L, 1);
 }
 
 static void draw(long frame) {
     double height = 0;
-    for (int i = 0; i < PARTICLES; i++) height += positions[i].y;
-    printf("frame %ld: mean height %.4f\n", frame, height / PARTICLES);
+    int opaque = 0;
+    for (int i = 0; i < PARTICLES; i++) {
+        height += vertices[i].position.y;
+        opaque += vertices[i].colour[3] == UINT8_MAX;
+    }
+    printf("frame %ld: mean height %.4f of %d opaque vertices\n", frame, height / PARTICLES, opaque);
     fflush(stdout);
 }
 
 int main(int count, char **arguments) {
-    if (count < 2) return fprintf(stderr, "usage: particles SCRIPT [FRAMES]\n"), 2;
+    if (count < 2) {
+        fprintf(stderr, "usage: particles SCRIPT [FRAMES]\n");
+        return 2;
+    }
     long frames = count > 2 ? strtol(arguments[2], NULL, 10) : 600;
-    for (int i = 0; i < PARTICLES; i++) positions[i].y = 10, velocities[i].x = (float)i / PARTICLES;
+    for (int i = 0; i < PARTICLES; i++)
+        vertices[i] = (Vertex){.position.y = 10, .colour = {255, 160, 0, 255}, .velocity.x = (float)i / PARTICLES};
 
     lua_State *L = luaL_newstate();
     dew_Limits limits = {

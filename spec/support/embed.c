@@ -91,13 +91,14 @@ static int peek(lua_State *L) {
 
 /* lend(description), in which the fields are a dew_Array's */
 static int lend(lua_State *L) {
-    int64_t shape[16];
+    int64_t shape[16], strides[16];
     dew_Array array = {address(integer_field(L, "data")),
                        (size_t)integer_field(L, "bytes"),
                        text_field(L, "type"),
                        text_field(L, "device"),
                        (uint32_t)integer_field(L, "flags"),
                        (uint32_t)list_field(L, "shape", shape),
+                       .strides = list_field(L, "strides", strides) < 0 ? NULL : strides,
                        .reserved[2] = (uint64_t)integer_field(L, "reserved")};
     for (uint32_t i = 0; i < array.rank && i < DEW_MAX_RANK; i++) array.shape[i] = (size_t)shape[i];
     offered++;
@@ -106,10 +107,13 @@ static int lend(lua_State *L) {
 
 static int revoke_data(lua_State *L) { return CHECKED(L, 0, dew_revoke(L, address(lua_tointeger(L, 1)))); }
 
+/* inspect(array, with_strides) */
 static int inspect(lua_State *L) {
     dew_Array array;
-    CHECKED(L, 0, dew_toarray(L, -4, &array));
+    ptrdiff_t strides[DEW_MAX_RANK];
+    CHECKED(L, 0, lua_toboolean(L, 2) ? dew_tostrided(L, -4, &array, strides) : dew_toarray(L, -4, &array));
     lua_newtable(L);
+    if (array.strides) set_list(L, "strides", array.strides, (int)array.rank);
     set_integer(L, "data", (lua_Integer)array.data);
     set_integer(L, "bytes", (lua_Integer)array.bytes);
     set_integer(L, "flags", array.flags);

@@ -32,15 +32,19 @@ function kernels.setenv(name, value)
    if value then driver.call("setenv", name, tostring(value), 1) else driver.call("unsetenv", name) end
 end
 
--- Runs `code` in a new Lua state with `dew` loaded, while a sed script edits each text that the simulator compiles.
+-- Runs `code` in a new Lua state with `dew` loaded, while a sed script edits each text that the simulator compiles,
+-- before its macros are expanded.
 function kernels.run_altered(script, code)
    local folder, compiler = process.make_folder(), os.getenv("DEW_SIM_CXX")
    local wrapper = assert(io.open(folder .. "/cxx", "w"))
    wrapper:write(([[
 #!/bin/sh
-for word; do case $word in */unit.cpp) sed -i -E %s "$word" ;; esac; done
+for word; do case $word in
+   */text.cpp) sed -i -E %s "$word" ;;
+   */unit.cpp) [ -e "${word%%/*}/text.cpp" ] || sed -i -E %s "$word" ;;
+esac; done
 exec %s "$@"
-]]):format(process.quote(script), process.quote(compiler or "c++"))):close()
+]]):format(process.quote(script), process.quote(script), process.quote(compiler or "c++"))):close()
    process.shell("chmod +x %s/cxx", folder)
    kernels.setenv("DEW_SIM_CXX", folder .. "/cxx")
    local ok, result = pcall(host.run, "local dew = require 'dew' dew.config { cache_dir = false } " .. code)

@@ -40,7 +40,7 @@ static void push_builtin(lua_State *L, const Builtin *row) {
     set_text(L, "name", builtin_is_listed(row) ? row->name : NULL);
     set_text(L, "symbol", operator_of(row) ? operator_of(row)->symbol : NULL);
     set_text(L, "parameters", row->parameters);
-    set_text(L, "last", row->optional ? "?" : row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT ? ", ..." : "");
+    set_text(L, "last", row->optional ? "?" : builtin_takes_more(row) ? ", ..." : "");
     set_text(L, "domain", computes && *row->parameters ? domains[row->domain] : NULL);
     set_text(L, row->form == FORM_ALIAS ? "alias" : "body", computes || row->form == FORM_ALIAS ? row->body : NULL);
 }

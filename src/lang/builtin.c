@@ -69,8 +69,7 @@ size_t builtin_parameters(const Builtin *row, Parameter parameters[MOST_PARAMETE
 bool builtin_check_count(const Builtin *row, size_t count, Place place, Status *status) {
     Parameter parameters[MOST_PARAMETERS];
     size_t wanted = builtin_parameters(row, parameters);
-    bool open =
-        row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT || row->form == FORM_ELEMENT || row->form == FORM_SAMPLE;
+    bool open = builtin_takes_more(row);
     if (open ? count >= wanted : count == wanted || (row->optional && count + 1 == wanted)) return true;
     if (row->optional)
         return place_fail(place, status, "'%s' takes %zu or %zu arguments, not %zu", row->name, wanted - 1, wanted,

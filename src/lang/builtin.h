@@ -75,6 +75,11 @@ const Builtin *builtin_named(const char *name);
 static inline bool builtin_is_listed(const Builtin *row) { return row->name[0] != '.' && row->name[0] != '_'; }
 /* What a row of FORM_CAST converts to. */
 Component builtin_cast_component(const Builtin *row);
+/* Whether its last parameter may be repeated. */
+static inline bool builtin_takes_more(const Builtin *row) {
+    return row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT || row->form == FORM_ELEMENT ||
+           row->form == FORM_SAMPLE;
+}
 /* Whether its first operand is a whole array. */
 static inline bool builtin_takes_array(const Builtin *row) {
     return row->form == FORM_ELEMENT || row->form == FORM_SAMPLE || row->form == FORM_LENGTH;

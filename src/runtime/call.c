@@ -205,18 +205,32 @@ static bool stands_for(const Array *array, Type type, const Array *first) {
            array_engine(array) == array_engine(first) && axes_equal(&array->axes, &first->axes);
 }
 
-/* The commonest call is a map into arrays, with nothing strided, broadcast or indexed, that is like the one before.
- * Seeing that in one pass saves a good part of a small launch. */
+static const Array *first_array(const Call *call) {
+    if (call->output_count) return call->outputs[0];
+    for (size_t i = 0; i < call_variable_count(call); i++)
+        if (call->arguments[i].array) return call->arguments[i].array;
+    return NULL;
+}
+
+static bool has_same_results(const Call *call, const Signature *last) {
+    if (last->output_count != call->output_count || last->op_count != call->op_count) return false;
+    for (size_t i = 0; i < call->op_count; i++)
+        if (last->ops[i] != call->ops[i]) return false;
+    return true;
+}
+
+/* The commonest call is a map or a whole reduction, with nothing strided, broadcast or indexed, that is like the one
+ * before. Seeing that in one pass saves a good part of a small launch. */
 static Plan *repeat_plan(Call *call) {
     Plan *plan = call->formula->plans[0];
-    const Array *first = call->output_count ? call->outputs[0] : NULL;
-    if (!plan || !plan->is_plain || !first || !first->storage || call->has_shape || call->engine || call->pattern ||
-        call->op_count)
-        return NULL;
+    const Array *first = first_array(call);
+    if (!plan || !plan->is_plain || !first || !first->storage || call->pattern) return NULL;
     const Signature *last = &plan->signature;
-    if (last->engine != array_engine(first) || last->output_count != call->output_count ||
+    if (last->engine != array_engine(first) || !has_same_results(call, last) ||
         last->outline.rank != first->axes.rank || !first->axes.count || first->axes.count > INT32_MAX)
         return NULL;
+    if (call->engine && call->engine != last->engine) return NULL;
+    if (call->has_shape && !axes_equal(&call->axes, &first->axes)) return NULL;
     for (size_t i = 0; i < call->output_count; i++)
         if (!stands_for(call->outputs[i], last->outputs[i], first) || call->outputs[i]->storage->read_only) return NULL;
     for (size_t i = 0, count = call_variable_count(call); i < count; i++) {

@@ -46,7 +46,7 @@ char *source_join(const struct source *source, size_t *size) {
     return finish(out, &unit);
 }
 
-// An include guard does not count, which spares dew's own kernels a run of the preprocessor.
+// An include guard does not count, which spares most of dew's own kernels a run of the preprocessor.
 bool source_has_macros(const struct source *source) {
     for (CxxToken token = cxx_first(source->text); token.length; token = cxx_next(token))
         if (token.in_directive && cxx_is(token, "define") && cxx_next_code(cxx_next(token)).length) return true;

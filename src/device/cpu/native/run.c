@@ -146,7 +146,8 @@ static size_t run_map(Run *run, size_t first, size_t end) {
             first = stop;
             continue;
         }
-        if (!count && end - first < round) break;
+        if (!count && end - first < round)
+            return may_repeat && end >= start + round && !enter(run, end - round, round) ? end : first;
         if (!count) count = round;
         size_t left = enter(run, first, count);
         first += count - left;
