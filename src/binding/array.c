@@ -48,11 +48,11 @@ Array *push_unmade_array(lua_State *L) {
     return array;
 }
 
-Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes) {
+Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes) {
     Array *array = push_unmade_array(L);
     STATUS(status);
-    if (!array_create(array, engine, type, axes, &status) && collect_for_retry(L, &status))
-        array_create(array, engine, type, axes, &status);
+    if (!array_create(array, queue, type, axes, &status) && collect_for_retry(L, &status))
+        array_create(array, queue, type, axes, &status);
     raise_if_failed(L, &status);
     return array;
 }
@@ -102,7 +102,7 @@ static int array_index(lua_State *L) {
     if (!strcmp(field, "type")) {
         lua_pushstring(L, type_name(check_array(L, 1)->type).text);
     } else if (!strcmp(field, "device")) {
-        push_device(L, array_engine(check_array(L, 1)));
+        push_device(L, array_queue(check_array(L, 1)));
     } else if (!strcmp(field, "readonly")) {
         lua_pushboolean(L, check_array(L, 1)->storage->read_only);
     } else if (!strcmp(field, "shape") || !strcmp(field, "strides")) {
@@ -136,8 +136,8 @@ static int array_to_bytes(lua_State *L) {
     return 1;
 }
 
-static int push_copy(lua_State *L, const Array *array, Engine *engine) {
-    const Array *copy = push_array(L, engine, array->type, &array->axes);
+static int push_copy(lua_State *L, const Array *array, Queue *queue) {
+    const Array *copy = push_array(L, queue, array->type, &array->axes);
     STATUS(status);
     hook_begin(L, state_of(L));
     array_copy(copy, array, &status);
@@ -147,23 +147,23 @@ static int push_copy(lua_State *L, const Array *array, Engine *engine) {
 
 static int array_to(lua_State *L) {
     const Array *array = check_array_method(L, "to", 1);
-    return push_copy(L, array, check_engine(L, 2));
+    return push_copy(L, array, check_queue(L, 2));
 }
 
 static int array_duplicate(lua_State *L) {
     const Array *array = check_array_method(L, "copy", 0);
-    return push_copy(L, array, array_engine(array));
+    return push_copy(L, array, array_queue(array));
 }
 
 /* A scalar serves for every component of a vector and as the real part of a complex number, and 0 for anything. */
 static void read_filling(lua_State *L, int index, Type type, Value *value) {
     Value number;
-    bool spreads =
-        test_value(L, index, false, &number) && number.type.shape == SCALAR &&
-        (is_vector(type.shape) || type.shape == COMPLEX || scalar_real(number.at[0], number.type.component) == 0);
+    bool spreads = test_value(L, index, false, &number) && number.type.structure == SCALAR &&
+                   (is_vector(type.structure) || type.structure == COMPLEX ||
+                    scalar_real(number.at[0], number.type.component) == 0);
     const char *reason = read_element(L, index, spreads ? type_of(SCALAR, type.component) : type, value);
     if (reason) raise_error(L, "cannot fill the array: %s", reason);
-    for (unsigned i = 1; spreads && type.shape != COMPLEX && i < shape_count(type.shape); i++)
+    for (unsigned i = 1; spreads && type.structure != COMPLEX && i < structure_count(type.structure); i++)
         value->at[i] = value->at[0];
     value->type = type;
 }
@@ -191,7 +191,7 @@ static int array_pointer(lua_State *L) {
     check_allowed(L, DEW_NO_POINTERS, "a:pointer");
     if (!array->is_packed)
         raise_error(L, "the view is strided, and an address alone would say that it is packed (use a:copy())");
-    Device *device = array_engine(array)->device;
+    Device *device = array_queue(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);
     raise_if_failed(L, &status);

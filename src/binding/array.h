@@ -6,18 +6,18 @@
 
 /* array.c, array_element.c, array_new.c */
 
-/* What the functions that make arrays may be told. `engine` may be NULL. */
+/* What the functions that make arrays may be told. `queue` may be NULL. */
 typedef struct {
     bool has_type, has_shape;
     Type type;
     Axes axes;
-    Engine *engine;
+    Queue *queue;
 } ArrayOptions;
 
 ArrayOptions check_array_options(lua_State *L, int index);
 Array *check_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
-Array *push_array(lua_State *L, Engine *engine, Type type, const Axes *axes);
+Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes);
 /* The same with no storage, for the caller to fill in. */
 Array *push_unmade_array(lua_State *L);
 /* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */

@@ -110,7 +110,7 @@ int array_totable(lua_State *L) {
 
 /* How many entries a long axis shows at each end. With none it shows its first alone. */
 static size_t shown_entries(const Array *array) {
-    size_t width = shape_count(array->type.shape), each = width > 4 ? 1 : SHOWN_AT_EACH_END;
+    size_t width = structure_count(array->type.structure), each = width > 4 ? 1 : SHOWN_AT_EACH_END;
     for (; each; each--) {
         size_t numbers = width;
         for (unsigned i = 0; i < array->axes.rank; i++)
@@ -150,7 +150,7 @@ int array_tostring(lua_State *L) {
     array = check_array(L, 1);
     AxesText shape = axes_text(&array->axes);
     shape.text[strlen(shape.text) - 1] = ']';
-    const char *device = array_engine(array)->device->name;
+    const char *device = array_queue(array)->device->name;
     luaL_Buffer text;
     luaL_buffinit(L, &text);
     lua_pushfstring(L, "%s[%s on %s %s", type_name(array->type).text, shape.text + 1, device,

@@ -15,7 +15,7 @@ ArrayOptions check_array_options(lua_State *L, int index) {
     } else if (check_options(L, index, " type device shape ")) {
         if ((options.has_type = lua_getfield(L, index, "type") != LUA_TNIL)) options.type = check_type(L, -1);
         if ((options.has_shape = lua_getfield(L, index, "shape") != LUA_TNIL)) options.axes = check_shape(L, -1);
-        if (lua_getfield(L, index, "device") != LUA_TNIL) options.engine = check_engine(L, -1);
+        if (lua_getfield(L, index, "device") != LUA_TNIL) options.queue = check_queue(L, -1);
         lua_pop(L, 3);
     }
     return options;
@@ -25,16 +25,16 @@ static Array *create(lua_State *L, ArrayOptions options, Axes axes) {
     if (options.has_shape && options.axes.count != axes.count)
         raise_error(L, "the shape asks for %I elements, but there are %I", (lua_Integer)options.axes.count,
                     (lua_Integer)axes.count);
-    return push_array(L, options.engine ? options.engine : current_engine(L), options.type,
+    return push_array(L, options.queue ? options.queue : current_queue(L), options.type,
                       options.has_shape ? &options.axes : &axes);
 }
 
-/* Unless the options give a type, a value does: its own, or its shape of f32 if it is untyped. */
+/* Unless the options give a type, a value does: its own, or its structure of f32 if it is untyped. */
 static void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *options) {
     Value value;
     if (options->has_type || !test_value(L, index, lists, &value)) return;
     options->type =
-        type_of(value.type.shape, value.type.untyped && value.type.component != BOOL ? F32 : value.type.component);
+        type_of(value.type.structure, value.type.untyped && value.type.component != BOOL ? F32 : value.type.component);
 }
 
 #define TOO_LARGE "f32 cannot hold %f: give the type \"f64\""
@@ -58,7 +58,7 @@ static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
         return overflows_f32(real) ? lua_pushfstring(L, TOO_LARGE, real) : NULL;
     }
     const Value *value = object_test(L, index, CLASS_VALUE);
-    for (unsigned i = 0; value && value->type.component == F64 && i < shape_count(value->type.shape); i++)
+    for (unsigned i = 0; value && value->type.component == F64 && i < structure_count(value->type.structure); i++)
         if (overflows_f32(value->at[i].real)) return lua_pushfstring(L, TOO_LARGE, value->at[i].real);
     for (size_t i = 1; depth && lua_istable(L, index) && i <= size_min(lua_rawlen(L, index), MOST_COMPONENTS); i++) {
         lua_rawgeti(L, index, (lua_Integer)i);
@@ -171,10 +171,10 @@ static int dew_array(lua_State *L) {
     ArrayOptions options = check_array_options(L, 2);
     take_type_from(L, 3, false, &options);
     /* The innermost lists of numbers are the elements of a type that has several, unless one flat list holds all. */
-    bool numbers = lua_type(L, 3) == LUA_TNUMBER && options.type.shape != SCALAR;
-    Lists lists = {.width = numbers && rank == 1 ? shape_count(options.type.shape) : 1,
+    bool numbers = lua_type(L, 3) == LUA_TNUMBER && options.type.structure != SCALAR;
+    Lists lists = {.width = numbers && rank == 1 ? structure_count(options.type.structure) : 1,
                    .f32_by_default = is_f32_by_default(options)};
-    unsigned side = is_matrix(options.type.shape) ? shape_side(options.type.shape) : 0;
+    unsigned side = is_matrix(options.type.structure) ? structure_side(options.type.structure) : 0;
     if (numbers && rank > 1 && rank <= LIMIT_AXES + 2) rank -= rank > 2 && lengths[rank - 1] == side ? 2 : 1;
     if (rank > LIMIT_AXES) raise_error(L, "the lists nest past the limit of %d axes", LIMIT_AXES);
     for (lists.axes.rank = rank; rank--;) lists.axes.at[rank] = lengths[rank];
@@ -220,7 +220,7 @@ typedef struct {
 static const char *from_line(lua_State *L, const void *source, size_t i, Type type, Value *value) {
     const Line *line = source;
     value->type = line->ends[0].type;
-    for (unsigned part = 0; part < shape_count(value->type.shape); part++) {
+    for (unsigned part = 0; part < structure_count(value->type.structure); part++) {
         double first = line->ends[0].at[part].real, last = line->ends[1].at[part].real, steps = (double)line->count - 1;
         /* Multiplying first makes whole steps exact; the second form is for ends too far apart to subtract. */
         double between = first + (last - first) * (double)i / steps;
@@ -248,7 +248,7 @@ static int dew_linspace(lua_State *L) {
     Line line;
     for (int i = 0; i < 2; i++)
         if (!test_value(L, i + 1, true, &line.ends[i]) ||
-            convert_value(L, &line.ends[i], type_of(line.ends[0].type.shape, F64)))
+            convert_value(L, &line.ends[i], type_of(line.ends[0].type.structure, F64)))
             raise_type(L, i + 1, i ? "the last value" : "the first value",
                        i ? "like the first" : "a number or a dew value");
     line.count = check_count(L, 3, "the count");

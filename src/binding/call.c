@@ -18,9 +18,9 @@ void invocation_begin(lua_State *L, State *state, Invocation *invocation, Expres
     call_begin(&invocation->call, &state->runtime, formula);
     invocation->state = state;
     Argument *many =
-        count > FEW_ARGUMENTS ? lua_newuserdatauv(L, count * (sizeof(Argument) + sizeof(Binding)), 0) : NULL;
+        count > FEW_ARGUMENTS ? lua_newuserdatauv(L, count * (sizeof(Argument) + sizeof(Variable)), 0) : NULL;
     invocation->call.arguments = many ? many : invocation->arguments;
-    invocation->call.bindings = many ? (Binding *)(many + count) : invocation->bindings;
+    invocation->call.variables = many ? (Variable *)(many + count) : invocation->variables;
 }
 
 static _Noreturn void raise_argument(lua_State *L, const Formula *formula, size_t i, int index) {
@@ -71,12 +71,12 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
         const Array *array = object_test(L, -1, CLASS_ARRAY);
         if (!array || array_fate(array)) continue;
         if (!first.storage) first = *array;
-        agree &= axes_equal(&array->axes, &first.axes) && array_engine(array) == array_engine(&first);
+        agree &= axes_equal(&array->axes, &first.axes) && array_queue(array) == array_queue(&first);
     }
     if (!first.storage || !agree) return;
     call->has_shape = true;
     call->axes = first.axes;
-    if (!call->engine) call->engine = array_engine(&first);
+    if (!call->queue) call->queue = array_queue(&first);
 }
 
 void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
@@ -113,7 +113,7 @@ void invocation_set_options(lua_State *L, Invocation *invocation, int index) {
         call->has_shape = true;
         call->axes = check_shape(L, -1);
     }
-    if (lua_getfield(L, index, "device") != LUA_TNIL) call->engine = check_engine(L, -1);
+    if (lua_getfield(L, index, "device") != LUA_TNIL) call->queue = check_queue(L, -1);
     if (lua_getfield(L, index, "out") != LUA_TNIL && !call->output_count) invocation_set_outputs(L, invocation, -1);
     if (reduces || scans) set_axes(L, call, index);
     if (scans) call->is_exclusive = check_switch(L, index, "exclusive", false);
@@ -184,7 +184,7 @@ static void push_outputs(lua_State *L, Invocation *invocation) {
     memcpy(types, plan->types, count * sizeof(Type));
     luaL_checkstack(L, (int)count + LUA_MINSTACK, NULL);
     invocation->outputs = lua_gettop(L) + 1;
-    for (size_t i = 0; i < count; i++) call->outputs[i] = push_array(L, call->engine, types[i], &call->axes);
+    for (size_t i = 0; i < count; i++) call->outputs[i] = push_array(L, call->queue, types[i], &call->axes);
 }
 
 int invocation_map(lua_State *L, Invocation *invocation) {
@@ -238,7 +238,7 @@ int invocation_reduce(lua_State *L, Invocation *invocation) {
         Type type = plan->types[reduced_index(results, i)];
         defined[i] =
             reduction_finish(call->ops[reduced_index(call->op_count, i)], type, totals, call->axes.count, &values[i]);
-        totals += shape_count(type.shape);
+        totals += structure_count(type.structure);
     }
     luaL_checkstack(L, (int)count + 2, NULL);
     for (size_t i = 0; i < count; i++) defined[i] ? push_value(L, &values[i]) : lua_pushnil(L);
@@ -255,7 +255,8 @@ int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed) {
     size_t count = expr_result_count(call->formula->root);
     for (size_t i = 0; i < count; i++) {
         values[i].type = plan->types[i];
-        for (unsigned part = 0; part < shape_count(plan->types[i].shape); part++) values[i].at[part] = *components++;
+        for (unsigned part = 0; part < structure_count(plan->types[i].structure); part++)
+            values[i].at[part] = *components++;
     }
     if (count > 2) luaL_checkstack(L, (int)count + 2, NULL);
     for (size_t i = 0; i < count; i++)

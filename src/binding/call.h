@@ -11,7 +11,7 @@ typedef struct {
     Call call;
     State *state;
     Argument arguments[FEW_ARGUMENTS];
-    Binding bindings[FEW_ARGUMENTS];
+    Variable variables[FEW_ARGUMENTS];
     int outputs; /* the stack index of the first */
 } Invocation;
 

@@ -10,18 +10,18 @@
 /* A variable without a type is a number as Lua gives one, which can also serve as a bound, an index or a seed. */
 static Scope push_scope(lua_State *L, Formula *formula, uint32_t by, bool gradient) {
     Scope scope = push_typed_scope(L, formula, 3);
-    Binding *bindings = (Binding *)scope.bindings;
+    Variable *variables = (Variable *)scope.variables;
     const char *name = table_key(&formula->names, by);
-    if (bindings[by].indexed) raise_error(L, "there is no derivative by '%s', since it is an indexed array", name);
-    if (gradient && bindings[by].kind == BINDING_NONE) raise_error(L, "the types must give that of '%s'", name);
-    if (!is_float(bindings[by].type.component))
-        raise_error(L, "there is no derivative by '%s', since it is %s", name, type_name(bindings[by].type).text);
-    if (!gradient && bindings[by].type.shape != SCALAR)
-        raise_error(L, "diff is by a scalar, but '%s' is %s (use grad)", name, type_name(bindings[by].type).text);
+    if (variables[by].indexed) raise_error(L, "there is no derivative by '%s', since it is an indexed array", name);
+    if (gradient && variables[by].kind == VARIABLE_NONE) raise_error(L, "the types must give that of '%s'", name);
+    if (!is_float(variables[by].type.component))
+        raise_error(L, "there is no derivative by '%s', since it is %s", name, type_name(variables[by].type).text);
+    if (!gradient && variables[by].type.structure != SCALAR)
+        raise_error(L, "diff is by a scalar, but '%s' is %s (use grad)", name, type_name(variables[by].type).text);
     for (uint32_t i = 0; i < formula->names.entries.count; i++) {
-        if (bindings[i].kind != BINDING_NONE && !lua_isnil(L, 3)) continue;
-        bindings[i].kind = BINDING_VALUE;
-        bindings[i].type = (Type){SCALAR, F64, true};
+        if (variables[i].kind != VARIABLE_NONE && !lua_isnil(L, 3)) continue;
+        variables[i].kind = VARIABLE_VALUE;
+        variables[i].type = (Type){SCALAR, F64, true};
     }
     return scope;
 }

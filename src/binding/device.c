@@ -15,8 +15,8 @@ static void set_integer(lua_State *L, const char *key, uint64_t value) {
     lua_setfield(L, -2, key);
 }
 
-void push_device(lua_State *L, const Engine *engine) {
-    const Device *device = engine->device;
+void push_device(lua_State *L, const Queue *queue) {
+    const Device *device = queue->device;
     push_slot(L, SLOT_DEVICES);
     if (lua_getfield(L, -1, device->name) == LUA_TNIL) {
         lua_pop(L, 1);
@@ -35,38 +35,38 @@ void push_device(lua_State *L, const Engine *engine) {
     lua_remove(L, -2);
 }
 
-static Engine *test_engine(lua_State *L, int index, Status *status) {
+static Queue *test_queue(lua_State *L, int index, Status *status) {
     if (class_of(L, index) == CLASS_DEVICE)
         lua_getfield(L, index, "name");
     else if (lua_type(L, index) == LUA_TSTRING)
         lua_pushvalue(L, index);
     else
         raise_type(L, index, "the device", "a device or its name");
-    Engine *engine = runtime_engine(&state_of(L)->runtime, check_text(L, -1, "a device's name"), status);
+    Queue *queue = runtime_queue(&state_of(L)->runtime, check_text(L, -1, "a device's name"), status);
     lua_pop(L, 1);
-    return engine;
+    return queue;
 }
 
-Engine *check_engine(lua_State *L, int index) {
+Queue *check_queue(lua_State *L, int index) {
     STATUS(status);
-    Engine *engine = test_engine(L, index, &status);
+    Queue *queue = test_queue(L, index, &status);
     raise_if_failed(L, &status);
-    return engine;
+    return queue;
 }
 
-Engine *current_engine(lua_State *L) {
+Queue *current_queue(lua_State *L) {
     STATUS(status);
-    Engine *engine = runtime_current(&state_of(L)->runtime, &status);
+    Queue *queue = runtime_current(&state_of(L)->runtime, &status);
     raise_if_failed(L, &status);
-    return engine;
+    return queue;
 }
 
 static int dew_device(lua_State *L) {
     check_no_more(L, 1, "device");
     STATUS(status);
-    const Engine *engine = lua_isnil(L, 1) ? current_engine(L) : test_engine(L, 1, &status);
-    if (engine) {
-        push_device(L, engine);
+    const Queue *queue = lua_isnil(L, 1) ? current_queue(L) : test_queue(L, 1, &status);
+    if (queue) {
+        push_device(L, queue);
         return 1;
     }
     lua_pushnil(L);
@@ -95,21 +95,21 @@ static int dew_devices(lua_State *L) {
         lua_Integer before = listed;
         for (int number = 0; number < count; number++) {
             status_clear(&status);
-            const Engine *engine = runtime_gpu(&state_of(L)->runtime, vendor, number, &status);
-            if (!engine) {
+            const Queue *queue = runtime_gpu(&state_of(L)->runtime, vendor, number, &status);
+            if (!queue) {
                 lua_pushfstring(L, "%s:%d", vendor_names[vendor], number);
                 lua_pushstring(L, status.message);
                 lua_rawset(L, 2);
                 continue;
             }
-            push_device(L, engine);
-            insert(L, engine->device->is_integrated ? listed + 1 : ++discrete, listed);
+            push_device(L, queue);
+            insert(L, queue->device->is_integrated ? listed + 1 : ++discrete, listed);
             listed++;
         }
         if (listed == before) set_string(L, vendor_names[vendor], status.message);
     }
     lua_pushliteral(L, "cpu");
-    push_device(L, check_engine(L, -1));
+    push_device(L, check_queue(L, -1));
     lua_rawseti(L, 1, ++listed);
     lua_settop(L, 2);
     return 2;
@@ -117,9 +117,9 @@ static int dew_devices(lua_State *L) {
 
 static int dew_use(lua_State *L) {
     check_no_more(L, 1, "use");
-    Engine *engine = check_engine(L, 1);
-    state_of(L)->runtime.current = engine;
-    push_device(L, engine);
+    Queue *queue = check_queue(L, 1);
+    state_of(L)->runtime.current = queue;
+    push_device(L, queue);
     return 1;
 }
 

@@ -4,9 +4,9 @@
 
 #include "binding/state.h"
 
-Engine *check_engine(lua_State *L, int index);
-Engine *current_engine(lua_State *L);
-void push_device(lua_State *L, const Engine *engine);
+Queue *check_queue(lua_State *L, int index);
+Queue *current_queue(lua_State *L);
+void push_device(lua_State *L, const Queue *queue);
 void open_devices(lua_State *L);
 
 #endif

@@ -15,7 +15,7 @@ static int dew_load(lua_State *L) {
     check_allowed(L, DEW_NO_FILES, "dew.load");
     const char *path = check_text(L, 1, "the path");
     ArrayOptions options = check_array_options(L, 2);
-    Wanted wanted = {options.engine ? options.engine : current_engine(L), options.has_type ? &options.type : NULL,
+    Wanted wanted = {options.queue ? options.queue : current_queue(L), options.has_type ? &options.type : NULL,
                      options.has_shape ? &options.axes : NULL};
     Array *array = push_unmade_array(L);
     STATUS(status);

@@ -98,7 +98,7 @@ static int apply(lua_State *L, const Callee *callee) {
     for (int i = 0; i < count; i++) {
         invocation_set_argument(L, &invocation, (size_t)i, i + 1);
         const Argument *argument = &invocation.call.arguments[i];
-        keep_typed |= !argument->array && argument->value.type.shape == SCALAR && !argument->value.type.untyped;
+        keep_typed |= !argument->array && argument->value.type.structure == SCALAR && !argument->value.type.untyped;
     }
     return arrays ? invocation_map(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
 }

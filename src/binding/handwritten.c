@@ -70,7 +70,7 @@ static int dew_module(lua_State *L) {
     check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.module"); /* a text can #include any file */
     const char *text = check_source(L, 1, "the source");
     bool placed = check_options(L, 2, " device include ") && lua_getfield(L, 2, "device") != LUA_TNIL;
-    Device *device = (placed ? check_engine(L, -1) : current_engine(L))->device;
+    Device *device = (placed ? check_queue(L, -1) : current_queue(L))->device;
     if (device->warp_size == 64) warn_of_findings(L); /* first, since they may explain why it does not compile */
     const char *included = push_included(L, 2);
     GpuModule *module = owner_new(L, CLASS_MODULE, sizeof *module, 2, release_module);
@@ -110,7 +110,7 @@ static int module_index(lua_State *L) {
     if (push_method(L) != LUA_TNIL || lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "device") != 0)
         return 1;
     lua_pushstring(L, check_module(L)->device->name);
-    push_device(L, check_engine(L, -1));
+    push_device(L, check_queue(L, -1));
     return 1;
 }
 

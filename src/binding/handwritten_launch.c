@@ -61,7 +61,7 @@ static bool holds_elements(const PortableParameter *parameter, Type type) {
     bool integers = parameter->kind == KIND_SIGNED || parameter->kind == KIND_UNSIGNED;
     if (!integers && parameter->kind != KIND_BOOL && parameter->kind != KIND_FLOAT) return true;
     if (integers && (component_bytes(parameter) == 2 || component_bytes(parameter) > 8)) return true;
-    if (parameter->count > 1 && shape_count(type.shape) != parameter->count) return false;
+    if (parameter->count > 1 && structure_count(type.structure) != parameter->count) return false;
     if (integers && component_bytes(parameter) == 1) return type.component == U8 || type.component == I8;
     return type.component == component_of(parameter);
 }
@@ -87,11 +87,11 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
     if (array_fate(array)) return lua_pushfstring(L, "the array has been %s", array_fate(array));
     if (array->storage->read_only && !parameter->is_constant)
         return "the array is read-only, and the pointer is not to const";
-    if (array_engine(array)->device != device)
-        return lua_pushfstring(L, "the array is on %s, but the module is on %s", array_engine(array)->device->name,
+    if (array_queue(array)->device != device)
+        return lua_pushfstring(L, "the array is on %s, but the module is on %s", array_queue(array)->device->name,
                                device->name);
     if (!array->is_packed) return "the view is strided, and a pointer is to packed elements (use a:copy())";
-    Type type = type_of(vector_shape(parameter->count), component_of(parameter));
+    Type type = type_of(vector_structure(parameter->count), component_of(parameter));
     if (!holds_elements(parameter, array->type))
         return wanted_instead(L, index, lua_pushfstring(L, "an array of %s", type_name(type).text));
     if (array_bytes(array) % parameter->size)
@@ -111,8 +111,8 @@ static const char *pack_struct(lua_State *L, int index, const PortableParameter 
         memcpy(bytes, lua_tostring(L, index), parameter->size);
         return NULL;
     }
-    if (test_value(L, index, false, &value) && value.type.shape != SCALAR) {
-        Type type = type_of(value.type.shape, value.type.component);
+    if (test_value(L, index, false, &value) && value.type.structure != SCALAR) {
+        Type type = type_of(value.type.structure, value.type.component);
         if (value.type.untyped && is_float(type.component) && type_size(type) != parameter->size) type.component = F32;
         if (type_size(type) == parameter->size && !convert_value(L, &value, type)) {
             value_pack(&value, bytes);
@@ -140,7 +140,7 @@ static const char *pack_integer(lua_State *L, Value *value, const PortableParame
 static const char *pack_value(lua_State *L, int index, const PortableParameter *parameter, void *bytes) {
     if (parameter->kind == KIND_OTHER) return pack_struct(L, index, parameter, bytes);
     Value value;
-    Type type = type_of(vector_shape(parameter->count), component_of(parameter));
+    Type type = type_of(vector_structure(parameter->count), component_of(parameter));
     if (!test_value(L, index, parameter->count > 1, &value))
         return wanted_instead(L, index,
                               parameter->count > 1     ? lua_pushfstring(L, "a %s", type_name(type).text)
@@ -148,7 +148,8 @@ static const char *pack_value(lua_State *L, int index, const PortableParameter *
                                                        : "a number");
     if (parameter->count == 1 && (parameter->kind == KIND_SIGNED || parameter->kind == KIND_UNSIGNED))
         return pack_integer(L, &value, parameter, bytes);
-    if (shape_count(value.type.shape) == parameter->count) value.type.shape = type.shape; /* a complex is a float2 */
+    if (structure_count(value.type.structure) == parameter->count)
+        value.type.structure = type.structure; /* a complex is a float2 */
     const char *reason = convert_value(L, &value, type);
     if (!reason) value_pack(&value, bytes);
     return reason;

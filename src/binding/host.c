@@ -63,9 +63,9 @@ static int serve_open(lua_State *L) {
 
 int dew_open(lua_State *L, const dew_Limits *limits) { return protect(L, serve_open, &(Request){.in = limits}, 0); }
 
-static Engine *named_engine(lua_State *L, const char *name) {
+static Queue *named_queue(lua_State *L, const char *name) {
     lua_pushstring(L, name ? name : "cpu");
-    return check_engine(L, -1);
+    return check_queue(L, -1);
 }
 
 static int push_lent(lua_State *L, const Lent *lent) {
@@ -93,7 +93,7 @@ static int serve_pusharray(lua_State *L) {
     lent.bytes = size_min(given->bytes, PTRDIFF_MAX);
     lent.strides = strides_packed(lent.type, &lent.axes);
     if (given->strides) memcpy(lent.strides.at, given->strides, given->rank * sizeof *given->strides);
-    lent.engine = named_engine(L, given->device);
+    lent.queue = named_queue(L, given->device);
     return push_lent(L, &lent);
 }
 
@@ -114,7 +114,7 @@ int dew_revoke(lua_State *L, const void *data) { return submit(L, (Request){serv
 static const Array *check_handed_array(lua_State *L) {
     if (!object_test(L, 2, CLASS_ARRAY)) raise_type(L, 2, "the value", "an array");
     const Array *array = check_array(L, 2);
-    Device *device = array_engine(array)->device;
+    Device *device = array_queue(array)->device;
     STATUS(status);
     if (!device->on_host_stream) device->methods->sync(device, &status);
     raise_if_failed(L, &status);
@@ -136,13 +136,13 @@ static int serve_toarray(lua_State *L) {
         raise_error(L, "the view is strided, so it needs dew_tostrided, or a:copy() to pack it");
     if (!array->is_packed && array_is_split(array))
         raise_error(L, "the components of the view's elements are not side by side (use a:copy())");
-    TypeName *name = &state_of(L)->type_names[array->type.shape][array->type.component];
+    TypeName *name = &state_of(L)->type_names[array->type.structure][array->type.component];
     *name = type_name(array->type);
     dew_Array *out = request_of(L)->out;
     *out = (dew_Array){.data = array_memory(array),
                        .bytes = reach_forward(array),
                        .type = name->text,
-                       .device = array_engine(array)->device->name,
+                       .device = array_queue(array)->device->name,
                        .flags = array->storage->read_only ? DEW_READ_ONLY : 0,
                        .rank = array->axes.rank,
                        .strides = strides};
@@ -188,7 +188,7 @@ int dew_todlpack(lua_State *L, int index, struct DLManagedTensorVersioned **tens
 }
 
 static int serve_setstream(lua_State *L) {
-    Device *device = named_engine(L, request_of(L)->name)->device;
+    Device *device = named_queue(L, request_of(L)->name)->device;
     if (device->is_host) raise_error(L, "%s has no streams", device->name);
     STATUS(status);
     gpu_set_stream(device, request_of(L)->out, &status);

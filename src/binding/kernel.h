@@ -16,7 +16,7 @@ int kernel_tostring(lua_State *L);
 int kernel_source(lua_State *L);
 void open_kernels(lua_State *L);
 /* Each is an f32 that varies, and an array to index if the expression uses it so. */
-Binding *push_bindings(lua_State *L, Formula *formula);
+Variable *push_bindings(lua_State *L, Formula *formula);
 /* Pushes a unit that is released when the running function ends, however it does. */
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status);
 /* Every variable may vary. With no table of types at `index`, all are f32. */

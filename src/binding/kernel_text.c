@@ -37,18 +37,18 @@ int kernel_tostring(lua_State *L) {
 }
 
 /* Says which parameters the kernel's generated names stand for. */
-static void describe_call(Buffer *out, const Table *names, const Binding *bindings, const Signature *latest) {
+static void describe_call(Buffer *out, const Table *names, const Variable *variables, const Signature *latest) {
     unsigned inputs = 0, tables = 0;
     buffer_put(out, latest ? "// As last called" : "// Not yet called, so a parameter with no type is an array of f32");
     for (size_t i = 0; latest && i < latest->op_count; i++)
         buffer_format(out, "%s %s", i ? "," : ", reducing by", reduction_name(latest->ops[i]));
     buffer_put(out, ".\n");
     for (uint32_t i = 0; i < names->entries.count; i++) {
-        const Binding *binding = &bindings[i];
-        buffer_format(out, "//   %s: %s%s", table_key(names, i), type_name(binding->type).text,
-                      binding->kind == BINDING_VALUE ? ", which goes into the values" : "[]");
-        if (binding->kind == BINDING_ARRAY) buffer_format(out, ", in%u", inputs++);
-        if (binding->indexed) buffer_format(out, ", table%u", tables++);
+        const Variable *variable = &variables[i];
+        buffer_format(out, "//   %s: %s%s", table_key(names, i), type_name(variable->type).text,
+                      variable->kind == VARIABLE_VALUE ? ", which goes into the values" : "[]");
+        if (variable->kind == VARIABLE_ARRAY) buffer_format(out, ", in%u", inputs++);
+        if (variable->indexed) buffer_format(out, ", table%u", tables++);
         buffer_put(out, "\n");
     }
 }
@@ -68,7 +68,7 @@ static const Signature *latest_call(const Formula *formula) {
 static const Target *choose_target(lua_State *L, const Formula *formula) {
     const Signature *latest = latest_call(formula);
     const char *name = !lua_isnil(L, 2) ? check_text(L, 2, "the target")
-                                        : (latest ? latest->engine : current_engine(L))->device->backend;
+                                        : (latest ? latest->queue : current_queue(L))->device->backend;
     if (!strcmp(name, "cpu")) return NULL;
     STATUS(status);
     const Target *target = target_find(name, &status);
@@ -81,7 +81,7 @@ int kernel_source(lua_State *L) {
     Expression *expression = check_kernel(L, state_of(L))->expression;
     check_no_more(L, 2, "source");
     Formula *formula = expression_formula(L, expression);
-    Binding *guessed = push_bindings(L, formula);
+    Variable *guessed = push_bindings(L, formula);
     STATUS(status);
     Unit *unit = push_unit(L, choose_target(L, formula), "", &status);
     Expr *root = expression_root(L, expression);
@@ -89,14 +89,14 @@ int kernel_source(lua_State *L) {
     for (uint32_t i = 0; i < formula->names.entries.count; i++) {
         Declaration declaration = declaration_of(formula, i);
         guessed[i].type = declaration.type;
-        if (declaration.typed && !declaration.array && !guessed[i].indexed) guessed[i].kind = BINDING_VALUE;
+        if (declaration.typed && !declaration.array && !guessed[i].indexed) guessed[i].kind = VARIABLE_VALUE;
     }
-    describe_call(&unit->code, &formula->names, latest ? latest->bindings : guessed, latest);
+    describe_call(&unit->code, &formula->names, latest ? latest->variables : guessed, latest);
     Kernel kernel = {0};
     Type types[LIMIT_RESULTS];
     if (latest)
         write_kernel(unit, &formula->plans[0]->kernel);
-    else if (kernel_make(&state_of(L)->runtime.library, root, &(Scope){&formula->names, .bindings = guessed},
+    else if (kernel_make(&state_of(L)->runtime.library, root, &(Scope){&formula->names, .variables = guessed},
                          (KernelOptions){.fuse = true}, &kernel, NULL, types, &status))
         write_kernel(unit, &kernel);
     kernel_free(&kernel);

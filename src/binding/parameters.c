@@ -25,7 +25,7 @@ static uint32_t read_declaration(lua_State *L, const char *parameter, const char
     lua_pushlstring(L, text, array ? size - 2 : size);
     Type type = check_type(L, -1);
     lua_pop(L, 1);
-    return TYPED | (array ? ARRAY : 0) | (uint32_t)type.shape << 8 | type.component;
+    return TYPED | (array ? ARRAY : 0) | (uint32_t)type.structure << 8 | type.component;
 }
 
 static void add_parameter(lua_State *L, Table *names, const char *parameter, Allowed allowed) {

@@ -76,7 +76,7 @@ static int dew_show(lua_State *L) {
     push_slot(L, SLOT_MODULE);
     push_canvas(L, prints);
     lua_pushvalue(L, ARRAY);
-    lua_pushstring(L, shape_name(type.shape));
+    lua_pushstring(L, structure_name(type.structure));
     lua_pushstring(L, component_name(type.component));
     lua_call(L, 5, 1);
     return prints ? (lua_call(L, 1, 0), 0) : 1;

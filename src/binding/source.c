@@ -26,16 +26,16 @@ static int unit_close(lua_State *L) {
     return 0;
 }
 
-Binding *push_bindings(lua_State *L, Formula *formula) {
-    Binding *bindings = lua_newuserdatauv(L, formula->names.entries.count * sizeof(Binding), 0);
+Variable *push_bindings(lua_State *L, Formula *formula) {
+    Variable *variables = lua_newuserdatauv(L, formula->names.entries.count * sizeof(Variable), 0);
     STATUS(status);
     if (!formula->root) raise_error(L, "the Expr has been collected");
     const uint8_t *roles = formula_roles(formula, &status);
     if (!roles) raise_status(L, &status);
     for (uint32_t i = 0; i < formula->names.entries.count; i++)
-        bindings[i] = (Binding){roles[i] == ROLE_TABLE ? BINDING_TABLE : BINDING_ARRAY, .type = type_of(SCALAR, F32),
-                                .indexed = roles[i] & ROLE_TABLE};
-    return bindings;
+        variables[i] = (Variable){roles[i] == ROLE_TABLE ? VARIABLE_TABLE : VARIABLE_ARRAY,
+                                  .type = type_of(SCALAR, F32), .indexed = roles[i] & ROLE_TABLE};
+    return variables;
 }
 
 /* An indexed array's type is that of its elements, with or without "[]" after it. */
@@ -55,29 +55,29 @@ Scope push_typed_scope(lua_State *L, Formula *formula, int index) {
         check_text(L, -2, "a name among the types");
         check_variable_type(L);
     }
-    Binding *bindings = push_bindings(L, formula);
+    Variable *variables = push_bindings(L, formula);
     for (uint32_t i = 0; given && i < formula->names.entries.count; i++) {
         if (lua_getfield(L, index, table_key(&formula->names, i)) == LUA_TNIL)
-            bindings[i].kind = BINDING_NONE;
+            variables[i].kind = VARIABLE_NONE;
         else
-            bindings[i].type = check_variable_type(L);
+            variables[i].type = check_variable_type(L);
         lua_pop(L, 1);
     }
-    return (Scope){&formula->names, bindings, given ? push_offered_names(L, index, formula) : NULL,
+    return (Scope){&formula->names, variables, given ? push_offered_names(L, index, formula) : NULL,
                    .unbound = "has no type"};
 }
 
 static Scope push_declared_scope(lua_State *L, Formula *formula, bool all_vary) {
-    Binding *bindings = push_bindings(L, formula);
+    Variable *variables = push_bindings(L, formula);
     for (uint32_t i = 0; i < formula->names.entries.count; i++) {
         Declaration declaration = declaration_of(formula, i);
-        bindings[i].type = declaration.type;
-        if (all_vary && declaration.array && !bindings[i].indexed)
+        variables[i].type = declaration.type;
+        if (all_vary && declaration.array && !variables[i].indexed)
             raise_error(L, "the parameter '%s' cannot have '[]' here, since it is not indexed",
                         table_key(&formula->names, i));
-        if (!all_vary && !declaration.array && !bindings[i].indexed) bindings[i].kind = BINDING_VALUE;
+        if (!all_vary && !declaration.array && !variables[i].indexed) variables[i].kind = VARIABLE_VALUE;
     }
-    return (Scope){&formula->names, .bindings = bindings};
+    return (Scope){&formula->names, .variables = variables};
 }
 
 /* Lowering as well finds constants that do not fit, and expressions that expand too far. */

@@ -56,7 +56,7 @@ typedef struct {
     const void *metatables[CLASS_COUNT];
     size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
     size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
-    TypeName type_names[SHAPE_COUNT][COMPONENT_COUNT]; /* that hosts have been given */
+    TypeName type_names[STRUCTURE_COUNT][COMPONENT_COUNT]; /* that hosts have been given */
 } State;
 
 #define STATE_INDEX lua_upvalueindex(1)

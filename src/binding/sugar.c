@@ -35,7 +35,7 @@ static int check_method(lua_State *L) {
 
 static int parse_type(lua_State *L) {
     Type type = check_type(L, 1);
-    lua_pushstring(L, shape_name(type.shape));
+    lua_pushstring(L, structure_name(type.structure));
     lua_pushstring(L, component_name(type.component));
     return 2;
 }
@@ -63,14 +63,14 @@ static int describe(lua_State *L) {
 
 static int join_types(lua_State *L) {
     Type a = check_type(L, 1), b = check_type(L, 2);
-    if (a.shape != b.shape) return 0;
-    lua_pushstring(L, type_name(type_of(a.shape, component_join(a.component, b.component))).text);
+    if (a.structure != b.structure) return 0;
+    lua_pushstring(L, type_name(type_of(a.structure, component_join(a.component, b.component))).text);
     return 1;
 }
 
 static int make_unset_array(lua_State *L) {
     Axes axes = check_shape(L, 1);
-    push_array(L, check_engine(L, 3), check_type(L, 2), &axes);
+    push_array(L, check_queue(L, 3), check_type(L, 2), &axes);
     return 1;
 }
 

@@ -7,7 +7,7 @@
 #include "binding/value.h"
 
 /* A userdata holds only as much of a Value as it uses. */
-static size_t used_size(Type type) { return offsetof(Value, at) + shape_count(type.shape) * sizeof(Scalar); }
+static size_t used_size(Type type) { return offsetof(Value, at) + structure_count(type.structure) * sizeof(Scalar); }
 
 static void copy_object(Value *value, const void *object) {
     memcpy(&value->type, object, sizeof(Type));
@@ -28,7 +28,7 @@ static void push_scalar(lua_State *L, Component component, Scalar scalar) {
 }
 
 void push_value(lua_State *L, const Value *value) {
-    if (value->type.shape == SCALAR)
+    if (value->type.structure == SCALAR)
         push_scalar(L, value->type.component, value->at[0]);
     else
         push_value_object(L, value);
@@ -37,7 +37,7 @@ void push_value(lua_State *L, const Value *value) {
 static bool test_vector_list(lua_State *L, int index, Value *value) {
     size_t count = lua_rawlen(L, index);
     if (count < 2 || count > 4) return false;
-    value->type = (Type){vector_shape(count), F64, true};
+    value->type = (Type){vector_structure(count), F64, true};
     for (size_t i = 0; i < count; i++) {
         bool number = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TNUMBER;
         value->at[i].real = lua_tonumber(L, -1);
@@ -78,11 +78,11 @@ static const char *convert_scalar(lua_State *L, Scalar *scalar, Component from, 
 }
 
 const char *convert_value(lua_State *L, Value *value, Type type) {
-    if (value->type.shape != type.shape)
+    if (value->type.structure != type.structure)
         return lua_pushfstring(L, "a %s is not of type %s",
-                               value->type.shape == SCALAR ? "scalar" : type_name(value->type).text,
+                               value->type.structure == SCALAR ? "scalar" : type_name(value->type).text,
                                type_name(type).text);
-    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(type.structure); i++) {
         const char *reason = convert_scalar(L, &value->at[i], value->type.component, type.component);
         if (reason) return reason;
     }
@@ -92,11 +92,11 @@ const char *convert_value(lua_State *L, Value *value, Type type) {
 
 /* A list of all the components, or of a matrix's columns. */
 static const char *read_list_element(lua_State *L, int index, Type type, Value *value) {
-    size_t length = lua_rawlen(L, index), count = shape_count(type.shape);
-    bool by_columns = is_matrix(type.shape) && length == shape_side(type.shape);
+    size_t length = lua_rawlen(L, index), count = structure_count(type.structure);
+    bool by_columns = is_matrix(type.structure) && length == structure_side(type.structure);
     if (length != count && !by_columns)
         return lua_pushfstring(L, "a list of %d is not of type %s", (int)length, type_name(type).text);
-    Type part_type = type_of(vector_shape(count / length), type.component);
+    Type part_type = type_of(vector_structure(count / length), type.component);
     luaL_checkstack(L, 4, NULL);
     for (size_t i = 0; i < length; i++) {
         Value part;
@@ -112,15 +112,16 @@ static const char *read_list_element(lua_State *L, int index, Type type, Value *
 
 const char *read_element(lua_State *L, int index, Type type, Value *value) {
     if (test_value(L, index, false, value)) return convert_value(L, value, type);
-    if (lua_istable(L, index) && type.shape != SCALAR) return read_list_element(L, lua_absindex(L, index), type, value);
+    if (lua_istable(L, index) && type.structure != SCALAR)
+        return read_list_element(L, lua_absindex(L, index), type, value);
     return lua_pushfstring(L, "%s is not of type %s", describe_value(L, lua_absindex(L, index)), type_name(type).text);
 }
 
 void add_value_text(luaL_Buffer *out, const Value *value, bool with_type) {
     Component component = value->type.component;
-    bool enclosed = with_type || value->type.shape != SCALAR;
+    bool enclosed = with_type || value->type.structure != SCALAR;
     if (with_type) luaL_addstring(out, type_name(value->type).text);
-    for (unsigned i = 0; i < shape_count(value->type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(value->type.structure); i++) {
         luaL_addstring(out, i ? ", " : enclosed ? "(" : "");
         if (is_float(component)) {
             NumberText number = number_write(value->at[i].real, component != F64);
@@ -153,22 +154,22 @@ static int value_tostring(lua_State *L) {
 }
 
 static int value_length(lua_State *L) {
-    lua_pushinteger(L, shape_count(check_self(L).type.shape));
+    lua_pushinteger(L, structure_count(check_self(L).type.structure));
     return 1;
 }
 
 static int value_index(lua_State *L) {
     Value value = check_self(L), picked = {.type = value.type};
     lua_Integer position = lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
-    if (position >= 1 && position <= shape_count(value.type.shape)) {
+    if (position >= 1 && position <= structure_count(value.type.structure)) {
         push_scalar(L, value.type.component, value.at[position - 1]);
         return 1;
     }
     if (lua_type(L, 2) != LUA_TSTRING || !swizzle_is_valid(lua_tostring(L, 2))) return 0;
     unsigned picks[4];
-    size_t count = swizzle_parse(lua_tostring(L, 2), value.type.shape, picks);
+    size_t count = swizzle_parse(lua_tostring(L, 2), value.type.structure, picks);
     if (!count) raise_error(L, "%s has no component '%s'", type_name(value.type).text, lua_tostring(L, 2));
-    picked.type.shape = vector_shape(count);
+    picked.type.structure = vector_structure(count);
     for (size_t i = 0; i < count; i++) picked.at[i] = value.at[picks[i]];
     push_value(L, &picked);
     return 1;
@@ -186,8 +187,8 @@ static int value_equal(lua_State *L) {
     Value a, b;
     if (class_of(L, 1) == CLASS_EXPR || class_of(L, 2) == CLASS_EXPR)
         raise_error(L, "'==' cannot build an Expr: use fn.eq or fn.ne");
-    bool equal = test_value(L, 1, false, &a) && test_value(L, 2, false, &b) && a.type.shape == b.type.shape;
-    for (unsigned i = 0; equal && i < shape_count(a.type.shape); i++) {
+    bool equal = test_value(L, 1, false, &a) && test_value(L, 2, false, &b) && a.type.structure == b.type.structure;
+    for (unsigned i = 0; equal && i < structure_count(a.type.structure); i++) {
         bool single = (a.type.untyped && component_computed(b.type.component) == F32) ||
                       (b.type.untyped && component_computed(a.type.component) == F32);
         bool whole = !is_float(a.type.component) && !is_float(b.type.component);

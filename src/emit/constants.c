@@ -23,7 +23,7 @@ typedef struct {
 static bool is_constant(const Settler *settler, const Node *node) {
     if (node->type.untyped || !settler->target->syntax->checks_constants) return node->type.untyped && !node->varies;
     const Ref *refs = lowered_refs(&settler->lowered, (NodeId)(node - settler->graph->nodes.items));
-    for (unsigned i = 0; i < shape_count(node->type.shape); i++)
+    for (unsigned i = 0; i < structure_count(node->type.structure); i++)
         if (settler->code.instructions.items[refs[i]].op != OP_CONSTANT) return false;
     return !node->varies;
 }
@@ -41,7 +41,7 @@ static Scalar value_as(const Settler *settler, NodeId id, unsigned part, Compone
 static bool keeps_its_bits(const Settler *settler, NodeId id, Component to) {
     const Node *node = &settler->graph->nodes.items[id];
     bool arithmetic = op_class(node->op) == OPS_OPERATOR;
-    if (node->kind != NODE_PRIMITIVE || node->type.shape != SCALAR || !is_float(to) || is_narrow(to)) return false;
+    if (node->kind != NODE_PRIMITIVE || node->type.structure != SCALAR || !is_float(to) || is_narrow(to)) return false;
     if (!arithmetic && !(is_conversion(node) && is_float(node->type.component))) return false;
     const NodeId *operands = graph_operands(settler->graph, node);
     Scalar a = value_as(settler, operands[0], 0, to), b = value_as(settler, operands[node->count - 1], 0, to);
@@ -50,21 +50,22 @@ static bool keeps_its_bits(const Settler *settler, NodeId id, Component to) {
     return isfinite(result.real) && result.whole == value_as(settler, id, 0, to).whole;
 }
 
-static NodeId add(Settler *settler, Node node, Shape shape, Component to, const NodeId *operands, size_t count) {
-    node.type = type_of(shape, to);
+static NodeId add(Settler *settler, Node node, Structure structure, Component to, const NodeId *operands,
+                  size_t count) {
+    node.type = type_of(structure, to);
     return graph_add(settler->out, node, operands, count, settler->status);
 }
 
 static NodeId add_folded(Settler *settler, NodeId id, Component to) {
     Type type = settler->graph->nodes.items[id].type;
     NodeId parts[MOST_COMPONENTS] = {0};
-    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(type.structure); i++) {
         /* Left unrounded, pi can still be known by its value. */
         Scalar value = value_as(settler, id, i, to == F32 && type.component == F64 ? F64 : to);
         parts[i] = add(settler, (Node){.kind = NODE_LITERAL, .value = value}, SCALAR, to, NULL, 0);
     }
-    if (type.shape == SCALAR) return parts[0];
-    return add(settler, (Node){.kind = NODE_CONSTRUCT}, type.shape, to, parts, shape_count(type.shape));
+    if (type.structure == SCALAR) return parts[0];
+    return add(settler, (Node){.kind = NODE_CONSTRUCT}, type.structure, to, parts, structure_count(type.structure));
 }
 
 static NodeId copy_constant(Settler *settler, NodeId id, Component to, unsigned depth) {
@@ -75,7 +76,8 @@ static NodeId copy_constant(Settler *settler, NodeId id, Component to, unsigned 
     if (!kept || depth >= DEEPEST_KEPT) return *copy = add_folded(settler, id, to);
     for (uint32_t i = 0; i < node->count; i++)
         operands[i] = copy_constant(settler, graph_operands(settler->graph, node)[i], to, depth + 1);
-    return *copy = is_conversion(node) ? operands[0] : add(settler, *node, node->type.shape, to, operands, node->count);
+    return *copy =
+               is_conversion(node) ? operands[0] : add(settler, *node, node->type.structure, to, operands, node->count);
 }
 
 static NodeId copy_of(Settler *settler, NodeId id) {
@@ -91,12 +93,13 @@ static NodeId copy_conversion(Settler *settler, const Node *node) {
     if (is_constant(settler, source)) return copy_constant(settler, from, to, 0);
     NodeId whole = copy_of(settler, from);
     if (source->type.component == to) return whole;
-    if (node->type.shape == SCALAR) return add(settler, *node, SCALAR, to, &whole, 1);
-    for (uint32_t i = 0; i < shape_count(node->type.shape); i++) {
+    if (node->type.structure == SCALAR) return add(settler, *node, SCALAR, to, &whole, 1);
+    for (uint32_t i = 0; i < structure_count(node->type.structure); i++) {
         parts[i] = add(settler, (Node){.kind = NODE_COMPONENT, .index = i}, SCALAR, source->type.component, &whole, 1);
         parts[i] = add(settler, *node, SCALAR, to, &parts[i], 1);
     }
-    return add(settler, (Node){.kind = NODE_CONSTRUCT}, node->type.shape, to, parts, shape_count(node->type.shape));
+    return add(settler, (Node){.kind = NODE_CONSTRUCT}, node->type.structure, to, parts,
+               structure_count(node->type.structure));
 }
 
 /* Gives 0 unless it is such a power. */
@@ -125,7 +128,7 @@ static NodeId add_element(Settler *settler, Node element, const NodeId *indices)
         if (i) offset = add(settler, product, SCALAR, I32, (NodeId[]){offset, length}, 2);
         offset = add(settler, step, SCALAR, I32, (NodeId[]){offset, indices[i], length}, 3);
     }
-    return add(settler, element, element.type.shape, element.type.component, &offset, 1);
+    return add(settler, element, element.type.structure, element.type.component, &offset, 1);
 }
 
 static void copy_graph(Settler *settler) {
@@ -142,7 +145,7 @@ static void copy_graph(Settler *settler) {
         for (uint32_t i = 0; i < node->count; i++) operands[i] = copy_of(settler, graph_operands(graph, node)[i]);
         *copy =
             node->kind == NODE_ELEMENT ? add_element(settler, *node, operands) : multiply_out(settler, *node, operands);
-        if (!*copy) *copy = add(settler, *node, node->type.shape, node->type.component, operands, node->count);
+        if (!*copy) *copy = add(settler, *node, node->type.structure, node->type.component, operands, node->count);
     }
     for (uint32_t i = 0; i < graph->results.count && status_ok(settler->status); i++) {
         NodeId result = copy_of(settler, graph->results.items[i]);

@@ -37,7 +37,7 @@ static void write_parameter(Definer *definer, Type type, bool is_array, const ch
 
 static void write_parameters(Definer *definer) {
     const Function *function = definer->function;
-    uint32_t count = function->variables->entries.count;
+    uint32_t count = function->symbols->entries.count;
     bool *used = NEW(bool, count, function->unit->status);
     if (!used) return;
     for (NodeId id = 1; id < function->graph.nodes.count; id++) {
@@ -47,7 +47,7 @@ static void write_parameters(Definer *definer) {
     }
     for (uint32_t i = 0; i < count + 2; i++) {
         if (i < count && (used[i] || !definer->draft->only_used))
-            write_parameter(definer, function->bindings[i].type, function->bindings[i].indexed,
+            write_parameter(definer, function->variables[i].type, function->variables[i].indexed,
                             name_of(definer, function->variable_names[i] + 1));
         for (unsigned axis = 0; axis <= LIMIT_AXES; axis++)
             if (function->facts[i][axis])

@@ -27,7 +27,7 @@ static bool open_checked(Function *function, Unit *unit, Library *library, Expr 
             types[i].untyped = false;
         }
         if (name && graph.results.count > 1) reserve_tuple_type(unit, name);
-        function_open(function, unit, &graph, scope->names, scope->bindings);
+        function_open(function, unit, &graph, scope->names, scope->variables);
     }
     function->graph.settled = graph.settled; /* the origins of its nodes */
     graph.settled = NULL;
@@ -69,7 +69,7 @@ bool emit_function(Unit *unit, Library *library, Expr *root, const Scope *scope,
     Buffer own = buffer_new(unit->status);
     unit_need(unit, unit->target->before_any);
     /* A parameter's type may be a helper, whose name no parameter may then take. */
-    for (uint32_t i = 0; i < scope->names->entries.count; i++) unit_type(unit, scope->bindings[i].type);
+    for (uint32_t i = 0; i < scope->names->entries.count; i++) unit_type(unit, scope->variables[i].type);
     if (open_checked(&function, unit, library, root, scope, name, types)) {
         unit_write_name(unit, &own, name, true);
         function_write_definition(&function, &unit->code, unit->target->syntax->function, buffer_text(&own));

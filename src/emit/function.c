@@ -40,15 +40,15 @@ static void add_helpers(Function *function) {
 /* Those that can keep their own names go first, so that none of them has to give way. */
 static void name_variables(Function *function) {
     for (int reserved = 0; reserved < 2; reserved++)
-        for (uint32_t i = 0; i < function->variables->entries.count; i++) {
-            const char *name = table_key(function->variables, i);
+        for (uint32_t i = 0; i < function->symbols->entries.count; i++) {
+            const char *name = table_key(function->symbols, i);
             if (unit_reserves(function->unit, name, false) == reserved)
                 function->variable_names[i] = unit_claim(function->unit, &function->names, name, false);
         }
 }
 
 static uint32_t *fact_name(const Function *function, NodeKind kind, uint32_t variable, unsigned axis) {
-    return &function->facts[kind == NODE_LENGTH ? variable : function->variables->entries.count + (kind == NODE_EXTENT)]
+    return &function->facts[kind == NODE_LENGTH ? variable : function->symbols->entries.count + (kind == NODE_EXTENT)]
                            [axis];
 }
 
@@ -58,13 +58,13 @@ static void name_facts(Function *function) {
     for (NodeId id = 1; id < function->graph.nodes.count; id++) {
         const Node *node = node_at(function, id);
         NodeKind kind =
-            node->kind == NODE_VARIABLE && function->bindings[node->index].indexed ? NODE_POSITION : node->kind;
+            node->kind == NODE_VARIABLE && function->variables[node->index].indexed ? NODE_POSITION : node->kind;
         if (!function->notes[id].uses || kind < NODE_POSITION || kind > NODE_LENGTH) continue;
         uint32_t *name = fact_name(function, kind, node->index, node->axis);
         if (*name) continue;
         buffer_clear(&wanted);
         if (kind == NODE_LENGTH)
-            buffer_format(&wanted, "%s_len", table_key(function->variables, node->index));
+            buffer_format(&wanted, "%s_len", table_key(function->symbols, node->index));
         else
             buffer_put(&wanted, kind == NODE_EXTENT ? "size" : "index");
         if (node->axis) buffer_format(&wanted, "%d", node->axis);
@@ -96,21 +96,21 @@ static void nest_loops(Function *function) {
     }
 }
 
-bool function_open(Function *function, Unit *unit, const Graph *graph, const Table *variables,
-                   const Binding *bindings) {
+bool function_open(Function *function, Unit *unit, const Graph *graph, const Table *symbols,
+                   const Variable *variables) {
     Status *status = unit->status;
-    *function = (Function){.unit = unit, .variables = variables, .bindings = bindings};
-    if (!settle_constants(graph, &(Scope){variables, .bindings = bindings}, unit->target, &function->graph, status) ||
+    *function = (Function){.unit = unit, .symbols = symbols, .variables = variables};
+    if (!settle_constants(graph, &(Scope){symbols, .variables = variables}, unit->target, &function->graph, status) ||
         !nest_open(&function->nest, function->graph.nodes.count, status) ||
-        !(function->facts = NEW(FactNames, variables->entries.count + 2, status)) ||
+        !(function->facts = NEW(FactNames, symbols->entries.count + 2, status)) ||
         !(function->notes = NEW(Note, function->graph.nodes.count, status)) ||
-        !(function->variable_names = NEW(uint32_t, variables->entries.count, status)))
+        !(function->variable_names = NEW(uint32_t, symbols->entries.count, status)))
         return false;
-    for (uint32_t i = 0; i < variables->entries.count; i++)
-        if (bindings[i].indexed && !unit->target->syntax->array)
+    for (uint32_t i = 0; i < symbols->entries.count; i++)
+        if (variables[i].indexed && !unit->target->syntax->array)
             return status_fail(status,
                                "the target '%s' has no indexed arrays, since its functions cannot take one ('%s')",
-                               unit->target->name, table_key(variables, i));
+                               unit->target->name, table_key(symbols, i));
     unit_need(unit, unit->target->before_any);
     count_uses(function);
     add_helpers(function);
@@ -132,7 +132,7 @@ void function_close(Function *function) {
 }
 
 void function_use_placeholders(Function *function) {
-    for (uint32_t i = 0; i < function->variables->entries.count; i++)
+    for (uint32_t i = 0; i < function->symbols->entries.count; i++)
         function->variable_names[i] =
             table_add(&function->names, (char[]){'$', (char)('0' + i)}, 2, function->unit->status);
 }
@@ -202,7 +202,7 @@ static bool write_swizzle(Function *function, Buffer *out, const Node *node) {
     for (uint32_t i = 0; i < node->count; i++) {
         const Node *part = node_at(function, parts[i]);
         NodeId whole = part->kind == NODE_COMPONENT ? graph_operands(&function->graph, part)[0] : 0;
-        if (!whole || (from && whole != from) || is_matrix(node_at(function, whole)->type.shape)) return false;
+        if (!whole || (from && whole != from) || is_matrix(node_at(function, whole)->type.structure)) return false;
         from = whole;
         letters[1 + i] = "xyzw"[part->index];
     }
@@ -219,7 +219,7 @@ static bool are_equal_literals(const Function *function, NodeId a, NodeId b) {
 static void write_construct(Function *function, Buffer *out, NodeId id) {
     const Node *node = node_at(function, id);
     const NodeId *operands = graph_operands(&function->graph, node);
-    bool swizzles = function->unit->target->syntax->swizzles && !is_matrix(node->type.shape), alike = swizzles;
+    bool swizzles = function->unit->target->syntax->swizzles && !is_matrix(node->type.structure), alike = swizzles;
     if (swizzles && write_swizzle(function, out, node)) return;
     for (uint32_t i = 1; i < node->count; i++)
         alike &= operands[i] == operands[0] || are_equal_literals(function, operands[i], operands[0]);
@@ -232,13 +232,13 @@ static void write_construct(Function *function, Buffer *out, NodeId id) {
 static void write_component(Function *function, Buffer *out, const Node *node) {
     const Syntax *syntax = function->unit->target->syntax;
     NodeId whole = graph_operands(&function->graph, node)[0];
-    Shape shape = node_at(function, whole)->type.shape;
-    unsigned side = is_matrix(shape) ? shape_side(shape) : 1;
+    Structure structure = node_at(function, whole)->type.structure;
+    unsigned side = is_matrix(structure) ? structure_side(structure) : 1;
     char numbers[4][12];
     unsigned values[] = {node->index / side, node->index % side, node->index, node->index + 1};
     for (size_t i = 0; i < COUNT_OF(values); i++) snprintf(numbers[i], sizeof numbers[i], "%u", values[i]);
     function_write_node(function, out, whole);
-    if (is_matrix(shape))
+    if (is_matrix(structure))
         FILL(function->unit, out, syntax->entry, "", numbers[0], numbers[1], numbers[2], numbers[3]);
     else
         FILL(function->unit, out, syntax->component, "", (char[]){"xyzw"[node->index], 0}, numbers[2], numbers[3]);
@@ -251,7 +251,7 @@ void function_write_value(Function *function, Buffer *out, NodeId id) {
     switch ((NodeKind)node->kind) {
     case NODE_LITERAL: buffer_put(out, table_key(&function->forms, function->notes[id].form)); break;
     case NODE_VARIABLE:
-        if (function->bindings[node->index].indexed)
+        if (function->variables[node->index].indexed)
             write_element(function, out, node);
         else
             buffer_put(out, name_of(function, function->variable_names[node->index]));

@@ -24,8 +24,8 @@ typedef struct {
     Graph graph;
     Note *notes;
     Nest nest;
-    const Table *variables;
-    const Binding *bindings;
+    const Table *symbols; /* the variables' names in the expression */
+    const Variable *variables;
     Table names;              /* of the variables and locals, as printed */
     uint32_t *variable_names; /* each variable's number among them */
     FactNames *facts;         /* of each variable's lengths, then of the position, then of the call's size */
@@ -33,7 +33,7 @@ typedef struct {
 } Function;
 
 /* Adds every helper that the graph needs to the unit. The caller closes the function, whatever happens. */
-bool function_open(Function *function, Unit *unit, const Graph *graph, const Table *variables, const Binding *bindings);
+bool function_open(Function *function, Unit *unit, const Graph *graph, const Table *symbols, const Variable *variables);
 void function_close(Function *function);
 
 /* Has the variables printed as $0, $1..., so that the expression is a Spelling's text. */

@@ -50,11 +50,11 @@ static void add_definition(Function *function, const char *name, const Operator 
 }
 
 static void add_substitute(Unit *unit, const char *name, const Substitute *substitute, Type type, size_t count) {
-    Binding bindings[3];
+    Variable variables[3];
     Table names = {0};
     for (size_t i = 0; i < count; i++) {
         table_add(&names, &"abc"[i], 1, unit -> status);
-        bindings[i] = (Binding){BINDING_ARRAY, .type = type};
+        variables[i] = (Variable){VARIABLE_ARRAY, .type = type};
     }
     Expr *body = parse_text(unit->library, substitute->body, strlen(substitute->body), unit->status);
     Graph graph = {0};
@@ -63,8 +63,8 @@ static void add_substitute(Unit *unit, const char *name, const Substitute *subst
     Component within = unit->within;
     unit->substituted = substitute->op;
     unit->within = type.component;
-    if (body && check_expr(unit->library, body, &(Scope){&names, .bindings = bindings}, &graph, unit->status) &&
-        function_open(&function, unit, &graph, &names, bindings))
+    if (body && check_expr(unit->library, body, &(Scope){&names, .variables = variables}, &graph, unit->status) &&
+        function_open(&function, unit, &graph, &names, variables))
         add_definition(&function, name, NULL);
     unit->substituted = outer;
     unit->within = within;
@@ -87,7 +87,8 @@ void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer
     const Spelling *spelling = target_spelling(unit->target, op, source, result);
     const Substitute *substitute =
         spelling && suffices(unit, spelling, last) ? NULL : substitute_find(op, source, result);
-    const char *chooser = op == OP_SELECT && is_matrix(node->type.shape) ? unit->target->syntax->choose_matrix : NULL;
+    const char *chooser =
+        op == OP_SELECT && is_matrix(node->type.structure) ? unit->target->syntax->choose_matrix : NULL;
     if (!substitute && !spelling) {
         status_fail(unit->status, "the target '%s' lacks an operation on %s", unit->target->name,
                     component_name(source));
@@ -96,7 +97,7 @@ void helper_for_primitive(Unit *unit, const Node *node, const Node *last, Buffer
                               substitute ? substitute->name
                               : chooser  ? "select"
                                          : spelling->helper,
-                              chooser ? shape_name(node->type.shape) : component_name(source));
+                              chooser ? structure_name(node->type.structure) : component_name(source));
         write_call_form(form, name.text, node->count);
         if (!unit_lacks(unit, name.text)) return;
         if (substitute)
@@ -115,15 +116,15 @@ static Name instance_name(const Unit *unit, const Instance *instance) {
     bool alike = true, scalar = true;
     unsigned side = 0;
     for (size_t i = 0; i < instance->count; i++) {
-        alike &= instance->parameters[i].shape == instance->parameters[0].shape;
-        scalar &= instance->parameters[i].shape == SCALAR;
-        if (!side) side = shape_side(instance->parameters[i].shape);
+        alike &= instance->parameters[i].structure == instance->parameters[0].structure;
+        scalar &= instance->parameters[i].structure == SCALAR;
+        if (!side) side = structure_side(instance->parameters[i].structure);
     }
     Buffer stem = buffer_new(unit->status);
     for (const char *c = row->helper ? row->helper : row->name + !builtin_is_listed(row); *c; c++)
         buffer_format(&stem, "%c", *c == '#' ? '0' + side : (unsigned)*c);
     for (size_t i = 0; !row->helper && !scalar && i < (alike ? 1 : instance->count); i++)
-        buffer_format(&stem, "_%s", shape_name(instance->parameters[i].shape));
+        buffer_format(&stem, "_%s", structure_name(instance->parameters[i].structure));
     if (component != F32 || (scalar && !row->helper)) buffer_format(&stem, "_%s", component_name(component));
     Name name = unit_name(unit, "%s", buffer_text(&stem));
     buffer_free(&stem);
@@ -138,11 +139,11 @@ static const Operator *overloaded(const Unit *unit, const Instance *instance) {
 }
 
 static const char *find_native(const Target *target, const Instance *instance) {
-    char shapes[MOST_PARAMETERS + 1] = "";
-    for (size_t i = 0; i < instance->count; i++) shapes[i] = "svvvmmmcq"[instance->parameters[i].shape];
+    char structures[MOST_PARAMETERS + 1] = "";
+    for (size_t i = 0; i < instance->count; i++) structures[i] = "svvvmmmcq"[instance->parameters[i].structure];
     for (const Native *native = target->natives; native && native->name; native++)
         if (is_float(instance->parameters[0].component) && !strcmp(native->name, instance->row->name) &&
-            names_listed(native->shapes, shapes))
+            names_listed(native->structures, structures))
             return native->text;
     return NULL;
 }
@@ -152,11 +153,12 @@ static bool write_vector_form(Unit *unit, const Instance *instance, Buffer *form
     Type result = graph_result_type(&instance->graph, 0);
     Op op = instance->row->op;
     const Spelling *spelling = op ? target_spelling(unit->target, op, result.component, result.component) : NULL;
-    if (!spelling || !spelling->vectors || !is_vector(result.shape)) return false;
+    if (!spelling || !spelling->vectors || !is_vector(result.structure)) return false;
     Buffer operands[3];
     const char *texts[3];
     for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        bool widened = i < instance->count && instance->parameters[i].shape == SCALAR && op_class(op) != OPS_OPERATOR;
+        bool widened =
+            i < instance->count && instance->parameters[i].structure == SCALAR && op_class(op) != OPS_OPERATOR;
         operands[i] = buffer_new(unit->status);
         FILL(unit, &operands[i], widened ? unit_constructor(unit, result).text : "$0",
              (char[]){'$', (char)('0' + i), 0});
@@ -180,11 +182,11 @@ void helper_for_call(Unit *unit, const Instance *instance, Buffer *form) {
         write_call_form(form, name.text, instance->count);
     if (!inlined && !unit_lacks(unit, name.text)) return;
 
-    Binding bindings[MOST_PARAMETERS];
+    Variable variables[MOST_PARAMETERS];
     Table names = {0};
-    instance_bind(instance, &names, bindings, unit->status);
+    instance_bind(instance, &names, variables, unit->status);
     Function function;
-    if (function_open(&function, unit, &instance->graph, &names, bindings) && !inlined) {
+    if (function_open(&function, unit, &instance->graph, &names, variables) && !inlined) {
         add_definition(&function, name.text, op);
     } else if (status_ok(unit->status)) {
         function_use_placeholders(&function);

@@ -29,7 +29,8 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): rows are w
 /* A built-in that the target has itself, for floats. */
 typedef struct {
     const char *name;
-    const char *shapes; /* such as " vv qq ": a letter for each argument, of Scalar Vector Matrix Complex Quaternion */
+    const char
+        *structures; /* such as " vv qq ": a letter for each argument, of Scalar Vector Matrix Complex Quaternion */
     const char *text;
 } Native;
 

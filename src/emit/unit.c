@@ -74,23 +74,23 @@ static Name fill_name(const Unit *unit, const char *pattern, const char *const *
 }
 
 static bool type_is_helper(const Unit *unit, Type type) {
-    if (is_matrix(type.shape)) return !unit->target->syntax->matrix;
-    return type.shape != SCALAR && !unit->target->types[type.component].vector;
+    if (is_matrix(type.structure)) return !unit->target->syntax->matrix;
+    return type.structure != SCALAR && !unit->target->types[type.component].vector;
 }
 
 /* Complex numbers and quaternions are vectors. */
 static Name name_type(const Unit *unit, Type type, const char *before) {
     const TypeSpelling *spelling = &unit->target->types[type.component];
-    unsigned count = shape_count(type.shape);
+    unsigned count = structure_count(type.structure);
     char side[12], size[12];
-    snprintf(side, sizeof side, "%u", is_matrix(type.shape) ? shape_side(type.shape) : count);
+    snprintf(side, sizeof side, "%u", is_matrix(type.structure) ? structure_side(type.structure) : count);
     snprintf(size, sizeof size, "%u", count);
     if (type_is_helper(unit, type))
-        return unit_name(unit, "%s%s%s%s%s", before, is_matrix(type.shape) ? "mat" : "vec", side,
+        return unit_name(unit, "%s%s%s%s%s", before, is_matrix(type.structure) ? "mat" : "vec", side,
                          type.component == F32 ? "" : "_", type.component == F32 ? "" : component_name(type.component));
-    const char *pattern = type.shape == SCALAR    ? "$1"
-                          : is_matrix(type.shape) ? unit->target->syntax->matrix
-                                                  : spelling->vector;
+    const char *pattern = type.structure == SCALAR    ? "$1"
+                          : is_matrix(type.structure) ? unit->target->syntax->matrix
+                                                      : spelling->vector;
     Name name = fill_name(unit, pattern, (const char *[]){side, or_empty(spelling->scalar), size});
     return *before ? fill_name(unit, "$0$1", (const char *[]){before, name.text}) : name;
 }
@@ -99,9 +99,9 @@ static Name name_type(const Unit *unit, Type type, const char *before) {
 static void add_type(Unit *unit, Type type, const char *name) {
     const Syntax *syntax = unit->target->syntax;
     const char *scalar = unit->target->types[type.component].scalar;
-    unsigned count = shape_count(type.shape);
+    unsigned count = structure_count(type.structure);
     Buffer text = buffer_new(unit->status), fields = text, parameters = text;
-    if (is_matrix(type.shape))
+    if (is_matrix(type.structure))
         buffer_format(&fields, "    %s m[%u]; // column by column\n", scalar, count);
     else
         buffer_format(&fields, "    %s %.*s;\n", scalar, (int)(3 * count - 2), "x, y, z, w");
@@ -148,7 +148,7 @@ bool unit_check_type(Unit *unit, Type type) {
 
 Name unit_type(Unit *unit, Type type) {
     if (!unit_check_type(unit, type)) return (Name){""};
-    if (type.shape != SCALAR && !is_matrix(type.shape)) unit_need_runtime(unit);
+    if (type.structure != SCALAR && !is_matrix(type.structure)) unit_need_runtime(unit);
     return name_type(unit, type, "");
 }
 
@@ -157,7 +157,7 @@ Name unit_constructor(Unit *unit, Type type) {
     Name name = unit_type(unit, type);
     if (!syntax->construct)
         return fill_name(unit, "$0($1)", (const char *[]){name_type(unit, type, "make_").text, "$0"});
-    return fill_name(unit, is_matrix(type.shape) && syntax->make_matrix ? syntax->make_matrix : syntax->construct,
+    return fill_name(unit, is_matrix(type.structure) && syntax->make_matrix ? syntax->make_matrix : syntax->construct,
                      (const char *[]){name.text, "$0"});
 }
 

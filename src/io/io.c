@@ -24,9 +24,9 @@ bool loading_start(Loading *loading, Type type, const Axes *axes, Status *status
     if (wanted->axes && wanted->axes->count != axes->count)
         return status_fail(status, "the shape asks for %zu elements, but there are %zu", wanted->axes->count,
                            axes->count);
-    if (!array_create(loading->array, wanted->engine, type, wanted->axes ? wanted->axes : axes, status)) return false;
-    loading->bytes = wanted->engine->device->is_host ? array_memory(loading->array)
-                                                     : memory_new(array_bytes(loading->array), 1, status);
+    if (!array_create(loading->array, wanted->queue, type, wanted->axes ? wanted->axes : axes, status)) return false;
+    loading->bytes = wanted->queue->device->is_host ? array_memory(loading->array)
+                                                    : memory_new(array_bytes(loading->array), 1, status);
     return status_ok(status);
 }
 
@@ -37,7 +37,7 @@ bool io_load(const char *path, const Wanted *wanted, Array *array, Status *statu
     Loading loading = {wanted, array, NULL};
     bool loaded = file.size ? format->load(&file, &loading, status) : status_fail(status, "the file is empty");
     fclose(file.stream);
-    if (!wanted->engine->device->is_host) {
+    if (!wanted->queue->device->is_host) {
         loaded = loaded && array_write(array, 0, array->axes.count, loading.bytes, status);
         free(loading.bytes);
     }

@@ -6,7 +6,7 @@
 
 /* What a file is to become. */
 typedef struct {
-    Engine *engine;
+    Queue *queue;
     const Type *type; /* or NULL for the file's own */
     const Axes *axes; /* likewise; of as many elements */
 } Wanted;

@@ -11,20 +11,20 @@
 enum { READ_BYTES = 16 << 10, WRITE_BYTES = 1 << 20 };
 
 /* The axes that an element takes up, and how many they are. */
-static unsigned element_axes(Shape shape, size_t lengths[2]) {
-    if (is_matrix(shape)) {
-        lengths[0] = lengths[1] = shape_side(shape);
+static unsigned element_axes(Structure structure, size_t lengths[2]) {
+    if (is_matrix(structure)) {
+        lengths[0] = lengths[1] = structure_side(structure);
         return 2;
     }
-    return shape == SCALAR || shape == COMPLEX ? 0 : (lengths[0] = shape_count(shape), 1);
+    return structure == SCALAR || structure == COMPLEX ? 0 : (lengths[0] = structure_count(structure), 1);
 }
 
 static bool find_axes(const NpyHeader *header, Type type, Axes *axes, Status *status) {
-    if ((header->dtype.kind == 'c') != (type.shape == COMPLEX))
+    if ((header->dtype.kind == 'c') != (type.structure == COMPLEX))
         return status_fail(status, "its numbers are %s, and cannot be loaded as %s",
-                           type.shape == COMPLEX ? "real" : "complex", type_name(type).text);
+                           type.structure == COMPLEX ? "real" : "complex", type_name(type).text);
     size_t inner[2];
-    unsigned count = element_axes(type.shape, inner);
+    unsigned count = element_axes(type.structure, inner);
     if (header->rank < count || memcmp(header->shape + header->rank - count, inner, count * sizeof *inner) != 0)
         return status_fail(status, "its shape is %s, but for %s it must end in %s",
                            npy_shape_text(header->shape, header->rank).text, type_name(type).text,
@@ -44,16 +44,16 @@ typedef struct {
     size_t offset;
 } Walk;
 
-static Walk walk_of(const NpyHeader *header, Shape shape) {
-    size_t steps[NPY_AXES] = {0}, step = shape == COMPLEX ? 2 : 1;
+static Walk walk_of(const NpyHeader *header, Structure structure) {
+    size_t steps[NPY_AXES] = {0}, step = structure == COMPLEX ? 2 : 1;
     unsigned rank = header->rank;
     for (unsigned i = rank; i--; step *= header->shape[i]) steps[i] = step;
-    if (is_matrix(shape)) {
+    if (is_matrix(structure)) {
         steps[rank - 2] = 1;
-        steps[rank - 1] = shape_side(shape);
+        steps[rank - 1] = structure_side(structure);
     }
     Walk walk = {0};
-    if (shape == COMPLEX) walk.axes[walk.rank++] = (struct Stride){2, 1, 0};
+    if (structure == COMPLEX) walk.axes[walk.rank++] = (struct Stride){2, 1, 0};
     for (unsigned i = 0; i < rank; i++) {
         unsigned axis = header->fortran ? i : rank - 1 - i;
         walk.axes[walk.rank++] = (struct Stride){header->shape[axis], steps[axis], 0};
@@ -99,9 +99,9 @@ static bool read_numbers(InputFile *file, const NpyHeader *header, Type type, si
     Dtype dtype = header->dtype;
     size_t size = component_size(type.component);
     bool same = dtype.component == type.component;
-    if (same && !header->swapped && !header->fortran && !is_matrix(type.shape))
+    if (same && !header->swapped && !header->fortran && !is_matrix(type.structure))
         return input_read(file, out, count * size, status);
-    Walk walk = walk_of(header, type.shape);
+    Walk walk = walk_of(header, type.structure);
     for (size_t held; count; count -= held) {
         uint8_t chunk[READ_BYTES];
         held = size_min(count, sizeof chunk / dtype.size);
@@ -133,11 +133,11 @@ bool npy_load(InputFile *file, Loading *loading, Status *status) {
     Axes axes = {0};
     if (!find_axes(&header, type, &axes, status) || !loading_start(loading, type, &axes, status)) return false;
     return !axes.count ||
-           read_numbers(file, &header, type, axes.count * shape_count(type.shape), loading->bytes, status);
+           read_numbers(file, &header, type, axes.count * structure_count(type.structure), loading->bytes, status);
 }
 
 static void transpose(char *matrix, Type type) {
-    size_t side = shape_side(type.shape), size = component_size(type.component);
+    size_t side = structure_side(type.structure), size = component_size(type.component);
     char columns[MOST_COMPONENTS * sizeof(double)];
     memcpy(columns, matrix, type_size(type));
     for (size_t i = 0; i < side * side; i++)
@@ -150,14 +150,14 @@ bool npy_save(OutputFile *file, const Array *array, unsigned depth, Status *stat
     size_t shape[NPY_AXES], size = type_size(type), count = array->axes.count;
     unsigned rank = array->axes.rank;
     memcpy(shape, array->axes.at, rank * sizeof *shape);
-    rank += element_axes(type.shape, shape + rank);
+    rank += element_axes(type.structure, shape + rank);
     if (!npy_write_header(file, type, shape, rank, status)) return false;
     size_t step = size_min(count, WRITE_BYTES / size);
     char *chunk = memory_new(step, size, status);
     for (size_t first = 0, held; chunk && first < count; first += held) {
         held = size_min(step, count - first);
         if (!array_read(array, first, held, chunk, status)) break;
-        for (size_t i = 0; is_matrix(type.shape) && i < held; i++) transpose(chunk + i * size, type);
+        for (size_t i = 0; is_matrix(type.structure) && i < held; i++) transpose(chunk + i * size, type);
         for (size_t i = 0; type.component == BOOL && i < held; i++) chunk[i] = chunk[i] ? 1 : 0;
         if (!output_write(file, chunk, held * size, status)) break;
     }

@@ -64,14 +64,14 @@ static void transfer(png_structp png, png_bytep bytes, size_t size) {
 
 static void flush_later(png_structp png) { (void)png; }
 
-static bool has_channels(Shape shape) { return shape == SCALAR || shape == VEC3 || shape == VEC4; }
+static bool has_channels(Structure structure) { return structure == SCALAR || structure == VEC3 || structure == VEC4; }
 
 static void store_pixel(const uint8_t *pixel, Type type, char *element) {
     double samples[4];
     for (size_t i = 0; i < 4; i++) samples[i] = pixel[2 * i] << 8 | pixel[2 * i + 1];
     /* Rec. 709's luma, in whole numbers so that grey stays exact. */
-    if (type.shape == SCALAR) samples[0] = (2126 * samples[0] + 7152 * samples[1] + 722 * samples[2]) / 10000;
-    for (size_t i = 0; i < shape_count(type.shape) && i < 4; i++) {
+    if (type.structure == SCALAR) samples[0] = (2126 * samples[0] + 7152 * samples[1] + 722 * samples[2]) / 10000;
+    for (size_t i = 0; i < structure_count(type.structure) && i < 4; i++) {
         Scalar scalar = {.real = samples[i] / FULL};
         if (!is_float(type.component))
             scalar.whole = (int64_t)((double)component_highest(type.component) * scalar.real + 0.5);
@@ -129,7 +129,7 @@ static void read_guarded(Codec *codec, Loading *loading, Type type, bool proven)
 
 bool picture_load(InputFile *file, Loading *loading, Status *status) {
     Type type = loading->wanted->type ? *loading->wanted->type : type_of(VEC4, F32);
-    if (!has_channels(type.shape) || !(is_float(type.component) || type.component == U8 || type.component == U16))
+    if (!has_channels(type.structure) || !(is_float(type.component) || type.component == U8 || type.component == U16))
         return status_fail(status, "a picture loads as scalars, vec3 or vec4, of floats, u8 or u16, not as %s",
                            type_name(type).text);
     uint8_t signature[SIGNATURE_BYTES];
@@ -158,10 +158,10 @@ static unsigned sample_of(Component component, const char *bytes, unsigned most)
 
 static void write_picture(Codec *codec, const Array *array, unsigned depth) {
     Type type = array->type;
-    size_t height = array->axes.at[0], width = array->axes.at[1], samples = width * shape_count(type.shape);
-    int colours = type.shape == SCALAR ? PNG_COLOR_TYPE_GRAY
-                  : type.shape == VEC3 ? PNG_COLOR_TYPE_RGB
-                                       : PNG_COLOR_TYPE_RGB_ALPHA;
+    size_t height = array->axes.at[0], width = array->axes.at[1], samples = width * structure_count(type.structure);
+    int colours = type.structure == SCALAR ? PNG_COLOR_TYPE_GRAY
+                  : type.structure == VEC3 ? PNG_COLOR_TYPE_RGB
+                                           : PNG_COLOR_TYPE_RGB_ALPHA;
     png_set_write_fn(codec->png, codec, transfer, flush_later);
     png_set_IHDR(codec->png, codec->info, (png_uint_32)width, (png_uint_32)height, (int)depth, colours,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
@@ -186,7 +186,7 @@ static void write_guarded(Codec *codec, const Array *array, unsigned depth) {
 
 bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *status) {
     const Axes *axes = &array->axes;
-    if (!has_channels(array->type.shape))
+    if (!has_channels(array->type.structure))
         return status_fail(status, "a picture is made of scalars, vec3 or vec4, not of %s",
                            type_name(array->type).text);
     if (axes->rank != 2 || !axes->count)

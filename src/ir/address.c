@@ -64,7 +64,7 @@ static Ref add_strides(Writer *writer, Ref offset, uint32_t owner, uint32_t axis
 static Ref write_access(Writer *writer, Addressed array, Ref offset, unsigned part, const Ref *value) {
     Instruction access = {.op = value ? OP_STORE : OP_LOAD, .component = array.type.component, .slot = array.number};
     if (array.access.flags & ACCESS_SPLIT) {
-        unsigned rows = is_matrix(array.type.shape) ? shape_side(array.type.shape) : MOST_COMPONENTS;
+        unsigned rows = is_matrix(array.type.structure) ? structure_side(array.type.structure) : MOST_COMPONENTS;
         offset = add_strides(writer, offset, OF_FIRST_ARRAY + array.number, AXIS_OF_PARTS, part % rows);
         offset = add_strides(writer, offset, OF_FIRST_ARRAY + array.number, AXIS_OF_COLUMNS, part / rows);
     } else {
@@ -75,13 +75,13 @@ static Ref write_access(Writer *writer, Addressed array, Ref offset, unsigned pa
 
 void write_loads(Writer *writer, const Scope *scope, Addressed array, Ref *parts) {
     Ref offset = write_own_offset(writer, scope, array.access, OF_FIRST_ARRAY + array.number);
-    for (unsigned i = 0; i < shape_count(array.type.shape); i++)
+    for (unsigned i = 0; i < structure_count(array.type.structure); i++)
         parts[i] = write_access(writer, array, offset, i, NULL);
 }
 
 void write_stores(Writer *writer, const Scope *scope, Addressed array, const Ref *parts, Ref *stores) {
     Ref offset = write_own_offset(writer, scope, array.access, OF_FIRST_ARRAY + array.number);
-    for (unsigned i = 0; i < shape_count(array.type.shape); i++)
+    for (unsigned i = 0; i < structure_count(array.type.structure); i++)
         stores[i] = write_access(writer, array, offset, i, &parts[i]);
 }
 
@@ -103,7 +103,7 @@ static Ref write_folded_index(Writer *writer, Edge edge, Ref index, Ref length) 
 /* An indexed read, as its offset is being summed. */
 typedef struct {
     Writer *writer;
-    const Binding *binding;
+    const Variable *variable;
     uint32_t owner;
     Component component; /* of the offset */
     Ref inside;          /* whether every index so far is, under an edge that reads nothing outside; or 0 */
@@ -112,7 +112,7 @@ typedef struct {
 /* Gives the index to clamp. Under any other edge, that clamp only keeps the read within the array. */
 static Ref apply_edge(Indexer *indexer, Ref index, uint32_t axis) {
     Writer *writer = indexer->writer;
-    Edge edge = indexer->binding->edge;
+    Edge edge = indexer->variable->edge;
     if (edge == EDGE_CLAMP) return write_conversion(writer, index, indexer->component);
     Ref length = write_extent(writer, writer_component(writer, index), indexer->owner, axis);
     Instruction test = {.op = OP_INSIDE, .component = BOOL};
@@ -156,7 +156,7 @@ static Ref add_term(const Indexer *indexer, Ref offset, Ref coordinate, uint32_t
 static Ref write_strided_offset(Indexer *indexer, const Ref *indices, size_t count) {
     Ref zero = write_whole(indexer->writer, indexer->component, 0), offset = zero;
     for (uint32_t axis = 1; axis <= count; axis++) {
-        if (access_class(indexer->binding->by_index, axis) == STRIDE_UNIT)
+        if (access_class(indexer->variable->by_index, axis) == STRIDE_UNIT)
             offset = write_clamp(indexer, offset, indices[axis - 1], axis);
         else
             offset = add_term(indexer, offset, write_clamp(indexer, zero, indices[axis - 1], axis), axis);
@@ -168,8 +168,8 @@ static Ref write_strided_offset(Indexer *indexer, const Ref *indices, size_t cou
 static Ref write_unravelled_offset(Indexer *indexer, Ref index) {
     Writer *writer = indexer->writer;
     Ref offset = write_whole(writer, indexer->component, 0), rest = write_clamp(indexer, offset, index, 0);
-    if (indexer->binding->by_index.flags & ACCESS_FLAT) return add_term(indexer, offset, rest, 0);
-    for (uint32_t axis = indexer->binding->outline.rank; axis > 1; axis--) {
+    if (indexer->variable->by_index.flags & ACCESS_FLAT) return add_term(indexer, offset, rest, 0);
+    for (uint32_t axis = indexer->variable->outline.rank; axis > 1; axis--) {
         Ref length = write_extent(writer, indexer->component, indexer->owner, axis);
         Ref outer = write_binary(writer, OP_FLOOR_DIVIDE, rest, length);
         Ref own = write_binary(writer, OP_SUBTRACT, rest, write_binary(writer, OP_MULTIPLY, outer, length));
@@ -180,19 +180,19 @@ static Ref write_unravelled_offset(Indexer *indexer, Ref index) {
 }
 
 static Ref write_indexed_offset(Indexer *indexer, const Ref *indices, size_t count) {
-    if (!(indexer->binding->by_index.flags & ACCESS_STRIDED)) return write_packed_offset(indexer, indices, count);
-    if (count == indexer->binding->outline.rank) return write_strided_offset(indexer, indices, count);
+    if (!(indexer->variable->by_index.flags & ACCESS_STRIDED)) return write_packed_offset(indexer, indices, count);
+    if (count == indexer->variable->outline.rank) return write_strided_offset(indexer, indices, count);
     return write_unravelled_offset(indexer, indices[0]);
 }
 
-void write_indexed_loads(Writer *writer, const Binding *binding, uint32_t number, const Ref *indices, size_t count,
+void write_indexed_loads(Writer *writer, const Variable *variable, uint32_t number, const Ref *indices, size_t count,
                          Ref *parts) {
-    Addressed array = {number, binding->type, binding->by_index};
-    bool far = binding->outline.long_count || array.access.flags & ACCESS_FAR;
+    Addressed array = {number, variable->type, variable->by_index};
+    bool far = variable->outline.long_count || array.access.flags & ACCESS_FAR;
     Indexer indexer = {
-        .writer = writer, .binding = binding, .owner = OF_FIRST_ARRAY + number, .component = far ? I64 : I32};
+        .writer = writer, .variable = variable, .owner = OF_FIRST_ARRAY + number, .component = far ? I64 : I32};
     Ref offset = write_indexed_offset(&indexer, indices, count);
-    unsigned width = shape_count(array.type.shape);
+    unsigned width = structure_count(array.type.structure);
     for (unsigned i = 0; i < width; i++) parts[i] = write_access(writer, array, offset, i, NULL);
     for (unsigned i = 0; indexer.inside && i < width; i++)
         parts[i] =

@@ -21,7 +21,7 @@ Ref write_index(Writer *writer, const Scope *scope, Component component, uint32_
 void write_loads(Writer *writer, const Scope *scope, Addressed array, Ref *parts);
 void write_stores(Writer *writer, const Scope *scope, Addressed array, const Ref *parts, Ref *stores);
 /* Reads the element at one flat index, or at one for each axis. */
-void write_indexed_loads(Writer *writer, const Binding *binding, uint32_t number, const Ref *indices, size_t count,
+void write_indexed_loads(Writer *writer, const Variable *variable, uint32_t number, const Ref *indices, size_t count,
                          Ref *parts);
 
 #endif

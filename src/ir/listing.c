@@ -17,7 +17,7 @@ ArrayName kernel_array_name(const Kernel *kernel, uint32_t number) {
 
 static void list_place(Buffer *out, const Kernel *kernel, const Instruction *access) {
     buffer_format(out, "%s[t%u]", kernel_array_name(kernel, access->slot).text, access->operands[0]);
-    if (kernel->arrays.items[access->slot].type.shape != SCALAR) buffer_format(out, ".%u", access->part + 1);
+    if (kernel->arrays.items[access->slot].type.structure != SCALAR) buffer_format(out, ".%u", access->part + 1);
 }
 
 static void list_value(Buffer *out, const Kernel *kernel, const Instruction *instruction) {

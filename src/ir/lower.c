@@ -23,104 +23,105 @@ typedef struct {
     const Graph *graph;
     uint32_t base;             /* of its nodes in the starts */
     const uint32_t *variables; /* where each one's components begin in the refs */
-} Frame;
+} Site;
 
-static void lower_nodes(Lowering *lowering, Frame frame);
+static void lower_nodes(Lowering *lowering, Site site);
 
-static uint32_t start_of(const Lowering *lowering, Frame frame, NodeId id) {
-    return lowering->lowered->starts.items[frame.base + id];
+static uint32_t start_of(const Lowering *lowering, Site site, NodeId id) {
+    return lowering->lowered->starts.items[site.base + id];
 }
 
-static Ref ref_of(const Lowering *lowering, Frame frame, NodeId id, unsigned part) {
-    if (frame.graph->nodes.items[id].type.shape == SCALAR) part = 0;
-    return lowering->lowered->refs.items[start_of(lowering, frame, id) + part];
+static Ref ref_of(const Lowering *lowering, Site site, NodeId id, unsigned part) {
+    if (site.graph->nodes.items[id].type.structure == SCALAR) part = 0;
+    return lowering->lowered->refs.items[start_of(lowering, site, id) + part];
 }
 
-static void lower_call(Lowering *lowering, Frame frame, const Node *node, Ref *parts) {
+static void lower_call(Lowering *lowering, Site site, const Node *node, Ref *parts) {
     Lowered *lowered = lowering->lowered;
     uint32_t arguments[MOST_PARAMETERS], refs_before = lowered->refs.count;
     for (uint32_t i = 0; i < node->count; i++)
-        arguments[i] = start_of(lowering, frame, graph_operands(frame.graph, node)[i]);
-    Frame body = {&node->instance->graph, lowered->starts.count, arguments};
+        arguments[i] = start_of(lowering, site, graph_operands(site.graph, node)[i]);
+    Site body = {&node->instance->graph, lowered->starts.count, arguments};
     lower_nodes(lowering, body);
-    for (unsigned i = 0; i < shape_count(node->type.shape) && status_ok(lowering->writer->status); i++)
+    for (unsigned i = 0; i < structure_count(node->type.structure) && status_ok(lowering->writer->status); i++)
         parts[i] = ref_of(lowering, body, body.graph->results.items[0], i);
     lowered->starts.count = body.base;
     lowered->refs.count = refs_before;
 }
 
-static void lower_element(Lowering *lowering, Frame frame, const Node *node, Ref *parts) {
+static void lower_element(Lowering *lowering, Site site, const Node *node, Ref *parts) {
     Ref indices[LIMIT_AXES];
     for (uint32_t i = 0; i < node->count; i++)
-        indices[i] = ref_of(lowering, frame, graph_operands(frame.graph, node)[i], 0);
-    write_indexed_loads(lowering->writer, &lowering->scope->bindings[node->index], lowering->indexed[node->index],
+        indices[i] = ref_of(lowering, site, graph_operands(site.graph, node)[i], 0);
+    write_indexed_loads(lowering->writer, &lowering->scope->variables[node->index], lowering->indexed[node->index],
                         indices, node->count, parts);
 }
 
-static Ref lower_end(Lowering *lowering, Frame frame, const Node *end) {
-    const NodeId *states = graph_operands(frame.graph, end), *nexts = states + end->count / 2 + 1;
-    Ref previous = ref_of(lowering, frame, nexts[-1], 0);
+static Ref lower_end(Lowering *lowering, Site site, const Node *end) {
+    const NodeId *states = graph_operands(site.graph, end), *nexts = states + end->count / 2 + 1;
+    Ref previous = ref_of(lowering, site, nexts[-1], 0);
     for (uint32_t i = 0; i < end->count / 2; i++) {
-        Type type = frame.graph->nodes.items[states[i]].type;
-        for (unsigned part = 0; part < shape_count(type.shape); part++) {
-            Ref state = ref_of(lowering, frame, states[i], part);
-            previous = loop_write_next(lowering->writer, previous, state, ref_of(lowering, frame, nexts[i], part));
+        Type type = site.graph->nodes.items[states[i]].type;
+        for (unsigned part = 0; part < structure_count(type.structure); part++) {
+            Ref state = ref_of(lowering, site, states[i], part);
+            previous = loop_write_next(lowering->writer, previous, state, ref_of(lowering, site, nexts[i], part));
         }
     }
-    NodeId head = graph_operands(frame.graph, &frame.graph->nodes.items[states[0]])[0];
-    return loop_write_end(lowering->writer, ref_of(lowering, frame, head, 0), previous);
+    NodeId head = graph_operands(site.graph, &site.graph->nodes.items[states[0]])[0];
+    return loop_write_end(lowering->writer, ref_of(lowering, site, head, 0), previous);
 }
 
-static Ref lower_loop_part(Lowering *lowering, Frame frame, const Node *node, const Ref *refs, unsigned part) {
+static Ref lower_loop_part(Lowering *lowering, Site site, const Node *node, const Ref *refs, unsigned part) {
     Writer *writer = lowering->writer;
     if (node->kind == NODE_HEAD) return loop_write_head(writer, refs[0], refs[1]);
     if (node->kind == NODE_STATE) return loop_write_state(writer, refs[0], refs[1]);
     if (node->kind == NODE_WHILE) return loop_write_test(writer, refs[0], refs[1]);
-    const NodeId *states = graph_operands(frame.graph, &frame.graph->nodes.items[graph_operands(frame.graph, node)[0]]);
+    const NodeId *states = graph_operands(site.graph, &site.graph->nodes.items[graph_operands(site.graph, node)[0]]);
     uint32_t state = part;
-    for (uint32_t i = 0; i < node->index; i++) state += shape_count(frame.graph->nodes.items[states[i]].type.shape);
+    for (uint32_t i = 0; i < node->index; i++)
+        state += structure_count(site.graph->nodes.items[states[i]].type.structure);
     return loop_write_final(writer, refs[0], state, node->type.component);
 }
 
-static Ref lower_part(Lowering *lowering, Frame frame, const Node *node, unsigned part) {
-    const NodeId *operands = graph_operands(frame.graph, node);
+static Ref lower_part(Lowering *lowering, Site site, const Node *node, unsigned part) {
+    const NodeId *operands = graph_operands(site.graph, node);
     Writer *writer = lowering->writer;
     Component component = node->type.component;
     Ref refs[3] = {0};
     switch ((NodeKind)node->kind) {
     case NODE_LITERAL: return write_constant(writer, component, node->value);
-    case NODE_VARIABLE: return lowering->lowered->refs.items[frame.variables[node->index] + part];
-    case NODE_NAMED: return ref_of(lowering, frame, operands[0], part);
-    case NODE_CONSTRUCT: return ref_of(lowering, frame, operands[part], 0);
-    case NODE_COMPONENT: return ref_of(lowering, frame, operands[0], node->index);
+    case NODE_VARIABLE: return lowering->lowered->refs.items[site.variables[node->index] + part];
+    case NODE_NAMED: return ref_of(lowering, site, operands[0], part);
+    case NODE_CONSTRUCT: return ref_of(lowering, site, operands[part], 0);
+    case NODE_COMPONENT: return ref_of(lowering, site, operands[0], node->index);
     case NODE_POSITION: return write_index(writer, lowering->scope, component, node->axis);
     case NODE_EXTENT: return write_extent(writer, component, OF_CALL, node->axis);
     case NODE_LENGTH:
         return write_extent(writer, component, OF_FIRST_ARRAY + lowering->indexed[node->index], node->axis);
-    case NODE_END: return lower_end(lowering, frame, node);
+    case NODE_END: return lower_end(lowering, site, node);
     default:
-        for (uint32_t i = 0; i < node->count; i++) refs[i] = ref_of(lowering, frame, operands[i], part);
-        if (node->kind != NODE_PRIMITIVE) return lower_loop_part(lowering, frame, node, refs, part);
+        for (uint32_t i = 0; i < node->count; i++) refs[i] = ref_of(lowering, site, operands[i], part);
+        if (node->kind != NODE_PRIMITIVE) return lower_loop_part(lowering, site, node, refs, part);
         return write_op(writer, node->op, component, refs, node->count);
     }
 }
 
-static void lower_nodes(Lowering *lowering, Frame frame) {
+static void lower_nodes(Lowering *lowering, Site site) {
     Lowered *lowered = lowering->lowered;
     Status *status = lowering->writer->status;
     if (!LIST_PUSH(lowered->starts, 0, status)) return;
-    for (NodeId id = 1; id < frame.graph->nodes.count && status_ok(status); id++) {
-        const Node *node = &frame.graph->nodes.items[id];
-        unsigned count = shape_count(node->type.shape);
+    for (NodeId id = 1; id < site.graph->nodes.count && status_ok(status); id++) {
+        const Node *node = &site.graph->nodes.items[id];
+        unsigned count = structure_count(node->type.structure);
         Ref parts[MOST_COMPONENTS] = {0};
         if (node->kind == NODE_CALL)
-            lower_call(lowering, frame, node, parts);
+            lower_call(lowering, site, node, parts);
         else if (node->kind == NODE_ELEMENT)
-            lower_element(lowering, frame, node, parts);
+            lower_element(lowering, site, node, parts);
         else
-            for (unsigned i = 0; i < count; i++) parts[i] = lower_part(lowering, frame, node, i);
+            for (unsigned i = 0; i < count; i++) parts[i] = lower_part(lowering, site, node, i);
         if (status->code == STATUS_ERROR && (node->op == OP_FIT || node->op == OP_FIT_BITS))
-            place_show(frame.graph->nodes.items[graph_operands(frame.graph, node)[0]].origin->place, status);
+            place_show(site.graph->nodes.items[graph_operands(site.graph, node)[0]].origin->place, status);
         if ((lowering->steps += count) > MOST_STEPS) expr_fail_size((Place){0}, status);
         if (!LIST_PUSH(lowered->starts, lowered->refs.count, status) || !LIST_RESERVE(lowered->refs, count, status))
             return;
@@ -132,16 +133,16 @@ static void lower_nodes(Lowering *lowering, Frame frame) {
 static void lower_variables(Lowering *lowering, const Scope *scope, uint32_t *starts) {
     Writer *writer = lowering->writer;
     for (uint32_t i = 0, arrays = 0, uniforms = 0; i < scope->names->entries.count; i++) {
-        const Binding *binding = &scope->bindings[i];
-        unsigned width = shape_count(binding->type.shape);
+        const Variable *variable = &scope->variables[i];
+        unsigned width = structure_count(variable->type.structure);
         Ref parts[MOST_COMPONENTS] = {0};
-        if (binding->kind == BINDING_ARRAY)
-            write_loads(writer, scope, (Addressed){arrays++, binding->type, binding->bare}, parts);
-        for (unsigned part = 0; !binding_is_array(binding) && part < width; part++) {
-            Instruction uniform = {.op = OP_UNIFORM, .component = binding->type.component, .slot = uniforms++};
+        if (variable->kind == VARIABLE_ARRAY)
+            write_loads(writer, scope, (Addressed){arrays++, variable->type, variable->bare}, parts);
+        for (unsigned part = 0; !variable_is_array(variable) && part < width; part++) {
+            Instruction uniform = {.op = OP_UNIFORM, .component = variable->type.component, .slot = uniforms++};
             parts[part] = write_instruction(writer, uniform);
         }
-        if (binding->indexed) lowering->indexed[i] = arrays++;
+        if (variable->indexed) lowering->indexed[i] = arrays++;
         starts[i] = lowering->lowered->refs.count;
         for (unsigned part = 0; part < width; part++)
             (void)LIST_PUSH(lowering->lowered->refs, parts[part], writer->status);
@@ -155,7 +156,7 @@ bool lower_graph(Writer *writer, const Graph *graph, const Scope *scope, Lowered
     if (!starts) return false;
     Lowering lowering = {.writer = writer, .lowered = lowered, .scope = scope, .indexed = starts + count};
     lower_variables(&lowering, scope, starts);
-    lower_nodes(&lowering, (Frame){graph, 0, starts});
+    lower_nodes(&lowering, (Site){graph, 0, starts});
     free(starts);
     return status_ok(writer->status);
 }
@@ -167,7 +168,7 @@ void lowered_free(Lowered *lowered) {
 
 void lowered_set_results(const Lowered *lowered, const Graph *graph, Code *code, Status *status) {
     for (uint32_t i = 0; i < graph->results.count; i++)
-        for (unsigned part = 0; part < shape_count(graph_result_type(graph, i).shape); part++)
+        for (unsigned part = 0; part < structure_count(graph_result_type(graph, i).structure); part++)
             (void)LIST_PUSH(code->results, lowered_refs(lowered, graph->results.items[i])[part], status);
 }
 

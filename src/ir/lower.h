@@ -15,7 +15,7 @@ static inline const Ref *lowered_refs(const Lowered *lowered, NodeId id) {
     return lowered->refs.items + lowered->starts.items[id];
 }
 
-/* Arrays and the components of values are each numbered in the order of their bindings. One that stands bare and is
+/* Arrays and the components of values are each numbered in the order of their variables. One that stands bare and is
  * indexed too counts twice. The caller frees `lowered`, whatever happens. */
 bool lower_graph(Writer *writer, const Graph *graph, const Scope *scope, Lowered *lowered);
 void lowered_free(Lowered *lowered);

@@ -13,17 +13,17 @@ typedef struct {
 } Maker;
 
 static void add_array(Maker *maker, Type type, Access access, KernelArray array) {
-    array.type = type_of(access.flags & ACCESS_SPLIT ? SCALAR : type.shape, type.component);
-    array.scale = access.flags & ACCESS_BY_COMPONENT ? 1 : (uint8_t)shape_count(type.shape);
+    array.type = type_of(access.flags & ACCESS_SPLIT ? SCALAR : type.structure, type.component);
+    array.scale = access.flags & ACCESS_BY_COMPONENT ? 1 : (uint8_t)structure_count(type.structure);
     array.is_streamed = !array.is_indexed && !(access.flags & ACCESS_STRIDED);
     (void)LIST_PUSH(maker->kernel->arrays, array, maker->writer->status);
 }
 
 static bool add_inputs(Maker *maker) {
     for (uint32_t i = 0; i < maker->scope->names->entries.count; i++) {
-        const Binding *binding = &maker->scope->bindings[i];
-        if (binding->kind == BINDING_ARRAY) add_array(maker, binding->type, binding->bare, (KernelArray){0});
-        if (binding->indexed) add_array(maker, binding->type, binding->by_index, (KernelArray){.is_indexed = true});
+        const Variable *variable = &maker->scope->variables[i];
+        if (variable->kind == VARIABLE_ARRAY) add_array(maker, variable->type, variable->bare, (KernelArray){0});
+        if (variable->indexed) add_array(maker, variable->type, variable->by_index, (KernelArray){.is_indexed = true});
     }
     uint32_t count = maker->kernel->input_count = maker->kernel->arrays.count;
     if (count > LIMIT_INPUTS)
@@ -37,7 +37,7 @@ static void add_output(Maker *maker, Type type, Access access, const Ref *parts)
     Ref stores[MOST_COMPONENTS];
     write_stores(maker->writer, maker->scope, (Addressed){kernel->arrays.count, type, access}, parts, stores);
     add_array(maker, type, access, (KernelArray){.is_written = true});
-    for (unsigned i = 0; i < shape_count(type.shape); i++)
+    for (unsigned i = 0; i < structure_count(type.structure); i++)
         (void)LIST_PUSH(kernel->code.results, stores[i], maker->writer->status);
 }
 
@@ -58,7 +58,7 @@ static void add_fold(Maker *maker, size_t number, Reduction op, Type type, const
     Fold fold;
     Ref parts[MOST_COMPONENTS];
     if (!reduction_fold(op, type, &fold, writer->status)) return;
-    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(type.structure); i++) {
         parts[i] = type.component == F16 ? write_conversion(writer, values[i], F32) : values[i];
         if (reduction_is(op, FOLDS_TRUTH)) parts[i] = write_conversion(writer, parts[i], BOOL);
         parts[i] = write_conversion(writer, parts[i], fold.component);
@@ -69,7 +69,7 @@ static void add_fold(Maker *maker, size_t number, Reduction op, Type type, const
     if (!kernel->pattern) return;
     Sink sink = {.op = op, .fold = fold, .source = type.component};
     sink.type = maker->options.sinks ? maker->options.sinks[number] : reduction_type(op, type);
-    add_sink(maker, type_of(type.shape, fold.component), parts, sink);
+    add_sink(maker, type_of(type.structure, fold.component), parts, sink);
 }
 
 /* `count` leaves out a guide. */
@@ -87,7 +87,7 @@ static void add_results(Maker *maker, const Type *types, size_t count, const Ref
             add_sink(maker, type, values, (Sink){.type = type});
         else
             add_output(maker, type, access_of_output(maker, i), values);
-        if (count > 1) values += shape_count(type.shape);
+        if (count > 1) values += structure_count(type.structure);
     }
     if (maker->scope->guide) add_output(maker, types[count], (Access){0}, guide);
 }
@@ -95,8 +95,9 @@ static void add_results(Maker *maker, const Type *types, size_t count, const Ref
 /* Without a prologue, the values and the extents are themselves the uniforms. */
 static void take_leaves_as_uniforms(Kernel *kernel, const Scope *scope, Status *status) {
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
-        Type type = scope->bindings[i].type;
-        for (unsigned part = 0; !binding_is_array(&scope->bindings[i]) && part < shape_count(type.shape); part++)
+        Type type = scope->variables[i].type;
+        for (unsigned part = 0; !variable_is_array(&scope->variables[i]) && part < structure_count(type.structure);
+             part++)
             (void)LIST_PUSH(kernel->uniforms, type.component, status);
     }
     for (uint32_t i = 0; i < kernel->code.instructions.count; i++) {

@@ -16,7 +16,8 @@ static Fold fold_of(Reduction op, Component component) {
 bool reduction_fold(Reduction op, Type type, Fold *fold, Status *status) {
     Takes takes = reduction_traits[op].takes;
     *fold = fold_of(op, type.component);
-    if (type.shape == SCALAR || takes == TAKES_ALL || (takes == TAKES_VECTORS && is_vector(type.shape))) return true;
+    if (type.structure == SCALAR || takes == TAKES_ALL || (takes == TAKES_VECTORS && is_vector(type.structure)))
+        return true;
     return status_fail(status, "'%s' reduces scalars%s, not %s", reduction_name(op),
                        takes == TAKES_VECTORS ? " and vectors" : "", type_name(type).text);
 }
@@ -35,17 +36,17 @@ static Component result_component(Reduction op, Type type, Fold fold) {
 }
 
 Type reduction_type(Reduction op, Type type) {
-    return type_of(type.shape, result_component(op, type, fold_of(op, type.component)));
+    return type_of(type.structure, result_component(op, type, fold_of(op, type.component)));
 }
 
 bool reduction_finish(Reduction op, Type type, const Accumulator *components, size_t count, Value *result) {
     if (!count && reduction_is(op, NEEDS_ELEMENTS)) return false;
     Fold fold = fold_of(op, type.component);
     result->type = reduction_type(op, type);
-    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(type.structure); i++) {
         result->at[i] = reduction_value(op, fold, components[i].field, count);
         /* A lone sum becomes a Lua number, and keeps the digits that it has beyond an f32's. */
-        if (result->type.component == F32 && (type.shape != SCALAR || op == REDUCE_PROD))
+        if (result->type.component == F32 && (type.structure != SCALAR || op == REDUCE_PROD))
             result->at[i].real = (float)result->at[i].real;
     }
     return true;

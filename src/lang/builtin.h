@@ -22,7 +22,7 @@ typedef enum {
     FORM_CHAIN,     /* takes two or more arguments, and folds them from the left */
     FORM_CAST,      /* to the component of its name */
     FORM_BITS,      /* the same bits as the other kind of number than its domain */
-    FORM_CONSTRUCT, /* the shape of its name */
+    FORM_CONSTRUCT, /* the structure of its name */
     FORM_PICK,      /* the component of its name */
     FORM_COLUMN,
     FORM_SELECT,

@@ -168,13 +168,13 @@ Expr *build_value(Builder *builder, const Value *value) {
     Type type = value->type;
     Component held = type.component == BOOL ? BOOL : is_float(type.component) ? F64 : I64;
     Expr *parts[MOST_COMPONENTS] = {0};
-    for (unsigned i = 0; i < shape_count(type.shape); i++) {
+    for (unsigned i = 0; i < structure_count(type.structure); i++) {
         parts[i] = build_literal(builder, held, value->at[i]);
         if (!type.untyped && held != BOOL)
             parts[i] = build_call(builder, builtin_named(component_name(type.component)), &parts[i], 1);
     }
-    if (type.shape == SCALAR) return parts[0];
-    return build_call(builder, builtin_named(shape_name(type.shape)), parts, shape_count(type.shape));
+    if (type.structure == SCALAR) return parts[0];
+    return build_call(builder, builtin_named(structure_name(type.structure)), parts, structure_count(type.structure));
 }
 
 Expr *build_derived(Builder *builder, Origin *origin, size_t result, Expr *const *operands) {
@@ -234,17 +234,17 @@ Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands) {
     return copy;
 }
 
-size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]) {
-    if (shape == COMPLEX) {
+size_t swizzle_parse(const char *letters, Structure structure, unsigned picks[4]) {
+    if (structure == COMPLEX) {
         picks[0] = !strcmp(letters, "im");
         return picks[0] || !strcmp(letters, "re");
     }
     size_t count = strlen(letters);
     const char *set = strspn(letters, "xyzw") == count ? "xyzw" : "rgba";
-    if (!(is_vector(shape) || shape == QUAT) || count > 4 || strspn(letters, set) != count) return 0;
+    if (!(is_vector(structure) || structure == QUAT) || count > 4 || strspn(letters, set) != count) return 0;
     for (size_t i = 0; i < count; i++) {
         picks[i] = (unsigned)(strchr(set, letters[i]) - set);
-        if (picks[i] >= shape_count(shape)) return 0;
+        if (picks[i] >= structure_count(structure)) return 0;
     }
     return count;
 }

@@ -134,8 +134,8 @@ bool expr_refuse_tuples(Expr *const *operands, size_t count, Status *status);
 bool expr_fail_size(Place place, Status *status);
 bool expr_fail_steps(Place place, Status *status);
 
-/* Which component of the shape a swizzle's text picks at each position. Gives how many, or 0. */
-size_t swizzle_parse(const char *letters, Shape shape, unsigned picks[4]);
+/* Which component of the structure a swizzle's text picks at each position. Gives how many, or 0. */
+size_t swizzle_parse(const char *letters, Structure structure, unsigned picks[4]);
 bool swizzle_is_valid(const char *letters);
 
 #endif

@@ -3,23 +3,23 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const shape_names[SHAPE_COUNT] = {
+static const char *const structure_names[STRUCTURE_COUNT] = {
     [SCALAR] = "scalar", [VEC2] = "vec2", [VEC3] = "vec3",       [VEC4] = "vec4", [MAT2] = "mat2",
     [MAT3] = "mat3",     [MAT4] = "mat4", [COMPLEX] = "complex", [QUAT] = "quat",
 };
 
-const char *shape_name(Shape shape) { return shape_names[shape]; }
+const char *structure_name(Structure structure) { return structure_names[structure]; }
 
 TypeName type_name(Type type) {
     Component component = type.component;
     if (type.untyped && component != BOOL) component = is_float(component) ? F32 : I32;
     TypeName name;
-    if (type.shape == SCALAR)
+    if (type.structure == SCALAR)
         snprintf(name.text, sizeof name.text, "%s", component_name(component));
     else if (component == F32)
-        snprintf(name.text, sizeof name.text, "%s", shape_name(type.shape));
+        snprintf(name.text, sizeof name.text, "%s", structure_name(type.structure));
     else
-        snprintf(name.text, sizeof name.text, "%s<%s>", shape_name(type.shape), component_name(component));
+        snprintf(name.text, sizeof name.text, "%s<%s>", structure_name(type.structure), component_name(component));
     return name;
 }
 
@@ -42,8 +42,8 @@ static bool take_component(const char **text, Type *type) {
 
 static bool take_compound(const char **text, Type *type) {
     *type = type_of(VEC2, F32);
-    while (type->shape < SHAPE_COUNT && !take(text, shape_name(type->shape))) type->shape++;
-    if (type->shape == SHAPE_COUNT) return false;
+    while (type->structure < STRUCTURE_COUNT && !take(text, structure_name(type->structure))) type->structure++;
+    if (type->structure == STRUCTURE_COUNT) return false;
     if (take(text, "<") && !(take_component(text, type) && take(text, ">"))) return false;
     return type_exists(*type);
 }
@@ -61,12 +61,12 @@ bool type_parse(const char *name, Type *type, Status *status) {
 
 void value_pack(const Value *value, void *bytes) {
     size_t size = component_size(value->type.component);
-    for (unsigned i = 0; i < shape_count(value->type.shape); i++)
+    for (unsigned i = 0; i < structure_count(value->type.structure); i++)
         scalar_pack(value->at[i], value->type.component, (char *)bytes + i * size);
 }
 
 void value_unpack(Value *value, Type type, const void *bytes) {
     value->type = type;
-    for (unsigned i = 0; i < shape_count(type.shape); i++)
+    for (unsigned i = 0; i < structure_count(type.structure); i++)
         value->at[i] = scalar_unpack(type.component, (const char *)bytes + i * component_size(type.component));
 }

@@ -4,13 +4,13 @@
 
 #include "lang/component.h"
 
-typedef enum { SCALAR, VEC2, VEC3, VEC4, MAT2, MAT3, MAT4, COMPLEX, QUAT, SHAPE_COUNT } Shape;
+typedef enum { SCALAR, VEC2, VEC3, VEC4, MAT2, MAT3, MAT4, COMPLEX, QUAT, STRUCTURE_COUNT } Structure;
 
 enum { MOST_COMPONENTS = 16 };
 
 /* It fills a word, so that it is copied as one and compared as bytes. */
 typedef struct {
-    _Alignas(4) uint8_t shape;
+    _Alignas(4) uint8_t structure;
     uint8_t component;
     uint16_t untyped; /* adapts to what it meets; `component` is then what it is computed in */
 } Type;
@@ -20,32 +20,32 @@ typedef struct {
     Scalar at[MOST_COMPONENTS];
 } Value;
 
-static inline Type type_of(Shape shape, Component component) { return (Type){shape, component, false}; }
-static inline bool type_equal(Type a, Type b) { return a.shape == b.shape && a.component == b.component; }
-static inline bool is_vector(Shape shape) { return shape >= VEC2 && shape <= VEC4; }
-static inline bool is_matrix(Shape shape) { return shape >= MAT2 && shape <= MAT4; }
-static inline Shape vector_shape(size_t size) { return size == 1 ? SCALAR : (Shape)(VEC2 + size - 2); }
+static inline Type type_of(Structure structure, Component component) { return (Type){structure, component, false}; }
+static inline bool type_equal(Type a, Type b) { return a.structure == b.structure && a.component == b.component; }
+static inline bool is_vector(Structure structure) { return structure >= VEC2 && structure <= VEC4; }
+static inline bool is_matrix(Structure structure) { return structure >= MAT2 && structure <= MAT4; }
+static inline Structure vector_structure(size_t size) { return size == 1 ? SCALAR : (Structure)(VEC2 + size - 2); }
 
-const char *shape_name(Shape shape);
+const char *structure_name(Structure structure);
 
 /* The N of vecN and matN, else 0. */
-static inline unsigned shape_side(Shape shape) {
-    return is_vector(shape) ? 2 + shape - VEC2 : is_matrix(shape) ? 2 + shape - MAT2 : 0;
+static inline unsigned structure_side(Structure structure) {
+    return is_vector(structure) ? 2 + structure - VEC2 : is_matrix(structure) ? 2 + structure - MAT2 : 0;
 }
 
-static inline unsigned shape_count(Shape shape) {
-    static const uint8_t counts[SHAPE_COUNT] = {[SCALAR] = 1, [VEC2] = 2,  [VEC3] = 3,    [VEC4] = 4, [MAT2] = 4,
-                                                [MAT3] = 9,   [MAT4] = 16, [COMPLEX] = 2, [QUAT] = 4};
-    return counts[shape];
+static inline unsigned structure_count(Structure structure) {
+    static const uint8_t counts[STRUCTURE_COUNT] = {[SCALAR] = 1, [VEC2] = 2,  [VEC3] = 3,    [VEC4] = 4, [MAT2] = 4,
+                                                    [MAT3] = 9,   [MAT4] = 16, [COMPLEX] = 2, [QUAT] = 4};
+    return counts[structure];
 }
 
 /* Matrices, complex numbers and quaternions are of f32 or f64, and no vector is of bools. */
 static inline bool type_exists(Type type) {
-    if (type.shape == SCALAR) return true;
-    return is_vector(type.shape) ? type.component != BOOL : is_float(type.component) && !is_narrow(type.component);
+    if (type.structure == SCALAR) return true;
+    return is_vector(type.structure) ? type.component != BOOL : is_float(type.component) && !is_narrow(type.component);
 }
 
-static inline size_t type_size(Type type) { return shape_count(type.shape) * component_size(type.component); }
+static inline size_t type_size(Type type) { return structure_count(type.structure) * component_size(type.component); }
 
 typedef struct {
     char text[16];

@@ -7,31 +7,31 @@ enum { OVERHEAD_BYTES = 384 };
 
 static size_t charge_for(size_t bytes) { return bytes ? bytes + OVERHEAD_BYTES : 0; }
 
-Storage *storage_new(Engine *engine, Status *status) {
+Storage *storage_new(Queue *queue, Status *status) {
     Storage *storage = NEW(Storage, 1, status);
     if (!storage) return NULL;
-    *storage = (Storage){.next = engine->runtime->storages, .engine = engine, .references = 1};
+    *storage = (Storage){.next = queue->runtime->storages, .queue = queue, .references = 1};
     if (storage->next) storage->next->previous = storage;
-    return engine->runtime->storages = storage;
+    return queue->runtime->storages = storage;
 }
 
 void storage_destroy(Storage *storage) {
-    Engine *engine = storage->engine;
-    *(storage->previous ? &storage->previous->next : &engine->runtime->storages) = storage->next;
+    Queue *queue = storage->queue;
+    *(storage->previous ? &storage->previous->next : &queue->runtime->storages) = storage->next;
     if (storage->next) storage->next->previous = storage->previous;
     Status ignored;
     status_clear(&ignored);
     if (storage->loan) storage_end_loan(storage, &ignored);
-    if (storage->memory) pool_give(&engine->pool, engine->device, storage->memory, storage->bytes);
-    engine->runtime->bytes -= storage->bytes;
-    engine->runtime->library.budget.used -= charge_for(storage->bytes);
+    if (storage->memory) pool_give(&queue->pool, queue->device, storage->memory, storage->bytes);
+    queue->runtime->bytes -= storage->bytes;
+    queue->runtime->library.budget.used -= charge_for(storage->bytes);
     free(storage->window);
     free(storage);
 }
 
 Strides strides_packed(Type type, const Axes *axes) {
     ptrdiff_t size = (ptrdiff_t)component_size(type.component);
-    Strides strides = {.part = size, .column = size * shape_side(type.shape)};
+    Strides strides = {.part = size, .column = size * structure_side(type.structure)};
     size_t stride = type_size(type);
     for (unsigned i = axes->rank; i--; stride *= size_max(axes->at[i], 1)) strides.at[i] = (ptrdiff_t)stride;
     return strides;
@@ -44,10 +44,11 @@ Lattice array_element_lattice(const Array *array) {
 }
 
 Lattice array_lattice(const Array *array) {
-    Shape shape = array->type.shape;
+    Structure structure = array->type.structure;
     Lattice lattice = array_element_lattice(array);
-    if (is_matrix(shape)) lattice_add(&lattice, shape_side(shape), array->strides.column);
-    lattice_add(&lattice, is_matrix(shape) ? shape_side(shape) : shape_count(shape), array->strides.part);
+    if (is_matrix(structure)) lattice_add(&lattice, structure_side(structure), array->strides.column);
+    lattice_add(&lattice, is_matrix(structure) ? structure_side(structure) : structure_count(structure),
+                array->strides.part);
     return lattice;
 }
 
@@ -65,8 +66,8 @@ bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status) {
                        type_name(type).text, LIMIT_ARRAY_BYTES);
 }
 
-bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status) {
-    Runtime *runtime = engine->runtime;
+bool array_create(Array *array, Queue *queue, Type type, const Axes *axes, Status *status) {
+    Runtime *runtime = queue->runtime;
     size_t bytes;
     if (!array_measure(type, axes, &bytes, status) ||
         !budget_check(&runtime->library.budget, charge_for(bytes), status))
@@ -75,9 +76,9 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
         return status_fail_as(status, STATUS_NO_MEMORY,
                               "not enough memory for %zu bytes: arrays hold %zu, and the memory_limit is %zu", bytes,
                               runtime->bytes, runtime->memory_limit);
-    Storage *storage = storage_new(engine, status);
+    Storage *storage = storage_new(queue, status);
     if (!storage) return false;
-    if (bytes && !(storage->memory = engine_take(engine, bytes, status))) {
+    if (bytes && !(storage->memory = queue_take(queue, bytes, status))) {
         storage_destroy(storage);
         return false;
     }
@@ -85,7 +86,7 @@ bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Sta
     runtime->library.budget.used += charge_for(bytes);
     runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
     *array = (Array){.storage = storage,
-                     .type = type_of(type.shape, type.component),
+                     .type = type_of(type.structure, type.component),
                      .is_packed = true,
                      .axes = *axes,
                      .strides = strides_packed(type, axes)};

@@ -7,7 +7,7 @@
 
 struct Storage {
     Storage *previous, *next;
-    Engine *engine;
+    Queue *queue;
     size_t references;
     char *memory;         /* may be NULL if it is empty */
     size_t bytes;         /* that dew has allocated */
@@ -44,24 +44,25 @@ Lattice array_element_lattice(const Array *array);
 
 static inline bool array_is_split(const Array *array) {
     ptrdiff_t size = (ptrdiff_t)component_size(array->type.component);
-    Shape shape = array->type.shape;
-    if (shape == SCALAR) return false;
-    return array->strides.part != size || (is_matrix(shape) && array->strides.column != size * shape_side(shape));
+    Structure structure = array->type.structure;
+    if (structure == SCALAR) return false;
+    return array->strides.part != size ||
+           (is_matrix(structure) && array->strides.column != size * structure_side(structure));
 }
 
 /* With one reference, and no memory. */
-Storage *storage_new(Engine *engine, Status *status);
+Storage *storage_new(Queue *queue, Status *status);
 void storage_destroy(Storage *storage);
 
 bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status);
 /* Its elements are not yet set. */
-bool array_create(Array *array, Engine *engine, Type type, const Axes *axes, Status *status);
+bool array_create(Array *array, Queue *queue, Type type, const Axes *axes, Status *status);
 /* Gives the same, with a reference of its own to the memory. */
 Array array_retain(const Array *array);
 void array_free(Array *array);
 
 static inline size_t array_bytes(const Array *array) { return array->axes.count * type_size(array->type); }
-static inline Engine *array_engine(const Array *array) { return array->storage->engine; }
+static inline Queue *array_queue(const Array *array) { return array->storage->queue; }
 static inline char *array_memory(const Array *array) {
     return array->storage->memory ? array->storage->memory + array->offset : NULL;
 }
@@ -98,7 +99,7 @@ typedef struct {
     Axes axes;
     Strides strides;
     size_t bytes; /* that may be reached from `memory`; SIZE_MAX if the host does not say */
-    Engine *engine;
+    Queue *queue;
     bool read_only;
 } Lent;
 

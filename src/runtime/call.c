@@ -11,7 +11,7 @@ void call_begin(Call *call, Runtime *runtime, Formula *formula) {
     call->output_count = call->op_count = 0;
     call->has_shape = call->has_axes = call->keeps_axes = call->is_exclusive = false;
     call->pattern = PATTERN_PLAIN;
-    call->engine = NULL;
+    call->queue = NULL;
 }
 
 static const Array *array_at(const Call *call, size_t i) {
@@ -29,7 +29,7 @@ Title call_title(const Call *call, size_t i) {
     return title;
 }
 
-static bool settle_engine(Call *call, Status *status) {
+static bool settle_queue(Call *call, Status *status) {
     size_t first = SIZE_MAX;
     for (size_t i = 0; i < call_variable_count(call) + call->output_count; i++) {
         const Array *array = array_at(call, i);
@@ -38,17 +38,17 @@ static bool settle_engine(Call *call, Status *status) {
             return status_fail(status, "%s is an array that has been %s", call_title(call, i).text, array_fate(array));
         if (i >= call_variable_count(call) && array->storage->read_only)
             return status_fail(status, "%s is read-only", call_title(call, i).text);
-        if (!call->engine) {
-            call->engine = array_engine(array);
+        if (!call->queue) {
+            call->queue = array_queue(array);
             first = i;
         }
-        if (call->engine != array_engine(array))
+        if (call->queue != array_queue(array))
             return status_fail(status, "%s is on %s, but %s is on %s (move an array with a:to(device))",
-                               call_title(call, i).text, array_engine(array)->device->name,
+                               call_title(call, i).text, array_queue(array)->device->name,
                                first == SIZE_MAX ? "the call" : call_title(call, first).text,
-                               call->engine->device->name);
+                               call->queue->device->name);
     }
-    return call->engine || (call->engine = runtime_current(call->runtime, status));
+    return call->queue || (call->queue = runtime_current(call->runtime, status));
 }
 
 static bool fail_shapes(const Call *call, size_t first, size_t second, const Axes *axes, Status *status) {
@@ -160,15 +160,16 @@ static bool settle_iteration(Call *call, const uint8_t *roles, Status *status) {
     return true;
 }
 
-static Binding bind_array(const Call *call, const Array *array, uint8_t role) {
-    Binding binding = {
-        .kind = role == ROLE_TABLE ? BINDING_TABLE : BINDING_ARRAY, .indexed = role & ROLE_TABLE, .type = array->type};
-    if (binding.kind == BINDING_ARRAY) binding.bare = access_along(&call->iteration, &call->axes, array);
-    if (!binding.indexed) return binding;
-    binding.edge = array->edge;
-    binding.outline = outline_of(&array->axes);
-    binding.by_index = access_by_index(array);
-    return binding;
+static Variable bind_array(const Call *call, const Array *array, uint8_t role) {
+    Variable variable = {.kind = role == ROLE_TABLE ? VARIABLE_TABLE : VARIABLE_ARRAY,
+                         .indexed = role & ROLE_TABLE,
+                         .type = array->type};
+    if (variable.kind == VARIABLE_ARRAY) variable.bare = access_along(&call->iteration, &call->axes, array);
+    if (!variable.indexed) return variable;
+    variable.edge = array->edge;
+    variable.outline = outline_of(&array->axes);
+    variable.by_index = access_by_index(array);
+    return variable;
 }
 
 static Access access_of_output(const Call *call, const Array *output) {
@@ -183,9 +184,9 @@ static unsigned variant_of(const Call *call) {
            (call->has_axes && call->axes.rank > 1 ? VARIANT_ALONG_AXIS : 0);
 }
 
-static Binding bind_value(const Argument *argument) {
-    return argument->given ? (Binding){BINDING_VALUE, .type = argument->value.type}
-                           : (Binding){BINDING_NONE, .type = {SCALAR, BOOL, true}};
+static Variable bind_value(const Argument *argument) {
+    return argument->given ? (Variable){VARIABLE_VALUE, .type = argument->value.type}
+                           : (Variable){VARIABLE_NONE, .type = {SCALAR, BOOL, true}};
 }
 
 Plan *call_prepare_evaluation(Call *call, Status *status) {
@@ -194,15 +195,15 @@ Plan *call_prepare_evaluation(Call *call, Status *status) {
             status_fail(status, "%s is an array, which eval does not take (use dew.map)", call_title(call, i).text);
             return NULL;
         }
-        call->bindings[i] = bind_value(&call->arguments[i]);
+        call->variables[i] = bind_value(&call->arguments[i]);
     }
-    return formula_plan(call->formula, &call->runtime->library, &(Signature){.bindings = call->bindings}, call->offered,
-                        status);
+    return formula_plan(call->formula, &call->runtime->library, &(Signature){.variables = call->variables},
+                        call->offered, status);
 }
 
 static bool stands_for(const Array *array, Type type, const Array *first) {
     return !array_fate(array) && array->is_packed && type_equal(array->type, type) &&
-           array_engine(array) == array_engine(first) && axes_equal(&array->axes, &first->axes);
+           array_queue(array) == array_queue(first) && axes_equal(&array->axes, &first->axes);
 }
 
 static const Array *first_array(const Call *call) {
@@ -226,22 +227,22 @@ static Plan *repeat_plan(Call *call) {
     const Array *first = first_array(call);
     if (!plan || !plan->is_plain || !first || !first->storage || call->pattern) return NULL;
     const Signature *last = &plan->signature;
-    if (last->engine != array_engine(first) || !has_same_results(call, last) ||
-        last->outline.rank != first->axes.rank || !first->axes.count || first->axes.count > INT32_MAX)
+    if (last->queue != array_queue(first) || !has_same_results(call, last) || last->outline.rank != first->axes.rank ||
+        !first->axes.count || first->axes.count > INT32_MAX)
         return NULL;
-    if (call->engine && call->engine != last->engine) return NULL;
+    if (call->queue && call->queue != last->queue) return NULL;
     if (call->has_shape && !axes_equal(&call->axes, &first->axes)) return NULL;
     for (size_t i = 0; i < call->output_count; i++)
         if (!stands_for(call->outputs[i], last->outputs[i], first) || call->outputs[i]->storage->read_only) return NULL;
     for (size_t i = 0, count = call_variable_count(call); i < count; i++) {
         const Argument *argument = &call->arguments[i];
-        const Binding *binding = &last->bindings[i];
-        if (argument->array ? binding->kind != BINDING_ARRAY || !stands_for(argument->array, binding->type, first)
-                            : binding->kind != BINDING_VALUE || !argument->given ||
-                                  memcmp(&argument->value.type, &binding->type, sizeof(Type)) != 0)
+        const Variable *variable = &last->variables[i];
+        if (argument->array ? variable->kind != VARIABLE_ARRAY || !stands_for(argument->array, variable->type, first)
+                            : variable->kind != VARIABLE_VALUE || !argument->given ||
+                                  memcmp(&argument->value.type, &variable->type, sizeof(Type)) != 0)
             return NULL;
     }
-    call->engine = last->engine;
+    call->queue = last->queue;
     call->axes = first->axes;
     call->iteration.axes.count = call->iteration.axes.at[0] = first->axes.count;
     call->iteration.axes.rank = 1;
@@ -250,7 +251,7 @@ static Plan *repeat_plan(Call *call) {
 }
 
 static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
-    const uint8_t *roles = settle_engine(call, status) ? formula_roles(call->formula, status) : NULL;
+    const uint8_t *roles = settle_queue(call, status) ? formula_roles(call->formula, status) : NULL;
     bool sized = roles && settle_shape(call, roles, status);
     if (!roles || !status_ok(status)) return NULL;
     bool guessed = !sized && take_shape_of_tables(call);
@@ -260,7 +261,7 @@ static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
     if (!settle_iteration(call, roles, status)) return NULL;
     for (size_t i = 0; i < call_variable_count(call); i++) {
         const Argument *argument = &call->arguments[i];
-        call->bindings[i] = argument->array ? bind_array(call, argument->array, roles[i]) : bind_value(argument);
+        call->variables[i] = argument->array ? bind_array(call, argument->array, roles[i]) : bind_value(argument);
     }
     Type outputs[LIMIT_RESULTS];
     Access accesses[LIMIT_RESULTS];
@@ -268,7 +269,7 @@ static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
         outputs[i] = call->outputs[i]->type;
         accesses[i] = access_of_output(call, call->outputs[i]);
     }
-    Signature signature = {.bindings = call->bindings,
+    Signature signature = {.variables = call->variables,
                            .outputs = outputs,
                            .accesses = accesses,
                            .output_count = call->output_count,
@@ -276,7 +277,7 @@ static __attribute__((noinline)) Plan *find_plan(Call *call, Status *status) {
                            .op_count = call->op_count,
                            .outline = sized ? outline_of(&call->axes) : (Outline){0},
                            .traversal = sized ? call->iteration.traversal : (Traversal){0},
-                           .engine = call->engine,
+                           .queue = call->queue,
                            .pattern = call->pattern,
                            .variant = variant_of(call)};
     Plan *plan = formula_plan(call->formula, &call->runtime->library, &signature, call->offered, status);

@@ -18,7 +18,7 @@ typedef struct {
     Runtime *runtime;
     Formula *formula;
     Argument *arguments; /* one for each variable */
-    Binding *bindings;   /* room for as many */
+    Variable *variables; /* room for as many */
     const Table *offered;
     const Array *outputs[LIMIT_RESULTS];
     size_t output_count;
@@ -26,7 +26,7 @@ typedef struct {
     size_t op_count;
     bool has_shape; /* the user gave one, or it has been settled */
     Axes axes;
-    Engine *engine; /* that the user named, or NULL */
+    Queue *queue; /* that the user named, or NULL */
     Pattern pattern;
     bool keeps_axes, is_exclusive;
     bool has_axes;
@@ -42,7 +42,7 @@ void call_begin(Call *call, Runtime *runtime, Formula *formula);
 /* Gives the plan, whose types are the results', and their components; or NULL. */
 const Plan *call_evaluate(Call *call, const Scalar **components, Status *status);
 
-/* Settles the call's engine and count, and gives its plan. */
+/* Settles the call's queue and count, and gives its plan. */
 Plan *call_prepare(Call *call, Status *status);
 
 /* `plan` is fresh from call_prepare. A map needs its outputs, which may have been added since. */

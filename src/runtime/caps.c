@@ -9,26 +9,26 @@ void runtime_trim_pools(Runtime *runtime, size_t more) {
     const Budget *budget = &runtime->library.budget;
     size_t room = size_min(room_under(budget->limit, budget->used + more),
                            room_under(runtime->memory_limit, runtime->bytes + more));
-    for (uint32_t i = 0; i < runtime->engines.count; i++) {
-        Engine *engine = runtime->engines.items[i];
-        pool_trim(&engine->pool, engine->device, room);
-        room -= engine->pool.spare_bytes;
+    for (uint32_t i = 0; i < runtime->queues.count; i++) {
+        Queue *queue = runtime->queues.items[i];
+        pool_trim(&queue->pool, queue->device, room);
+        room -= queue->pool.spare_bytes;
     }
 }
 
 /* Fresh pages take up no memory until they are written, so it is soon enough to trim afterwards. */
-void *engine_take(Engine *engine, size_t bytes, Status *status) {
-    Runtime *runtime = engine->runtime;
-    Pool *pool = &engine->pool;
+void *queue_take(Queue *queue, size_t bytes, Status *status) {
+    Runtime *runtime = queue->runtime;
+    Pool *pool = &queue->pool;
     if (!budget_check(&runtime->library.budget, bytes, status)) return NULL;
     size_t allocated = pool->allocated_bytes;
-    void *memory = pool_take(pool, engine->device, bytes, status);
+    void *memory = pool_take(pool, queue->device, bytes, status);
     if (!memory || !runtime->memory_limit) return memory;
 
     runtime_trim_pools(runtime, bytes);
     runtime->fresh_bytes += pool->allocated_bytes - allocated;
     if (runtime->fresh_bytes > size_max(runtime->memory_limit / TRIMS_PER_CAP, LEAST_TRIMMED)) {
-        pool_drop_small(pool, engine->device);
+        pool_drop_small(pool, queue->device);
         heap_trim();
         runtime->fresh_bytes = 0;
     }

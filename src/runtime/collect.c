@@ -107,7 +107,7 @@ static bool check_type(const Collector *collector, size_t i, Status *status) {
     Type type =
         reduction_type(sink.op, collector->plan->types[reduced_index(expr_result_count(call->formula->root), i)]);
     bool counts = sink.op == REDUCE_ARGMIN || sink.op == REDUCE_ARGMAX || sink.op == REDUCE_COUNT;
-    if (type.shape == sink.type.shape &&
+    if (type.structure == sink.type.structure &&
         (component_widens(type.component, to) ||
          (counts && to != BOOL && component_holds(to, (int64_t)collector->collection.length))))
         return true;
@@ -116,18 +116,18 @@ static bool check_type(const Collector *collector, size_t i, Status *status) {
 }
 
 static void give_back(Collector *collector) {
-    Engine *engine = collector->call->engine;
-    if (collector->scratch) pool_give(&engine->pool, engine->device, collector->scratch, collector->scratch_bytes);
+    Queue *queue = collector->call->queue;
+    if (collector->scratch) pool_give(&queue->pool, queue->device, collector->scratch, collector->scratch_bytes);
     collector->scratch = NULL;
 }
 
 /* A launch that has failed for lack of memory is tried again, so this and the next may be called twice. */
 static void *borrow(Collection *collection, size_t bytes, Status *status) {
     Collector *collector = (Collector *)collection;
-    Engine *engine = collector->call->engine;
+    Queue *queue = collector->call->queue;
     give_back(collector);
     collector->scratch_bytes = bytes;
-    return collector->scratch = engine_take(engine, bytes, status);
+    return collector->scratch = queue_take(queue, bytes, status);
 }
 
 /* A share of the cap, so that how the work is cut seldom depends on what else is alive. */
@@ -174,7 +174,7 @@ static bool provide_one(Collector *collector, size_t i, Status *status) {
     const Axes *axes = call->output_count && !filters ? &call->outputs[i]->axes : &collector->axes;
     if (direct)
         *result = array_retain(&view);
-    else if (!array_create(result, call->engine, sink.type, axes, status))
+    else if (!array_create(result, call->queue, sink.type, axes, status))
         return false;
     if (sink.rank) collector->lattices[i] = array_lattice(call->outputs[i]);
     if (sink.rank && !direct) lattice_pack(&collector->lattices[i]);

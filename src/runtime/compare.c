@@ -80,7 +80,7 @@ static Scalar scalar_at(const Comparer *comparer, int side, size_t i) {
 
 static void compare_element(Comparer *comparer, size_t in_piece, size_t index) {
     Comparison *result = comparer->result;
-    size_t width = shape_count(comparer->arrays[0]->type.shape);
+    size_t width = structure_count(comparer->arrays[0]->type.structure);
     double largest = 0, largest_mismatch = 0;
     for (size_t i = in_piece * width; i < (in_piece + 1) * width; i++) {
         Scalar a = scalar_at(comparer, 0, i), b = scalar_at(comparer, 1, i);
@@ -110,7 +110,7 @@ static size_t read_pieces(const Comparer *comparer, size_t first, Status *status
 /* What is left of a cancellation is many ULP from zero, so some absolute error is rounding too. It shrinks with data
  * that is all small, but does not grow with data that is large, where it would hide the small elements. */
 static Tolerance rounding_tolerance(const Comparer *comparer, Status *status) {
-    size_t width = shape_count(comparer->arrays[0]->type.shape);
+    size_t width = structure_count(comparer->arrays[0]->type.structure);
     double scale = 0;
     for (size_t first = 0, count; scale < 1 && (count = read_pieces(comparer, first, status)); first += count)
         for (size_t i = 0; i < 2 * count * width && scale < 1; i++) {
@@ -133,7 +133,7 @@ bool arrays_compare(const Array *a, const Array *b, const Tolerance *tolerance, 
     if (!axes_equal(&a->axes, &b->axes))
         return status_fail(status, "arrays of the shapes %s and %s cannot be compared", axes_text(&a->axes).text,
                            axes_text(&b->axes).text);
-    if (a->type.shape != b->type.shape)
+    if (a->type.structure != b->type.structure)
         return status_fail(status, "arrays of %s and %s cannot be compared", type_name(a->type).text,
                            type_name(b->type).text);
     size_t size = size_max(type_size(a->type), type_size(b->type)), piece = size_min(PIECE_BYTES / size, a->axes.count);

@@ -11,7 +11,7 @@ typedef struct {
     int64_t shape[MOST_RANK], strides[MOST_RANK];
 } Whole;
 
-static bool is_complex_float(Type type) { return type.shape == COMPLEX && type_exists(type); }
+static bool is_complex_float(Type type) { return type.structure == COMPLEX && type_exists(type); }
 
 static uint8_t tensor_code(NumberKind kind) {
     switch (kind) {
@@ -31,11 +31,11 @@ static TensorType tensor_type(Type type) {
 
 /* How many of a tensor's axes one element takes. */
 static int element_rank(Type type) {
-    return is_matrix(type.shape) ? 2 : type.shape != SCALAR && !is_complex_float(type);
+    return is_matrix(type.structure) ? 2 : type.structure != SCALAR && !is_complex_float(type);
 }
 
 static int64_t element_length(Type type) {
-    return is_matrix(type.shape) ? shape_side(type.shape) : shape_count(type.shape);
+    return is_matrix(type.structure) ? structure_side(type.structure) : structure_count(type.structure);
 }
 
 /* A matrix is [row, column]. A tensor's strides count its own numbers, of which a complex one is two of dew's. */
@@ -97,9 +97,9 @@ static void read_strides(const Tensor *tensor, Lent *lent) {
 }
 
 /* A simulated device stands for the real one of its number, if the Lua state has opened it. */
-static Engine *read_device(Runtime *runtime, const Tensor *tensor, Status *status) {
+static Queue *read_device(Runtime *runtime, const Tensor *tensor, Status *status) {
     int kind = tensor->device_kind;
-    if (kind == ON_CPU || kind == ON_CUDA_HOST || kind == ON_ROCM_HOST) return runtime_engine(runtime, "cpu", status);
+    if (kind == ON_CPU || kind == ON_CUDA_HOST || kind == ON_ROCM_HOST) return runtime_queue(runtime, "cpu", status);
     if (kind != ON_CUDA && kind != ON_CUDA_MANAGED && kind != ON_ROCM) {
         status_fail(status, "the tensor is on a device of type %d, which dew cannot use", kind);
         return NULL;
@@ -107,12 +107,12 @@ static Engine *read_device(Runtime *runtime, const Tensor *tensor, Status *statu
     const char *backend = vendor_names[kind == ON_ROCM ? VENDOR_HIP : VENDOR_CUDA];
     char name[24];
     snprintf(name, sizeof name, "%s:%d", backend, tensor->device_number);
-    Engine *real = runtime_engine(runtime, name, status);
-    for (uint32_t i = 0; !real && i < runtime->engines.count; i++) {
-        const Device *device = runtime->engines.items[i]->device;
+    Queue *real = runtime_queue(runtime, name, status);
+    for (uint32_t i = 0; !real && i < runtime->queues.count; i++) {
+        const Device *device = runtime->queues.items[i]->device;
         if (!strcmp(device->backend, backend) && device->number == tensor->device_number) {
             status_clear(status);
-            return runtime->engines.items[i];
+            return runtime->queues.items[i];
         }
     }
     return real;
@@ -126,8 +126,8 @@ bool tensor_read(Runtime *runtime, const Tensor *tensor, const char *type, Lent 
     if (!read_type(tensor->type, type, &lent->type, status) || !read_axes(tensor, lent->type, &lent->axes, status))
         return false;
     read_strides(tensor, lent);
-    lent->engine = read_device(runtime, tensor, status);
-    return lent->engine;
+    lent->queue = read_device(runtime, tensor, status);
+    return lent->queue;
 }
 
 static void delete_tensor(Tensor *tensor) {
@@ -142,7 +142,7 @@ Tensor *tensor_of(const Array *array, Status *status) {
         free(whole);
         return NULL;
     }
-    const Device *device = array_engine(array)->device;
+    const Device *device = array_queue(array)->device;
     Tensor *tensor = &whole->tensor;
     tensor->manager = loan;
     tensor->deleter = delete_tensor;

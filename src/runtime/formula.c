@@ -9,7 +9,7 @@ static void plan_free(Plan *plan) {
     charge_refund(&plan->charge);
     guards_free(&plan->guards);
     free((void *)plan->signature.accesses);
-    free((void *)plan->signature.bindings);
+    free((void *)plan->signature.variables);
     free((void *)plan->signature.outputs);
     free((void *)plan->signature.ops);
     code_free(&plan->prologue);
@@ -49,12 +49,12 @@ static bool same_bytes(const void *a, const void *b, size_t size) {
 }
 
 static bool signatures_equal(const Signature *a, const Signature *b, size_t count) {
-    return a->engine == b->engine && a->pattern == b->pattern && a->variant == b->variant &&
+    return a->queue == b->queue && a->pattern == b->pattern && a->variant == b->variant &&
            a->output_count == b->output_count && a->op_count == b->op_count &&
            same_bytes(&a->outline, &b->outline, sizeof(Outline)) &&
            same_bytes(&a->traversal, &b->traversal, sizeof(Traversal)) &&
            same_bytes(a->accesses, b->accesses, a->output_count * sizeof(Access)) &&
-           same_bytes(a->bindings, b->bindings, count * sizeof(Binding)) &&
+           same_bytes(a->variables, b->variables, count * sizeof(Variable)) &&
            same_bytes(a->outputs, b->outputs, a->output_count * sizeof(Type)) &&
            same_bytes(a->ops, b->ops, a->op_count * sizeof(Reduction));
 }
@@ -78,7 +78,7 @@ static bool is_plain(const Signature *signature, size_t variables) {
                  traversal->rank == 1 && !traversal->position.flags;
     for (unsigned i = 0; i < LIMIT_AXES; i++) plain &= !traversal->places[i] || signature->outline.rank == 1;
     for (size_t i = 0; i < variables; i++)
-        plain &= !signature->bindings[i].bare.flags && !signature->bindings[i].indexed;
+        plain &= !signature->variables[i].bare.flags && !signature->variables[i].indexed;
     for (size_t i = 0; i < signature->output_count; i++) plain &= !signature->accesses[i].flags;
     return plain;
 }
@@ -91,20 +91,20 @@ static bool make_code(Plan *plan, Formula *formula, Library *library, const Tabl
     uint8_t folded_widths[LIMIT_RESULTS] = {0};
     if (folds) find_folded_widths(own, expr_result_count(formula->root), folded_widths);
     Scope scope = {.names = &formula->names,
-                   .bindings = own->bindings,
+                   .variables = own->variables,
                    .offered = offered,
                    .unbound = "has no value",
                    .outputs = folds ? NULL : own->outputs,
                    .output_count = own->output_count,
                    .folded_widths = folds ? folded_widths : NULL,
-                   .evaluating = !own->engine,
+                   .evaluating = !own->queue,
                    .outline = own->outline,
                    .traversal = own->traversal,
                    .guide = guide};
-    if (!own->engine) return code_make(library, formula->root, &scope, &plan->prologue, plan->types, status);
+    if (!own->queue) return code_make(library, formula->root, &scope, &plan->prologue, plan->types, status);
     KernelOptions options = {.ops = own->ops,
                              .op_count = own->op_count,
-                             .fuse = own->engine->device->fuses,
+                             .fuse = own->queue->device->fuses,
                              .pattern = own->pattern,
                              .variant = own->variant,
                              .sinks = own->outputs,
@@ -117,7 +117,7 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     size_t count = formula->names.entries.count;
     Signature *own = &plan->signature;
     *own = *wanted;
-    own->bindings = memory_copy(wanted->bindings, count * sizeof(Binding), status);
+    own->variables = memory_copy(wanted->variables, count * sizeof(Variable), status);
     own->outputs = copy_list(wanted->outputs, wanted->output_count, sizeof(Type), status);
     own->accesses = copy_list(wanted->accesses, wanted->output_count, sizeof(Access), status);
     own->ops = copy_list(wanted->ops, wanted->op_count, sizeof(Reduction), status);
@@ -125,7 +125,8 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     if (!status_ok(status) || !make_code(plan, formula, library, offered, status)) return false;
 
     for (size_t i = 0; i < count; i++)
-        if (!binding_is_array(&own->bindings[i])) plan->argument_count += shape_count(own->bindings[i].type.shape);
+        if (!variable_is_array(&own->variables[i]))
+            plan->argument_count += structure_count(own->variables[i].type.structure);
     plan->scratch = NEW(
         Scalar, plan->argument_count + plan->prologue.instructions.count + plan->prologue.results.count + 1, status);
     plan->totals = NEW(Accumulator, plan->kernel.folds.count, status);

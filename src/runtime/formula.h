@@ -10,15 +10,15 @@
 
 /* All that decides a plan. */
 typedef struct {
-    const Binding *bindings; /* one for each variable */
-    const Type *outputs;     /* or NULL */
-    const Access *accesses;  /* of the outputs */
+    const Variable *variables; /* one for each variable */
+    const Type *outputs;       /* or NULL */
+    const Access *accesses;    /* of the outputs */
     size_t output_count;
     const Reduction *ops; /* or NULL */
     size_t op_count;
     Outline outline;
     Traversal traversal;
-    Engine *engine; /* NULL to evaluate */
+    Queue *queue; /* NULL to evaluate */
     Pattern pattern;
     unsigned variant;
 } Signature;

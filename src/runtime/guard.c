@@ -64,12 +64,12 @@ static Launch launch_beside(const Launch *launch, Accumulator *totals) {
                     .totals = totals};
 }
 
-static bool launch_kernel(Engine *engine, const Kernel *kernel, Ticket *ticket, const Launch *launch, Status *status) {
+static bool launch_kernel(Queue *queue, const Kernel *kernel, Ticket *ticket, const Launch *launch, Status *status) {
     for (uint32_t i = 0; i < kernel->folds.count; i++) launch->totals[i] = fold_identity(kernel->folds.items[i]);
     if (!launch->count && !launch->collection) return true;
-    void *compiled = cache_get(&engine->cache, engine->device, kernel, ticket, status);
-    if (!compiled || !engine->device->methods->launch(engine->device, kernel, compiled, launch, status)) return false;
-    engine->runtime->context.launches++;
+    void *compiled = cache_get(&queue->cache, queue->device, kernel, ticket, status);
+    if (!compiled || !queue->device->methods->launch(queue->device, kernel, compiled, launch, status)) return false;
+    queue->runtime->context.launches++;
     return true;
 }
 
@@ -90,16 +90,16 @@ static Counting *find_counting(Guards *guards, uint64_t limit, Status *status) {
     return guards->counting = counting;
 }
 
-static bool launch_within_rounds(Guards *guards, Engine *engine, const Launch *launch, Status *status) {
-    uint64_t limit = engine->runtime->context.limits.rounds;
+static bool launch_within_rounds(Guards *guards, Queue *queue, const Launch *launch, Status *status) {
+    uint64_t limit = queue->runtime->context.limits.rounds;
     if (!limit || !launch->count || rounds_are_within(&guards->kernel->code, launch->uniforms, limit))
-        return launch_kernel(engine, guards->kernel, &guards->ticket, launch, status);
+        return launch_kernel(queue, guards->kernel, &guards->ticket, launch, status);
     Counting *counting = find_counting(guards, limit, status);
     Accumulator most;
     Launch probing = launch_beside(launch, &most);
-    if (!counting || !launch_kernel(engine, &counting->most, &counting->most_ticket, &probing, status)) return false;
+    if (!counting || !launch_kernel(queue, &counting->most, &counting->most_ticket, &probing, status)) return false;
     if (most.field[0].whole > (int64_t)limit) return rounds_fail(limit, status);
-    return launch_kernel(engine, &counting->counted, &counting->counted_ticket, launch, status);
+    return launch_kernel(queue, &counting->counted, &counting->counted_ticket, launch, status);
 }
 
 static Probe *find_probe(Guards *guards, const Launch *launch, Status *status) {
@@ -121,39 +121,39 @@ static Probe *find_probe(Guards *guards, const Launch *launch, Status *status) {
 }
 
 /* Only a call that has a fault pays for the second launch, which describes the first. */
-static bool check_bounds(Guards *guards, Engine *engine, const Launch *launch, Fault *fault, Status *status) {
+static bool check_bounds(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status) {
     Probe *probe = find_probe(guards, launch, status);
     Scalar *wanted = (Scalar *)launch->uniforms + guards->kernel->uniforms.count;
     Accumulator totals[BOUNDS_FOLDS];
     Launch probing = launch_beside(launch, totals);
     wanted->whole = -1;
-    if (!probe || !launch_within_rounds(&probe->guards, engine, &probing, status)) return false;
+    if (!probe || !launch_within_rounds(&probe->guards, queue, &probing, status)) return false;
     if (!totals[0].field[0].whole) return true;
 
     wanted->whole = totals[0].field[1].whole - 1;
-    if (!launch_within_rounds(&probe->guards, engine, &probing, status)) return false;
+    if (!launch_within_rounds(&probe->guards, queue, &probing, status)) return false;
     /* There is none if a host has changed the indices meanwhile. The kernel's own reads are safe anyway. */
     if (!totals[1].field[0].whole) return true;
     *fault = bounds_fault(totals[1].field[0].whole);
     return false;
 }
 
-static __attribute__((noinline)) bool check_indices(Guards *guards, Engine *engine, const Launch *launch, Fault *fault,
+static __attribute__((noinline)) bool check_indices(Guards *guards, Queue *queue, const Launch *launch, Fault *fault,
                                                     Status *status) {
     const Kernel *kernel = guards->kernel;
     Box box = box_of(launch->axes, launch->uniforms);
     if (guards->has_remainders && !remainders_check(&kernel->code, &box, kernel->pattern == PATTERN_FILTER, status))
         return false;
     if (!guards->has_bounds || bounds_hold(&kernel->code, &box, status)) return true;
-    return status_ok(status) && check_bounds(guards, engine, launch, fault, status);
+    return status_ok(status) && check_bounds(guards, queue, launch, fault, status);
 }
 
-bool guards_launch(Guards *guards, Engine *engine, const Launch *launch, Fault *fault, Status *status) {
-    uint64_t most = engine->runtime->context.limits.operations;
+bool guards_launch(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status) {
+    uint64_t most = queue->runtime->context.limits.operations;
     if (most && guards->size > most)
         return status_fail(status, "the kernel has %zu operations, and the host does not allow over %" PRIu64,
                            guards->size, most);
     bool has_checks = launch->count && (guards->has_remainders || guards->has_bounds);
-    if (has_checks && !check_indices(guards, engine, launch, fault, status)) return false;
-    return launch_within_rounds(guards, engine, launch, status);
+    if (has_checks && !check_indices(guards, queue, launch, fault, status)) return false;
+    return launch_within_rounds(guards, queue, launch, status);
 }

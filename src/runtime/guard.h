@@ -25,6 +25,6 @@ void guards_open(Guards *guards, const Kernel *kernel, Charge *charge);
 void guards_free(Guards *guards);
 
 /* The uniforms have room for one more. A read outside an array fails with no status, and sets `fault`. */
-bool guards_launch(Guards *guards, Engine *engine, const Launch *launch, Fault *fault, Status *status);
+bool guards_launch(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status);
 
 #endif

@@ -46,7 +46,8 @@ static Scalar *run_prologue(const Call *call, Plan *plan, const Operands *operan
     Scalar *next = plan_arguments(plan);
     for (size_t i = 0; i < call_variable_count(call); i++) {
         const Argument *argument = &call->arguments[i];
-        for (unsigned part = 0; !argument->array && part < shape_count(plan->signature.bindings[i].type.shape); part++)
+        for (unsigned part = 0; !argument->array && part < structure_count(plan->signature.variables[i].type.structure);
+             part++)
             *next++ = argument->given ? argument->value.at[part] : (Scalar){0};
     }
     Facts facts = {.measure = operands ? measure : measure_one,
@@ -75,12 +76,12 @@ static bool check_indexed(const Operands *operands, uint32_t number, Status *sta
 static bool find_inputs(Operands *operands, const Plan *plan, Status *status) {
     const Call *call = operands->call;
     for (uint32_t i = 0, number = 0; i < call_variable_count(call); i++) {
-        const Binding *binding = &plan->signature.bindings[i];
-        for (unsigned uses = binding_array_count(binding); uses--; number++) {
+        const Variable *variable = &plan->signature.variables[i];
+        for (unsigned uses = variable_array_count(variable); uses--; number++) {
             operands->arrays[number] = call->arguments[i].array;
             operands->variables[number] = i;
         }
-        if (binding->indexed && !check_indexed(operands, number - 1, status)) return false;
+        if (variable->indexed && !check_indexed(operands, number - 1, status)) return false;
     }
     return true;
 }
@@ -99,7 +100,7 @@ static bool fail_outside(const Operands *operands, Fault fault, Status *status) 
 
 bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status) {
     const Kernel *kernel = &plan->kernel;
-    Engine *engine = call->engine;
+    Queue *queue = call->queue;
     Operands operands; /* clearing it would cost as much as a small launch */
     operands.call = call;
     operands.kernel = kernel;
@@ -120,10 +121,10 @@ bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *col
                            .collection = collection};
     Fault fault;
     if (!launch.uniforms) return false;
-    if (guards_launch(&plan->guards, engine, &launch, &fault, status)) return true;
+    if (guards_launch(&plan->guards, queue, &launch, &fault, status)) return true;
     /* A kernel's code and scratch space need device memory too, which the pool may be holding. */
-    if (pool_make_room(&engine->pool, engine->device, status) &&
-        guards_launch(&plan->guards, engine, &launch, &fault, status))
+    if (pool_make_room(&queue->pool, queue->device, status) &&
+        guards_launch(&plan->guards, queue, &launch, &fault, status))
         return true;
     return status_ok(status) && fail_outside(&operands, fault, status);
 }

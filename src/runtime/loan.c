@@ -14,7 +14,7 @@ static bool check_stride(const Lent *lent, unsigned axis, ptrdiff_t stride, size
 
 /* A stride that nothing steps along is replaced, so that it can do no harm. */
 static bool take_strides(Array *array, const Lent *lent, Status *status) {
-    Shape shape = lent->type.shape;
+    Structure structure = lent->type.structure;
     array->strides = strides_packed(lent->type, &lent->axes);
     if (!lent->axes.count) return true;
     for (unsigned i = 0; i < lent->axes.rank; i++) {
@@ -23,8 +23,8 @@ static bool take_strides(Array *array, const Lent *lent, Status *status) {
     }
     array->strides.part = lent->strides.part;
     array->strides.column = lent->strides.column;
-    return check_stride(lent, lent->axes.rank + 1, lent->strides.part, shape_count(shape), status) &&
-           check_stride(lent, lent->axes.rank + 2, lent->strides.column, is_matrix(shape) ? 4 : 1, status);
+    return check_stride(lent, lent->axes.rank + 1, lent->strides.part, structure_count(structure), status) &&
+           check_stride(lent, lent->axes.rank + 2, lent->strides.column, is_matrix(structure) ? 4 : 1, status);
 }
 
 static bool check_reach(const Array *array, size_t bytes, Status *status) {
@@ -51,7 +51,7 @@ bool array_borrow(Array *array, const Lent *lent, Owner owner, Status *status) {
         return status_fail(status, "the data is not aligned for %s", component_name(lent->type.component));
     if (!take_strides(&borrowed, lent, status) || !check_reach(&borrowed, lent->bytes, status)) return false;
     Loan *loan = NEW(Loan, 1, status);
-    Storage *storage = loan ? storage_new(lent->engine, status) : NULL;
+    Storage *storage = loan ? storage_new(lent->queue, status) : NULL;
     if (!storage) {
         free(loan);
         return false;
@@ -70,9 +70,9 @@ bool array_borrow(Array *array, const Lent *lent, Owner owner, Status *status) {
 Loan *array_share(const Array *array, Status *status) {
     Storage *storage = array->storage;
     if (!storage->loan) {
-        Engine *engine = storage->engine;
+        Queue *queue = storage->queue;
         Loan *loan = NEW(Loan, 1, status);
-        if (!loan || (storage->memory && !pool_disown(&engine->pool, engine->device, storage->memory, storage->bytes,
+        if (!loan || (storage->memory && !pool_disown(&queue->pool, queue->device, storage->memory, storage->bytes,
                                                       &loan->owner, status))) {
             free(loan);
             return NULL;
@@ -86,7 +86,7 @@ Loan *array_share(const Array *array, Status *status) {
 
 /* Even a failed wait means that the device has stopped. */
 void storage_end_loan(Storage *storage, Status *status) {
-    Device *device = storage->engine->device;
+    Device *device = storage->queue->device;
     Loan *loan = storage->loan;
     storage->loan = NULL;
     storage->memory = NULL;

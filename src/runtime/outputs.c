@@ -26,7 +26,7 @@ static bool starts_within(const Array *part, const Array *whole) {
     ptrdiff_t distance = (ptrdiff_t)((uintptr_t)array_memory(part) - (uintptr_t)array_memory(whole));
     if (array_is_split(part) || array_is_split(whole))
         return !distance && type_equal(part->type, whole->type) && part->strides.part == whole->strides.part &&
-               (!is_matrix(part->type.shape) || part->strides.column == whole->strides.column);
+               (!is_matrix(part->type.structure) || part->strides.column == whole->strides.column);
     return distance >= 0 && (size_t)distance + type_size(part->type) <= type_size(whole->type);
 }
 
@@ -44,7 +44,7 @@ Overlap call_overlap(const Call *call, const Plan *plan, const Array *output) {
     for (size_t i = 0; i < call_variable_count(call); i++) {
         const Array *input = call->arguments[i].array;
         if (!input || !views_overlap(input, output)) continue;
-        if (plan->signature.bindings[i].indexed || !are_in_step(call, input, output)) return OVERLAP_ANY;
+        if (plan->signature.variables[i].indexed || !are_in_step(call, input, output)) return OVERLAP_ANY;
         overlap = OVERLAP_IN_STEP;
     }
     return overlap;
@@ -62,7 +62,7 @@ static __attribute__((noinline)) bool map_with_detours(Call *call, const Plan *p
     for (size_t i = 0; i < call->output_count; i++) {
         const Array *output = detours[i].output = call->outputs[i];
         if (!status_ok(status) || call_overlap(call, plan, output) != OVERLAP_ANY) continue;
-        if (array_create(&detours[i].temporary, call->engine, output->type, &output->axes, status))
+        if (array_create(&detours[i].temporary, call->queue, output->type, &output->axes, status))
             call->outputs[i] = &detours[i].temporary;
     }
     Plan *other = status_ok(status) ? call_prepare(call, status) : NULL;

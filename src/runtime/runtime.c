@@ -57,14 +57,14 @@ void runtime_close(Runtime *runtime) {
         if (runtime->formulas[i]) formula_free(runtime->formulas[i]);
         free(runtime->formulas[i]);
     }
-    for (uint32_t i = 0; i < runtime->engines.count; i++) {
-        Engine *engine = runtime->engines.items[i];
-        cache_free(&engine->cache, engine->device);
-        pool_free(&engine->pool, engine->device);
-        engine->device->methods->close(engine->device);
-        free(engine);
+    for (uint32_t i = 0; i < runtime->queues.count; i++) {
+        Queue *queue = runtime->queues.items[i];
+        cache_free(&queue->cache, queue->device);
+        pool_free(&queue->pool, queue->device);
+        queue->device->methods->close(queue->device);
+        free(queue);
     }
-    free(runtime->engines.items);
+    free(runtime->queues.items);
     free(runtime->context.cache_folder);
     library_free(&runtime->library);
     *runtime = (Runtime){0};
@@ -113,24 +113,24 @@ static Device *open_device(Context *context, const Address *address, Status *sta
     return device;
 }
 
-Engine *runtime_engine(Runtime *runtime, const char *name, Status *status) {
+Queue *runtime_queue(Runtime *runtime, const char *name, Status *status) {
     Address address = {0};
     if (!parse_address(name, &address, status)) return NULL;
-    for (uint32_t i = 0; i < runtime->engines.count; i++)
-        if (!strcmp(runtime->engines.items[i]->device->name, address.name)) return runtime->engines.items[i];
-    Engine *engine = LIST_RESERVE(runtime->engines, 1, status) ? NEW(Engine, 1, status) : NULL;
-    if (!engine || !(engine->device = open_device(&runtime->context, &address, status))) {
-        free(engine);
+    for (uint32_t i = 0; i < runtime->queues.count; i++)
+        if (!strcmp(runtime->queues.items[i]->device->name, address.name)) return runtime->queues.items[i];
+    Queue *queue = LIST_RESERVE(runtime->queues, 1, status) ? NEW(Queue, 1, status) : NULL;
+    if (!queue || !(queue->device = open_device(&runtime->context, &address, status))) {
+        free(queue);
         return NULL;
     }
-    engine->runtime = runtime;
-    return runtime->engines.items[runtime->engines.count++] = engine;
+    queue->runtime = runtime;
+    return runtime->queues.items[runtime->queues.count++] = queue;
 }
 
-Engine *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status) {
+Queue *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status) {
     char name[24];
     snprintf(name, sizeof name, "%s:%d", vendor_names[vendor], number);
-    return runtime_engine(runtime, name, status);
+    return runtime_queue(runtime, name, status);
 }
 
 /* The first discrete GPU that works, or else the first integrated one. */
@@ -141,25 +141,25 @@ static const char *default_device(Runtime *runtime) {
         status_clear(&absent);
         for (int number = 0, count = gpu_count(vendor, &absent); number < count; number++) {
             status_clear(&absent);
-            const Engine *engine = runtime_gpu(runtime, vendor, number, &absent);
-            if (engine && !engine->device->is_integrated) return engine->device->name;
-            if (engine && !integrated) integrated = engine->device;
+            const Queue *queue = runtime_gpu(runtime, vendor, number, &absent);
+            if (queue && !queue->device->is_integrated) return queue->device->name;
+            if (queue && !integrated) integrated = queue->device;
         }
     }
     return integrated ? integrated->name : "cpu";
 }
 
-Engine *runtime_current(Runtime *runtime, Status *status) {
+Queue *runtime_current(Runtime *runtime, Status *status) {
     if (runtime->current) return runtime->current;
     const char *named = setting("DEW_DEVICE");
-    runtime->current = runtime_engine(runtime, named ? named : default_device(runtime), status);
+    runtime->current = runtime_queue(runtime, named ? named : default_device(runtime), status);
     if (!runtime->current && named) status_append(status, " (DEW_DEVICE asks for it)");
     return runtime->current;
 }
 
 bool runtime_sync(Runtime *runtime, Status *status) {
-    for (uint32_t i = 0; i < runtime->engines.count && status_ok(status); i++) {
-        Device *device = runtime->engines.items[i]->device;
+    for (uint32_t i = 0; i < runtime->queues.count && status_ok(status); i++) {
+        Device *device = runtime->queues.items[i]->device;
         device->methods->sync(device, status);
     }
     return status_ok(status);

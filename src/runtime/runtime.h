@@ -19,13 +19,13 @@ typedef struct {
     Device *device;
     Pool pool;
     Cache cache;
-} Engine;
+} Queue;
 
 struct Runtime {
     Library library;
     Context context;
-    LIST(Engine *) engines;
-    Engine *current;                 /* NULL until it is first needed */
+    LIST(Queue *) queues;
+    Queue *current;                  /* NULL until it is first needed */
     Storage *storages;               /* all that are alive, in a chain */
     Formula *formulas[OWN_FORMULAS]; /* each made when it is first needed */
     size_t memory_limit;             /* on `bytes`, or 0 */
@@ -38,16 +38,16 @@ struct Runtime {
 bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status);
 void runtime_close(Runtime *runtime);
 
-/* Takes memory from the engine's pool, for an array or for scratch space, if the host's cap allows. */
-void *engine_take(Engine *engine, size_t bytes, Status *status);
+/* Takes memory from the queue's pool, for an array or for scratch space, if the host's cap allows. */
+void *queue_take(Queue *queue, size_t bytes, Status *status);
 /* Trims the pools until they fit under the caps, beside what is in use and `more` bytes. */
 void runtime_trim_pools(Runtime *runtime, size_t more);
 
 bool runtime_set_cache_folder(Runtime *runtime, const char *folder, Status *status);
 
-Engine *runtime_engine(Runtime *runtime, const char *name, Status *status);
-Engine *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status);
-Engine *runtime_current(Runtime *runtime, Status *status);
+Queue *runtime_queue(Runtime *runtime, const char *name, Status *status);
+Queue *runtime_gpu(Runtime *runtime, Vendor vendor, int number, Status *status);
+Queue *runtime_current(Runtime *runtime, Status *status);
 bool runtime_sync(Runtime *runtime, Status *status);
 
 #endif

@@ -29,17 +29,17 @@ static Array as_moved(const Array *array) {
 }
 
 static bool map_own(OwnFormula which, const Array *to, const Array *from, size_t first, Status *status) {
-    Runtime *runtime = array_engine(to)->runtime;
+    Runtime *runtime = array_queue(to)->runtime;
     Formula *formula = own_formula(runtime, which, status);
     if (!formula) return false;
     Array input = as_moved(from), output = as_moved(to);
     Argument arguments[] = {{.given = true, .array = &input},
                             {.given = true, .value = {type_of(SCALAR, I64), {{.whole = (int64_t)first}}}}};
-    Binding bindings[COUNT_OF(arguments)];
+    Variable variables[COUNT_OF(arguments)];
     Call call;
     call_begin(&call, runtime, formula);
     call.arguments = arguments;
-    call.bindings = bindings;
+    call.variables = variables;
     call.outputs[call.output_count++] = &output;
     Plan *plan = call_prepare(&call, status);
     return plan && call_map(&call, plan, status);
@@ -47,9 +47,9 @@ static bool map_own(OwnFormula which, const Array *to, const Array *from, size_t
 
 /* Each run of neighbouring bytes is a transfer of its own, which suits only a few elements. */
 static bool transfer_runs(const Array *array, size_t first, size_t count, char *bytes, bool writes, Status *status) {
-    Device *device = array_engine(array)->device;
+    Device *device = array_queue(array)->device;
     Lattice lattice = array_lattice(array);
-    size_t width = shape_count(array->type.shape), end = (first + count) * width;
+    size_t width = structure_count(array->type.structure), end = (first + count) * width;
     for (size_t number = first * width, run; number < end && status_ok(status); number += run) {
         char *memory = array_memory(array) + lattice_offset(&lattice, number);
         run = size_min(lattice_run(&lattice, number), end - number);
@@ -66,7 +66,7 @@ static bool read_gathered(const Array *array, size_t first, size_t count, char *
     size_t size = type_size(array->type);
     Axes axes = axes_flat(size_min(count, GATHERED_BYTES / size));
     Array piece;
-    if (!array_create(&piece, array_engine(array), array->type, &axes, status)) return false;
+    if (!array_create(&piece, array_queue(array), array->type, &axes, status)) return false;
     for (size_t done = 0; done < count && status_ok(status); done += axes.count)
         if (map_own(FORMULA_GATHER, &piece, array, first + done, status))
             array_read(&piece, 0, size_min(axes.count, count - done), bytes + done * size, status);
@@ -76,8 +76,8 @@ static bool read_gathered(const Array *array, size_t first, size_t count, char *
 
 bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status) {
     if (!array_check(array, status) || !count) return status_ok(status);
-    Device *device = array_engine(array)->device;
-    size_t size = type_size(array->type), width = shape_count(array->type.shape);
+    Device *device = array_queue(array)->device;
+    size_t size = type_size(array->type), width = structure_count(array->type.structure);
     if (array->is_packed)
         return device->methods->download(device, bytes, array_memory(array) + first * size, count * size, status);
     if (!device->is_host)
@@ -92,7 +92,7 @@ bool array_read(const Array *array, size_t first, size_t count, void *bytes, Sta
 static ptrdiff_t element_offset(const Array *array, size_t index) {
     if (array->is_packed) return array->offset + (ptrdiff_t)(index * type_size(array->type));
     Lattice lattice = array_lattice(array);
-    return array->offset + lattice_offset(&lattice, index * shape_count(array->type.shape));
+    return array->offset + lattice_offset(&lattice, index * structure_count(array->type.structure));
 }
 
 static bool window_has(const Storage *storage, ptrdiff_t offset, size_t bytes) {
@@ -104,7 +104,7 @@ static bool window_has(const Storage *storage, ptrdiff_t offset, size_t bytes) {
 bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status) {
     if (!array_check_writable(array, status) || !count) return status_ok(status);
     Storage *storage = array->storage;
-    Device *device = storage->engine->device;
+    Device *device = storage->queue->device;
     if (!array->is_packed && (count > 1 || array_is_split(array))) {
         array_note_change(array);
         return transfer_runs(array, first, count, (char *)bytes, true, status);
@@ -121,7 +121,7 @@ bool array_write(const Array *array, size_t first, size_t count, const void *byt
 
 /* Windows overlap by the largest element, so that none straddles an edge. */
 static bool move_window(Storage *storage, size_t start, Status *status) {
-    Device *device = storage->engine->device;
+    Device *device = storage->queue->device;
     const size_t span = WINDOW_BYTES + MOST_COMPONENTS * sizeof(double);
     if (!storage->window && !(storage->window = memory_new(size_min(span, storage->bytes), 1, status))) return false;
     storage->window_start = start - start % WINDOW_BYTES;
@@ -135,7 +135,7 @@ static bool move_window(Storage *storage, size_t start, Status *status) {
 bool array_get(const Array *array, size_t index, Value *value, Status *status) {
     if (!array_check(array, status)) return false;
     Storage *storage = array->storage;
-    bool is_host = storage->engine->device->is_host;
+    bool is_host = storage->queue->device->is_host;
     ptrdiff_t start = element_offset(array, index);
     char element[sizeof value->at];
     const char *bytes = element;
@@ -154,7 +154,7 @@ bool array_get(const Array *array, size_t index, Value *value, Status *status) {
 
 bool array_zero(const Array *array, Status *status) {
     if (!array_check_writable(array, status) || !array->axes.count) return status_ok(status);
-    Device *device = array_engine(array)->device;
+    Device *device = array_queue(array)->device;
     array_note_change(array);
     return device->methods->zero(device, array_memory(array), array_bytes(array), status);
 }
@@ -172,7 +172,7 @@ static bool copy_through_host(const Array *to, const Array *from, Status *status
 
 bool array_copy(const Array *to, const Array *from, Status *status) {
     if (!array_check_writable(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
-    Device *target = array_engine(to)->device, *source = array_engine(from)->device;
+    Device *target = array_queue(to)->device, *source = array_queue(from)->device;
     array_note_change(to);
     if (target == source && to->is_packed && from->is_packed)
         return target->methods->copy(target, array_memory(to), array_memory(from), array_bytes(from), status);

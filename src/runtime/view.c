@@ -89,7 +89,7 @@ bool view_reshape(Array *view, const Axes *axes) {
 
 bool view_swizzle(Array *view, const char *letters, Status *status) {
     unsigned picks[4];
-    size_t count = swizzle_parse(letters, view->type.shape, picks);
+    size_t count = swizzle_parse(letters, view->type.structure, picks);
     if (!count) return status_fail(status, "%s has no component '%s'", type_name(view->type).text, letters);
     int step = count > 1 ? (int)picks[1] - (int)picks[0] : 1;
     for (size_t i = 1; i < count; i++)
@@ -98,26 +98,28 @@ bool view_swizzle(Array *view, const char *letters, Status *status) {
                                letters);
     if (view->axes.count) view->offset += picks[0] * view->strides.part;
     view->strides.part *= step;
-    view->type.shape = vector_shape(count);
+    view->type.structure = vector_structure(count);
     array_settle(view);
     return true;
 }
 
-static unsigned component_rank(Shape shape) { return is_matrix(shape) ? 2 : shape != SCALAR; }
-static size_t component_length(Shape shape) { return is_matrix(shape) ? shape_side(shape) : shape_count(shape); }
+static unsigned component_rank(Structure structure) { return is_matrix(structure) ? 2 : structure != SCALAR; }
+static size_t component_length(Structure structure) {
+    return is_matrix(structure) ? structure_side(structure) : structure_count(structure);
+}
 
 bool view_components(Array *view, Status *status) {
-    Shape shape = view->type.shape;
+    Structure structure = view->type.structure;
     Axes *axes = &view->axes;
-    if (shape == SCALAR) return status_fail(status, "an array of %s has no components", type_name(view->type).text);
-    if (axes->rank + component_rank(shape) > LIMIT_AXES)
+    if (structure == SCALAR) return status_fail(status, "an array of %s has no components", type_name(view->type).text);
+    if (axes->rank + component_rank(structure) > LIMIT_AXES)
         return status_fail(status, "the components of %s in the shape %s are past the limit of %d axes",
                            type_name(view->type).text, axes_text(axes).text, LIMIT_AXES);
-    for (unsigned i = 0; i < component_rank(shape); i++) {
+    for (unsigned i = 0; i < component_rank(structure); i++) {
         view->strides.at[axes->rank] = i ? view->strides.column : view->strides.part;
-        axes->at[axes->rank++] = component_length(shape);
+        axes->at[axes->rank++] = component_length(structure);
     }
-    view->type.shape = SCALAR;
+    view->type.structure = SCALAR;
     if (!axes_settle(axes, status)) return false;
     array_settle(view);
     return true;
@@ -125,18 +127,18 @@ bool view_components(Array *view, Status *status) {
 
 bool view_group(Array *view, Type type, Status *status) {
     Axes *axes = &view->axes;
-    unsigned taken = component_rank(type.shape);
+    unsigned taken = component_rank(type.structure);
     if (!taken || !type_equal(view->type, type_of(SCALAR, type.component)))
         return status_fail(status,
                            "an array of %s cannot be grouped as %s: a group is several scalars of the array's type",
                            type_name(view->type).text, type_name(type).text);
     bool fits = axes->rank >= taken;
-    for (unsigned i = 1; fits && i <= taken; i++) fits = axes->at[axes->rank - i] == component_length(type.shape);
+    for (unsigned i = 1; fits && i <= taken; i++) fits = axes->at[axes->rank - i] == component_length(type.structure);
     if (!fits)
         return status_fail(status, "the shape is %s, but for %s it must end in %s of length %zu", axes_text(axes).text,
-                           type_name(type).text, taken == 1 ? "an axis" : "two axes", component_length(type.shape));
+                           type_name(type).text, taken == 1 ? "an axis" : "two axes", component_length(type.structure));
     axes->rank -= taken;
-    axes->count /= shape_count(type.shape);
+    axes->count /= structure_count(type.structure);
     view->strides.part = view->strides.at[axes->rank];
     if (taken == 2) view->strides.column = view->strides.at[axes->rank + 1];
     view->type = type;

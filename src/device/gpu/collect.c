@@ -64,17 +64,17 @@ static void lay_out(const GpuCall *call, Pass *pass, Reading reading) {
 }
 
 static bool reduce_axis(const GpuCall *call) {
-    const Collection *shape = call->launch->collection;
-    const Reading elements = {.outer = shape->outer,
-                              .rows = shape->length,
-                              .inner = shape->inner,
+    const Collection *structure = call->launch->collection;
+    const Reading elements = {.outer = structure->outer,
+                              .rows = structure->length,
+                              .inner = structure->inner,
                               .group = call->loaded->batching.group,
                               .share = size_max(16, 2 * batch_size(call)),
                               .abreast = 128,
                               .most_parts = gpu_most_blocks(call->gpu, FOLD_BLOCKS)};
-    Pass pass = {.count = shape->length};
+    Pass pass = {.count = structure->length};
     lay_out(call, &pass, elements);
-    size_t parts = pass.grid[2], results = shape->outer * shape->inner;
+    size_t parts = pass.grid[2], results = structure->outer * structure->inner;
     if (parts == 1) return run(call, &pass, PASS_ONLY);
     if (!borrow(call, &pass, parts * results * text_partial_bytes(call->kernel))) return false;
     if (!run(call, &pass, PASS_FIRST)) return false;
@@ -97,19 +97,22 @@ static bool lay_out_spans(const GpuCall *call, Pass *pass) {
 /* As kernels/lines.hpp has them. Each part merges the totals of those before it, so they are few. */
 static bool scan_lines(const GpuCall *call) {
     enum { LEAST_SHARE = 64, MOST_PARTS = 256 };
-    const Collection *shape = call->launch->collection;
-    size_t warp = (size_t)call->gpu->device.warp_size, lines = shape->outer * shape->inner;
-    size_t team = shape->inner >= warp / 2 || shape->length < warp ? 1 : warp;
+    const Collection *structure = call->launch->collection;
+    size_t warp = (size_t)call->gpu->device.warp_size, lines = structure->outer * structure->inner;
+    size_t team = structure->inner >= warp / 2 || structure->length < warp ? 1 : warp;
     size_t threads = gpu_most_blocks(call->gpu, FOLD_BLOCKS) * BLOCK_THREADS;
-    size_t wanted = size_min(size_min(threads / (lines * team), shape->length / (team * LEAST_SHARE)), MOST_PARTS);
-    size_t span = size_round_up(size_divide_up(shape->length, size_max(wanted, 1)), team);
-    size_t parts = size_divide_up(shape->length, span);
+    size_t wanted = size_min(size_min(threads / (lines * team), structure->length / (team * LEAST_SHARE)), MOST_PARTS);
+    size_t span = size_round_up(size_divide_up(structure->length, size_max(wanted, 1)), team);
+    size_t parts = size_divide_up(structure->length, span);
     size_t blocks =
         size_min(size_divide_up(lines * parts * team, BLOCK_THREADS), gpu_most_blocks(call->gpu, MAP_BLOCKS));
 
     Pass pass = {.grid = {blocks, 1, 1}, .count = call->launch->count};
-    pass.layout = (Layout){
-        .team = (unsigned)team, .outer = shape->outer, .rows = shape->length, .inner = shape->inner, .span = span};
+    pass.layout = (Layout){.team = (unsigned)team,
+                           .outer = structure->outer,
+                           .rows = structure->length,
+                           .inner = structure->inner,
+                           .span = span};
     if (parts == 1) return run(call, &pass, PASS_ONLY);
     if (!borrow(call, &pass, lines * parts * text_partial_bytes(call->kernel))) return false;
     return run(call, &pass, PASS_FIRST) && run(call, &pass, PASS_LAST);

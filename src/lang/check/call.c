@@ -10,13 +10,13 @@ static bool is_kind(Parameter parameter, const char *kind) {
     return parameter.kind_size == strlen(kind) && !memcmp(parameter.kind, kind, parameter.kind_size);
 }
 
-static bool shape_fits(Parameter parameter, Shape shape) {
-    if (!parameter.kind_size) return shape == SCALAR;
-    if (is_kind(parameter, "each")) return shape == SCALAR || is_vector(shape);
-    if (is_kind(parameter, "number")) return shape == SCALAR || shape == COMPLEX;
-    if (is_kind(parameter, "vec")) return is_vector(shape);
-    if (is_kind(parameter, "mat")) return is_matrix(shape);
-    return is_kind(parameter, shape_name(shape));
+static bool structure_fits(Parameter parameter, Structure structure) {
+    if (!parameter.kind_size) return structure == SCALAR;
+    if (is_kind(parameter, "each")) return structure == SCALAR || is_vector(structure);
+    if (is_kind(parameter, "number")) return structure == SCALAR || structure == COMPLEX;
+    if (is_kind(parameter, "vec")) return is_vector(structure);
+    if (is_kind(parameter, "mat")) return is_matrix(structure);
+    return is_kind(parameter, structure_name(structure));
 }
 
 static bool row_fits(const Builtin *row, const Type *types, size_t count) {
@@ -25,11 +25,11 @@ static bool row_fits(const Builtin *row, const Type *types, size_t count) {
     unsigned side = 0;
     for (size_t i = 0; i < count; i++) {
         Type type = types[i];
-        if (!shape_fits(parameters[i], type.shape)) return false;
+        if (!structure_fits(parameters[i], type.structure)) return false;
         if (row->domain == BOOLS ? type.component != BOOL : row->domain == INTEGERS && is_float(type.component))
             return false;
-        if (side && shape_side(type.shape) && side != shape_side(type.shape)) return false;
-        if (!side) side = shape_side(type.shape);
+        if (side && structure_side(type.structure) && side != structure_side(type.structure)) return false;
+        if (!side) side = structure_side(type.structure);
     }
     return true;
 }
@@ -96,33 +96,34 @@ static void instance_per_component(Checker *checker, Instance *instance) {
     for (uint32_t i = 0; i < count; i++) {
         Node node = {.kind = NODE_VARIABLE, .type = instance->parameters[i], .varies = true, .index = i};
         variables[i] = checker_add(checker, node, NULL, 0);
-        if (node.type.shape != SCALAR) type = node.type;
+        if (node.type.structure != SCALAR) type = node.type;
     }
-    for (unsigned part = 0; part < shape_count(type.shape); part++) {
+    for (unsigned part = 0; part < structure_count(type.structure); part++) {
         NodeId arguments[MOST_PARAMETERS] = {0};
         for (size_t i = 0; i < count; i++) arguments[i] = checker_component(checker, variables[i], part);
         parts[part] = call_check(checker, builtin_named(instance->row->name), arguments, count);
     }
-    NodeId result = checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, shape_count(type.shape));
+    NodeId result =
+        checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, structure_count(type.structure));
     (void)LIST_PUSH(checker->graph->results, result, checker->status);
 }
 
-void instance_bind(const Instance *instance, Table *names, Binding bindings[MOST_PARAMETERS], Status *status) {
+void instance_bind(const Instance *instance, Table *names, Variable variables[MOST_PARAMETERS], Status *status) {
     Parameter parameters[MOST_PARAMETERS];
     builtin_parameters(instance->row, parameters);
     for (size_t i = 0; i < instance->count; i++) {
         table_add(names, parameters[i].name, parameters[i].name_size, status);
-        bindings[i] = (Binding){BINDING_ARRAY, .type = instance->parameters[i]};
+        variables[i] = (Variable){VARIABLE_ARRAY, .type = instance->parameters[i]};
     }
 }
 
 static void instance_from_body(Checker *checker, Instance *instance, Component component) {
-    Binding bindings[MOST_PARAMETERS];
+    Variable variables[MOST_PARAMETERS];
     Table names = {0};
-    instance_bind(instance, &names, bindings, checker->status);
+    instance_bind(instance, &names, variables, checker->status);
     instance->body = parse_text(NULL, instance->row->body, strlen(instance->row->body), checker->status);
     /* A body without parameters is a constant, and so is evaluated in 64 bits. */
-    Scope scope = {.names = &names, .bindings = bindings, .evaluating = !instance->count};
+    Scope scope = {.names = &names, .variables = variables, .evaluating = !instance->count};
     if (instance->body) checker_walk(checker, instance->body, &scope);
     table_free(&names);
     if (status_ok(checker->status) && graph_result_type(checker->graph, 0).component != BOOL)
@@ -144,7 +145,7 @@ static Instance *instance_new(Checker *outer, const Instance *wanted, Component 
 static const Instance *instance_find(Checker *checker, const Instance *wanted, Component component) {
     Library *library = checker->library;
     uint16_t signature[2 + MOST_PARAMETERS] = {(uint16_t)(wanted->row - builtin_table), component};
-    for (size_t i = 0; i < wanted->count; i++) signature[2 + i] = wanted->parameters[i].shape;
+    for (size_t i = 0; i < wanted->count; i++) signature[2 + i] = wanted->parameters[i].structure;
     uint32_t number = table_find(&library->signatures, signature, sizeof signature);
     if (number != NOT_FOUND) return library->instances.items[number];
     Instance *instance = instance_new(checker, wanted, component);
@@ -157,7 +158,7 @@ static const Instance *instance_find(Checker *checker, const Instance *wanted, C
 
 static NodeId make_complex(Checker *checker, NodeId real, Type type) {
     NodeId parts[2] = {real, coerce_to(checker, checker_literal(checker, F64, (Scalar){.real = 0}), type)};
-    type.shape = COMPLEX;
+    type.structure = COMPLEX;
     return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, 2);
 }
 
@@ -171,7 +172,7 @@ static NodeId shift_count(Checker *checker, NodeId count, Type shifted) {
                             checker_literal(checker, I64, (Scalar){.whole = 64})};
         count = call_check(checker, builtin_named("clamp"), bounds, 3);
     }
-    shifted.shape = node.type.shape;
+    shifted.structure = node.type.structure;
     return checker_primitive(checker, OP_CONVERT, shifted, &count, 1);
 }
 
@@ -198,15 +199,15 @@ static NodeId apply_row(Checker *checker, const Builtin *row, const NodeId *argu
     Instance wanted = {.row = row, .count = count, .per_component = !row->op && !row->body};
     NodeId operands[MOST_PARAMETERS] = {0};
     for (size_t i = 0; i < count; i++) {
-        Shape shape = checker_type(checker, arguments[i]).shape;
+        Structure structure = checker_type(checker, arguments[i]).structure;
         bool counts = i == 1 && op_class(row->op) == OPS_SHIFT;
         operands[i] = counts ? shift_count(checker, arguments[i], type) : coerce_to(checker, arguments[i], type);
-        if (shape == SCALAR && is_kind(parameters[i], "number")) {
+        if (structure == SCALAR && is_kind(parameters[i], "number")) {
             operands[i] = make_complex(checker, operands[i], type);
-            shape = COMPLEX;
+            structure = COMPLEX;
         }
-        wanted.per_component |= shape != SCALAR && is_kind(parameters[i], "each");
-        wanted.parameters[i] = type_of(shape, type.component);
+        wanted.per_component |= structure != SCALAR && is_kind(parameters[i], "each");
+        wanted.parameters[i] = type_of(structure, type.component);
     }
     if (row->op && !wanted.per_component) return apply_primitive(checker, row->op, type, operands, count);
     const Instance *instance = status_ok(checker->status) ? instance_find(checker, &wanted, type.component) : NULL;

@@ -14,7 +14,7 @@ enum { DEFAULT_SETS = 4 };
 typedef struct {
     uint8_t depends;       /* WIDE_ flags */
     uint8_t needed_in;     /* a bit for each set of defaults */
-    bool unbound;          /* it depends on a variable that has no binding */
+    bool unbound;          /* it depends on a variable that is not bound */
     NodeId node;           /* or 0 if it has a fault, or depends on one */
     uint32_t end;          /* of a loop's head: where the loop ends */
     uint32_t nodes_before; /* and how large the graph was before it */
@@ -52,14 +52,14 @@ NodeId checker_literal(Checker *checker, Component component, Scalar value) {
 
 NodeId checker_component(Checker *checker, NodeId whole, unsigned index) {
     Type type = checker_type(checker, whole);
-    if (type.shape == SCALAR) return whole;
-    type.shape = SCALAR;
+    if (type.structure == SCALAR) return whole;
+    type.structure = SCALAR;
     return checker_add(checker, (Node){.kind = NODE_COMPONENT, .type = type, .index = index}, &whole, 1);
 }
 
-static const Binding *binding_of(const Scope *scope, const Expr *variable) {
+static const Variable *variable_of(const Scope *scope, const Expr *variable) {
     uint32_t number = table_find(scope->names, variable->name, strlen(variable->name));
-    return number == NOT_FOUND || scope->bindings[number].kind == BINDING_NONE ? NULL : &scope->bindings[number];
+    return number == NOT_FOUND || scope->variables[number].kind == VARIABLE_NONE ? NULL : &scope->variables[number];
 }
 
 static bool fail_unbound(const Expr *variable, const char *fault, const Table *offered, Status *status) {
@@ -89,28 +89,28 @@ bool check_parameters_cover(Expr *root, const Table *parameters, Status *status)
     return status_ok(status);
 }
 
-static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *variable) {
-    const Binding *binding = binding_of(scope, variable);
-    if (!binding) {
-        fail_unbound(variable, scope->unbound, scope->offered, checker->status);
+static NodeId check_variable(Checker *checker, const Scope *scope, const Expr *name) {
+    const Variable *variable = variable_of(scope, name);
+    if (!variable) {
+        fail_unbound(name, scope->unbound, scope->offered, checker->status);
         return 0;
     }
-    Node node = {.kind = NODE_VARIABLE, .type = binding->type, .varies = binding_is_array(binding)};
-    node.index = (uint32_t)(binding - scope->bindings);
+    Node node = {.kind = NODE_VARIABLE, .type = variable->type, .varies = variable_is_array(variable)};
+    node.index = (uint32_t)(variable - scope->variables);
     return checker_add(checker, node, NULL, 0);
 }
 
-/* Until it is settled, a derivative stands in as a float of the right shape. */
+/* Until it is settled, a derivative stands in as a float of the right structure. */
 static NodeId check_derived(Checker *checker, const Expr *expr, const NodeId *operands) {
     Type *types = NEW(Type, expr->count, checker->status);
     if (!types) return 0;
     for (uint32_t i = 0; i < expr->count; i++)
         types[i] = operands[i] ? checker_type(checker, operands[i]) : TYPE_UNKNOWN;
-    Shape shape = origin_shape(checker->library, expr, types, checker->status);
+    Structure structure = origin_structure(checker->library, expr, types, checker->status);
     free(types);
     checker->deferred = true;
-    return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type_of(shape, checker->default_float)}, NULL,
-                       0);
+    return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type_of(structure, checker->default_float)},
+                       NULL, 0);
 }
 
 static NodeId check_node(Checker *checker, const Note *notes, const Expr *expr, NodeId *operands) {
@@ -156,8 +156,8 @@ unsigned check_cast_width(const Expr *expr) {
 }
 
 static unsigned own_width(const Scope *scope, const Expr *expr) {
-    const Binding *binding = expr->kind == EXPR_VARIABLE ? binding_of(scope, expr) : NULL;
-    return binding && !binding->type.untyped ? width_of(binding->type.component) : check_cast_width(expr);
+    const Variable *variable = expr->kind == EXPR_VARIABLE ? variable_of(scope, expr) : NULL;
+    return variable && !variable->type.untyped ? width_of(variable->type.component) : check_cast_width(expr);
 }
 
 /* A derivative's own variables may be unbound, and what it is written as is checked once it has been settled. */
@@ -167,7 +167,7 @@ static bool needs_operand(const Note *notes, const Expr *expr, uint32_t i) {
 
 bool scope_is_untyped(const Scope *scope) {
     for (uint32_t i = 0; i < scope->names->entries.count; i++)
-        if (!scope->bindings[i].type.untyped) return false;
+        if (!scope->variables[i].type.untyped) return false;
     return true;
 }
 
@@ -193,7 +193,7 @@ static void note_defaults(Checker *checker, Expr *root, const ExprList *list, No
         const Expr *expr = list->items[i];
         if (expr->kind == EXPR_END) notes[loop_head(expr)->index].end = i;
         notes[i].depends = everywhere | own_width(scope, expr);
-        notes[i].unbound = expr->kind == EXPR_VARIABLE && !binding_of(scope, expr);
+        notes[i].unbound = expr->kind == EXPR_VARIABLE && !variable_of(scope, expr);
         for (uint32_t j = 0; j < expr->count; j++) {
             const Note *operand = &notes[expr->operands[j]->index];
             if (expr->kind != EXPR_UNUSED || j) notes[i].depends |= operand->depends;
@@ -290,10 +290,10 @@ static NodeId settle_result(Checker *checker, const Scope *scope, NodeId id, siz
     Type type = result.type;
     if (scope->outputs) {
         Type to = scope->outputs[position];
-        if (type.shape == to.shape && may_store(result, to.component)) return coerce_to(checker, id, to);
+        if (type.structure == to.structure && may_store(result, to.component)) return coerce_to(checker, id, to);
         status_fail(checker->status, "a result of type %s cannot go into an array of %s", type_name(type).text,
                     type_name(to).text);
-        if (type.shape == to.shape)
+        if (type.structure == to.structure)
             status_append(checker->status, " (cast it with '%s(...)')", component_name(to.component));
         return 0;
     }
@@ -315,7 +315,7 @@ static void hand_over_parts(Checker *checker, Walk *walk) {
 static NodeId settle_guide(Checker *checker, Guide guide, NodeId id) {
     if (guide == GUIDE_INDEX) return coerce_cast(checker, coerce_whole(checker, id, "the index"), I64);
     Type type = checker_type(checker, id);
-    if (type.shape != SCALAR)
+    if (type.structure != SCALAR)
         place_fail(checker_place(checker), checker->status, "the condition must be a scalar, not %s",
                    type_name(type).text);
     return coerce_cast(checker, id, BOOL);

@@ -7,11 +7,11 @@
 #include "lang/check/graph.h"
 
 typedef enum {
-    BINDING_NONE,
-    BINDING_VALUE, /* the same for every element */
-    BINDING_ARRAY, /* with an element for each of the call's, perhaps by broadcasting */
-    BINDING_TABLE, /* an array that is only indexed */
-} BindingKind;
+    VARIABLE_NONE,
+    VARIABLE_VALUE, /* the same for every element */
+    VARIABLE_ARRAY, /* with an element for each of the call's, perhaps by broadcasting */
+    VARIABLE_TABLE, /* an array that is only indexed */
+} VariableKind;
 
 /* What the checker needs to know of a shape. For source text, which serves any, nothing is known. */
 typedef struct {
@@ -30,17 +30,17 @@ typedef struct {
     Outline outline; /* if it is indexed */
     Access bare;     /* along the axes of the traversal */
     Access by_index; /* along its own */
-} Binding;
+} Variable;
 
 /* What the last result is, if it decides where the others go. It has no output. */
 typedef enum { GUIDE_NONE, GUIDE_CONDITION, GUIDE_INDEX } Guide;
 
 typedef struct {
     const Table *names;
-    const Binding *bindings; /* one for each name */
-    const Table *offered;    /* other names that the user gave, for guessing at a misspelt one; or NULL */
-    const char *unbound;     /* what is said of a variable with no binding, such as "has no value" */
-    const Type *outputs;     /* what each result must be converted to, or NULL */
+    const Variable *variables; /* one for each name */
+    const Table *offered;      /* other names that the user gave, for guessing at a misspelt one; or NULL */
+    const char *unbound;       /* what is said of a variable that is not bound, such as "has no value" */
+    const Type *outputs;       /* what each result must be converted to, or NULL */
     size_t output_count;
     const uint8_t *folded_widths; /* for each result, the WIDE_ flags of the outputs that it is folded into; or NULL */
     bool evaluating; /* with only untyped variables, the default types are 64-bit and results stay untyped */
@@ -50,19 +50,19 @@ typedef struct {
     bool lacks_f64; /* the source is for a target that has none */
 } Scope;
 
-static inline bool binding_is_array(const Binding *binding) {
-    return binding->kind == BINDING_ARRAY || binding->kind == BINDING_TABLE;
+static inline bool variable_is_array(const Variable *variable) {
+    return variable->kind == VARIABLE_ARRAY || variable->kind == VARIABLE_TABLE;
 }
 
 /* How many of a kernel's arrays it is: one if it stands bare, and then one if it is indexed. */
-static inline unsigned binding_array_count(const Binding *binding) {
-    return (binding->kind == BINDING_ARRAY) + binding->indexed;
+static inline unsigned variable_array_count(const Variable *variable) {
+    return (variable->kind == VARIABLE_ARRAY) + variable->indexed;
 }
 
 bool scope_is_untyped(const Scope *scope);
 
 /* Adds the names of an instance's parameters to an empty table, which the caller frees, and binds each. */
-void instance_bind(const Instance *instance, Table *names, Binding bindings[MOST_PARAMETERS], Status *status);
+void instance_bind(const Instance *instance, Table *names, Variable variables[MOST_PARAMETERS], Status *status);
 
 /* Fails at the first variable that is not among the parameters. */
 bool check_parameters_cover(Expr *root, const Table *parameters, Status *status);
@@ -79,8 +79,8 @@ static inline unsigned width_of(Component component) {
 /* Of a cast, or of the casts that a derivative came from. */
 unsigned check_cast_width(const Expr *expr);
 
-#define TYPE_UNKNOWN ((Type){.shape = SHAPE_COUNT})
-static inline bool type_is_known(Type type) { return type.shape != SHAPE_COUNT; }
+#define TYPE_UNKNOWN ((Type){.structure = STRUCTURE_COUNT})
+static inline bool type_is_known(Type type) { return type.structure != STRUCTURE_COUNT; }
 
 /* An expression's nodes, as expr_list_nested gives them, and the type of each. Under a DERIVED node some are unknown.
  */

@@ -30,9 +30,9 @@ Type coerce_meet(const Checker *checker, const NodeId *operands, size_t count, u
 /* An f16 converts only to f32, and only from a float. */
 static NodeId convert(Checker *checker, Op op, NodeId operand, Type to) {
     Type from = checker_type(checker, operand);
-    to.shape = from.shape;
+    to.structure = from.structure;
     if (from.component == F16 ? to.component != F32 : to.component == F16 && !is_float(from.component))
-        operand = checker_primitive(checker, OP_CONVERT, (Type){to.shape, F32, from.untyped}, &operand, 1);
+        operand = checker_primitive(checker, OP_CONVERT, (Type){to.structure, F32, from.untyped}, &operand, 1);
     return checker_primitive(checker, op, to, &operand, 1);
 }
 
@@ -56,12 +56,12 @@ NodeId coerce_count(Checker *checker, NodeId count) {
 
 NodeId coerce_whole(Checker *checker, NodeId operand, const char *what) {
     Node node = checker_node(checker, operand);
-    if (node.type.shape == SCALAR && !is_float(node.type.component)) return operand;
-    if (node.type.shape == SCALAR && node.type.untyped && !node.varies)
+    if (node.type.structure == SCALAR && !is_float(node.type.component)) return operand;
+    if (node.type.structure == SCALAR && node.type.untyped && !node.varies)
         return convert(checker, OP_FIT, operand, (Type){SCALAR, I64, true});
     place_fail(node.origin ? node.origin->place : checker_place(checker), checker->status,
                "%s must be an integer, not %s%s", what, type_name(node.type).text,
-               node.type.shape == SCALAR ? " (cast it with 'i32(...)'; '//' divides integers)" : "");
+               node.type.structure == SCALAR ? " (cast it with 'i32(...)'; '//' divides integers)" : "");
     return 0;
 }
 

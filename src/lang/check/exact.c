@@ -48,7 +48,7 @@ static bool compares_in_f32(double value) {
     return fabs(value) < 0x1p24 && (rounded == value || rounded != floor(rounded));
 }
 
-static Type untyped_as(Type type, Component component) { return (Type){type.shape, component, true}; }
+static Type untyped_as(Type type, Component component) { return (Type){type.structure, component, true}; }
 
 static NodeId convert(Checker *checker, NodeId operand, Component to) {
     return checker_primitive(checker, OP_CONVERT, untyped_as(checker_type(checker, operand), to), &operand, 1);
@@ -97,7 +97,7 @@ static NodeId divide(Checker *checker, Pair pair) {
         result = divide_widely(checker, pair, component);
     else
         return 0;
-    type.shape = checker_type(checker, result).shape;
+    type.structure = checker_type(checker, result).structure;
     return checker_primitive(checker, OP_CONVERT, type, &result, 1);
 }
 
@@ -109,8 +109,8 @@ NodeId exact_check(Checker *checker, const Builtin *row, const NodeId *arguments
         .row = row, .whole = arguments[!whole_first], .real = arguments[whole_first], .whole_first = whole_first};
     Type whole = checker_type(checker, pair.whole), real = checker_type(checker, pair.real);
     if (is_float(whole.component) || whole.component == BOOL) return 0;
-    if (real.component != F64 || !real.untyped || real.shape != SCALAR) return 0;
+    if (real.component != F64 || !real.untyped || real.structure != SCALAR) return 0;
     if (fabs(literal_value(checker, pair.whole)) < 0x1p53) return 0; /* f64 holds it */
     if (divides) return divide(checker, pair);
-    return whole.shape == SCALAR ? compare(checker, pair) : 0;
+    return whole.structure == SCALAR ? compare(checker, pair) : 0;
 }

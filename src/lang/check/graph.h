@@ -9,7 +9,7 @@ typedef enum {
     NODE_LITERAL,
     NODE_VARIABLE,
     NODE_NAMED,     /* its operand, which a `let` has named */
-    NODE_PRIMITIVE, /* on scalars, except that selections and conversions take any shape */
+    NODE_PRIMITIVE, /* on scalars, except that selections and conversions take any structure */
     NODE_CONSTRUCT, /* from all its components */
     NODE_COMPONENT,
     NODE_CALL,

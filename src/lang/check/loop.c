@@ -25,7 +25,7 @@ NodeId loop_check_head(Checker *checker, NodeId first, NodeId last) {
 }
 
 static Type wider(const Checker *checker, Type a, Type b) {
-    if (a.shape == SCALAR && (is_vector(b.shape) || b.shape == COMPLEX)) a.shape = b.shape;
+    if (a.structure == SCALAR && (is_vector(b.structure) || b.structure == COMPLEX)) a.structure = b.structure;
     bool floats = is_float(a.component) || is_float(b.component);
     if (a.untyped && b.untyped && (a.component != BOOL || b.component != BOOL)) {
         a.component = floats ? checker->default_float : checker->default_integer;
@@ -37,20 +37,21 @@ static Type wider(const Checker *checker, Type a, Type b) {
     return a;
 }
 
-/* Only an untyped state may change its shape. */
+/* Only an untyped state may change its structure. */
 static Type state_type(const Checker *checker, Type initial, Given given) {
     Type type = wider(checker, initial, given.given ? given.type : initial);
-    if (!initial.untyped) type.shape = initial.shape;
+    if (!initial.untyped) type.structure = initial.structure;
     return type;
 }
 
 /* A scalar becomes every component of a vector, or the real part of a complex number. */
 static NodeId spread(Checker *checker, NodeId value, Type type) {
     value = coerce_to(checker, value, type);
-    if (checker_type(checker, value).shape == type.shape) return value;
+    if (checker_type(checker, value).structure == type.structure) return value;
     NodeId parts[4] = {value, value, value, value};
-    if (type.shape == COMPLEX) parts[1] = coerce_to(checker, checker_literal(checker, F64, (Scalar){.real = 0}), type);
-    return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, shape_count(type.shape));
+    if (type.structure == COMPLEX)
+        parts[1] = coerce_to(checker, checker_literal(checker, F64, (Scalar){.real = 0}), type);
+    return checker_add(checker, (Node){.kind = NODE_CONSTRUCT, .type = type}, parts, structure_count(type.structure));
 }
 
 NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given given) {
@@ -61,7 +62,7 @@ NodeId loop_check_state(Checker *checker, NodeId head, NodeId initial, Given giv
 
 NodeId loop_check_while(Checker *checker, NodeId head, NodeId condition) {
     Node node = checker_node(checker, condition);
-    if (node.type.shape != SCALAR)
+    if (node.type.structure != SCALAR)
         place_fail(node.origin->place, checker->status, "a loop's condition must be a scalar, not %s",
                    type_name(node.type).text);
     NodeId operands[] = {head, coerce_to(checker, condition, type_of(SCALAR, BOOL))};
@@ -80,7 +81,7 @@ NodeId loop_check_end(Checker *checker, NodeId *operands, size_t count) {
     for (size_t i = 0; i < count / 2; i++) {
         Node state = checker_node(checker, operands[i]);
         Type next = checker_type(checker, nexts[i]);
-        if (next.shape != state.type.shape) {
+        if (next.structure != state.type.structure) {
             place_fail(state.origin->place, checker->status, "the state '%.40s' is %s, but its next value is %s",
                        state.origin->name, type_name(state.type).text, type_name(next).text);
             return 0;

@@ -13,7 +13,7 @@ static NodeId add_fact(Checker *checker, NodeKind kind, Component component, uin
 
 static NodeId check_fact(Checker *checker, const Builtin *row, NodeKind kind, uint32_t variable,
                          const NodeId *given_axis) {
-    Outline outline = kind == NODE_LENGTH ? checker->scope->bindings[variable].outline : checker->scope->outline;
+    Outline outline = kind == NODE_LENGTH ? checker->scope->variables[variable].outline : checker->scope->outline;
     const char *owner = kind == NODE_LENGTH ? "the array" : "the call";
     int64_t axis = 0;
     if (given_axis && !form_whole_literal(checker_node(checker, *given_axis), INT32_MIN, INT32_MAX, &axis))
@@ -40,17 +40,17 @@ static uint32_t check_table(Checker *checker) {
             "only a variable that is an array can be indexed or measured (a vector's components are 'v.x' and so on)");
         return NOT_FOUND;
     }
-    uint32_t variable = table_find(checker->scope->names, array->name, strlen(array->name));
-    const Binding *binding = &checker->scope->bindings[variable];
-    if (binding->indexed) return variable;
+    uint32_t number = table_find(checker->scope->names, array->name, strlen(array->name));
+    const Variable *variable = &checker->scope->variables[number];
+    if (variable->indexed) return number;
     place_fail(checker_place(checker), checker->status, "'%.40s' is indexed or measured, but is one %s and no array%s",
-               array->name, type_name(binding->type).text,
-               is_vector(binding->type.shape) ? " (its components are 'x', 'y' and so on)" : "");
+               array->name, type_name(variable->type).text,
+               is_vector(variable->type.structure) ? " (its components are 'x', 'y' and so on)" : "");
     return NOT_FOUND;
 }
 
 static void check_index_count(Checker *checker, uint32_t variable, size_t count) {
-    Outline outline = checker->scope->bindings[variable].outline;
+    Outline outline = checker->scope->variables[variable].outline;
     const char *name = table_key(checker->scope->names, variable);
     if (count == 1) return;
     if (outline.known && count != outline.rank)
@@ -68,20 +68,20 @@ static void check_index_count(Checker *checker, uint32_t variable, size_t count)
 }
 
 /* A clamped index may as well be the nearest i32, unless the array is longer than that. */
-static NodeId check_index(Checker *checker, const Binding *binding, NodeId index) {
+static NodeId check_index(Checker *checker, const Variable *variable, NodeId index) {
     bool fits = component_widens(checker_type(checker, index).component, I32);
-    if (!binding->outline.long_count && (fits || binding->edge == EDGE_CLAMP))
+    if (!variable->outline.long_count && (fits || variable->edge == EDGE_CLAMP))
         return coerce_nearest_i32(checker, index, "an index");
     return coerce_cast(checker, coerce_whole(checker, index, "an index"), I64);
 }
 
 NodeId position_element(Checker *checker, uint32_t variable, const NodeId *given, size_t count) {
-    const Binding *binding = &checker->scope->bindings[variable];
+    const Variable *array = &checker->scope->variables[variable];
     NodeId indices[LIMIT_AXES];
     check_index_count(checker, variable, count);
     if (!status_ok(checker->status)) return 0;
-    for (size_t i = 0; i < count; i++) indices[i] = check_index(checker, binding, given[i]);
-    Node element = {.kind = NODE_ELEMENT, .type = binding->type, .varies = true, .index = variable};
+    for (size_t i = 0; i < count; i++) indices[i] = check_index(checker, array, given[i]);
+    Node element = {.kind = NODE_ELEMENT, .type = array->type, .varies = true, .index = variable};
     return checker_add(checker, element, indices, count);
 }
 

@@ -50,10 +50,10 @@ static NodeId sample_from(Sampler *sampler, size_t axis) {
 }
 
 NodeId sample_check(Checker *checker, const Builtin *row, uint32_t variable, const NodeId *arguments, size_t count) {
-    Outline outline = checker->scope->bindings[variable].outline;
+    Outline outline = checker->scope->variables[variable].outline;
     Sampler sampler = {.checker = checker, .variable = variable, .rank = count - 1};
     bool fits = sampler.rank <= MOST_SAMPLED_AXES;
-    for (size_t i = 1; i < count; i++) fits &= checker_type(checker, arguments[i]).shape == SCALAR;
+    for (size_t i = 1; i < count; i++) fits &= checker_type(checker, arguments[i]).structure == SCALAR;
     if (!fits) return checker_refuse(checker, row, arguments, count, "it takes an array, and one to three scalars");
     if (outline.known && outline.rank != sampler.rank) {
         place_fail(checker_place(checker), checker->status,

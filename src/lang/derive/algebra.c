@@ -30,13 +30,13 @@ bool term_is_literal(Term term) { return !isnan(value_of(term.expr)); }
 static Expr *const *components_of(Term term) {
     const Expr *expr = term.expr ? expr_unnamed(term.expr) : NULL;
     bool constructs = expr && expr->kind == EXPR_CALL && expr->builtin->form == FORM_CONSTRUCT;
-    return constructs && expr->count == shape_count(term.type.shape) ? expr->operands : NULL;
+    return constructs && expr->count == structure_count(term.type.structure) ? expr->operands : NULL;
 }
 
 /* A vector written with a zero in it, as each direction of a gradient is. */
 static bool is_sparse(Term term) {
-    Expr *const *parts = is_vector(term.type.shape) ? components_of(term) : NULL;
-    for (unsigned i = 0; parts && i < shape_count(term.type.shape); i++)
+    Expr *const *parts = is_vector(term.type.structure) ? components_of(term) : NULL;
+    for (unsigned i = 0; parts && i < structure_count(term.type.structure); i++)
         if (value_of(parts[i]) == 0) return true;
     return false;
 }
@@ -46,7 +46,7 @@ Expr *algebra_number(Builder *builder, double value) {
 }
 
 Expr *term_expr(Builder *builder, Term term) {
-    return term.expr ? term.expr : build_value(builder, &(Value){.type = {term.type.shape, F64, true}});
+    return term.expr ? term.expr : build_value(builder, &(Value){.type = {term.type.structure, F64, true}});
 }
 
 static Expr *call_as_it_is(Builder *builder, const Builtin *row, const Term *operands, size_t count) {
@@ -61,49 +61,52 @@ static Term apply(Builder *builder, const char *name, Term a, Term b, Type type)
 
 Expr *algebra_construct(Builder *builder, const Term *parts, size_t count, Type type) {
     for (size_t i = 0; i < count; i++)
-        if (!is_zero(parts[i])) return call_as_it_is(builder, builtin_named(shape_name(type.shape)), parts, count);
+        if (!is_zero(parts[i]))
+            return call_as_it_is(builder, builtin_named(structure_name(type.structure)), parts, count);
     return NULL;
 }
 
-Expr *algebra_widen(Builder *builder, Term term, Shape shape) {
-    if (term.type.shape == shape) return term.expr;
-    return algebra_construct(builder, (Term[]){term, {NULL, term.type}}, shape == COMPLEX ? 2 : 1, type_of(shape, F32));
+Expr *algebra_widen(Builder *builder, Term term, Structure structure) {
+    if (term.type.structure == structure) return term.expr;
+    return algebra_construct(builder, (Term[]){term, {NULL, term.type}}, structure == COMPLEX ? 2 : 1,
+                             type_of(structure, F32));
 }
 
 static Expr *pick(Builder *builder, Expr *const *components, const unsigned *picks, size_t count) {
     Term parts[4] = {{0}};
     for (size_t i = 0; i < count; i++) parts[i] = (Term){components[picks[i]], type_of(SCALAR, F32)};
     if (count == 1) return is_zero(parts[0]) ? NULL : parts[0].expr;
-    return algebra_construct(builder, parts, count, type_of(vector_shape(count), F32));
+    return algebra_construct(builder, parts, count, type_of(vector_structure(count), F32));
 }
 
 Expr *algebra_swizzle(Builder *builder, const char *letters, Term operand) {
     unsigned picks[4];
     if (components_of(operand))
-        return pick(builder, components_of(operand), picks, swizzle_parse(letters, operand.type.shape, picks));
+        return pick(builder, components_of(operand), picks, swizzle_parse(letters, operand.type.structure, picks));
     return operand.expr ? build_swizzle(builder, letters, strlen(letters), operand.expr) : NULL;
 }
 
 Term algebra_component(Builder *builder, Term term, unsigned index) {
-    if (term.type.shape != SCALAR) term.expr = algebra_swizzle(builder, (char[]){"xyzw"[index], 0}, term);
-    term.type.shape = SCALAR;
+    if (term.type.structure != SCALAR) term.expr = algebra_swizzle(builder, (char[]){"xyzw"[index], 0}, term);
+    term.type.structure = SCALAR;
     return term;
 }
 
 static Expr *column(Builder *builder, const Builtin *row, const Term *operands) {
     if (!components_of(operands[0])) return operands[0].expr ? call_as_it_is(builder, row, operands, 2) : NULL;
-    unsigned side = shape_side(operands[0].type.shape), first = ((unsigned)value_of(operands[1].expr) - 1) * side;
+    unsigned side = structure_side(operands[0].type.structure),
+             first = ((unsigned)value_of(operands[1].expr) - 1) * side;
     return pick(builder, components_of(operands[0]) + first, (unsigned[]){0, 1, 2, 3}, side);
 }
 
 static Expr *by_component(Builder *builder, const char *name, Term a, Term b, Type type) {
     Term parts[4], sum = {NULL, type_of(SCALAR, F32)};
-    unsigned count = shape_count((is_sparse(a) ? a : b).type.shape);
+    unsigned count = structure_count((is_sparse(a) ? a : b).type.structure);
     for (unsigned i = 0; i < count; i++) {
         parts[i] = apply(builder, name, algebra_component(builder, a, i), algebra_component(builder, b, i), sum.type);
-        if (type.shape == SCALAR) sum = apply(builder, ".add", sum, parts[i], sum.type);
+        if (type.structure == SCALAR) sum = apply(builder, ".add", sum, parts[i], sum.type);
     }
-    return type.shape == SCALAR ? sum.expr : algebra_construct(builder, parts, count, type);
+    return type.structure == SCALAR ? sum.expr : algebra_construct(builder, parts, count, type);
 }
 
 static Expr *negate(Builder *builder, Term term) {
@@ -114,8 +117,9 @@ static Expr *negate(Builder *builder, Term term) {
 }
 
 static Expr *add(Builder *builder, Term a, Term b, bool subtracts, Type type) {
-    if (is_zero(b)) return algebra_widen(builder, a, type.shape);
-    if (is_zero(a)) return algebra_widen(builder, (Term){subtracts ? negate(builder, b) : b.expr, b.type}, type.shape);
+    if (is_zero(b)) return algebra_widen(builder, a, type.structure);
+    if (is_zero(a))
+        return algebra_widen(builder, (Term){subtracts ? negate(builder, b) : b.expr, b.type}, type.structure);
     if (term_is_literal(a) && term_is_literal(b)) {
         double sum = value_of(a.expr) + (subtracts ? -1 : 1) * value_of(b.expr);
         bool whole = is_integer_literal(a) && is_integer_literal(b) && fabs(sum) < INT32_MAX;
@@ -144,13 +148,14 @@ static Expr *scale(Builder *builder, Term factor, Term term, Type type) {
 /* Gives a product another literal in place of its own. If that was a float, the rest may be an integer. */
 static Expr *rescale(Builder *builder, double value, Term product, Type type) {
     Term rest = operand_of(product, 1);
-    if (!is_integer_literal(operand_of(product, 0))) rest.type = type_of(rest.type.shape, I32);
+    if (!is_integer_literal(operand_of(product, 0))) rest.type = type_of(rest.type.structure, I32);
     return scale(builder, (Term){algebra_number(builder, value), type_of(SCALAR, F32)}, rest, type);
 }
 
 /* Whether `_times` and `_over` take such operands. */
 static bool can_guard(Term a, Term b) {
-    return (a.type.shape <= VEC4 || a.type.shape == COMPLEX) && (b.type.shape <= VEC4 || b.type.shape == COMPLEX);
+    return (a.type.structure <= VEC4 || a.type.structure == COMPLEX) &&
+           (b.type.structure <= VEC4 || b.type.structure == COMPLEX);
 }
 
 static Expr *plain_product(Builder *builder, Term a, Term b) {
@@ -175,7 +180,7 @@ static Expr *multiply(Builder *builder, Term a, Term b, Type type) {
         product.expr = rescale(builder, value * scale_of(other), other, type);
     else if (!isnan(value))
         product.expr = scale(builder, factor, other, type);
-    else if ((is_sparse(a) || is_sparse(b)) && a.type.shape <= VEC4 && b.type.shape <= VEC4)
+    else if ((is_sparse(a) || is_sparse(b)) && a.type.structure <= VEC4 && b.type.structure <= VEC4)
         product.expr = by_component(builder, ".mul", a, b, type);
     else
         product.expr = plain_product(builder, a, b);
@@ -194,7 +199,8 @@ static Expr *divide(Builder *builder, Term a, Term b, Type type) {
 }
 
 static Expr *power(Builder *builder, Term a, Term b, Type type) {
-    if (is_zero(b)) return algebra_widen(builder, (Term){algebra_number(builder, 1), type_of(SCALAR, F32)}, type.shape);
+    if (is_zero(b))
+        return algebra_widen(builder, (Term){algebra_number(builder, 1), type_of(SCALAR, F32)}, type.structure);
     return value_of(b.expr) == 1 ? a.expr : call_as_it_is(builder, builtin_named("pow"), (Term[]){a, b}, 2);
 }
 
@@ -216,7 +222,7 @@ static int test_literals(const Builtin *row, double a, double b) {
 }
 
 static bool dot_goes_by_component(Term a, Term b) {
-    return is_sparse(a) || is_sparse(b) || (is_vector(a.type.shape) && product_needs_guard(a.expr, b.expr));
+    return is_sparse(a) || is_sparse(b) || (is_vector(a.type.structure) && product_needs_guard(a.expr, b.expr));
 }
 
 Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, size_t count, Type type) {

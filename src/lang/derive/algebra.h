@@ -10,7 +10,7 @@ typedef struct {
     Type type;
 } Term;
 
-/* A zero is written out in its shape. */
+/* A zero is written out in its structure. */
 Expr *term_expr(Builder *builder, Term term);
 bool term_is_literal(Term term);
 /* An integer or a bool, other than a literal. */
@@ -22,7 +22,7 @@ Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, s
 Expr *algebra_swizzle(Builder *builder, const char *letters, Term operand);
 Expr *algebra_construct(Builder *builder, const Term *parts, size_t count, Type type);
 /* A scalar becomes every component of a vector, or the real part of a complex number. */
-Expr *algebra_widen(Builder *builder, Term term, Shape shape);
+Expr *algebra_widen(Builder *builder, Term term, Structure structure);
 /* Of a vector. A scalar serves for every component. */
 Term algebra_component(Builder *builder, Term term, unsigned index);
 

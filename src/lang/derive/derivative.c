@@ -101,10 +101,10 @@ static TangentName tangent_name(const Expr *named) {
     return name;
 }
 
-/* The derivative of a state's initial or next value, in the state's shape. */
+/* The derivative of a state's initial or next value, in the state's structure. */
 static Expr *tangent_for_state(const Pass *pass, const Expr *state, const Expr *value) {
     Type type = note_of(pass, state)->dual.type;
-    Expr *tangent = algebra_widen(pass->builder, dual_tangent(note_of(pass, value)->dual), type.shape);
+    Expr *tangent = algebra_widen(pass->builder, dual_tangent(note_of(pass, value)->dual), type.structure);
     if (value == initial_of(state) && type.component == F64 && !type.untyped)
         return build_call(pass->builder, builtin_named("f64"),
                           (Expr *[]){term_expr(pass->builder, (Term){tangent, type})}, 1);
@@ -240,43 +240,43 @@ Expr *derivative_settle(Library *library, Builder *builder, Expr *root, const Sc
 }
 
 /* One result's derivatives by each component. Those of a vector are the columns of a matrix. */
-static Term join_directions(Builder *builder, const Term *tangents, Shape by) {
-    Shape shape = tangents[0].type.shape;
+static Term join_directions(Builder *builder, const Term *tangents, Structure by) {
+    Structure structure = tangents[0].type.structure;
     if (by == SCALAR) return tangents[0];
-    if (shape != SCALAR && (shape != by || !is_vector(by))) {
+    if (structure != SCALAR && (structure != by || !is_vector(by))) {
         status_fail(builder->status,
                     "a gradient by a %s is of a scalar%s, not of a %s (take its components one at a time)",
-                    shape_name(by), is_vector(by) ? " or of a vector of that size" : "", shape_name(shape));
+                    structure_name(by), is_vector(by) ? " or of a vector of that size" : "", structure_name(structure));
         return (Term){0};
     }
-    Type type = type_of(shape == SCALAR ? by : (Shape)(MAT2 + by - VEC2), F32);
-    return (Term){algebra_construct(builder, tangents, shape_count(by), type), type};
+    Type type = type_of(structure == SCALAR ? by : (Structure)(MAT2 + by - VEC2), F32);
+    return (Term){algebra_construct(builder, tangents, structure_count(by), type), type};
 }
 
 /* Where a variable that was taken for a scalar is none, a vector's components all move together, and a complex number
  * moves along the real axis. */
-static Value only_direction(Shape by, const char *name, Status *status) {
+static Value only_direction(Structure by, const char *name, Status *status) {
     Value direction = {.type = {by, F64, true}};
     if (by != SCALAR && by != COMPLEX && !is_vector(by))
-        status_fail(status, "diff is by a scalar, but '%.40s' is %s (use grad)", name, shape_name(by));
-    for (unsigned i = 0; i < (is_vector(by) ? shape_count(by) : 1); i++) direction.at[i].real = 1;
+        status_fail(status, "diff is by a scalar, but '%.40s' is %s (use grad)", name, structure_name(by));
+    for (unsigned i = 0; i < (is_vector(by) ? structure_count(by) : 1); i++) direction.at[i].real = 1;
     return direction;
 }
 
-static Value direction_of_component(Shape by, unsigned component) {
+static Value direction_of_component(Structure by, unsigned component) {
     Value direction = {.type = {by, F64, true}};
     direction.at[component].real = 1;
     return direction;
 }
 
 Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t variable,
-                       bool gradient, uint8_t *shapes) {
+                       bool gradient, uint8_t *structures) {
     const char *name = table_key(scope->names, variable);
-    Shape own = scope->bindings[variable].type.shape, by = gradient ? own : SCALAR;
-    Term(*tangents)[LIMIT_RESULTS] = memory_new(shape_count(by), sizeof *tangents, builder->status);
+    Structure own = scope->variables[variable].type.structure, by = gradient ? own : SCALAR;
+    Term(*tangents)[LIMIT_RESULTS] = memory_new(structure_count(by), sizeof *tangents, builder->status);
     Parts parts = {0};
     root = tangents ? settle(library, builder, root, scope, &parts) : NULL;
-    for (unsigned i = 0; root && i < shape_count(by); i++) {
+    for (unsigned i = 0; root && i < structure_count(by); i++) {
         Value direction = gradient ? direction_of_component(by, i) : only_direction(own, name, builder->status);
         if (!run((Pass){library, builder, &parts, name, .seed = build_value(builder, &direction)}, root, tangents[i]))
             root = NULL;
@@ -286,10 +286,10 @@ Expr *derivative_build(Library *library, Builder *builder, Expr *root, const Sco
     Expr *results[LIMIT_RESULTS];
     for (size_t result = 0; root && result < expr_result_count(root); result++) {
         Term directions[MOST_COMPONENTS] = {{0}};
-        for (unsigned i = 0; i < shape_count(by); i++) directions[i] = tangents[i][result];
+        for (unsigned i = 0; i < structure_count(by); i++) directions[i] = tangents[i][result];
         Term joined = join_directions(builder, directions, by);
         results[result] = term_expr(builder, joined);
-        shapes[result] = joined.type.shape;
+        structures[result] = joined.type.structure;
     }
     free((void *)tangents);
     return root ? build_tuple(builder, results, expr_result_count(root)) : NULL;
@@ -300,7 +300,7 @@ Expr *derivative_suppose(Library *library, Builder *builder, Expr *root, const S
     Expr *resolved = origin_resolve(library, builder, root, scope);
     bool sure = resolved && check_parts(library, resolved, scope, &parts, builder->status);
     for (uint32_t i = 0; sure && scope->names->entries.count > 1 && i < parts.list.count; i++)
-        sure = parts.types[i].shape == SCALAR;
+        sure = parts.types[i].structure == SCALAR;
     parts_free(&parts);
     if (sure) return origin_derive(library, builder, root, scope, by, false);
     if (builder->status->code == STATUS_ERROR) status_clear(builder->status);

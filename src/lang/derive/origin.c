@@ -9,8 +9,8 @@
 void origin_free(Origin *origin) {
     table_free(&origin->names);
     free(origin->roles);
-    free(origin->bindings);
-    free(origin->retaken_bindings);
+    free(origin->variables);
+    free(origin->retaken_variables);
     charge_refund(&origin->charge);
     free(origin);
 }
@@ -37,8 +37,8 @@ static Origin *origin_new(Library *library, Expr *root, const Scope *scope, Stat
     origin->references = 1;
     for (uint32_t i = 0; i < count; i++)
         table_add(&origin->names, table_key(scope->names, i), scope->names->entries.items[i].size, status);
-    origin->bindings = memory_copy(scope->bindings, count * sizeof(Binding), status);
-    origin->retaken_bindings = NEW(Binding, count, status);
+    origin->variables = memory_copy(scope->variables, count * sizeof(Variable), status);
+    origin->retaken_variables = NEW(Variable, count, status);
     origin->roles = NEW(uint8_t, count, status);
     if (!status_ok(status)) return origin;
 
@@ -46,7 +46,7 @@ static Origin *origin_new(Library *library, Expr *root, const Scope *scope, Stat
     coverage_find(root, &origin->coverage, status);
     origin->widths = widths_of_casts(root, status);
     origin->source = private_copy(library, root, status);
-    size_t bytes = sizeof *origin + table_footprint(&origin->names) + count * (2 * sizeof(Binding) + 1);
+    size_t bytes = sizeof *origin + table_footprint(&origin->names) + count * (2 * sizeof(Variable) + 1);
     charge_add(&origin->charge, &library->budget, bytes);
     return origin;
 }
@@ -66,14 +66,14 @@ static Expr *wrap_results(Builder *builder, Origin *origin, Expr *written) {
 }
 
 Expr *origin_derive(Library *library, Builder *builder, Expr *root, const Scope *scope, uint32_t by, bool gradient) {
-    uint8_t shapes[LIMIT_RESULTS] = {0};
-    Expr *written = derivative_build(library, builder, root, scope, by, gradient, shapes);
+    uint8_t structures[LIMIT_RESULTS] = {0};
+    Expr *written = derivative_build(library, builder, root, scope, by, gradient, structures);
     Origin *origin = written ? origin_new(library, root, scope, builder->status) : NULL;
     Expr *result = NULL;
     if (origin && status_ok(builder->status)) {
         origin->by = by;
         origin->is_gradient = gradient;
-        memcpy(origin->shapes, shapes, sizeof shapes);
+        memcpy(origin->structures, structures, sizeof structures);
         result = wrap_results(builder, origin, written);
     }
     origin_release(origin);
@@ -84,13 +84,14 @@ static bool is_typed(Type type, Component component) { return !type.untyped && t
 
 static bool is_same(Type a, Type b) { return type_equal(a, b) && a.untyped == b.untyped; }
 
-/* A derivative is written alike for all floats of one shape, unless both widths meet. */
-static bool serves(const Binding *bindings, const Type *types, size_t count) {
+/* A derivative is written alike for all floats of one structure, unless both widths meet. */
+static bool serves(const Variable *variables, const Type *types, size_t count) {
     bool same = true, has_f32 = false, has_f64 = false;
     for (size_t i = 0; i < count; i++) {
-        Type written = bindings[i].type, type = types[i];
+        Type written = variables[i].type, type = types[i];
         if (!type_is_known(type)) continue;
-        if (type.shape != written.shape || is_float(type.component) != is_float(written.component)) return false;
+        if (type.structure != written.structure || is_float(type.component) != is_float(written.component))
+            return false;
         same &= is_same(type, written);
         has_f32 |= is_typed(type, F32);
         has_f64 |= is_typed(type, F64);
@@ -98,21 +99,21 @@ static bool serves(const Binding *bindings, const Type *types, size_t count) {
     return same || !has_f32 || !has_f64;
 }
 
-static Binding binding_for(const Origin *origin, size_t i, Type type) {
-    Binding binding = origin->bindings[i];
-    if (!type_is_known(type)) return binding;
-    binding.type = type;
-    if (!binding.indexed) binding.kind = type.untyped ? BINDING_VALUE : BINDING_ARRAY;
-    return binding;
+static Variable variable_for(const Origin *origin, size_t i, Type type) {
+    Variable variable = origin->variables[i];
+    if (!type_is_known(type)) return variable;
+    variable.type = type;
+    if (!variable.indexed) variable.kind = type.untyped ? VARIABLE_VALUE : VARIABLE_ARRAY;
+    return variable;
 }
 
 /* This recurses through derivatives of derivatives. */
 static bool retake(Library *library, Origin *origin, const Type *types, Status *status) {
     bool current = origin->retaken;
     for (size_t i = 0; i < origin->names.entries.count; i++) {
-        Binding binding = binding_for(origin, i, types[i]);
-        current &= is_same(origin->retaken_bindings[i].type, binding.type);
-        origin->retaken_bindings[i] = binding;
+        Variable variable = variable_for(origin, i, types[i]);
+        current &= is_same(origin->retaken_variables[i].type, variable.type);
+        origin->retaken_variables[i] = variable;
     }
     if (current) return true;
     expr_release(origin->retaken);
@@ -123,17 +124,17 @@ static bool retake(Library *library, Origin *origin, const Type *types, Status *
     }
 
     Builder builder = {.status = status, .budget = &library->budget};
-    Scope scope = {.names = &origin->names, .bindings = origin->retaken_bindings};
+    Scope scope = {.names = &origin->names, .variables = origin->retaken_variables};
     Expr *derivative = derivative_build(library, &builder, origin->source, &scope, origin->by, origin->is_gradient,
-                                        origin->retaken_shapes);
+                                        origin->retaken_structures);
     origin->retaken = builder_close(&builder, derivative);
     return origin->retaken;
 }
 
-Shape origin_shape(Library *library, const Expr *derived, const Type *types, Status *status) {
+Structure origin_structure(Library *library, const Expr *derived, const Type *types, Status *status) {
     Origin *origin = derived->origin;
-    if (serves(origin->bindings, types, derived->count - 1)) return origin->shapes[derived->part];
-    return retake(library, origin, types, status) ? origin->retaken_shapes[derived->part] : SCALAR;
+    if (serves(origin->variables, types, derived->count - 1)) return origin->structures[derived->part];
+    return retake(library, origin, types, status) ? origin->retaken_structures[derived->part] : SCALAR;
 }
 
 typedef struct {
@@ -150,7 +151,7 @@ static Expr *resolve(const void *context, Builder *builder, Expr *expr, Expr *co
     if (!types) return NULL;
     for (uint32_t i = 0; i < count; i++) types[i] = resolver->parts->types[expr->operands[i]->index];
     Expr *result = operands[count];
-    if (!serves(origin->bindings, types, count) && retake(resolver->library, origin, types, builder->status))
+    if (!serves(origin->variables, types, count) && retake(resolver->library, origin, types, builder->status))
         result = build_instance(builder, expr_result(origin->retaken, expr->part), &origin->names, operands);
     free(types);
     return result;

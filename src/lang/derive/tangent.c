@@ -10,7 +10,7 @@
 typedef struct {
     Table names;
     Dual duals[2 * MOST_PARAMETERS + 1];
-    Binding bindings[2 * MOST_PARAMETERS + 1];
+    Variable variables[2 * MOST_PARAMETERS + 1];
 } Arguments;
 
 static void bind(Arguments *arguments, const char *prefix, Parameter parameter, Dual dual, Status *status) {
@@ -19,7 +19,7 @@ static void bind(Arguments *arguments, const char *prefix, Parameter parameter, 
     uint32_t number = table_add(&arguments->names, name, (size_t)(end - name), status);
     if (number == NOT_FOUND) return;
     arguments->duals[number] = dual;
-    arguments->bindings[number] = (Binding){BINDING_ARRAY, .type = type_of(dual.type.shape, F32)};
+    arguments->variables[number] = (Variable){VARIABLE_ARRAY, .type = type_of(dual.type.structure, F32)};
 }
 
 static Dual expand_node(Library *library, Builder *builder, const Expr *expr, const Dual *duals, Dual own) {
@@ -40,7 +40,7 @@ static Dual expand_node(Library *library, Builder *builder, const Expr *expr, co
     }
 }
 
-/* A row's derivative, or else its body, checked at one list of shapes. */
+/* A row's derivative, or else its body, checked at one list of structures. */
 struct Rule {
     Expr *root;
     Parts parts;
@@ -56,11 +56,11 @@ void rule_free(Rule *rule) {
 
 static const Rule *find_rule(Library *library, const Builtin *row, const Arguments *arguments, Status *status) {
     uint16_t key[1 + COUNT_OF(arguments->duals)] = {(uint16_t)(row - builtin_table)};
-    for (uint32_t i = 0; i < arguments->names.entries.count; i++) key[1 + i] = arguments->duals[i].type.shape;
+    for (uint32_t i = 0; i < arguments->names.entries.count; i++) key[1 + i] = arguments->duals[i].type.structure;
     uint32_t number = table_find(&library->rule_keys, key, sizeof key);
     if (number != NOT_FOUND) return library->rules.items[number];
     const char *text = row->derivative ? row->derivative : row->body;
-    Scope scope = {&arguments->names, .bindings = arguments->bindings};
+    Scope scope = {&arguments->names, .variables = arguments->variables};
     Rule *rule = NEW(Rule, 1, status);
     if (rule && (rule->root = parse_text(NULL, text, strlen(text), status)) &&
         check_parts(library, rule->root, &scope, &rule->parts, status) && LIST_RESERVE(library->rules, 1, status) &&
@@ -117,7 +117,7 @@ static Expr *follow_rule(Library *library, Builder *builder, const Builtin *row,
         bind(&arguments, "d", parameters[i], (Dual){tangent.expr, NULL, tangent.type}, builder->status);
     }
     bind(&arguments, "result", (Parameter){.name = ""}, (Dual){result.expr, NULL, result.type}, builder->status);
-    return algebra_widen(builder, dual_value(expand(library, builder, row, &arguments, NULL)), result.type.shape);
+    return algebra_widen(builder, dual_value(expand(library, builder, row, &arguments, NULL)), result.type.structure);
 }
 
 static Expr *follow_body(Library *library, Builder *builder, const Builtin *row, const Dual *operands, Term result) {
@@ -131,7 +131,7 @@ static Expr *follow_body(Library *library, Builder *builder, const Builtin *row,
 static Expr *follow_rule_by_component(Library *library, Builder *builder, const Builtin *row, const Dual *operands,
                                       size_t count, Term result) {
     Term parts[4];
-    for (unsigned part = 0; part < shape_count(result.type.shape); part++) {
+    for (unsigned part = 0; part < structure_count(result.type.structure); part++) {
         Dual scalars[MOST_PARAMETERS] = {{0}};
         for (size_t i = 0; i < count; i++) {
             Term value = algebra_component(builder, dual_value(operands[i]), part);
@@ -141,7 +141,7 @@ static Expr *follow_rule_by_component(Library *library, Builder *builder, const 
         parts[part] = algebra_component(builder, result, part);
         parts[part].expr = follow_rule(library, builder, row, scalars, parts[part]);
     }
-    return algebra_construct(builder, parts, shape_count(result.type.shape), result.type);
+    return algebra_construct(builder, parts, structure_count(result.type.structure), result.type);
 }
 
 static Expr *follow_row(Library *library, Builder *builder, const Builtin *first, const Dual *operands, size_t count,
@@ -152,7 +152,7 @@ static Expr *follow_row(Library *library, Builder *builder, const Builtin *first
     if (!row) return NULL; /* it takes only integers */
     if (!row->derivative && !row->body) row = first;
     if (!row->derivative) return follow_body(library, builder, row, operands, result);
-    if (is_vector(result.type.shape) && row->scalar_rule)
+    if (is_vector(result.type.structure) && row->scalar_rule)
         return follow_rule_by_component(library, builder, row, operands, count, result);
     return follow_rule(library, builder, row, operands, result);
 }
@@ -161,7 +161,7 @@ static Expr *follow_chain(Library *library, Builder *builder, const Builtin *row
     Dual left = operands[0];
     for (size_t i = 1; i < count; i++) {
         Dual pair[] = {left, operands[i]};
-        left.type = dual_tangent(pair[left.type.shape == SCALAR]).type;
+        left.type = dual_tangent(pair[left.type.structure == SCALAR]).type;
         left.value = algebra_call(builder, row, (Term[]){dual_value(pair[0]), dual_value(pair[1])}, 2, left.type);
         left.tangent = tangent_of_call(library, builder, row, pair, 2, dual_value(left));
     }

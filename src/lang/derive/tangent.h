@@ -5,14 +5,14 @@
 #include "lang/derive/algebra.h"
 #include "lang/library.h"
 
-/* A value and its derivative, which have one shape. NULL is zero. */
+/* A value and its derivative, which have one structure. NULL is zero. */
 typedef struct {
     Expr *value, *tangent;
     Type type;
 } Dual;
 
 static inline Term dual_value(Dual dual) { return (Term){dual.value, dual.type}; }
-static inline Term dual_tangent(Dual dual) { return (Term){dual.tangent, type_of(dual.type.shape, F32)}; }
+static inline Term dual_tangent(Dual dual) { return (Term){dual.tangent, type_of(dual.type.structure, F32)}; }
 
 /* Whether a call that gives `type` can have a derivative due to this operand. */
 bool tangent_passes(const Builtin *row, size_t operand, Type type);

@@ -6,7 +6,7 @@ Outlet outlet_at(const Sweep *sweep, size_t i) {
     Sink sink = sweep->kernel->sinks.items[i];
     return (Outlet){.sink = sink,
                     .routines = sweep->runner.routines->bank(sink.fold),
-                    .width = shape_count(sink.type.shape),
+                    .width = structure_count(sink.type.structure),
                     .fields_before = sweep->fields[i],
                     .memory = sweep->collection->sinks[i],
                     .lattice = sink.rank ? &sweep->collection->lattices[i] : NULL};

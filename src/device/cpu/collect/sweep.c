@@ -14,7 +14,7 @@ static int find_source(const Kernel *kernel, size_t first, Type type) {
     if (!kernel_streams(kernel, lead) || type.component == BOOL ||
         !type_equal(kernel->arrays.items[lead->slot].type, type))
         return -1;
-    for (unsigned part = 0; part < shape_count(type.shape); part++) {
+    for (unsigned part = 0; part < structure_count(type.structure); part++) {
         const Instruction *load = &instructions[kernel_result(kernel, first + part)->operands[1]];
         if (load->op != OP_LOAD || load->slot != lead->slot || load->part != part) return -1;
     }
@@ -28,11 +28,12 @@ void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compi
         Type type = kernel_output(kernel, i).type;
         sweep->sources[i] = find_source(kernel, first, type);
         sweep->computes |= sweep->sources[i] < 0;
-        first += shape_count(type.shape);
+        first += structure_count(type.structure);
     }
     for (uint32_t i = 0; kernel->pattern != PATTERN_FILTER && i < kernel->sinks.count; i++) {
         Sink sink = kernel->sinks.items[i];
-        sweep->fields[i + 1] = sweep->fields[i] + shape_count(sink.type.shape) * fold_wide_field_count(sink.fold);
+        sweep->fields[i + 1] =
+            sweep->fields[i] + structure_count(sink.type.structure) * fold_wide_field_count(sink.fold);
     }
     size_t cost = sweep->runner.cost + kernel->code.results.count;
     size_t chunk =

@@ -26,7 +26,7 @@ typedef struct {
     unsigned depth;
 } Compiler;
 
-static bool lies_as_lanes(Type type) { return type.shape == SCALAR && !is_narrow(type.component); }
+static bool lies_as_lanes(Type type) { return type.structure == SCALAR && !is_narrow(type.component); }
 
 static uint32_t take_register(Compiler *compiler) {
     if (compiler->spare.count) return compiler->spare.items[--compiler->spare.count];
@@ -75,7 +75,7 @@ static Ref compile_loads(Compiler *compiler, Ref first) {
         compiler->positions[first] = array;
         return first + 1;
     }
-    unsigned width = shape_count(type.shape);
+    unsigned width = structure_count(type.structure);
     for (unsigned part = 0; part < width; part++) operands[1 + part] = take_register(compiler);
     for (unsigned part = 0; part < width; part++) {
         bool wanted = next < kernel->code.instructions.count && loads[next].op == OP_LOAD &&
@@ -239,7 +239,7 @@ static void compile_stores(Compiler *compiler) {
         }
         Type type = kernel->arrays.items[store->slot].type;
         uint32_t operands[1 + MOST_COMPONENTS] = {store->slot};
-        unsigned width = shape_count(type.shape);
+        unsigned width = structure_count(type.structure);
         for (unsigned part = 0; part < width; part++)
             operands[1 + part] = compiler->positions[kernel_result(kernel, i++)->operands[1]];
         if (operands[0] != operands[1])

@@ -135,7 +135,7 @@ static Routine *find_transfer(Type type, bool joins) {
 #define ENTRY(WIDTH, name) [AS_##name][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},
 #define ENTRIES(name, widths, ...) widths(ENTRY, name)
     static Routine *const transfers[][MOST_COMPONENTS + 1][2] = {STORAGES(ENTRIES)};
-    return transfers[storage_of(type.component)][shape_count(type.shape)][joins];
+    return transfers[storage_of(type.component)][structure_count(type.structure)][joins];
 }
 
 static Routine *find_split(Type type) { return find_transfer(type, false); }

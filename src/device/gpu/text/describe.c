@@ -5,7 +5,7 @@
 /* Of the variable behind one of the kernel's inputs. */
 static const char *variable_name(const Scope *scope, uint32_t array) {
     for (uint32_t i = 0, before = 0;; i++) {
-        before += binding_array_count(&scope->bindings[i]);
+        before += variable_array_count(&scope->variables[i]);
         if (before > array) return table_key(scope->names, i);
     }
 }
@@ -29,12 +29,12 @@ static void describe_arrays(Buffer *out, const Kernel *kernel, const Scope *scop
 static void describe_values(Buffer *out, const Kernel *kernel, const Scope *scope) {
     unsigned uniforms = 0;
     for (uint32_t i = 0; i < scope->names->entries.count; i++) {
-        if (binding_is_array(&scope->bindings[i])) continue;
-        unsigned count = shape_count(scope->bindings[i].type.shape);
+        if (variable_is_array(&scope->variables[i])) continue;
+        unsigned count = structure_count(scope->variables[i].type.structure);
         buffer_format(out, "//   value%u", uniforms);
         uniforms += count;
         if (count > 1) buffer_format(out, " to value%u", uniforms - 1);
-        buffer_format(out, ": %s, one %s\n", table_key(scope->names, i), type_name(scope->bindings[i].type).text);
+        buffer_format(out, ": %s, one %s\n", table_key(scope->names, i), type_name(scope->variables[i].type).text);
     }
     for (uint32_t i = 0; i < kernel->extents.count; i++) {
         const Instruction *extent = &kernel->extents.items[i];

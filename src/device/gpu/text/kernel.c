@@ -80,7 +80,7 @@ static void write_inputs(const Entry *entry) {
         KernelArray array = kernel->arrays.items[i];
         if (!array.is_streamed) continue;
         buffer_format(entry->out, "%s%s::Input<%u, %s, %u>{%s}", separator(listed++), entry->space, i,
-                      stored_name(entry->unit, array.type.component), shape_count(array.type.shape),
+                      stored_name(entry->unit, array.type.component), structure_count(array.type.structure),
                       kernel_array_name(kernel, i).text);
     }
     buffer_put(entry->out, ");\n");

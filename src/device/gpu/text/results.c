@@ -78,7 +78,7 @@ static void write_collected(Unit *unit, const char *space, const Kernel *kernel)
         Sink sink = kernel->sinks.items[i];
         Scalar identity = kernel->variant & VARIANT_EXCLUSIVE ? reduction_start(sink.op, sink.source)
                                                               : fold_identity(sink.fold).field[0];
-        for (unsigned part = 0; part < shape_count(sink.type.shape); part++, number++) {
+        for (unsigned part = 0; part < structure_count(sink.type.structure); part++, number++) {
             if (kernel->pattern == PATTERN_SCATTER)
                 open_result(unit, space, number, bin_pattern(kernel, sink), stored_name(unit, sink.type.component));
             else
@@ -96,7 +96,7 @@ void results_write(Unit *unit, const Kernel *kernel) {
         unsigned rank = kernel->pattern ? kernel->sinks.items[i].rank : 0;
         if (!output_is_listed(kernel, i)) continue;
         buffer_format(out, "    using Out%u = %s::%sOutput<%u, %s, %u", i, space.text, rank ? "Strided" : "", i,
-                      stored_name(unit, type.component), shape_count(type.shape));
+                      stored_name(unit, type.component), structure_count(type.structure));
         buffer_format(out, rank ? ", %u>;\n" : ">;\n", rank);
         if (stores_results(kernel)) buffer_format(out, "    using Result%u = Out%u;\n", i, i);
     }

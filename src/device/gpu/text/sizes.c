@@ -102,7 +102,7 @@ size_t text_bin_bytes(const Kernel *kernel) {
     for (uint32_t i = 0; i < kernel->sinks.count; i++) {
         Sink sink = kernel->sinks.items[i];
         size_t own_alignment = size_min(bin_size(kernel, sink), 8);
-        bytes = size_round_up(bytes, own_alignment) + bin_size(kernel, sink) * shape_count(sink.type.shape);
+        bytes = size_round_up(bytes, own_alignment) + bin_size(kernel, sink) * structure_count(sink.type.structure);
         alignment = size_max(alignment, own_alignment);
     }
     return size_round_up(bytes, alignment);

@@ -100,13 +100,14 @@ void select_gather(Selector *selector, Ref ref) {
     Bundle parts[MOST_COMPONENTS] = {{0}};
     if (spread_at(selector, ref) <= SPREAD_SAME) {
         fetch_first(selector, load);
-        for (unsigned part = 0; part < shape_count(type.shape); part++)
+        for (unsigned part = 0; part < structure_count(type.structure); part++)
             parts[part] = broadcast_part(selector, type.component, part);
     } else {
         if (fetch_lanes(selector, load))
             select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
         select_load(selector, FETCHED, type, parts);
-        if (type.shape == SCALAR && !is_narrow(type.component)) parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
+        if (type.structure == SCALAR && !is_narrow(type.component))
+            parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
     }
     set_parts(selector, ref, parts);
 }

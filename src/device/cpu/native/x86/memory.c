@@ -179,7 +179,7 @@ static void store_narrow(Span *span, unsigned width, const Vector *parts) {
 }
 
 void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
-    unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
+    unsigned width = structure_count(type.structure), size = (unsigned)lane_size(type.component), side = HALF / size;
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {
         Span span = span_of(selector, stream, type, i);
         Vector loaded[MOST_COMPONENTS] = {0};
@@ -205,7 +205,7 @@ void select_load(Selector *selector, size_t stream, Type type, Bundle *parts) {
 }
 
 void select_store(Selector *selector, size_t stream, Type type, const Bundle *parts) {
-    unsigned width = shape_count(type.shape), size = (unsigned)lane_size(type.component), side = HALF / size;
+    unsigned width = structure_count(type.structure), size = (unsigned)lane_size(type.component), side = HALF / size;
     bool past_cache = selector->request->beyond_cache && stream < selector->kernel->arrays.count;
     Bundle truths = type.component == BOOL ? select_conversion(selector, parts[0], BOOL, U8) : parts[0];
     for (unsigned i = 0; i < bundle_count(selector, size); i++) {

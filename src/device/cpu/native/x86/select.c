@@ -10,7 +10,7 @@ static bool needs_call(const Instruction *instruction) {
 
 /* Matrices and narrow types, but for single bytes, are better shuffled within halves of AVX2's vectors. */
 static bool suits_avx512(Type type) {
-    return is_narrow(type.component) ? type_size(type) == 1 : shape_count(type.shape) <= 4;
+    return is_narrow(type.component) ? type_size(type) == 1 : structure_count(type.structure) <= 4;
 }
 
 unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest) {
@@ -139,7 +139,7 @@ static void select_stores(Selector *selector) {
         const Instruction *store = kernel_result(kernel, i);
         Type type = kernel->arrays.items[store->slot].type;
         Bundle parts[MOST_COMPONENTS] = {{0}};
-        for (unsigned part = 0; part < shape_count(type.shape); part++)
+        for (unsigned part = 0; part < structure_count(type.structure); part++)
             parts[part] = value_of(selector, kernel_result(kernel, i++)->operands[1]);
         if (kernel_streams(kernel, store))
             select_store(selector, store->slot, type, parts);

@@ -5,7 +5,7 @@
 enum { WORDS = AVX512_BYTES / 4, WIDEST = 4 };
 
 static void transpose(Selector *selector, Type type, bool splits, const Vector *from, Vector *to) {
-    unsigned width = shape_count(type.shape), words = (unsigned)component_size(type.component) / 4,
+    unsigned width = structure_count(type.structure), words = (unsigned)component_size(type.component) / 4,
              lanes = WORDS / words;
     for (unsigned out = 0; out < width; out++) {
         to[out] = from[0];
@@ -25,7 +25,7 @@ static void transpose(Selector *selector, Type type, bool splits, const Vector *
 
 void wide_load(Selector *selector, Location at, Type type, Vector *parts) {
     Vector packed[WIDEST] = {0};
-    for (unsigned i = 0; i < shape_count(type.shape); i++, at.offset += AVX512_BYTES)
+    for (unsigned i = 0; i < structure_count(type.structure); i++, at.offset += AVX512_BYTES)
         packed[i] = vector_op(selector, X86_MOVE, 0, vector_at(selector, at, true), 0, 0);
     transpose(selector, type, true, packed, parts);
 }
@@ -33,6 +33,6 @@ void wide_load(Selector *selector, Location at, Type type, Vector *parts) {
 void wide_store(Selector *selector, Location at, Type type, const Vector *parts, X86 opcode) {
     Vector packed[WIDEST] = {0};
     transpose(selector, type, false, parts, packed);
-    for (unsigned i = 0; i < shape_count(type.shape); i++, at.offset += AVX512_BYTES)
+    for (unsigned i = 0; i < structure_count(type.structure); i++, at.offset += AVX512_BYTES)
         vector_effect(selector, opcode, 1, 0, vector_at(selector, at, true), packed[i]);
 }
