@@ -184,6 +184,13 @@ common.on_each_device("reduce along an axis", function(device)
       end
    end)
 
+   it("folds a list of axes, and keeps them if told", function()
+      local a = dew.range(1, 12):reshape { 2, 3, 2 }
+      assert.same({ 18, 26, 34 }, a:sum { axis = { 3, 1 } }:totable())
+      assert.same({ { { 4 }, { 4 }, { 4 } } }, a:argmax { axis = { 1, 3 }, keep = true }:totable())
+      assert.same({ { { 78 } } }, a:sum { keep = true }:totable())
+   end)
+
    it("writes a whole reduction to one element", function()
       local totals = dew.zeros(3, "f64")
       for i, count in ipairs { 1, 257, 70000 } do dew.range(1, count, "f32"):sum { out = totals:view(i, i) } end
@@ -224,6 +231,8 @@ describe("reduce along an axis", function()
       fails(function() a:sum { axis = 3 } end, "there is no axis 3", "{2, 3} has 2")
       fails(function() a:sum { axis = 0 } end, "there is no axis 0", "from 1")
       fails(function() a:sum { axis = -1 } end, "there is no axis -1")
+      fails(function() a:sum { axis = { 1, 3 } } end, "there is no axis 3")
+      fails(function() a:sum { axis = { 2, 2 } } end, "2", "twice")
       fails(function() a:sum { axis = 1.5 } end, "the axis must be a whole number", "1.5")
       fails(function() a:sum { axis = 1, out = dew.zeros(2) } end, "output 1 is {2}", "{2, 3} along axis 1 gives {3}")
       fails(function() a:sum { out = dew.zeros(2) } end, "output 1 is {2}", "no axis gives 1 element")

@@ -46,6 +46,23 @@ common.on_each_device("scan", function(device)
       assert.same({ 0 }, dew.scan("min", "x", { x = dew.zeros(0) }).shape)
    end)
 
+   it("goes along an axis, at every aspect ratio", function()
+      for _, shape in ipairs { { 1, 3000 }, { 3000, 1 }, { 70, 33 }, { 3, 2049 }, { 2049, 3 } } do
+         local vars, options = { x = dew.full(shape, 1, "i32") }, { shape = shape }
+         for axis = 1, 2 do
+            local sums = dew.scan("sum", "x", vars, { axis = axis })
+            assert.same(dew.map(("index(%d)"):format(axis), nil, options):totable(), sums:totable())
+         end
+      end
+   end)
+
+   it("starts from the op's identity if it is exclusive", function()
+      local sum, prod, min, max = dew.scan({ "sum", "prod", "min", "max" }, "(x, x, x, i32(x))",
+         { x = dew.array { 3, 2, 5 } }, { exclusive = true })
+      assert.same({ { 0, 3, 5 }, { 1, 3, 6 }, { inf, 3, 2 }, { -1 << 31, 3, 3 } },
+         { flat(sum), flat(prod), flat(min), flat(max) })
+   end)
+
    it("runs loops only for elements that exist", function()
       local text = "for i = 1, 2000000000 with s = 0 while s != x do s + 1"
       holds(running(33, add, function(i) return i end), dew.scan("sum", text, { x = dew.range(1, 33) }))
@@ -195,6 +212,25 @@ common.on_each_device("scatter", function(device)
       end
    end)
 
+   it("sets what the last element in order gives", function()
+      local count = lengths(device)[1]
+      local out = dew.scatter("set", "index() % 3 + 1", "vec2(f32(index()), 1)", {},
+         { shape = count, out = dew.full(4, -1, "vec2") })
+      for i = count - 2, count do assert.equal(dew.vec2(i, 1), out[i % 3 + 1]) end
+      assert.equal(dew.vec2(-1, -1), out[4])
+   end)
+
+   it("needs memory for its inputs, and not for a large output", function()
+      local out, i = dew.zeros(4e6), dew.array({ 4e6, 7, 4e6 }, "i32")
+      collectgarbage()
+      dew.config { memory_limit = dew.stats().bytes + 100000 }
+      finally(function() dew.config { memory_limit = false } end)
+      dew.scatter("sum", "i", "index()", { i = i }, { out = out })
+      assert.same({ 2, 4 }, { out[7], out[4e6] })
+      dew.scatter("set", "i", "index()", { i = i }, { out = out })
+      assert.same({ 2, 3 }, { out[7], out[4e6] })
+   end)
+
    it("reads everything before it writes over an input", function()
       local a = dew.range(1, 5000)
       holds(lists.of(5000, function() return 5001 end), dew.scatter("sum", "5001 - a", "a", { a = a }, { out = a }))
@@ -254,7 +290,7 @@ describe("scan, filter and scatter", function()
       fails(function() dew.scatter("sum", "v", 1, vars, into) end, "the index must be an integer, not vec2")
       fails(function() dew.scatter("sum", "i", "x", vars, into) end, "f32 cannot go into an array of i32")
       fails(function() dew.scatter("sum", "i", 1, vars) end, "scatter needs the option 'out'")
-      fails(function() dew.scatter("prod", "i", 1, vars, into) end, "scatter takes the ops sum min max, not 'prod'")
+      fails(function() dew.scatter("prod", "i", 1, vars, into) end, "takes the ops sum min max set, not 'prod'")
       fails(function() dew.scatter({ "min", "max" }, "i", 1, vars, into) end, "2 ops for 1 result")
       fails(function() dew.scatter("sum", "i", "(i, i)", vars, into) end, "2 results", "1 output array")
       fails(function() dew.scatter("sum", "i", "(i, i)", vars, { out = { into.out, vars.x } }) end,

@@ -34,6 +34,8 @@ local function everything(target, prefix)
       parts[#parts + 1] = whole(dew.emit_kernel(target, name, "cos(x)", { "x" }, options))
    end
    parts[#parts + 1] = whole(dew.emit_fn(target, "narrow", "(if a then a else 200, pi())", { "a: u8" }, options))
+   parts[#parts + 1] = whole(dew.emit_kernel(target, "halves", "(f16(sample(h, t)), i8(s.x), bits(t))",
+      { "h: vec3<f16>[]", "s: vec2<u16>[]", "t: f32[]" }, options))
    parts[#parts + 1] = whole(dew.emit_kernel(target, "mixed", "(u8(c * k), b, i // j, f64(z))",
       { "c: vec3<u8>[]", "b: bool[]", "i: i64[]", "z: complex[]", "k: vec3", "j: u32" }, options))
    options.reduce = { "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax", "any", "all", "count" }

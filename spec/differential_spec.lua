@@ -30,8 +30,9 @@ local function make_case(seed)
       assert(case.results[1]:find("does not fit"), case.results[1]) -- a constant, in the type that it meets
       return nil
    end
-   case.source = dew.emit_fn("c", "seed" .. seed, case.expr, params)
-   local code = case.source.helpers .. case.source.code
+   local source = dew.emit_fn("cuda", "f", case.expr, params)
+   local code = source.helpers .. source.code
+   case.source = not code:find("dew_half") and dew.emit_fn("c", "seed" .. seed, case.expr, params) -- C has no f16
    case.exact = exact and not code:find("hypot") -- as for a complex `abs`
    case.either_zero = code:find("fmin") or code:find("fmax") -- they may give either of 0 and -0
    case.as_written = case.exact and not kernel:source():find("fma")
@@ -82,10 +83,10 @@ local function is_sensitive(case, result, at, format)
          case.nudged[i] = { dew.map(text, vars, { shape = SHAPE, device = "cpu" }) }
       end
    end
-   local value = format:unpack(case.results[result]:bytes(), at) + 0.0
+   local value = format:unpack(programs.bytes(case.results[result]), at) + 0.0
    for _, results in ipairs(case.nudged) do
       local moved = results[result]:astype(case.results[result].type)
-      if not is_close(value, format:unpack(moved:bytes(), at) + 0.0, 2e-5) then return true end
+      if not is_close(value, format:unpack(programs.bytes(moved), at) + 0.0, 2e-5) then return true end
    end
    return false
 end
@@ -96,7 +97,7 @@ local function new_judge()
    function judge.compare(case, result, exactly, want, got)
       local place = ("seed %d: %s"):format(case.seed, case.text)
       assert.equal(want.type, got.type, place)
-      local format = runners.FORMATS[runners.split(want.type)]
+      local format = runners.FORMATS[runners.split(programs.widened(want).type)]
       local wanted, given = programs.bytes(want), programs.bytes(got)
       assert.equal(#wanted, #given, place)
       for at = 1, wanted == given and 0 or #wanted, format:packsize() do
@@ -222,7 +223,9 @@ describe("random programs", function()
    it("give the same in emitted C as on the CPU and in eval #compilers", function()
       compilers.require_program("cc")
       local judge = new_judge()
-      in_batches(120, 120, function(cases)
+      in_batches(150, 150, function(all)
+         local cases = {}
+         for _, case in ipairs(all) do cases[#cases + 1] = case.source and case or nil end
          for i, outputs in ipairs(run_as_c(cases)) do
             local case = cases[i]
             local evaluated = can_evaluate(case) and evaluate(case)

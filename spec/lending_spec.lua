@@ -92,6 +92,29 @@ common.on_each_device("a host's memory", function(device)
       fails(function() dew.map("(1, 2)", nil, { out = { out, lend(data, 5000) } }) end, "overlap")
    end)
 
+   it("may be one field of its structs, whose other fields are left alone", function()
+      local count = 1031
+      local data, read = allocate(floats(1, 2, 3, 7, 8):rep(count):sub(1, -9))
+      local description = { data = data, bytes = 20 * count - 8, type = "vec3", shape = { count }, strides = { 20 },
+         device = device, flags = 0 }
+      local p = embed.lend(description)
+      assert.same(description, embed.inspect(p, true))
+      fails(function() embed.inspect(p) end, "dew_tostrided")
+      dew.map("2 * p", { p = p }, { out = p })
+      embed.sync()
+      assert.equal(floats(2, 4, 6, 7, 8):rep(count):sub(1, -9), read())
+   end)
+
+   it("is no output where its own elements overlap", function()
+      local data = allocate(floats(1, 2, 3, 4))
+      local windows = embed.lend { data = data, bytes = 16, type = "f32", shape = { 3, 2 }, strides = { 4, 4 },
+         device = device }
+      assert.same({ 3, 5, 7 }, windows:sum { axis = 2 }:totable())
+      fails(function() windows:fill(0) end, "overlap")
+      fails(function() dew.map("w", { w = windows }, { out = windows }) end, "overlap")
+      assert.same({ 0, 0, 0 }, windows:slice({}, 1):fill(0):totable())
+   end)
+
    it("may be read-only, and so are its views", function()
       local data, read = allocate(floats(1, 2, 3), false)
       local a = lend(data, 3, "f32", embed.READ_ONLY)
@@ -232,6 +255,10 @@ describe("a host", function()
          ["bytes for an array"] = { shape = { 1 << 62, 4 } },
          ["unknown flag"] = { flags = 2 },
          ["reserved field"] = { reserved = 1 },
+         ["the strides {8}"] = { strides = { 8 } },
+         ["the strides {-4}"] = { strides = { -4 } },
+         ["the strides {2}"] = { strides = { 2 } },
+         ["a stride of 4611686018427387904"] = { strides = { 1 << 62 } },
       })
       assert.equal(0, #embed.lend { data = 0, bytes = 0, type = "f32", shape = { 0 } })
       fails(function() embed.inspect(1) end, "must be an array, not the number 1")
@@ -247,12 +274,34 @@ describe("a host", function()
       assert.equal(21, embed.import { data = data, type = { 2, 32, 1 }, shape = { 1, 6 }, strides = { 99, 1 } }:sum())
    end)
 
+   it("gives and gets a tensor's strides", function()
+      local turned = embed.import { data = data + 8, type = { 2, 32, 1 }, shape = { 3, 2 }, strides = { -1, 3 } }
+      assert.same({ { 3, 6 }, { 2, 5 }, { 1, 4 } }, turned:totable())
+      local tensor = embed.export(turned:transpose())
+      assert.same({ { 2, 3 }, { 3, -1 } }, { tensor.shape, tensor.strides })
+      embed.delete(tensor.tensor)
+      local rows = embed.import({ data = data, type = { 2, 32, 1 }, shape = { 2, 2 } }, "mat2")
+      assert.equal(dew.mat2(1, 3, 2, 4), rows[1])
+   end)
+
+   it("has no byte written between the elements of a view", function()
+      -- The gaps are on a page that faults when it is written.
+      local first, gap = embed.fenced(("\0"):rep(3 * 4096), true), 4096
+      embed.protect(first + gap, gap)
+      local rows = embed.lend { data = first + gap - 13 * 4, bytes = gap + 26 * 4, type = "f32", shape = { 2, 13 },
+         strides = { gap + 13 * 4, 4 } }
+      rows:fill(1)
+      dew.scan("sum", "x", { x = rows }, { axis = 2, out = rows })
+      dew.scatter("sum", "index()", 1, {}, { shape = 26, out = rows })
+      rows:slice({}, { -1, 1, -1 }):fill(rows)
+      assert.same({ 14, 2, 208 }, { rows[1], rows[26], rows:sum() })
+   end)
+
    it("is told what is wrong with a tensor, and has it deleted", function()
       refuses(embed.import, { data = data, type = { 2, 32, 1 }, shape = { 2, 3 } }, {
          ["bits 128"] = { type = { 2, 128, 1 } },
          ["does not make i32"] = { as = "i32" },
          ["but vec2 needs 2"] = { as = "vec2" },
-         ["where dew needs"] = { shape = { 2, 2 }, as = "mat2" },
          ["of 0 axes"] = { shape = {}, as = "vec2" },
          ["bytes for an array"] = { shape = { -1 } },
          ["device of type 4"] = { device = { 4, 0 } },

@@ -9,6 +9,7 @@ local GROUPS = {
    { "the recorded values in f64", runners.recorded("f64") },
    { "integers and bools at their edges", edges.integers },
    { "casts", edges.casts },
+   { "f16", edges.halves },
    { "floats at their edges", edges.floats },
    { "the remaining functions", edges.functions },
    { "what too early a rounding would spoil", exactness },

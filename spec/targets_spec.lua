@@ -49,7 +49,7 @@ describe("the other targets", function()
 
    it("name a type or a feature that they lack", function()
       for target in pairs(SHADERS) do
-         for _, name in ipairs { "f64", "i64", "u8" } do
+         for _, name in ipairs { "f64", "i64", "u8", "i16" } do
             local message = ("the target '%s' has no %s"):format(target, name)
             common.fails(function() dew.emit(target, "f32(" .. name .. "(x) + x)") end, message)
             common.fails(function() dew.emit_fn(target, "f", "1", { ("unused: vec2<%s>"):format(name) }) end, message)
@@ -67,6 +67,7 @@ describe("the other targets", function()
          .. "return f"))() end
       assert.same({ 3.0, true, { 1.0, 1.0 } }, { compile("(x + 2, x > 0, vec2(x))", { "x" })(1.0) })
       assert.equal(1230, compile("a * 100 + a[index() - 9] * 10 + a[9]", { "a: i32[]" })({ 3, 12, 0 }, 3, 2))
+      assert.equal(9.0, compile("sample(a, t)", { "a: f32[]", "t" })({ 3.0, 12.0, 0.0 }, 3, 2.25))
       local text = "let s = x; " .. ("let s = for i = 1, 2 with t = s do t + i; "):rep(500) .. "s"
       assert.equal(1501.0, compile(text, { "x" })(1.0))
       assert.equal(5001.0, compile("x" .. (" + 1"):rep(5000), { "x" })(1.0))
@@ -161,7 +162,10 @@ local function oddities(target)
    add("hit", "let hit_result = x * x; (hit_result, saturate(clamp) + saturate)", { "x", "clamp", "saturate" })
    add("miss", "(miss_result, 1)", { "miss_result" })
    add("deep", "x" .. (" + x"):rep(300), { "x" })
-   if not SHADERS[target] then add("blur", "a + a[index(1) - 1, index(2)] * size()", { "a: vec2[]" }) end
+   if not SHADERS[target] then
+      add("blur", "a + a[index(1) - 1, index(2)] * size()", { "a: vec2[]" })
+      add("texture", "sample(a, p.x, p.y)", { "a: vec3<u16>[]", "p: vec2" })
+   end
    return table.concat(parts)
 end
 
@@ -172,8 +176,8 @@ local function expressible(target, groups)
          local types = table.concat(case.types, " ") .. " " .. case.expr .. " " .. (case.type or "")
          local mixed = types:find("u32") and table.concat(case.types):find("i32")
             and not case.expr:find("<<") -- by way of i64
-         if not (SHADERS[target] and (types:find("[fi]64") or types:find("u8") or mixed)) then table.insert(cases,
-            case) end
+         local lacking = types:find("[fi]64") or types:find("[iu]8") or types:find("[iu]16") or mixed
+         if not (SHADERS[target] and lacking) then table.insert(cases, case) end
       end
    end
    return cases

@@ -2,7 +2,7 @@
 -- remaining built-ins. Each result is stated, or worked out here in Lua.
 local runners = require "spec.support.runners"
 
-local edges = { integers = {}, casts = {}, floats = {}, functions = {} }
+local edges = { integers = {}, casts = {}, halves = {}, floats = {}, functions = {} }
 
 local INF, NAN = math.huge, 0 / 0
 local NAMES = { "a", "b", "c" }
@@ -27,8 +27,9 @@ local function single(x) return (("f"):unpack(("f"):pack(x))) end
 
 -- Integers
 
-local LOWEST = { u8 = 0, i32 = -1 << 31, u32 = 0, i64 = math.mininteger }
-local HIGHEST = { u8 = 255, i32 = (1 << 31) - 1, u32 = (1 << 32) - 1, i64 = math.maxinteger }
+local LOWEST = { u8 = 0, i8 = -128, i16 = -32768, u16 = 0, i32 = -1 << 31, u32 = 0, i64 = math.mininteger }
+local HIGHEST = { u8 = 255, i8 = 127, i16 = 32767, u16 = 65535, i32 = (1 << 31) - 1, u32 = (1 << 32) - 1,
+   i64 = math.maxinteger }
 local SAMPLES = {
    bool = { 0, 1 },
    u8 = { 0, 1, 7, 128, 255 },
@@ -135,7 +136,7 @@ stated("~a & 6", { "vec2<u32>" }, "vec2<u32>", { { 2, 0 } }, { 4, 6 })
 local REALS = { 0.0, -0.0, 0.75, -0.75, -1.5, 254.5, 255.5, 256, 2 ^ 31 - 128, 2 ^ 31, -2 ^ 31, -2 ^ 31 - 256,
    2 ^ 32 - 256, 2 ^ 32, 2 ^ 62, 2 ^ 63, -2 ^ 63, -2 ^ 64, INF, -INF, NAN }
 
-for _, to in ipairs { "u8", "i32", "u32", "i64" } do
+for _, to in ipairs { "u8", "i8", "i16", "u16", "i32", "u32", "i64" } do
    local function saturate(x)
       if x ~= x then return 0 end
       return x <= LOWEST[to] and LOWEST[to] or x >= HIGHEST[to] and HIGHEST[to] or math.tointeger((math.modf(x)))
@@ -156,6 +157,21 @@ for _, from in ipairs { "bool", "u8", "i32", "u32", "i64", "f32", "f64" } do
    add(edges.casts, "if a then 5 else 6", { from }, "i" .. (from == "i64" and 64 or 32),
       over(function(a) return a ~= 0 and 5 or 6 end, samples))
 end
+
+for _, from in ipairs { "i8", "i16", "u16" } do
+   local samples = { LOWEST[from], 1, HIGHEST[from] }
+   add(edges.casts, "a + a", { from }, "i32", over(function(a) return a + a end, samples))
+   add(edges.casts, "f32(a)", { from }, "f32", over(single, samples))
+end
+add(edges.casts, "bits(a)", { "f32" }, "u32", { { 1.0, want = 0x3f800000 }, { -0.0, want = 0x80000000 } })
+add(edges.casts, "bits(a)", { "f64" }, "i64", { { -2.0, want = -1 << 62 }, { 0.1, want = 0x3fb999999999999a } })
+add(edges.casts, "frombits(a)", { "u32" }, "f32", { { 0xc0200000, want = -2.5 } })
+add(edges.casts, "frombits(a)", { "i64" }, "f64", { { 0x3fb999999999999a, want = 0.1 } })
+
+-- Only HIP and CUDA are sure to have f16.
+add(edges.halves, "f32(f16(a))", { "f64" }, "f32", { { 1 + 2 ^ -11, want = 1 }, { 65520, want = INF },
+   { 1 + 2 ^ -11 + 2 ^ -40, want = 1 + 2 ^ -10 }, { -3 * 2 ^ -25, want = -2 ^ -23 }, { NAN, want = NAN } })
+add(edges.halves, "f16(a) * 2", { "vec2" }, "vec2", { { { 0.1, 65519 }, want = { 0.199951171875, 131008 } } })
 
 -- Floats, and the functions that the recorded values lack
 

@@ -84,6 +84,13 @@ static int fenced(lua_State *L) {
     return 1;
 }
 
+/* protect(address, size): makes whole pages read-only. */
+static int protect(lua_State *L) {
+    if (mprotect(address(luaL_checkinteger(L, 1)), (size_t)luaL_checkinteger(L, 2), PROT_READ))
+        return luaL_error(L, "those are not whole pages");
+    return 0;
+}
+
 /* peek(address, size) */
 static int peek(lua_State *L) {
     return lua_pushlstring(L, address(luaL_checkinteger(L, 1)), (size_t)luaL_checkinteger(L, 2)), 1;
@@ -182,6 +189,7 @@ static int sync_devices(lua_State *L) { return CHECKED(L, 0, dew_sync(L)); }
 DEW_API int luaopen_spec_embed(lua_State *L) {
     static const luaL_Reg functions[] = {{"open", open_dew},
                                          {"fenced", fenced},
+                                         {"protect", protect},
                                          {"peek", peek},
                                          {"lend", lend},
                                          {"releases", releases},

@@ -15,9 +15,9 @@ local function fill(pattern, ...)
 end
 
 local C_TYPES = { f32 = "float", f64 = "double", i32 = "int32_t", i64 = "int64_t", u32 = "uint32_t", u8 = "uint8_t",
-   bool = "bool" }
+   i8 = "int8_t", i16 = "int16_t", u16 = "uint16_t", bool = "bool" }
 local OPENCL_TYPES = { f32 = "float", f64 = "double", i32 = "int", i64 = "long", u32 = "uint", u8 = "uchar",
-   bool = "bool" }
+   i8 = "char", i16 = "short", u16 = "ushort", bool = "bool" }
 local GLSL_VECTORS = { f32 = "vec", i32 = "ivec", u32 = "uvec" }
 
 local function suffixed(stem, component) return component == "f32" and stem or stem .. "_" .. component end

@@ -10,7 +10,8 @@ local function words(text)
 end
 
 local types = words [[f32 f32 f32 f64 f64 i32 i32 i64 u32 u8 bool vec2 vec3 vec4 vec2<f64> vec3<f64> vec4<f64> vec3<i32>
-   vec2<i64> vec2<u32> vec2<u8> vec3<u8> vec4<u8> complex complex<f64> quat mat2 mat3 mat4 mat3<f64>]]
+   vec2<i64> vec2<u32> vec2<u8> vec3<u8> vec4<u8> complex complex<f64> quat mat2 mat3 mat4 mat3<f64> i8 i16 u16 f16
+   vec2<i16> vec3<f16>]]
 local literals = words "0 1 2 3 7 31 100 0.5 2.5 1e-3 true"
 
 -- Each # is an operand.
@@ -18,8 +19,8 @@ local forms = words [[#+# #-# #*# #*#+# #-#*# #*#-# #/# #//# #%# #^# -# ~# #&# #
    both(#,#) either(#,#) select(#,#,#) select(#<#,#,#) (#).x (#).yx (#).im vec2(#,#) vec3(#,#,#) vec4(#,#)
    complex(#,#)]]
 for arity, names in ipairs {
-   [[f32 f64 i32 i64 u32 u8 bool abs floor ceil trunc round sqrt rsqrt sign sgn fract saturate sin cos exp log tanh tan
-     atan erf log2 isnan isinf length normalize conj det inverse transpose]],
+   [[f32 f64 f16 i32 i64 u32 u8 i8 i16 u16 bool abs floor ceil trunc round sqrt rsqrt sign sgn fract saturate sin cos
+     exp log tanh tan atan erf log2 isnan isinf length normalize conj det inverse transpose]],
    "min max mod xor copysign step dot cross atan2 hypot rotate",
    "clamp lerp fma smoothstep",
 } do
@@ -41,7 +42,8 @@ local function any(list) return list[math.random(#list)] end
 local edges = { 0, -0.0, 1, -1, 0.5, -2.5, 255, 256, 2 ^ 31, -2 ^ 31, 2 ^ 32, 2 ^ 63, 1e-40, 1e30,
    1 / 0, -1 / 0, 0 / 0 }
 local whole_edges = { 0, -1, 1, 32, 64, 0x7fffffff, 0x80000000, math.mininteger, math.maxinteger }
-local formats = { f32 = "f", f64 = "d", i32 = "I4", u32 = "I4", u8 = "I1", bool = "I1", i64 = "i8" }
+local formats = { f32 = "f", f64 = "d", i32 = "I4", u32 = "I4", u8 = "I1", bool = "I1", i64 = "i8", i8 = "I1",
+   i16 = "I2", u16 = "I2" }
 
 -- An edge value comes once in `rarity`.
 local function component(name, rarity)
@@ -49,14 +51,17 @@ local function component(name, rarity)
    if name:find("^f") then return format:pack(edge and any(edges) or math.random() * 8 - 3) end
    local whole = edge and any(whole_edges) or math.random(0) >> math.random(0, 63)
    if math.random(2) == 1 then whole = math.random(-9, 40) end
-   if name ~= "i64" then whole = whole & (name == "bool" and 1 or name == "u8" and 0xff or 0xffffffff) end
+   if name ~= "i64" then whole = whole & (name == "bool" and 1 or (1 << 8 * format:packsize()) - 1) end
    return format:pack(whole)
 end
 
-local function component_name(type) return type:match("<(.*)>") or formats[type] and type or "f32" end
+local function component_name(type)
+   return type:match("<(.*)>") or (formats[type] or type == "f16") and type or "f32"
+end
 
 local function array(type, count, rarity)
    local name, parts = component_name(type), {}
+   if name == "f16" then return array((type:gsub("f16", "f32")), count, rarity):astype(type) end
    for i = 1, #dew.zeros(count, type):bytes() // formats[name]:packsize() do parts[i] = component(name, rarity) end
    return dew.frombytes(table.concat(parts), type)
 end
@@ -80,7 +85,7 @@ end
 -- A `let` that moves each float of a value by a few units in its last place, as the variables nudge1 to nudge4 say.
 local function nudge(name, type)
    local scalar, size = component_name(type), type:match("^vec(%d)")
-   if not scalar:find("^f") then return "" end
+   if scalar ~= "f32" and scalar ~= "f64" then return "" end
    local factors = {}
    for i = 1, size or 1 do
       local turn = (name:match("%d+") + i) % 4 + 1
@@ -158,8 +163,14 @@ function programs.make(seed, shape, exact, nudged)
    return ("%s(%s)"):format(scope.lets, table.concat(results, ", ")), vars, scope.typed
 end
 
+-- Lua cannot unpack an f16.
+function programs.widened(result)
+   return result.type:find("f16") and result:astype((result.type:gsub("f16", "f32"))) or result
+end
+
 -- An array's bytes with all NaNs made alike, since their signs and payloads are unspecified.
 function programs.bytes(result)
+   result = programs.widened(result)
    local name, bytes = component_name(result.type), result:bytes()
    if not name:find("^f") then return bytes end
    local format = formats[name]

@@ -12,7 +12,8 @@ local dew = require "dew"
 local runners = {}
 
 local COUNTS = { vec2 = 2, vec3 = 3, vec4 = 4, mat2 = 4, mat3 = 9, mat4 = 16, complex = 2, quat = 4 }
-local FORMATS = { f32 = "f", f64 = "d", i32 = "i4", i64 = "i8", u32 = "I4", u8 = "B", bool = "B" }
+local FORMATS = { f32 = "f", f64 = "d", i32 = "i4", i64 = "i8", u32 = "I4", u8 = "B", bool = "B", i8 = "i1",
+   i16 = "i2", u16 = "I2" }
 local TOLERANCES = { f32 = 1e-4, f64 = 1e-9 }
 
 -- A type's component, and its shape unless it is a scalar.
@@ -157,8 +158,9 @@ function runners.map(cases)
 end
 
 local SCALARS = { f32 = "float", f64 = "double", i32 = "int", i64 = "long long", u32 = "unsigned",
-   u8 = "unsigned char", bool = "bool" }
-local VECTORS = { f32 = "float", f64 = "double", i32 = "int", i64 = "longlong", u32 = "uint", u8 = "uchar" }
+   u8 = "unsigned char", i8 = "signed char", i16 = "short", u16 = "unsigned short", bool = "bool" }
+local VECTORS = { f32 = "float", f64 = "double", i32 = "int", i64 = "longlong", u32 = "uint", u8 = "uchar",
+   i8 = "char", i16 = "short", u16 = "ushort" }
 
 local function c_type(name, prefix)
    local component, shape = split(name)

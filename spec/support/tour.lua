@@ -37,6 +37,13 @@ tour.stops = {
       local copy = given.x:copy()
       return dew.map("2 * x", { x = copy:view(1, 2) }, { out = copy:view(2, 3) })
    end,
+   views = function(_, given)
+      local copy = given.m:copy()
+      copy:slice({}, { 3, 1, -1 }):fill(copy)
+      return copy:transpose(), copy:transpose():bytes(), copy:group("vec3").y:sum { keep = true }
+   end,
+   joining = function(dew, given) return dew.concat { given.m:slice(1), given.x }:take { 4, 1 } end,
+   edges = function(dew, given) return dew.map("sample(e, x)", { x = given.x, e = given.x:edge "error" }) end,
    kernel = function(dew, given)
       local kernel = dew.kernel(function(x, t) return x * t end)
       return kernel(given.x, 2), kernel:source(), kernel
@@ -79,8 +86,8 @@ tour.stops = {
 }
 
 -- Those that work on the device of their inputs.
-tour.on_device = { "arrays", "map", "overlap", "kernel", "loops", "reduce", "axis", "scan", "filter", "scatter",
-   "compare", "npy", "show", "gpu_module" }
+tour.on_device = { "arrays", "map", "overlap", "views", "joining", "edges", "kernel", "loops", "reduce", "axis", "scan",
+   "filter", "scatter", "compare", "npy", "show", "gpu_module" }
 
 -- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
 -- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.

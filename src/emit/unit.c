@@ -110,9 +110,9 @@ static void add_type(Unit *unit, Type type, const char *name) {
     if (!syntax->construct && unit_lacks(unit, constructor.text)) {
         for (unsigned i = 0; i < count; i++) buffer_format(&parameters, "%s%s m%u", i ? ", " : "", scalar, i);
         FILL(unit, &text, syntax->helper, name, constructor.text, buffer_text(&parameters));
-        buffer_put(&text, "\n    return {{");
+        buffer_put(&text, is_matrix(type.structure) ? "\n    return {{" : "\n    return {");
         for (unsigned i = 0; i < count; i++) buffer_format(&text, "%sm%u", i ? ", " : "", i);
-        buffer_put(&text, "}};\n}\n");
+        buffer_put(&text, is_matrix(type.structure) ? "}};\n}\n" : "};\n}\n");
     }
     unit_add_helper(unit, name, buffer_text(&text));
     buffer_free(&text);

@@ -64,17 +64,17 @@ static void lay_out(const GpuCall *call, Pass *pass, Reading reading) {
 }
 
 static bool reduce_axis(const GpuCall *call) {
-    const Collection *structure = call->launch->collection;
-    const Reading elements = {.outer = structure->outer,
-                              .rows = structure->length,
-                              .inner = structure->inner,
+    const Collection *collection = call->launch->collection;
+    const Reading elements = {.outer = collection->outer,
+                              .rows = collection->length,
+                              .inner = collection->inner,
                               .group = call->loaded->batching.group,
                               .share = size_max(16, 2 * batch_size(call)),
                               .abreast = 128,
                               .most_parts = gpu_most_blocks(call->gpu, FOLD_BLOCKS)};
-    Pass pass = {.count = structure->length};
+    Pass pass = {.count = collection->length};
     lay_out(call, &pass, elements);
-    size_t parts = pass.grid[2], results = structure->outer * structure->inner;
+    size_t parts = pass.grid[2], results = collection->outer * collection->inner;
     if (parts == 1) return run(call, &pass, PASS_ONLY);
     if (!borrow(call, &pass, parts * results * text_partial_bytes(call->kernel))) return false;
     if (!run(call, &pass, PASS_FIRST)) return false;
@@ -97,21 +97,21 @@ static bool lay_out_spans(const GpuCall *call, Pass *pass) {
 /* As kernels/lines.hpp has them. Each part merges the totals of those before it, so they are few. */
 static bool scan_lines(const GpuCall *call) {
     enum { LEAST_SHARE = 64, MOST_PARTS = 256 };
-    const Collection *structure = call->launch->collection;
-    size_t warp = (size_t)call->gpu->device.warp_size, lines = structure->outer * structure->inner;
-    size_t team = structure->inner >= warp / 2 || structure->length < warp ? 1 : warp;
+    const Collection *collection = call->launch->collection;
+    size_t warp = (size_t)call->gpu->device.warp_size, lines = collection->outer * collection->inner;
+    size_t team = collection->inner >= warp / 2 || collection->length < warp ? 1 : warp;
     size_t threads = gpu_most_blocks(call->gpu, FOLD_BLOCKS) * BLOCK_THREADS;
-    size_t wanted = size_min(size_min(threads / (lines * team), structure->length / (team * LEAST_SHARE)), MOST_PARTS);
-    size_t span = size_round_up(size_divide_up(structure->length, size_max(wanted, 1)), team);
-    size_t parts = size_divide_up(structure->length, span);
+    size_t wanted = size_min(size_min(threads / (lines * team), collection->length / (team * LEAST_SHARE)), MOST_PARTS);
+    size_t span = size_round_up(size_divide_up(collection->length, size_max(wanted, 1)), team);
+    size_t parts = size_divide_up(collection->length, span);
     size_t blocks =
         size_min(size_divide_up(lines * parts * team, BLOCK_THREADS), gpu_most_blocks(call->gpu, MAP_BLOCKS));
 
     Pass pass = {.grid = {blocks, 1, 1}, .count = call->launch->count};
     pass.layout = (Layout){.team = (unsigned)team,
-                           .outer = structure->outer,
-                           .rows = structure->length,
-                           .inner = structure->inner,
+                           .outer = collection->outer,
+                           .rows = collection->length,
+                           .inner = collection->inner,
                            .span = span};
     if (parts == 1) return run(call, &pass, PASS_ONLY);
     if (!borrow(call, &pass, lines * parts * text_partial_bytes(call->kernel))) return false;

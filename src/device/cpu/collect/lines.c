@@ -73,7 +73,7 @@ static void start_carry(Worker *worker, const Tiling *tiling, Tile tile, size_t 
 /* Of the rows that have been computed, scans some that lie side by side, both there and in the sinks. */
 static void scan_rows(Worker *worker, Tile tile, size_t row, size_t skipped, size_t rows) {
     const Sweep *sweep = worker->sweep;
-    const Collection *structure = sweep->collection;
+    const Collection *collection = sweep->collection;
     for (size_t i = 0; i < outlet_count(sweep); i++) {
         Outlet outlet = outlet_at(sweep, i);
         size_t columns = tile.columns * outlet.width, size = type_size(kernel_output(sweep->kernel, i).type);
@@ -82,7 +82,7 @@ static void scan_rows(Worker *worker, Tile tile, size_t row, size_t skipped, siz
         outlet.routines->scan(outlet_bank(&outlet, worker->carry, 0), grid, outlet_bank(&outlet, worker->own, 0),
                               sweep->kernel->variant & VARIANT_EXCLUSIVE);
     }
-    banks_store(worker, (tile.slab * structure->length + row + skipped) * structure->inner + tile.column,
+    banks_store(worker, (tile.slab * collection->length + row + skipped) * collection->inner + tile.column,
                 rows * tile.count);
 }
 

@@ -3,44 +3,46 @@
 enum { LEAST_PART_ROWS = 64, MOST_PART_BYTES = 4 << 20 };
 
 Tiling tiling_cut(const Sweep *sweep) {
-    const Collection *structure = sweep->collection;
+    const Collection *collection = sweep->collection;
     /* With few rows, the next strip reads on where this one stops, and a narrow one's bank stays in the first cache. */
-    bool shallow = structure->inner > sweep->chunk && structure->length <= 2 * (size_t)CHUNKS_AT_ONCE;
-    Tiling tiling = {.strips = size_divide_up(structure->inner, shallow ? size_min(sweep->chunk, TILE) : sweep->chunk)};
-    tiling.columns = size_min(structure->inner, size_round_up(size_divide_up(structure->inner, tiling.strips), BLOCK));
+    bool shallow = collection->inner > sweep->chunk && collection->length <= 2 * (size_t)CHUNKS_AT_ONCE;
+    Tiling tiling = {.strips =
+                         size_divide_up(collection->inner, shallow ? size_min(sweep->chunk, TILE) : sweep->chunk)};
+    tiling.columns =
+        size_min(collection->inner, size_round_up(size_divide_up(collection->inner, tiling.strips), BLOCK));
     tiling.slabs =
-        size_max(1, size_min(structure->outer, sweep->chunk / (size_max(1, structure->length) * structure->inner)));
-    tiling.tiles = size_divide_up(structure->outer, tiling.slabs) * tiling.strips;
+        size_max(1, size_min(collection->outer, sweep->chunk / (size_max(1, collection->length) * collection->inner)));
+    tiling.tiles = size_divide_up(collection->outer, tiling.slabs) * tiling.strips;
     tiling.partials.capacity = tiling.slabs * tiling.columns;
-    size_t part_bytes = size_min(MOST_PART_BYTES, structure->allowance);
+    size_t part_bytes = size_min(MOST_PART_BYTES, collection->allowance);
     size_t affordable = part_bytes / size_max(1, sweep_bank_bytes(sweep, tiling.partials.capacity));
     size_t pieces = size_min(size_min(ENOUGH_PIECES, affordable), sweep->worth);
     size_t parts = size_max(1, pieces / size_max(1, tiling.tiles));
     /* A part is whole chunks, so that a scan never computes a neighbour's elements, which may be being written. */
-    size_t grain = size_max(sweep->chunk / structure->inner, sweep->chunk == MOST_CHUNK ? LEAST_PART_ROWS : 1);
-    tiling.part_rows = size_round_up(size_max(1, size_divide_up(structure->length, parts)), grain);
-    tiling.parts = size_max(1, size_divide_up(structure->length, tiling.part_rows));
+    size_t grain = size_max(sweep->chunk / collection->inner, sweep->chunk == MOST_CHUNK ? LEAST_PART_ROWS : 1);
+    tiling.part_rows = size_round_up(size_max(1, size_divide_up(collection->length, parts)), grain);
+    tiling.parts = size_max(1, size_divide_up(collection->length, tiling.part_rows));
     return tiling;
 }
 
 Tile tile_at(const Sweep *sweep, const Tiling *tiling, size_t number) {
-    const Collection *structure = sweep->collection;
+    const Collection *collection = sweep->collection;
     Tile tile = {number / tiling->strips * tiling->slabs, .column = number % tiling->strips * tiling->columns};
-    tile.slabs = size_min(tiling->slabs, structure->outer - tile.slab);
-    tile.columns = size_min(tiling->columns, structure->inner - tile.column);
-    tile.first = tile.slab * structure->inner + tile.column;
+    tile.slabs = size_min(tiling->slabs, collection->outer - tile.slab);
+    tile.columns = size_min(tiling->columns, collection->inner - tile.column);
+    tile.first = tile.slab * collection->inner + tile.column;
     tile.count = tile.slabs * tile.columns;
     return tile;
 }
 
 size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row, size_t most) {
-    const Collection *structure = worker->sweep->collection;
-    size_t left = size_min((part + 1) * tiling->part_rows, structure->length) - row, fit = most / tile.count;
-    size_t first = (tile.slab * structure->length + row) * structure->inner + tile.column;
+    const Collection *collection = worker->sweep->collection;
+    size_t left = size_min((part + 1) * tiling->part_rows, collection->length) - row, fit = most / tile.count;
+    size_t first = (tile.slab * collection->length + row) * collection->inner + tile.column;
     bool together = tiling->strips == 1 && fit >= size_min(left, CHUNKS_AT_ONCE);
     size_t rows = size_min(left, together ? fit : CHUNKS_AT_ONCE);
     if (!rows || !worker_compute(worker, first, together ? rows * tile.count : tile.count, together ? 1 : rows,
-                                 structure->inner))
+                                 collection->inner))
         return 0;
     if (together) worker->pitch = tile.columns;
     return rows;
