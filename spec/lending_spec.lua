@@ -257,7 +257,7 @@ describe("a host", function()
          ["reserved field"] = { reserved = 1 },
          ["the strides {8}"] = { strides = { 8 } },
          ["the strides {-4}"] = { strides = { -4 } },
-         ["the strides {2}"] = { strides = { 2 } },
+         ["a stride of 2 bytes"] = { strides = { 2 } },
          ["a stride of 4611686018427387904"] = { strides = { 1 << 62 } },
       })
       assert.equal(0, #embed.lend { data = 0, bytes = 0, type = "f32", shape = { 0 } })

@@ -9,7 +9,7 @@ Listing.__index = Listing
 local KINDS = {
    cuda = {
       [16] = "^LDG%.E%.128", [4] = "^LDG%.E ", wide_store = "^STG%.E%.128", f64 = "^D[AFMS][DMUE]%u",
-      shared_atomic = "^ATOMS%.[AM][DAI]%u ", compare_and_swap = "^ATOMS%.CAS", generic_atomic = "^ATOM%.",
+      shared_atomic = "^ATOMS%.[AMP][DAIO]%u[ C]", compare_and_swap = "^ATOMS%.CAS", generic_atomic = "^ATOM%.",
       branch = "^BRA", f64_product = "^D[FM][MU][AL]",
    },
    hip = {

@@ -11,7 +11,7 @@ static const char signature[6] = "\x93NUMPY";
 enum { MOST_HEADER_READ = 4096, ALIGNMENT = 64 };
 
 static Dtype dtype_of(Type type) {
-    char kind = type.structure == COMPLEX ? 'c' : (char)component_kind(type.component);
+    char kind = (char)(type.structure == COMPLEX ? 'c' : component_kind(type.component));
     return (Dtype){kind, (unsigned)component_size(type.component), type.component};
 }
 

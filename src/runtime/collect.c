@@ -176,8 +176,10 @@ static bool provide_one(Collector *collector, size_t i, Status *status) {
         *result = array_retain(&view);
     else if (!array_create(result, call->queue, sink.type, axes, status))
         return false;
-    if (sink.rank) collector->lattices[i] = array_lattice(call->outputs[i]);
-    if (sink.rank && !direct) lattice_pack(&collector->lattices[i]);
+    if (collector->lattices && sink.rank) {
+        collector->lattices[i] = array_lattice(call->outputs[i]);
+        if (!direct) lattice_pack(&collector->lattices[i]);
+    }
     array_note_change(result);
     collector->collection.sinks[i] = array_memory(result);
     return true;

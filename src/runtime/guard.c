@@ -124,7 +124,7 @@ static Probe *find_probe(Guards *guards, const Launch *launch, Status *status) {
 static bool check_bounds(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status) {
     Probe *probe = find_probe(guards, launch, status);
     Scalar *wanted = (Scalar *)launch->uniforms + guards->kernel->uniforms.count;
-    Accumulator totals[BOUNDS_FOLDS];
+    Accumulator totals[BOUNDS_FOLDS] = {0};
     Launch probing = launch_beside(launch, totals);
     wanted->whole = -1;
     if (!probe || !launch_within_rounds(&probe->guards, queue, &probing, status)) return false;

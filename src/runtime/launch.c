@@ -73,13 +73,14 @@ static bool check_indexed(const Operands *operands, uint32_t number, Status *sta
     return true;
 }
 
-static bool find_inputs(Operands *operands, const Plan *plan, Status *status) {
+static bool find_inputs(Operands *operands, const Plan *plan, void **addresses, Status *status) {
     const Call *call = operands->call;
     for (uint32_t i = 0, number = 0; i < call_variable_count(call); i++) {
         const Variable *variable = &plan->signature.variables[i];
         for (unsigned uses = variable_array_count(variable); uses--; number++) {
             operands->arrays[number] = call->arguments[i].array;
             operands->variables[number] = i;
+            addresses[number] = array_memory(call->arguments[i].array);
         }
         if (variable->indexed && !check_indexed(operands, number - 1, status)) return false;
     }
@@ -104,9 +105,8 @@ bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *col
     Operands operands; /* clearing it would cost as much as a small launch */
     operands.call = call;
     operands.kernel = kernel;
-    if (!find_inputs(&operands, plan, status)) return false;
     void *arrays[MOST_KERNEL_ARRAYS];
-    for (uint32_t i = 0; i < kernel->input_count; i++) arrays[i] = array_memory(operands.arrays[i]);
+    if (!find_inputs(&operands, plan, arrays, status)) return false;
     for (uint32_t i = kernel->input_count; i < kernel->arrays.count; i++) {
         const Array *output = operands.arrays[i] = collection ? NULL : call->outputs[i - kernel->input_count];
         arrays[i] = output ? array_memory(output) : NULL;

@@ -82,7 +82,7 @@ static Storage storage_of(Component component) {
     return AS_longs;
 }
 
-STORAGES(ACCESSES)
+STORAGES(ACCESSES) /* NOLINT(bugprone-signed-char-misuse) */
 
 static Routine *find_access(Op op, Component component, Component offset) {
 #define ACCESS_ROW(name, ...) {{load_##name, load_far_##name}, {store_##name, store_far_##name}},
@@ -129,7 +129,7 @@ static Routine *find_operation(const Instruction *instruction) {
 #define ALL_WIDTHS(X, ...) VECTOR_WIDTHS(X, __VA_ARGS__) X(9, __VA_ARGS__) X(16, __VA_ARGS__)
 
 #define ALL_TRANSFERS(name, widths, ...) widths(TRANSFERS, name, __VA_ARGS__)
-STORAGES(ALL_TRANSFERS)
+STORAGES(ALL_TRANSFERS) /* NOLINT(bugprone-signed-char-misuse) */
 
 static Routine *find_transfer(Type type, bool joins) {
 #define ENTRY(WIDTH, name) [AS_##name][WIDTH] = {split_##name##_##WIDTH, join_##name##_##WIDTH},

@@ -1,8 +1,8 @@
 // The bins of a scatter: folds that any thread may add to, atomically. A bin of zeros is empty. `of` takes a value
 // and its element's position from 1, or 0 for what the output held.
 //
-// Each is as narrow as
-// its output allows, since NVIDIA's shared memory has atomics only for 32-bit integers, and loops for the rest.
+// Each is as narrow as its output allows, since NVIDIA's shared memory has atomics only for 32-bit integers, and loops
+// for the rest.
 #pragma once
 
 #include "folds.hpp"
