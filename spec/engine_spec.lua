@@ -9,14 +9,9 @@ local function lines_of(environment, script, arguments)
 end
 
 -- A kernel whose code cannot be generated is interpreted in silence, and would agree with the interpreter.
-local function assert_mostly_native(shares)
-   local count, native = 0, 0
-   for seed, kind, text in shares:gmatch("(%d+):(%a+):(%S+)") do
-      local share = tonumber(text)
-      assert(kind == "rare" or share > 0.9, ("native code did only %s of seed %s"):format(text, seed))
-      count, native = count + 1, native + share
-   end
-   assert(native > 0.8 * count, ("native code did only %.1f of %d programs"):format(native, count))
+local function assert_shares(expected, shares)
+   assert.matches("%d:%d", shares)
+   for seed, share in shares:gmatch("(%d+):(%S+)") do assert.equal(expected, share, "seed " .. seed) end
 end
 
 describe("the CPU's engines", function()
@@ -30,8 +25,8 @@ describe("the CPU's engines", function()
          local interpreted = lines_of(environment .. " DEW_JIT=0", "engine", seeds)
          assert.equal("generated\tno writable code", table.remove(native))
          assert.equal("interpreted\tno writable code", table.remove(interpreted))
-         for share in table.remove(interpreted):gmatch("%a:(%S+)") do assert.equal("0.00", share) end
-         assert_mostly_native(table.remove(native))
+         assert_shares("0.00", table.remove(interpreted))
+         assert_shares("1.00", table.remove(native))
          local ran = 0
          for i, line in ipairs(interpreted) do
             assert.equal(line, native[i])

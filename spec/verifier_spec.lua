@@ -30,7 +30,7 @@ describe("the IR's verifier", function()
       ["t3 (state) has the wrong operands for its part in a loop"] = LEAVES .. "state f32 1 0",
       ["t5 (state) does not follow its loop's head"] = LEAVES .. "loop i32 1 1, convert i64 3, state f32 3 0",
       ["t5 (while) stands outside its loop"] = LEAVES .. "loop i32 1 1, loop i32 1 1, while bool 3 2",
-      ["t8 (negate) uses a value from inside a loop that has ended"] = LOOP .. "negate f32 4",
+      ["t8 (negate) uses a value from inside a loop or an arm that has ended"] = LOOP .. "negate f32 4",
       ["t3 (load) has operands of the wrong types"] = LEAVES .. "load f32 0",
       ["t3 (store) has operands of the wrong types"] = LEAVES .. "store f32 1 2",
       ["t4 (negate) uses a store as a value"] = LEAVES .. "store f32 1 0, negate f32 3",

@@ -1,6 +1,6 @@
 -- Usage: engine.lua FIRST LAST [COUNT]. Prints a line for each seed: a digest of all that its program gives on the CPU
 -- engine that the environment chooses, and the program. Then it maps COUNT elements, and the last line says whether
--- the process holds generated code. The line before has the share of each long map that native code has done.
+-- the process holds generated code. The line before has the share of each map that native code has done.
 local probed = require "probed"
 local dew = require "dew"
 local programs = require "spec.support.programs"
@@ -19,14 +19,6 @@ end
 
 local ops = { "sum", "prod", "min", "max", "mean", "variance", "argmin", "argmax", "any", "count" }
 
--- Native code leaves a tile to the interpreter where one of these functions meets a huge argument or the like.
-local function has_rare_cases(text)
-   for _, pattern in ipairs { "%^", "%%", "mod", "sin", "cos", "exp", "log", "tanh", "normal2" } do
-      if text:find(pattern) then return true end
-   end
-   return false
-end
-
 local shares = {}
 
 dew.use("cpu")
@@ -37,10 +29,7 @@ for seed = tonumber(arg[1]), tonumber(arg[2]) do
    probed.native_elements()
    local mapped = { pcall(dew.map, text, vars, { shape = shape }) }
    local count = shape[1] * shape[2]
-   if mapped[1] and count > 1000 then
-      local kind = has_rare_cases(text) and "rare" or "plain"
-      table.insert(shares, ("%d:%s:%.2f"):format(seed, kind, probed.native_elements() / count))
-   end
+   if mapped[1] then table.insert(shares, ("%d:%.2f"):format(seed, probed.native_elements() / count)) end
    local reduced = { pcall(dew.reduce, ops[seed % #ops + 1], text, vars, { shape = shape }) }
    for i = 2, #mapped do mapped[i] = mapped[1] and programs.bytes(mapped[i]) or mapped[i] end
    for i = 2, #reduced do reduced[i] = show(reduced[i]) end

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/cpu/native/native.h"
+#include "dew.h"
 #include "ir/verify.h"
 
 static atomic_llong native_elements;
@@ -11,11 +12,9 @@ static atomic_llong native_elements;
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(native_run) __real_native_run, __wrap_native_run;
 
-size_t __wrap_native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
-                         void *room, size_t first, size_t end, Accumulator *totals) {
-    size_t stop = __real_native_run(native, routines, kernel, launch, room, first, end, totals);
-    native_elements += (long long)(stop - first);
-    return stop;
+bool __wrap_native_run(const Native *native, const Kernel *kernel, const Span *span, const Poll *poll, void *room) {
+    native_elements += (long long)span->count;
+    return __real_native_run(native, kernel, span, poll, room);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 

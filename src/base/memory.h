@@ -25,6 +25,10 @@ void *memory_copy(const void *bytes, size_t size, Status *status);
      memory_grow(&(list).items, &(list).capacity, (size_t)(list).count + (extra), sizeof(__typeof__(*(list).items)), \
                  status))
 #define LIST_PUSH(list, item, status) (LIST_RESERVE(list, 1, status) && ((list).items[(list).count++] = (item), true))
+/* Gives an empty list the items of another. */
+#define LIST_COPY(list, other, status) \
+    (!(other).count || ((list).items = memory_copy((other).items, (other).count * sizeof *(other).items, status), \
+                        (list).count = (list).capacity = (list).items ? (other).count : 0))
 
 bool memory_grow(void *items_address, uint32_t *capacity, size_t needed, size_t size, Status *status);
 

@@ -1,5 +1,5 @@
-/* What is known of a kernel's integers: how each goes with the coordinates, which holds for every launch, and within
- * what range it stays in one. Each is a single pass over the instructions. */
+/* What is known of a kernel's integers: how each spreads over neighbouring elements, which holds for every launch; and
+ * in one launch, within what range it stays and what course it takes along each axis. */
 #ifndef DEW_IR_ANALYSIS_H
 #define DEW_IR_ANALYSIS_H
 
@@ -13,16 +13,8 @@ typedef enum {
     SPREAD_ANY,
 } Spread;
 
-/* Axes count from 1, and 0 is the position. */
-enum { ALONG_NONE = LIMIT_AXES + 1, ALONG_UNKNOWN };
-
-typedef struct {
-    uint8_t spread;
-    uint8_t along; /* it is that axis's coordinate, if any, plus a part that no coordinate and no array changes */
-} Trend;
-
-/* Gives one for each instruction, or NULL. With `in_row`, the lanes differ only along the last axis. */
-Trend *trends_find(const Code *code, bool in_row, Status *status);
+/* Gives one for each instruction, or NULL. */
+Spread *spreads_find(const Code *code, Status *status);
 
 /* Both ends are included. A float has all of an i64's. */
 typedef struct {
@@ -45,5 +37,21 @@ Box box_of(const Axes *axes, const Scalar *uniforms);
 
 /* Sets an interval for each instruction, which holds all its values in the box. */
 void intervals_find(const Code *code, const Box *box, Interval *intervals);
+
+/* A straight part of an integer's course, from the coordinate `first` up to the next leg's. */
+typedef struct {
+    int64_t first, value, slope;
+} Leg;
+
+enum { MOST_LEGS = 8 };
+
+/* What one coordinate adds to an integer. One more leg follows the last, and begins at the axis's length. */
+typedef struct {
+    unsigned count; /* 0 if the integer has no such course */
+    Leg legs[MOST_LEGS + 1];
+} Course;
+
+/* Writes each result of some code, which has no loads and no loops, as a sum of courses: one for each axis. */
+bool courses_find(const Code *code, const Axes *axes, const Scalar *uniforms, Course *courses, Status *status);
 
 #endif

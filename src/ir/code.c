@@ -11,6 +11,11 @@ void code_free(Code *code) {
     *code = (Code){0};
 }
 
+bool code_copy(const Code *code, Code *copy, Status *status) {
+    *copy = (Code){0};
+    return LIST_COPY(copy->instructions, code->instructions, status) && LIST_COPY(copy->results, code->results, status);
+}
+
 bool writer_open(Writer *writer, Code *code, Status *status) {
     *code = (Code){0};
     *writer = (Writer){.code = code, .status = status};
@@ -43,6 +48,16 @@ Ref write_step(Writer *writer, Instruction instruction, const Ref *operands, siz
     instruction.source = writer_component(writer, operands[count - 1]);
     if (op_has_own_slot(instruction.op)) instruction.slot = writer->code->instructions.count;
     return write_instruction(writer, instruction);
+}
+
+Ref write_again(Writer *writer, Instruction instruction) {
+    OpClass class = op_class(instruction.op);
+    if (!instruction.count) return write_instruction(writer, instruction);
+    bool is_whole = !is_float(instruction.component) && !is_float(instruction.source);
+    bool is_plain = class != OPS_LOOP && class != OPS_MEMORY && !instruction.slot && !instruction.part;
+    if (class == OPS_CHOICE || (is_whole && is_plain))
+        return write_op(writer, instruction.op, instruction.component, instruction.operands, instruction.count);
+    return write_step(writer, instruction, instruction.operands, instruction.count);
 }
 
 Ref write_binary(Writer *writer, Op op, Ref a, Ref b) {

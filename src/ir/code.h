@@ -23,7 +23,8 @@ typedef struct {
         struct {
             /* Which uniform, or which of the kernel's arrays. Of an extent or a stride, whose it is. It keeps one
              * loop, and one state, from being taken for another. Of a final value, which state. Of a coordinate,
-             * whether its axis is the last. Of an OP_INSIDE that must hold, the owner of the axis; else 0. */
+             * whether its axis is the last. Of an OP_INSIDE that must hold, the owner of the axis; else 0. Of an
+             * OP_WHEN, its first OP_MERGE. */
             uint32_t slot;
             uint32_t part; /* which component of an element; or which axis, from 1, with 0 for all as one */
         };
@@ -48,6 +49,8 @@ typedef struct {
 } Code;
 
 void code_free(Code *code);
+/* The caller frees the copy, whatever happens. */
+bool code_copy(const Code *code, Code *copy, Status *status);
 /* What it counts against a host's cap, with a value for each instruction. */
 static inline size_t code_bytes(const Code *code) {
     return code->instructions.capacity * (sizeof(Instruction) + sizeof(Scalar));
@@ -68,6 +71,10 @@ Ref write_op(Writer *writer, Op op, Component component, const Ref *operands, si
 Ref write_conversion(Writer *writer, Ref operand, Component to);
 /* Writes an instruction as it is, with these operands, and a slot of its own if it needs one. */
 Ref write_step(Writer *writer, Instruction instruction, const Ref *operands, size_t count);
+
+/* Writes an instruction of other code, whose operands have been moved. Only integers and choices become simpler, so no
+ * float changes. */
+Ref write_again(Writer *writer, Instruction instruction);
 
 static inline Component writer_component(const Writer *writer, Ref ref) {
     return writer->code->instructions.items[ref].component;

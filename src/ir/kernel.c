@@ -21,6 +21,13 @@ size_t kernel_size(const Kernel *kernel) {
     return size;
 }
 
+bool kernel_copy(const Kernel *kernel, Kernel *copy, Status *status) {
+    *copy = (Kernel){.input_count = kernel->input_count, .pattern = kernel->pattern, .variant = kernel->variant};
+    return code_copy(&kernel->code, &copy->code, status) && LIST_COPY(copy->arrays, kernel->arrays, status) &&
+           LIST_COPY(copy->uniforms, kernel->uniforms, status) && LIST_COPY(copy->folds, kernel->folds, status) &&
+           LIST_COPY(copy->extents, kernel->extents, status) && LIST_COPY(copy->sinks, kernel->sinks, status);
+}
+
 void kernel_free(Kernel *kernel) {
     code_free(&kernel->code);
     free(kernel->arrays.items);

@@ -84,6 +84,8 @@ size_t kernel_size(const Kernel *kernel);
 static inline size_t reduced_count(size_t op_count, size_t result_count) { return size_max(op_count, result_count); }
 static inline size_t reduced_index(size_t count, size_t i) { return count == 1 ? 0 : i; }
 
+/* The caller frees the copy, whatever happens. */
+bool kernel_copy(const Kernel *kernel, Kernel *copy, Status *status);
 void kernel_free(Kernel *kernel);
 
 /* Bytes that are equal for two kernels exactly if the kernels are. */

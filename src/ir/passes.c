@@ -111,6 +111,14 @@ bool code_prune(Code *code, Status *status) {
     return code_verify_pass(code, "pruning", true, status);
 }
 
+bool writer_finish(Writer *writer, const Code *old, const Ref *moved, const char *pass) {
+    Status *status = writer->status;
+    writer_close(writer);
+    for (uint32_t i = 0; i < old->results.count && status_ok(status); i++)
+        (void)LIST_PUSH(writer->code->results, moved[old->results.items[i]], status);
+    return code_verify_pass(writer->code, pass, false, status) && code_prune(writer->code, status);
+}
+
 /* What computes a value, which for a uniform is in the prologue. There it may have been converted, or be a choice
  * between two ways of rounding it. */
 static const Instruction *origin_of(const Code *code, const Code *prologue, Ref ref) {

@@ -37,6 +37,11 @@ static const char *check_types(const Code *code, const Instruction *instruction)
     case OPS_NONE: break;
     case OPS_LOOP: return check_loop_part(code, instruction);
     case OPS_LEAF: fits = true; break;
+    case OPS_BRANCH:
+        fits = instruction->op == OP_WHEN
+                   ? source == BOOL
+                   : operand_of(code, instruction, 0)->op == OP_WHEN && operands_are(code, instruction, 1, component);
+        break;
     case OPS_CONVERSION: fits = source == F16 ? component == F32 : component != F16 || is_float(source); break;
     case OPS_BITS: fits = component_size(source) == component_size(component) && !is_narrow(source); break;
     case OPS_MEMORY:
@@ -74,11 +79,24 @@ typedef struct {
     bool *is_gone;
 } Nesting;
 
+/* An arm's values are gone after its last merge. */
+static const char *check_merge(const Code *code, Ref at, Nesting *nesting) {
+    const Instruction *merge = &code->instructions.items[at];
+    Ref when = merge->operands[0], first = code->instructions.items[when].slot;
+    if (merge->operands[2] > when) return "has no value where its arm is skipped";
+    if (at != first && (merge[-1].op != OP_MERGE || merge[-1].operands[0] != when)) return "does not end its arm";
+    bool is_last = at + 1 == code->instructions.count || merge[1].op != OP_MERGE || merge[1].operands[0] != when;
+    for (Ref inside = when; is_last && inside < first; inside++) nesting->is_gone[inside] = true;
+    return NULL;
+}
+
 static const char *check_place(const Code *code, Ref at, Nesting *nesting) {
     const Instruction *instruction = &code->instructions.items[at];
     Op op = instruction->op;
     for (unsigned i = 0; i < instruction->count; i++)
-        if (nesting->is_gone[instruction->operands[i]]) return "uses a value from inside a loop that has ended";
+        if (nesting->is_gone[instruction->operands[i]])
+            return "uses a value from inside a loop or an arm that has ended";
+    if (op == OP_MERGE) return check_merge(code, at, nesting);
     if (op == OP_LOOP && nesting->depth == LIMIT_LOOP_DEPTH) return "is nested too deeply";
     if (op == OP_LOOP) nesting->heads[nesting->depth++] = at;
     if (op != OP_STATE && op != OP_WHILE && op != OP_END) return NULL;

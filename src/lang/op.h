@@ -26,6 +26,11 @@
     X(END, end, 2)     /* (loop, the last OP_NEXT) */ \
     X(FINAL, final, 1) /* (end): a state's last value */
 
+/* A branch is these, with its arm between them. The arm is skipped if no lane takes it, so only the merges use it. */
+#define BRANCH_OPS(X) \
+    X(WHEN, when, 1)   /* (condition) */ \
+    X(MERGE, merge, 3) /* (when, the arm's value, the value where the condition is false), for each result */
+
 #define MEMORY_OPS(X) \
     X(LOAD, load, 1)   /* (offset): a component of an array's element */ \
     X(STORE, store, 2) /* (offset, value). Stores are a kernel's results, and come after all its loads */
@@ -73,8 +78,8 @@
 #define OP_CASE(OP, ...) case OP_##OP:
 
 #define ALL_OPS(X) \
-    LEAF_OPS(X) LOOP_OPS(X) MEMORY_OPS(X) CONVERSION_OPS(X) BITS_OPS(X) CHOICE_OPS(X) OPERATOR_OPS(X) \
-    ARITHMETIC_OPS(X) LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
+    LEAF_OPS(X) LOOP_OPS(X) BRANCH_OPS(X) MEMORY_OPS(X) CONVERSION_OPS(X) BITS_OPS(X) CHOICE_OPS(X) \
+    OPERATOR_OPS(X) ARITHMETIC_OPS(X) LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
 
 typedef enum { OP_NONE, ALL_OPS(OP_ENUMERATOR) } Op;
 
@@ -86,6 +91,7 @@ typedef enum {
     OPS_NONE,
     OPS_LEAF,
     OPS_LOOP,
+    OPS_BRANCH,
     OPS_MEMORY,
     OPS_CONVERSION,
     OPS_BITS,
@@ -101,7 +107,7 @@ typedef enum {
 typedef struct {
     const char *name;
     uint8_t class, operands;
-    uint8_t cost; /* on the CPU, in additions. It sizes a launch's pieces, and so sets the order of a float sum */
+    uint8_t cost; /* on the CPU, in additions. It says what is worth a thread, or a branch */
 } OpTraits;
 
 extern const OpTraits op_traits[OP_COUNT];

@@ -21,9 +21,9 @@ static int find_source(const Kernel *kernel, size_t first, Type type) {
     return (int)lead->slot;
 }
 
-void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compiled, const Launch *launch) {
-    *sweep = (Sweep){kernel, launch, launch->collection, device->context,
-                     .runner = cpu_runner(device, kernel, compiled, launch)};
+void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, const Runner *runner) {
+    const Launch *launch = runner->launch;
+    *sweep = (Sweep){kernel, launch, launch->collection, device->context, .runner = *runner};
     for (uint32_t i = 0, first = 0; i < kernel_output_count(kernel); i++) {
         Type type = kernel_output(kernel, i).type;
         sweep->sources[i] = find_source(kernel, first, type);
@@ -41,7 +41,7 @@ void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compi
     sweep->chunk = size_min(size_round_up(chunk, BLOCK), MOST_CHUNK);
     sweep->worth = size_max(1, size_min(launch->count, UINT32_MAX) * cost / LEAST_PIECE_WORK);
     sweep->threads =
-        (unsigned)size_min(cpu_threads(device, sweep->runner.room_size),
+        (unsigned)size_min(cpu_threads(device, size_max(sweep->runner.room_size, 1)),
                            sweep->worth + size_min(launch->collection->bins, launch->count) / LEAST_THREAD_WORK);
 }
 
@@ -108,17 +108,10 @@ bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status
 static void compute(Worker *worker, size_t first, size_t count, size_t at) {
     const Sweep *sweep = worker->sweep;
     const Kernel *kernel = sweep->kernel;
-    void *arrays[MOST_KERNEL_ARRAYS];
-    Launch launch = *sweep->launch;
-    memcpy(arrays, launch.arrays, kernel->input_count * sizeof *arrays);
-    launch.arrays = arrays;
-    launch.is_in_place = false; /* what it stores goes to the buffers */
-    uintptr_t buffer = (uintptr_t)worker->buffers;
+    char *buffers[LIMIT_RESULTS], *buffer = worker->buffers;
     for (size_t i = 0; i < kernel_output_count(kernel); buffer += buffer_bytes(sweep, i++))
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the whole array would begin outside any object */
-        arrays[kernel->input_count + i] = (void *)(buffer + (at - first) * type_size(kernel_output(kernel, i).type));
-    runner_run(&sweep->runner, &launch, worker->room, first - first % BLOCK,
-               size_min(size_round_up(first + count, BLOCK), launch.count), &worker->poll);
+        buffers[i] = buffer + at * type_size(kernel_output(kernel, i).type);
+    runner_run(&sweep->runner, worker->room, &(Range){first, first + count, .buffers = buffers}, &worker->poll);
 }
 
 bool worker_compute(Worker *worker, size_t first, size_t count, size_t chunks, size_t apart) {

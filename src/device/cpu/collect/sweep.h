@@ -51,7 +51,7 @@ struct Sweep {
     atomic_bool stopped;
 };
 
-void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, void *compiled, const Launch *launch);
+void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, const Runner *runner);
 /* Borrows the workers' rooms, and `bytes` more for them to share, which it gives; or NULL. */
 void *sweep_borrow(Sweep *sweep, size_t bytes, Status *status);
 /* Does every piece, unless a poll stops it. */

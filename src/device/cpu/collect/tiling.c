@@ -53,12 +53,12 @@ size_t tiling_compute_flat(Worker *worker, const Tiling *tiling, size_t part, si
                         worker->sweep->chunk);
 }
 
-bool cpu_collect(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
+bool cpu_collect(Device *device, const Kernel *kernel, const Runner *runner, Status *status) {
     static bool (*const patterns[])(Sweep *, Status *) = {[PATTERN_AXIS] = sweep_reduce,
                                                           [PATTERN_SCAN] = sweep_scan,
                                                           [PATTERN_FILTER] = sweep_filter,
                                                           [PATTERN_SCATTER] = sweep_scatter};
     Sweep sweep;
-    sweep_begin(&sweep, device, kernel, compiled, launch);
+    sweep_begin(&sweep, device, kernel, runner);
     return patterns[kernel->pattern](&sweep, status);
 }

@@ -1,6 +1,6 @@
 /* Register allocation as for straight-line code, since no register is in use where a loop begins or ends. When
  * registers run out, the vector whose next use is furthest away gives up its own; it is stored first unless it has a
- * home. */
+ * home. An arm ends by putting every vector back where it was at the start, so skipping it costs nothing. */
 #include "device/cpu/native/machine.h"
 
 enum { MOST_REGISTERS = 32, NO_REGISTER = -1 };
@@ -12,8 +12,17 @@ enum { SOON = 16 };
 typedef struct {
     uint32_t next_use;
     int reg;
-    bool spilled; /* its home is a slot, to be reused once it is dead */
+    /* Its home is a slot, to be reused once it is dead, if this is how many loops have begun. One that began later may
+     * need it again. */
+    uint32_t spilled_at;
 } Life;
+
+/* The registers as an arm began. */
+typedef struct {
+    Vector holders[MOST_REGISTERS];
+    uint32_t homeless; /* a bit for each whose vector was nowhere else */
+    size_t spills;     /* so far, if the arm's own do not count; else SIZE_MAX */
+} Snapshot;
 
 /* When an operation's result and sources are next used after it. */
 typedef struct {
@@ -26,6 +35,8 @@ typedef struct {
     int registers; /* that it may use now */
     Vector holders[MOST_REGISTERS];
     LIST(int32_t) free_slots;
+    uint32_t loops; /* that have begun, from 1 */
+    LIST(Snapshot) arms;
 } Allocator;
 
 static Location in_register(int reg) { return (Location){IN_REGISTER, (uint16_t)reg, 0}; }
@@ -47,19 +58,34 @@ static void vacate(Allocator *allocator, int reg) {
     allocator->holders[reg] = 0;
 }
 
-static void evict(Allocator *allocator, int reg) {
+static void give_slot(Allocator *allocator, Vector vector) {
     Machine *machine = allocator->machine;
+    int32_t slot = (int32_t)machine->frame_bytes;
+    if (allocator->free_slots.count)
+        slot = allocator->free_slots.items[--allocator->free_slots.count];
+    else
+        machine->frame_bytes += machine->vector_bytes;
+    *home_of(allocator, vector) = (Location){IN_FRAME, 0, slot};
+    allocator->lives[vector].spilled_at = allocator->loops;
+}
+
+static void release_slot(Allocator *allocator, Vector vector) {
+    Life *life = &allocator->lives[vector];
+    if (life->spilled_at == allocator->loops)
+        (void)LIST_PUSH(allocator->free_slots, home_of(allocator, vector)->offset, allocator->machine->status);
+    life->spilled_at = 0;
+}
+
+static void store(Allocator *allocator, Vector vector, Location from) {
+    place(allocator, (Placed){allocator->machine->store, .sources = {*home_of(allocator, vector), from}});
+}
+
+static void evict(Allocator *allocator, int reg) {
     Vector vector = allocator->holders[reg];
-    if (vector && home_of(allocator, vector)->region == NOWHERE) {
-        int32_t slot = (int32_t)machine->frame_bytes;
-        if (allocator->free_slots.count)
-            slot = allocator->free_slots.items[--allocator->free_slots.count];
-        else
-            machine->frame_bytes += machine->vector_bytes;
-        *home_of(allocator, vector) = (Location){IN_FRAME, 0, slot};
-        allocator->lives[vector].spilled = true;
-        machine->spills++;
-        place(allocator, (Placed){machine->store, .sources = {*home_of(allocator, vector), in_register(reg)}});
+    if (vector && home_of(allocator, vector)->kind == NOWHERE) {
+        give_slot(allocator, vector);
+        store(allocator, vector, in_register(reg));
+        allocator->machine->spills++;
     }
     vacate(allocator, reg);
 }
@@ -77,8 +103,7 @@ static int take_register(Allocator *allocator, uint32_t now, uint32_t kept) {
     uint32_t furthest = 0;
     for (int reg = 0; reg < allocator->registers; reg++) {
         Vector vector = allocator->holders[reg];
-        uint32_t distance = (allocator->lives[vector].next_use - now)
-                            << (home_of(allocator, vector)->region != NOWHERE);
+        uint32_t distance = (allocator->lives[vector].next_use - now) << (home_of(allocator, vector)->kind != NOWHERE);
         if (!(kept >> reg & 1) && (best == NO_REGISTER || distance > furthest)) {
             best = reg;
             furthest = distance;
@@ -93,6 +118,12 @@ static void hold(Allocator *allocator, int reg, Vector vector) {
     allocator->lives[vector].reg = reg;
 }
 
+static void load(Allocator *allocator, int reg, Vector vector) {
+    Placed placed = {allocator->machine->load, .result = in_register(reg), .sources = {*home_of(allocator, vector)}};
+    place(allocator, placed);
+    hold(allocator, reg, vector);
+}
+
 static uint32_t registers_of_sources(const Allocator *allocator, const Operation *operation) {
     uint32_t kept = 0;
     for (int i = 0; i < 3; i++) {
@@ -103,7 +134,7 @@ static uint32_t registers_of_sources(const Allocator *allocator, const Operation
 }
 
 static bool needs_loading(const Allocator *allocator, Vector vector) {
-    return vector && location_of(allocator, vector).region != IN_REGISTER &&
+    return vector && location_of(allocator, vector).kind != IN_REGISTER &&
            !allocator->machine->vectors.items[vector].address;
 }
 
@@ -125,11 +156,9 @@ static void load_sources(Allocator *allocator, const Operation *operation, const
     int left = source_left_in_memory(allocator, operation, next, now);
     for (int i = 0; i < 3; i++) {
         Vector vector = operation->sources[i];
-        if (i == left || !needs_loading(allocator, vector)) continue;
-        int reg = take_register(allocator, now, registers_of_sources(allocator, operation));
-        place(allocator,
-              (Placed){allocator->machine->load, .result = in_register(reg), .sources = {*home_of(allocator, vector)}});
-        hold(allocator, reg, vector);
+        bool is_replaced = operation->traits & REPLACES && i == 0;
+        if (i == left || is_replaced || !needs_loading(allocator, vector)) continue;
+        load(allocator, take_register(allocator, now, registers_of_sources(allocator, operation)), vector);
     }
 }
 
@@ -140,13 +169,54 @@ static int overwritten_register(Allocator *allocator, const Operation *operation
     for (int i = 0; i < (operation->traits & OVERWRITES_FIRST ? 1 : 3); i++) {
         int reg = allocator->lives[operation->sources[i]].reg;
         if (reg != NO_REGISTER && next->sources[i] == NEVER) return reg;
-        if (placed->sources[i].region != IN_REGISTER) copied = i;
+        if (placed->sources[i].kind != IN_REGISTER) copied = i;
     }
     int reg = take_register(allocator, now, registers_of_sources(allocator, operation));
     place(allocator,
           (Placed){allocator->machine->load, .result = in_register(reg), .sources = {placed->sources[copied]}});
     placed->sources[copied] = in_register(reg);
     return reg;
+}
+
+static void begin_arm(Allocator *allocator, bool is_seldom) {
+    Snapshot snapshot = {.spills = is_seldom ? allocator->machine->spills : SIZE_MAX};
+    for (int reg = 0; reg < MOST_REGISTERS; reg++) {
+        Vector vector = snapshot.holders[reg] = allocator->holders[reg];
+        if (vector && home_of(allocator, vector)->kind == NOWHERE) snapshot.homeless |= 1U << reg;
+    }
+    (void)LIST_PUSH(allocator->arms, snapshot, allocator->machine->status);
+}
+
+/* A vector that has left its register has a home. Where the arm gave it that, it is empty when the arm is skipped. */
+static void end_arm(Allocator *allocator) {
+    if (!allocator->arms.count) return;
+    const Snapshot *snapshot = &allocator->arms.items[--allocator->arms.count];
+    for (int reg = 0; reg < MOST_REGISTERS; reg++)
+        if (allocator->holders[reg] != snapshot->holders[reg]) vacate(allocator, reg);
+    for (int reg = 0; reg < MOST_REGISTERS; reg++) {
+        Vector vector = snapshot->holders[reg];
+        if (!vector || allocator->lives[vector].next_use == NEVER) continue;
+        if (!allocator->holders[reg]) load(allocator, reg, vector);
+        if (!(snapshot->homeless >> reg & 1)) continue;
+        release_slot(allocator, vector);
+        *home_of(allocator, vector) = (Location){NOWHERE};
+    }
+    if (snapshot->spills != SIZE_MAX) allocator->machine->spills = snapshot->spills;
+}
+
+static void replace(Allocator *allocator, Vector vector, Location value) {
+    if (home_of(allocator, vector)->kind == NOWHERE) give_slot(allocator, vector);
+    store(allocator, vector, value);
+    if (allocator->lives[vector].reg != NO_REGISTER) vacate(allocator, allocator->lives[vector].reg);
+}
+
+static void obey_traits(Allocator *allocator, const Operation *operation) {
+    for (int reg = 0; operation->traits & CLOBBERS && reg < allocator->registers; reg++) evict(allocator, reg);
+    if (operation->traits & BEGINS_LOOP) allocator->loops++;
+    if (operation->traits & RESERVES)
+        allocator->registers = (int)allocator->machine->register_count - operation->immediate;
+    if (operation->traits & BEGINS_ARM) begin_arm(allocator, operation->immediate);
+    if (operation->traits & ENDS_ARM) end_arm(allocator);
 }
 
 static void allocate_operation(Allocator *allocator, const Operation *operation, const NextUses *next, uint32_t now) {
@@ -160,26 +230,20 @@ static void allocate_operation(Allocator *allocator, const Operation *operation,
         life->next_use = next->sources[i];
         if (life->next_use == NEVER && life->reg != NO_REGISTER) vacate(allocator, life->reg);
     }
-    for (int other = 0; operation->traits & CLOBBERS && other < allocator->registers; other++) evict(allocator, other);
-    for (Vector vector = 0; operation->traits & BEGINS_LOOP && vector < allocator->machine->vectors.count; vector++)
-        allocator->lives[vector].spilled = false;
-    if (operation->traits & RESERVES)
-        allocator->registers = (int)allocator->machine->register_count - operation->immediate;
-    if (operation->result && placed.result.region == NOWHERE) {
+    obey_traits(allocator, operation);
+    if (operation->result && placed.result.kind == NOWHERE) {
         if (reg == NO_REGISTER) reg = take_register(allocator, now, 0);
         hold(allocator, reg, operation->result);
         allocator->lives[operation->result].next_use = next->result;
         placed.result = in_register(reg);
     }
-    place(allocator, placed);
+    if (operation->traits & REPLACES)
+        replace(allocator, operation->sources[0], placed.sources[1]);
+    else
+        place(allocator, placed);
     /* Only now, lest a vector evicted for the result be stored over a source. */
-    for (int i = 0; i < 3; i++) {
-        Life *life = &allocator->lives[operation->sources[i]];
-        if (life->next_use != NEVER || !life->spilled) continue;
-        life->spilled = false;
-        (void)LIST_PUSH(allocator->free_slots, home_of(allocator, operation->sources[i])->offset,
-                        allocator->machine->status);
-    }
+    for (int i = 0; i < 3; i++)
+        if (next->sources[i] == NEVER) release_slot(allocator, operation->sources[i]);
 }
 
 static bool is_needed(const Operation *operation, const NextUses *next) {
@@ -187,10 +251,11 @@ static bool is_needed(const Operation *operation, const NextUses *next) {
 }
 
 static void find_next_uses(const Machine *machine, Life *lives, NextUses *nexts) {
-    for (uint32_t i = 0; i < machine->vectors.count; i++) lives[i] = (Life){NEVER, NO_REGISTER, false};
+    for (uint32_t i = 0; i < machine->vectors.count; i++) lives[i] = (Life){.next_use = NEVER, .reg = NO_REGISTER};
     for (uint32_t at = machine->operations.count; at--;) {
         const Operation *operation = &machine->operations.items[at];
-        nexts[at].result = operation->result ? lives[operation->result].next_use : NEVER;
+        Vector result = operation->traits & REPLACES ? operation->sources[0] : operation->result;
+        nexts[at].result = result ? lives[result].next_use : NEVER;
         if (!is_needed(operation, &nexts[at])) continue;
         for (int i = 0; i < 3; i++) nexts[at].sources[i] = lives[operation->sources[i]].next_use;
         for (int i = 0; i < 3; i++) lives[operation->sources[i]].next_use = at;
@@ -198,8 +263,10 @@ static void find_next_uses(const Machine *machine, Life *lives, NextUses *nexts)
 }
 
 bool machine_allocate(Machine *machine) {
-    Allocator allocator = {machine, .lives = NEW(Life, machine->vectors.count, machine->status),
-                           .registers = (int)machine->register_count};
+    Allocator allocator = {.machine = machine,
+                           .lives = NEW(Life, machine->vectors.count, machine->status),
+                           .registers = (int)machine->register_count,
+                           .loops = 1};
     NextUses *nexts = NEW(NextUses, machine->operations.count, machine->status);
     if (allocator.lives && nexts && status_ok(machine->status)) {
         find_next_uses(machine, allocator.lives, nexts);
@@ -210,6 +277,7 @@ bool machine_allocate(Machine *machine) {
     free(nexts);
     free(allocator.lives);
     free(allocator.free_slots.items);
+    free(allocator.arms.items);
     return status_ok(machine->status);
 }
 

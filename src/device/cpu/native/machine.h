@@ -1,4 +1,4 @@
-/* Machine code before registers are chosen: nested loops of instructions on numbered vectors. A target selects
+/* Machine code before registers are chosen: nested loops and arms of instructions on numbered vectors. A target selects
  * these, allocate.c gives them registers knowing nothing of the target, and the target encodes the result. */
 #ifndef DEW_DEVICE_CPU_NATIVE_MACHINE_H
 #define DEW_DEVICE_CPU_NATIVE_MACHINE_H
@@ -11,10 +11,10 @@ typedef enum {
     IN_CONSTANTS, /* which follow the code */
     IN_FRAME,     /* a worker's own memory */
     IN_STREAM,    /* an array, from the elements of this round of the loop */
-} Region;
+} LocationKind;
 
 typedef struct {
-    uint8_t region;
+    uint8_t kind;
     uint16_t number; /* of the register or the stream */
     int32_t offset;
 } Location;
@@ -35,11 +35,17 @@ typedef enum {
     IN_PLACE = 16,         /* its sources are used wherever they are, and its result goes to its home */
     OVERWRITES_FIRST = 32, /* with OVERWRITES: it must be the first source's */
     RESERVES = 64,         /* from here on, the last `immediate` registers are not the allocator's */
+    /* What stands between these two may be skipped. It gives no result but by replacing: from then on the first source
+     * has the value of the second. Its spills do not count if the first has an immediate, which says that it seldom
+     * runs. */
+    BEGINS_ARM = 128,
+    ENDS_ARM = 256,
+    REPLACES = 512,
 } Trait;
 
 typedef struct {
     uint16_t opcode, immediate;
-    uint8_t traits;
+    uint16_t traits;
     uint8_t in_memory; /* a bit for each source that may be in memory, as at most one can */
     Vector result, sources[3];
 } Operation;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "ir/passes.h"
+#include "ir/branch.h"
 
-/* Code much longer than this falls out of the instruction cache, and the interpreter is as fast. */
-enum { LONGEST_KERNEL = 2000 };
+/* Such a kernel's code is megabytes long, and comes from memory as slowly as the interpreter's values do. */
+enum { LONGEST_KERNEL = 60000 };
 /* Interleaving fewer elements is better once more than one instruction in so many is a spill. */
 enum { OPERATIONS_PER_SPILL = 6 };
 /* Four vectors at a time hide much of the latency of a chain of dependent instructions. Eight hide the rest, but
@@ -26,7 +26,7 @@ static unsigned most_together(const NativeTarget *target, const Request *request
         if (in_longs || target->passes_through_longs(at))
             most = size_min(most, MOST_IN_BUNDLE * request->vector_bytes / 8);
     }
-    if (request->kernel->folds.count) most = size_min(most, BLOCK);
+    if (request->folds) most = size_min(most, BLOCK);
     return (unsigned)size_min(most, vectors * request->vector_bytes / (wide > narrow ? 8 : 4));
 }
 
@@ -45,77 +45,69 @@ static bool select_best(const NativeTarget *target, Machine *machine, Request *r
 }
 
 /* The pages are writable, and then executable, but never both. */
-static void install(Native *native, const Buffer *code, const size_t entries[ENTRY_KINDS]) {
+static bool install(Native *native, const Buffer *code) {
     size_t size = buffer_size(code);
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (pages == MAP_FAILED) return;
+    if (pages == MAP_FAILED) return false;
     memcpy(pages, buffer_text(code), size);
     if (mprotect(pages, size, PROT_READ | PROT_EXEC)) {
         munmap(pages, size);
-        return;
+        return false;
     }
     native->pages = pages;
     native->size = size;
-    for (size_t i = 0; i < ENTRY_KINDS; i++)
-        if (entries[i]) memcpy((void *)&native->entries[i], (void *)&(char *){pages + entries[i]}, sizeof(Entry *));
+    return true;
 }
 
-/* The machine code counts a loop's rounds in 32 bits. */
-static bool has_wide_counter(const Code *code) {
-    for (uint32_t i = 0; i < code->instructions.count; i++)
-        if (code->instructions.items[i].op == OP_LOOP && code->instructions.items[i].component == I64) return true;
-    return false;
+static void aim(Function *function, const Native *native, size_t start) {
+    char *address = (char *)native->pages + start;
+    if (start) memcpy((void *)&function->entry, (void *)&address, sizeof address);
 }
 
 /* Gives where in the code the function begins, or 0. */
-static size_t add_entry(Native *native, const NativeTarget *target, Request request, Buffer *code) {
-    Machine machine;
-    size_t entry = select_best(target, &machine, &request, code->status) ? target->encode(&machine, &request, code) : 0;
-    native->frame_bytes = size_max(native->frame_bytes, size_round_up(machine.frame_bytes, 64));
-    native->round = (unsigned)size_max(native->round, round_size(&request));
-    machine_free(&machine);
-    return entry;
-}
-
-static void describe(Native *native, const NativeTarget *target, const Kernel *kernel, bool beyond_cache) {
-    native->beyond_cache = beyond_cache;
-    native->calls = target->needs_calls(kernel);
-    for (size_t i = 0; i < kernel->arrays.count; i++) {
-        native->steps[i] = (uint8_t)stream_step(kernel, i);
-        native->streams_past_cache |= beyond_cache && native->steps[i] && kernel->arrays.items[i].is_written;
+static size_t add_function(Native *native, const NativeTarget *target, Request request, Function *function,
+                           Buffer *code) {
+    Kernel branched;
+    Machine machine = {0};
+    size_t start = 0;
+    if (kernel_branch(request.kernel, &branched, code->status)) {
+        request.kernel = &branched;
+        if (select_best(target, &machine, &request, code->status)) start = target->encode(&machine, &request, code);
     }
-    native->tiles = code_has(&kernel->code, OP_COORDINATE) ? 1 : TILES_AT_ONCE;
-    for (uint32_t i = 0; i < kernel->folds.count; i++)
-        if (!fold_is_inline(kernel->folds.items[i])) native->tiles = 1;
+    native->frame_bytes = size_max(native->frame_bytes, size_round_up(machine.frame_bytes, 64));
+    function->round = round_size(&request);
+    machine_free(&machine);
+    code_free(&branched.code);
+    return start;
 }
 
-void native_compile(Native *native, const NativeTarget *target, const Kernel *kernel, const Routines *routines,
-                    unsigned widest, bool beyond_cache) {
+void native_compile(Native *native, const NativeTarget *target, Request request, uint32_t settled) {
+    const Kernel *kernel = request.kernel;
     native->tried = true;
     if (kernel_size(kernel) + kernel->code.results.count > LONGEST_KERNEL) return;
-    if (has_wide_counter(&kernel->code)) return;
-    describe(native, target, kernel, beyond_cache);
+    native->folds = request.folds;
+    native->stores_past_cache = stores_past_cache(&request);
+    request.vector_bytes = target->vector_bytes(kernel, request.vector_bytes);
     Status status;
     status_clear(&status);
     Buffer code = buffer_new(&status);
-    size_t entries[ENTRY_KINDS] = {0};
-    Request request = {kernel, routines, target->vector_bytes(kernel, widest), .beyond_cache = beyond_cache};
-    entries[FOR_ANY] = add_entry(native, target, request, &code);
+    size_t general = add_function(native, target, request, &native->general, &code), interior = 0;
 
-    request.in_row = true;
-    if (code_has(&kernel->code, OP_COORDINATE)) entries[FOR_ROW] = add_entry(native, target, request, &code);
-    if (interior_make(&kernel->code, &native->interior, &status) && native->interior.assumptions.count) {
-        Kernel inside = *kernel;
-        inside.code = native->interior.code;
-        request.kernel = &inside;
-        entries[FOR_INTERIOR] = add_entry(native, target, request, &code);
+    Kernel inside = *kernel;
+    inside.code = (Code){0};
+    request.kernel = &inside;
+    if (interior_make(&kernel->code, settled, &native->assumptions, &inside.code, &status) && native->assumptions.count)
+        interior = add_function(native, target, request, &native->interior, &code);
+    code_free(&inside.code);
+    if (status_ok(&status) && install(native, &code)) {
+        aim(&native->general, native, general);
+        aim(&native->interior, native, interior);
     }
-    code_free(&native->interior.code);
-    if (status_ok(&status)) install(native, &code, entries);
+    native->room_size = native_measure_room(native, kernel);
     buffer_free(&code);
 }
 
 void native_free(Native *native) {
     if (native->pages) munmap(native->pages, native->size);
-    interior_free(&native->interior);
+    free(native->assumptions.items);
 }

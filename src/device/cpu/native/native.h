@@ -1,51 +1,42 @@
-/* A kernel as machine code. It gives the same bits as the interpreter, which does whatever it leaves undone. */
+/* A kernel as machine code. It gives the same bits as the interpreter. */
 #ifndef DEW_DEVICE_CPU_NATIVE_NATIVE_H
 #define DEW_DEVICE_CPU_NATIVE_NATIVE_H
 
 #include "device/cpu/native/target.h"
-#include "device/device.h"
 #include "ir/interior.h"
 
-/* A kernel is compiled once for each of these that is faster than the one before. */
-typedef enum {
-    FOR_ANY,      /* elements */
-    FOR_ROW,      /* those of one row, whose other coordinates are the same */
-    FOR_INTERIOR, /* those of one row that are in the interior too */
-    ENTRY_KINDS
-} EntryKind;
-
-/* A reduction whose folds are all inline takes so many tiles at a call. */
-enum { TILES_AT_ONCE = 16 };
+typedef struct {
+    Entry *entry;
+    unsigned round; /* it takes a multiple of so many elements */
+} Function;
 
 /* It starts zeroed. */
 typedef struct {
     bool tried;
-    Entry *entries[ENTRY_KINDS]; /* NULL where there is no code */
-    Interior interior;           /* without its code */
-    bool beyond_cache, calls;
-    bool streams_past_cache;           /* its rounds must then stay aligned */
-    uint8_t steps[MOST_KERNEL_ARRAYS]; /* as stream_step gives them */
+    Function general, interior; /* with no entry where there is no code */
+    Assumptions assumptions;    /* of the interior */
+    bool folds;                 /* as in a Request */
+    bool stores_past_cache;
     void *pages;
     size_t size;
     size_t frame_bytes;
-    unsigned round; /* the code takes a multiple of so many elements */
-    unsigned tiles; /* that a reduction's takes at a call */
+    size_t room_size; /* that a worker needs, aligned to 64 bytes */
 } Native;
 
-/* There is no code if the kernel is very long, or memory or executable pages are not to be had. `widest` is the
- * size of the processor's vectors. */
-void native_compile(Native *native, const NativeTarget *target, const Kernel *kernel, const Routines *routines,
-                    unsigned widest, bool beyond_cache);
+/* There is no code if the kernel is very long, or memory or executable pages are not to be had. The request's
+ * `vector_bytes` is the size of the processor's vectors. The first `settled` uniforms never change within a launch. */
+void native_compile(Native *native, const NativeTarget *target, Request request, uint32_t settled);
 void native_free(Native *native);
 
-/* How much room a worker needs, aligned to 64 bytes. */
-size_t native_room(const Native *native, const Kernel *kernel);
-void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room);
+/* run.c */
 
-/* run.c. Runs elements from `first`, and gives where it stopped. That may be short of `end` by less than a round, or
- * else is at a rare case or where the poll stopped it; a reduction then stops at the start of its tile. Beyond the
- * cache, `first` is a multiple of BLOCK. */
-size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
-                  void *room, size_t first, size_t end, Accumulator *totals);
+size_t native_measure_room(const Native *native, const Kernel *kernel);
+void native_prepare(const Native *native, const Kernel *kernel, const Scalar *uniforms, void *room);
+/* Takes the new values of those from `first` up to `end`. */
+void native_set_uniforms(const Kernel *kernel, const Scalar *uniforms, uint32_t first, uint32_t end, void *room);
+
+/* False if the poll has stopped a loop. Where it stores past the cache, the span's outputs are aligned to 64 bytes.
+ * Where it folds, the span is whole blocks from the start of a tile, or less than one block. */
+bool native_run(const Native *native, const Kernel *kernel, const Span *span, const Poll *poll, void *room);
 
 #endif

@@ -1,163 +1,123 @@
-/* Runs a kernel's machine code: cuts a range of elements into spans, and enters the fastest code that serves each. A
- * worker's room has the frame, a buffer for each fold, and the interior's box with the intervals that find it. */
+/* Runs a kernel's machine code over a span: the interior's where it serves, and the general code on the rest. A
+ * worker's room has the frame, a round of each stream for the elements that do not fill one, and the intervals that
+ * find the interior. */
+#include <string.h>
+
 #include "device/cpu/native/native.h"
 
-static size_t fold_buffer_bytes(Fold fold) {
-    return (fold_is_inline(fold) ? TILES_AT_ONCE * BLOCK : TILE) * lane_size(fold.component);
+static size_t round_bytes(const Native *native, KernelArray array) {
+    return array.is_streamed ? size_round_up(native->general.round * type_size(array.type), 64) : 0;
 }
 
-static size_t box_offset(const Native *native, const Kernel *kernel) {
+static size_t intervals_offset(const Native *native, const Kernel *kernel) {
     size_t bytes = native->frame_bytes;
-    for (uint32_t i = 0; i < kernel->folds.count; i++) bytes += fold_buffer_bytes(kernel->folds.items[i]);
+    for (uint32_t i = 0; i < kernel->arrays.count; i++) bytes += round_bytes(native, kernel->arrays.items[i]);
     return bytes;
 }
 
-size_t native_room(const Native *native, const Kernel *kernel) {
-    size_t of_interior = sizeof(Box) + kernel->code.instructions.count * sizeof(Interval);
-    return box_offset(native, kernel) + (native->entries[FOR_INTERIOR] ? size_round_up(of_interior, 64) : 0);
+size_t native_measure_room(const Native *native, const Kernel *kernel) {
+    size_t intervals = native->interior.entry ? kernel->code.instructions.count : 0;
+    return intervals_offset(native, kernel) + size_round_up(intervals * sizeof(Interval), 64);
 }
 
-void native_prepare(const Native *native, const Kernel *kernel, const Launch *launch, const Poll *poll, void *room) {
-    Frame *frame = room;
-    frame->kernel = kernel;
-    frame->poll = *poll;
-    frame->fuel = ROUNDS_PER_POLL;
-    for (uint32_t i = 0; native->calls && i < COUNT_OF(frame->lanes); i++) {
-        frame->lanes[i] = (Lanes){frame->blocks[i], BLOCK};
-        frame->operands[i] = i;
-    }
-    for (uint32_t i = 0; i < kernel->uniforms.count; i++) {
+void native_set_uniforms(const Kernel *kernel, const Scalar *uniforms, uint32_t first, uint32_t end, void *room) {
+    for (uint32_t i = first; i < end; i++) {
         Component component = kernel->uniforms.items[i];
         uint64_t *vector = (uint64_t *)((char *)room + frame_uniform_offset(kernel, i));
-        uint64_t bits =
-            component == BOOL ? (uint64_t)-launch->uniforms[i].whole : lane_bits(component, launch->uniforms[i]);
+        uint64_t bits = component == BOOL ? (uint64_t)-uniforms[i].whole : lane_bits(component, uniforms[i]);
         for (size_t j = 0; j < MOST_VECTOR_BYTES / sizeof bits; j++) vector[j] = bits;
     }
-    if (!native->entries[FOR_INTERIOR]) return;
-    Box *box = (Box *)((char *)room + box_offset(native, kernel));
-    *box = box_of(launch->axes, launch->uniforms);
-    interior_narrow(&native->interior, &kernel->code, box, (Interval *)(box + 1));
 }
 
-typedef struct {
-    size_t first, end;
-} Span;
+void native_prepare(const Native *native, const Kernel *kernel, const Scalar *uniforms, void *room) {
+    Frame *frame = room;
+    frame->fuel = ROUNDS_PER_POLL;
+    frame->lanes_in_use = MOST_TOGETHER;
+    native_set_uniforms(kernel, uniforms, 0, kernel->uniforms.count, room);
+    if (!native->interior.entry) return;
+    Interval *intervals = (Interval *)((char *)room + intervals_offset(native, kernel));
+    frame->interior = interior_find(&native->assumptions, &kernel->code, uniforms, intervals);
+}
 
 typedef struct {
     const Native *native;
-    const Routines *routines;
-    const Launch *launch;
+    const Span *span;
     Frame *frame;
-    Accumulator *totals;
-    Span row, interior; /* the latest row, and the part of it that is in the interior */
 } Run;
 
-static bool span_has(Span span, size_t first, size_t count) { return first >= span.first && first + count <= span.end; }
-
-static bool interval_has(Interval interval, size_t value) {
-    return (int64_t)value >= interval.low && (int64_t)value <= interval.high;
+static char *address_at(const Run *run, uint32_t number, size_t done) {
+    KernelArray array = run->frame->kernel->arrays.items[number];
+    if (array.is_written && run->native->folds) done /= TILE / BLOCK;
+    return run->span->addresses[number] + (done && array.is_streamed ? done * type_size(array.type) : 0);
 }
 
-static void keep_within(Span *span, size_t origin, Interval interval) {
-    span->first = size_max(span->first, origin + (size_t)interval.low);
-    span->end = size_min(span->end, origin + (size_t)(interval.high + 1));
-}
-
-/* A kernel with no coordinates has one row. */
-static void find_row(Run *run, size_t position) {
-    const Native *native = run->native;
-    const Axes *axes = run->launch->axes;
-    unsigned rank = native->entries[FOR_ROW] ? axes->rank : 0;
-    size_t length = axes_extent(axes, rank), number = rank ? position / length : 0;
-    run->row = (Span){number * length, (number + 1) * length};
-    run->interior = (Span){0};
-    if (!native->entries[FOR_INTERIOR]) return;
-
-    const Box *box = (const Box *)((char *)run->frame + box_offset(native, run->frame->kernel));
-    for (unsigned axis = rank; axis-- > 1; number /= axes->at[axis - 1])
-        if (!interval_has(box->coordinates[axis], number % axes->at[axis - 1])) return;
-    run->interior = run->row;
-    keep_within(&run->interior, 0, box->coordinates[0]);
-    keep_within(&run->interior, run->row.first, box->coordinates[rank]);
-}
-
-/* Gives how many elements are left undone. */
-static size_t enter(const Run *run, size_t first, size_t count) {
-    const Native *native = run->native;
+static bool enter(const Run *run, const Function *function, size_t first, size_t end) {
     Frame *frame = run->frame;
-    for (size_t i = 0; i < frame->kernel->arrays.count; i++)
-        frame->addresses[i] = (char *)run->launch->arrays[i] + first * native->steps[i];
-    frame->position = (int64_t)first;
-    EntryKind kind = native->entries[FOR_ROW] && span_has(run->row, first, count) ? FOR_ROW : FOR_ANY;
-    return native->entries[span_has(run->interior, first, count) ? FOR_INTERIOR : kind](frame, count);
+    if (first == end) return true;
+    for (uint32_t i = 0; i < frame->kernel->arrays.count; i++) frame->addresses[i] = address_at(run, i, first);
+    frame->position = (int64_t)(run->span->position + first);
+    return !function->entry(frame, end - first);
 }
 
-/* Gives how many elements are left undone, from the start of a tile. */
-static size_t fold_tiles(const Run *run, size_t first, size_t count) {
-    const Kernel *kernel = run->frame->kernel;
-    char *buffer = (char *)run->frame + run->native->frame_bytes;
-    for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++]))
-        run->frame->addresses[kernel->arrays.count + i] = buffer;
-    size_t left = enter(run, first, count);
-    size_t tiles = left ? (count - left) / TILE : size_divide_up(count, TILE);
-    buffer = (char *)run->frame + run->native->frame_bytes;
-    for (uint32_t i = 0; i < kernel->folds.count; buffer += fold_buffer_bytes(kernel->folds.items[i++])) {
-        Fold fold = kernel->folds.items[i];
-        if (fold_is_inline(fold))
-            run->routines->fold_lanes(fold)((Lanes){buffer, BLOCK}, tiles, 0, &run->totals[i]);
-        else if (tiles)
-            run->routines->fold(fold)((Lanes){buffer, BLOCK}, count / BLOCK, (int64_t)first + 1, &run->totals[i]);
-    }
-    return left ? count - tiles * TILE : 0;
-}
-
-static size_t run_reduction(Run *run, size_t first, size_t end) {
-    while (end - first >= BLOCK) {
-        if (first >= run->row.end) find_row(run, first);
-        size_t count = size_min(end - first, (size_t)run->native->tiles * TILE);
-        count &= -(size_t)(count > TILE ? TILE : BLOCK);
-        size_t left = fold_tiles(run, first, count);
-        first += count - left;
-        if (left) break;
-    }
-    return first;
-}
-
-/* Whole rounds of one kind: up to the interior, within it, or up to the end of the row. It may be 0. */
-static size_t span_in_row(const Run *run, size_t first, size_t stop) {
-    size_t round = run->native->round, most = (stop - first) & -round;
-    if (first < run->interior.first) return size_min(most, (run->interior.first - first + round - 1) & -round);
-    if (first + round <= run->interior.end) return size_min(most, (run->interior.end - first) & -round);
-    return most;
-}
-
-/* What is left of a row is done by a round that ends with it, where doing other elements again is harmless. Otherwise
- * a round straddles two rows. */
-static size_t run_map(Run *run, size_t first, size_t end) {
-    const size_t start = first, round = run->native->round;
-    const bool may_repeat = !run->native->streams_past_cache && !run->launch->is_in_place;
-    while (first < end) {
-        if (first >= run->row.end) find_row(run, first);
-        bool by_rows = run->row.end - run->row.first >= (may_repeat ? round : 2 * round);
-        size_t stop = by_rows ? size_min(run->row.end, end) : end;
-        size_t count = by_rows ? span_in_row(run, first, stop) : (end - first) & -round;
-        if (!count && may_repeat && stop >= round + (by_rows ? size_max(start, run->row.first) : start)) {
-            if (enter(run, stop - round, round)) break;
-            first = stop;
-            continue;
+/* The streams go through the room, where each has a whole round. The lanes past the end load only what a clamp keeps
+ * within its array, and enter no loop that they could be the last to leave. */
+static bool run_padded(const Run *run, size_t first) {
+    Frame *frame = run->frame;
+    const Kernel *kernel = frame->kernel;
+    size_t count = run->span->count - first;
+    char *const rounds = (char *)frame + run->native->frame_bytes, *padded = rounds;
+    for (uint32_t i = 0; i < kernel->arrays.count; i++) {
+        KernelArray array = kernel->arrays.items[i];
+        frame->addresses[i] = array.is_streamed ? padded : run->span->addresses[i];
+        if (array.is_streamed && !array.is_written) {
+            memset(padded, 0, round_bytes(run->native, array));
+            memcpy(padded, address_at(run, i, first), count * type_size(array.type));
         }
-        if (!count && end - first < round)
-            return may_repeat && end >= start + round && !enter(run, end - round, round) ? end : first;
-        if (!count) count = round;
-        size_t left = enter(run, first, count);
-        first += count - left;
-        if (left) break;
+        padded += round_bytes(run->native, array);
     }
-    return first;
+    frame->position = (int64_t)(run->span->position + first);
+    frame->lanes_in_use = (int32_t)count;
+    bool is_stopped = run->native->general.entry(frame, run->native->general.round);
+    frame->lanes_in_use = MOST_TOGETHER;
+    padded = rounds;
+    for (uint32_t i = 0; !is_stopped && i < kernel->arrays.count; i++) {
+        KernelArray array = kernel->arrays.items[i];
+        if (array.is_written) memcpy(address_at(run, i, first), padded, count * type_size(array.type));
+        padded += round_bytes(run->native, array);
+    }
+    return !is_stopped;
 }
 
-size_t native_run(const Native *native, const Routines *routines, const Kernel *kernel, const Launch *launch,
-                  void *room, size_t first, size_t end, Accumulator *totals) {
-    Run run = {.native = native, .routines = routines, .launch = launch, .frame = room, .totals = totals};
-    return kernel->folds.count ? run_reduction(&run, first, end) : run_map(&run, first, end);
+/* What does not fill a round is done by one that ends with the span, where doing other elements again is harmless. */
+static bool run_general(const Run *run, size_t first) {
+    const Native *native = run->native;
+    const Function *general = &native->general;
+    size_t count = run->span->count, whole = count - ((count - first) & (general->round - 1));
+    size_t tiles = native->folds ? whole - (whole - first) % TILE : first;
+    if (!enter(run, general, first, tiles) || !enter(run, general, tiles, whole)) return false;
+    if (whole == count) return true;
+    bool may_repeat = !native->stores_past_cache && !native->folds && !run->span->is_in_place;
+    return may_repeat && count >= general->round ? enter(run, general, count - general->round, count)
+                                                 : run_padded(run, whole);
+}
+
+/* Gives how many elements there are up to the interior's end, in whole rounds; or SIZE_MAX if it was stopped. */
+static size_t run_through_interior(const Run *run) {
+    const Native *native = run->native;
+    Interval interior = run->frame->interior;
+    int64_t position = (int64_t)run->span->position;
+    if (interior.high < position) return 0;
+    size_t grain = native->folds ? TILE : size_max(native->general.round, native->interior.round);
+    size_t first = interior.low > position ? ((size_t)(interior.low - position) + grain - 1) & -grain : 0;
+    size_t end = size_min((size_t)(interior.high + 1 - position), run->span->count) & -grain;
+    if (first >= end) return 0;
+    return enter(run, &native->general, 0, first) && enter(run, &native->interior, first, end) ? end : SIZE_MAX;
+}
+
+bool native_run(const Native *native, const Kernel *kernel, const Span *span, const Poll *poll, void *room) {
+    Run run = {.native = native, .span = span, .frame = room};
+    run.frame->kernel = kernel;
+    run.frame->poll = poll;
+    size_t done = native->interior.entry ? run_through_interior(&run) : 0;
+    return done != SIZE_MAX && run_general(&run, done);
 }

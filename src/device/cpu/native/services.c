@@ -4,32 +4,27 @@
 #include "device/cpu/native/target.h"
 
 /* With the size and the service known, each copy is a move or two. */
-static inline __attribute__((always_inline)) void move_each(Frame *frame, Service service, size_t count, char *array,
-                                                            ptrdiff_t unit, size_t size) {
+static inline __attribute__((always_inline)) void gather_each(Frame *frame, Service service, size_t count,
+                                                              const char *array, ptrdiff_t unit, size_t size) {
     const int32_t *near = (const int32_t *)frame->blocks[0];
     const int64_t *far = (const int64_t *)frame->blocks[0];
-    for (size_t i = 0; i < count; i++) {
-        char *element = array + (service == GATHER_FAR || service == SCATTER_FAR ? far[i] : near[i]) * unit;
-        if (service == SCATTER_NEAR || service == SCATTER_FAR)
-            memcpy(element, frame->fetched + i * size, size);
-        else
-            memcpy(frame->fetched + i * size, element, size);
-    }
+    for (size_t i = 0; i < count; i++)
+        memcpy(frame->fetched + i * size, array + (service == GATHER_FAR ? far[i] : near[i]) * unit, size);
 }
 
-static inline __attribute__((always_inline)) void move_all(Frame *frame, Service service, Callback callback) {
+static inline __attribute__((always_inline)) void gather(Frame *frame, Service service, Callback callback) {
     KernelArray seen = frame->kernel->arrays.items[callback.array];
-    char *array = frame->addresses[callback.array];
+    const char *array = frame->addresses[callback.array];
     ptrdiff_t unit = (ptrdiff_t)offset_unit(seen);
     size_t size = type_size(seen.type);
     switch (size) {
-    case 1: move_each(frame, service, callback.count, array, unit, 1); break;
-    case 2: move_each(frame, service, callback.count, array, unit, 2); break;
-    case 4: move_each(frame, service, callback.count, array, unit, 4); break;
-    case 8: move_each(frame, service, callback.count, array, unit, 8); break;
-    case 12: move_each(frame, service, callback.count, array, unit, 12); break;
-    case 16: move_each(frame, service, callback.count, array, unit, 16); break;
-    default: move_each(frame, service, callback.count, array, unit, size);
+    case 1: gather_each(frame, service, callback.count, array, unit, 1); break;
+    case 2: gather_each(frame, service, callback.count, array, unit, 2); break;
+    case 4: gather_each(frame, service, callback.count, array, unit, 4); break;
+    case 8: gather_each(frame, service, callback.count, array, unit, 8); break;
+    case 12: gather_each(frame, service, callback.count, array, unit, 12); break;
+    case 16: gather_each(frame, service, callback.count, array, unit, 16); break;
+    default: gather_each(frame, service, callback.count, array, unit, size);
     }
 }
 
@@ -56,19 +51,29 @@ static bool gather_run(Frame *frame, Callback callback, int32_t base, uint32_t i
     return false;
 }
 
+/* A routine takes whole blocks, and looks at three operands however many it has. */
+static void call_routine(Frame *frame, Callback callback) {
+    const uint32_t operands[] = {0, 1, callback.operands > 1 ? 2 : 1, callback.operands > 2 ? 3 : 1};
+    Lanes lanes[COUNT_OF(operands)];
+    for (size_t i = 0; i < COUNT_OF(lanes); i++) lanes[i] = (Lanes){frame->blocks[i], BLOCK};
+    for (size_t i = 1; i <= callback.operands; i++)
+        for (size_t filled = callback.count; filled < BLOCK; filled *= 2)
+            memcpy(frame->blocks[i] + filled * callback.lane_size, frame->blocks[i], filled * callback.lane_size);
+    frame->routine[0](lanes, operands, size_divide_up(callback.count, BLOCK));
+}
+
 const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t index, int32_t length) {
     Service service = callback.service;
     if (service == GATHER_RUN && !gather_run(frame, callback, base, index, length)) service = GATHER_NEAR;
     switch (service) {
     case POLL:
         frame->fuel = ROUNDS_PER_POLL;
-        if (frame->poll.stops(frame->poll.argument)) return NULL;
+        if (frame->poll->stops(frame->poll->argument)) return NULL;
         break;
     case GATHER_RUN: break;
-    case GATHER_NEAR: move_all(frame, GATHER_NEAR, callback); break;
-    case GATHER_FAR: move_all(frame, GATHER_FAR, callback); break;
-    case SCATTER_NEAR: move_all(frame, SCATTER_NEAR, callback); break;
-    case SCATTER_FAR: move_all(frame, SCATTER_FAR, callback); break;
+    case GATHER_NEAR: gather(frame, GATHER_NEAR, callback); break;
+    case GATHER_FAR: gather(frame, GATHER_FAR, callback); break;
+    case CALL_ROUTINE: call_routine(frame, callback); break;
     }
     return frame->fetched;
 }

@@ -3,16 +3,21 @@
  *
  * This is their one definition, in terms that whoever includes it supplies: the interpreter's compute with numbers,
  * and the code generator's select instructions, so the two agree bit for bit. ADD and its like are for floats, and
- * PLUS for their bits. RARE marks the lanes whose result is not to be trusted, and must come from C's library. */
+ * PLUS for their bits. UNUSUAL(truth, value, usual) is a choice whose first value is computed only if some lane needs
+ * it, and stands in a statement of its own. RARE marks the lanes whose result must come from a library. */
 #ifndef DEW_DEVICE_CPU_TILE_ELEMENTARY_H
 #define DEW_DEVICE_CPU_TILE_ELEMENTARY_H
 
 /* X(OP, COMPONENT, function) */
 /* clang-format off */
 #define ELEMENTARY_FUNCTIONS(X) \
-    X(SIN, F32, sin_f32) X(COS, F32, cos_f32) X(EXP, F32, exp_f32) X(LOG, F32, log_f32) X(TANH, F32, tanh_f32) \
-    X(SIN, F64, sin_f64) X(COS, F64, cos_f64) X(EXP, F64, exp_f64) X(LOG, F64, log_f64) X(TANH, F64, tanh_f64) \
-    X(POW, F32, pow_f32) X(REMAINDER, F32, remainder_f32) X(REMAINDER, F64, remainder_f64)
+    IN_BOTH(X, SIN, sin) IN_BOTH(X, COS, cos) IN_BOTH(X, ATAN, atan) IN_BOTH(X, ATAN2, atan2) \
+    IN_BOTH(X, EXP, exp) IN_BOTH(X, EXP2, exp2) IN_BOTH(X, EXPM1, expm1) \
+    IN_BOTH(X, SINH, sinh) IN_BOTH(X, COSH, cosh) IN_BOTH(X, TANH, tanh) \
+    IN_BOTH(X, LOG, log) IN_BOTH(X, LOG2, log2) IN_BOTH(X, LOG1P, log1p) \
+    IN_BOTH(X, HYPOT, hypot) IN_BOTH(X, REMAINDER, remainder) \
+    X(TAN, F32, tan_f32) X(ASIN, F32, asin_f32) X(ACOS, F32, acos_f32) X(ERF, F32, erf_f32) X(POW, F32, pow_f32)
+#define IN_BOTH(X, OP, name) X(OP, F32, name##_f32) X(OP, F64, name##_f64)
 /* clang-format on */
 
 #define OF_ONE(Lane) CONTEXT Lane x, __attribute__((unused)) Lane y
@@ -33,157 +38,160 @@ POLYNOMIAL(polynomial_f64, Double, DOUBLE)
 #define HORNER(precision, x, ...) \
     polynomial_##precision(PASS x, (const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 
-/* sin(x - turns*pi), with pi in three positive parts, which leave a negative zero as it is. The sine is odd, so
- * `flip` may change the sign beforehand. */
-FUNCTION Single reduced_sine_f32(CONTEXT Single x, Single turns, Word flip) {
+/* These take what is particular to each precision. elementary_either.h has what is not. */
+
+/* x - turns*pi, with pi in three positive parts, which leave a negative zero as it is. */
+FUNCTION Single less_turns_f32(CONTEXT Single x, Single turns) {
     Single r = FMA_NEGATED(turns, SINGLE(3.1415925), x);
     r = FMA_NEGATED(turns, SINGLE(1.50995788e-07), r);
-    r = FROM_BITS(XOR(BITS(FMA_NEGATED(turns, SINGLE(1.07806057e-14), r)), flip));
+    return FMA_NEGATED(turns, SINGLE(1.07806057e-14), r);
+}
+
+FUNCTION Double less_turns_f64(CONTEXT Double x, Double turns) {
+    Double r = FMA_NEGATED(turns, DOUBLE(3.141592653589793), x);
+    r = FMA_NEGATED(turns, DOUBLE(1.224646799147353e-16), r);
+    return FMA_NEGATED(turns, DOUBLE(2.165713347843828e-32), r);
+}
+
+/* (exp(r) - 1 - r) / r^2, for r within log(2) / 2 of zero. */
+FUNCTION Single exp_series_f32(CONTEXT Single r) {
+    return HORNER(f32, r, 0.49999997, 0.166665465, 0.0416674428, 0.00836625323, 0.00138698902);
+}
+
+FUNCTION Double exp_series_f64(CONTEXT Double r) {
+    return HORNER(f64, r, 0.50000000000000056, 0.16666666666666627, 0.041666666666575168, 0.0083333333333705344,
+                  0.0013888888931797429, 0.00019841269753275963, 2.4801505135548687e-05, 2.7557381186790889e-06,
+                  2.7626065340814632e-07, 2.5061130357448235e-08);
+}
+
+FUNCTION Single small_exp_f32(CONTEXT Single r) {
+    return HORNER(f32, r, 1, 0.999999702, 0.499991506, 0.166676536, 0.0418978333, 0.00828913227);
+}
+
+FUNCTION Double small_exp_f64(CONTEXT Double r) { return FMA(FMA(exp_series_f64(PASS r), r, DOUBLE(1)), r, DOUBLE(1)); }
+
+/* log(1 + r), for 1 + r between sqrt(1/2) and sqrt(2). */
+FUNCTION Single small_log_f32(CONTEXT Single r) {
+    Single series = HORNER(f32, r, -0.499999911, 0.333339483, -0.250017881, 0.199621618, -0.165699363, 0.149165943,
+                           -0.143105835, 0.0874203071);
+    return FMA(MULTIPLY(series, r), r, r);
+}
+
+/* It is 2*atanh(s) for s = r / (r + 2). Since 2s = r - s*r, the leading term is exact. */
+FUNCTION Double small_log_f64(CONTEXT Double r) {
+    Double s = DIVIDE(r, ADD(r, DOUBLE(2))), square = MULTIPLY(s, s);
+    Double series = HORNER(f64, square, 0.6666666666666734, 0.39999999999416641, 0.285714287420331, 0.22222198603931112,
+                           0.18183562942317055, 0.15314081705327598, 0.1479567241832731);
+    return FMA(s, FMA_SUBTRACT(series, square, r), r);
+}
+
+/* atan(less / more), for a quotient from 0 to 1. */
+FUNCTION Single small_atan_f32(CONTEXT Single less, Single more) {
+    Single t = DIVIDE(less, more), square = MULTIPLY(t, t);
+    Single series = HORNER(f32, square, -0.333331525, 0.199937686, -0.142110243, 0.106658928, -0.0755199343,
+                           0.0432094261, -0.0163665209, 0.00292035984);
+    return FMA(MULTIPLY(t, square), series, t);
+}
+
+/* Past pi/8 the angle is measured from pi/4. */
+FUNCTION Double small_atan_f64(CONTEXT Double less, Double more) {
+    Truth is_turned = LESS(MULTIPLY(more, DOUBLE(M_SQRT2 - 1)), less);
+    Double t = DIVIDE(SELECT(is_turned, SUBTRACT(less, more), less), SELECT(is_turned, ADD(less, more), more));
+    Double square = MULTIPLY(t, t);
+    Double series = HORNER(f64, square, -0.33333333333333198, 0.19999999999953655, -0.1428571428019679,
+                           0.11111110783323432, -0.090908977519931169, 0.076920601028858462, -0.066631027922642236,
+                           0.058478807688112235, -0.050392701962718535, 0.038063802174287419, -0.017906518715963729);
+    return ADD(FMA(MULTIPLY(t, square), series, t), SELECT(is_turned, DOUBLE(M_PI_4), DOUBLE(0)));
+}
+
+#define Lane Single
+#define Bits Word
+#define REAL_OF SINGLE
+#define BITS_OF WORD
+#define NAME(name) name##_f32
+#define BY_WIDTH(single, double) (single)
+#include "device/cpu/tile/elementary_either.h"
+
+#define Lane Double
+#define Bits Long
+#define REAL_OF DOUBLE
+#define BITS_OF LONG
+#define NAME(name) name##_f64
+#define BY_WIDTH(single, double) (double)
+#include "device/cpu/tile/elementary_either.h"
+
+FUNCTION Single far_angle_f32(CONTEXT Single x, double phase) {
+    RARE(LESS(SINGLE(0x1p40), ABS(x)));
+    return NARROW(reduce_angle_f64(PASS WIDEN(x), phase));
+}
+
+FUNCTION Single shifted_sine_f32(CONTEXT Single x, double phase) {
+    Single near = reduce_angle_f32(PASS x, phase);
+    Single r = UNUSUAL(LESS(SINGLE(0x1p15), ABS(x)), far_angle_f32(PASS x, phase), near);
     Single square = MULTIPLY(r, r);
     return MULTIPLY(HORNER(f32, square, 1, -0.166666582, 0.00833303016, -0.000198068432, 2.59947319e-06), r);
 }
 
-FUNCTION Single sin_f32(OF_ONE(Single)) {
-    RARE(LESS(SINGLE(0x1p15), ABS(x)));
-    Single rounded = FMA(x, SINGLE(M_1_PI), SINGLE(ROUNDER_32));
-    Word flip = SHIFT_LEFT(BITS(rounded), WORD(31));
-    return reduced_sine_f32(PASS x, SUBTRACT(rounded, SINGLE(ROUNDER_32)), flip);
-}
-
-FUNCTION Single cos_f32(OF_ONE(Single)) {
-    RARE(LESS(SINGLE(0x1p15), ABS(x)));
-    Single rounded = ADD(FMA(x, SINGLE(M_1_PI), SINGLE(0.5)), SINGLE(ROUNDER_32));
-    Word flip = SHIFT_LEFT(BITS(rounded), WORD(31));
-    return reduced_sine_f32(PASS x, SUBTRACT(SUBTRACT(rounded, SINGLE(ROUNDER_32)), SINGLE(0.5)), flip);
-}
-
-FUNCTION Double reduced_sine_f64(CONTEXT Double x, Double turns, Long flip) {
-    Double r = FMA_NEGATED(turns, DOUBLE(3.141592653589793), x);
-    r = FMA_NEGATED(turns, DOUBLE(1.224646799147353e-16), r);
-    r = FROM_BITS(XOR(BITS(FMA_NEGATED(turns, DOUBLE(2.165713347843828e-32), r)), flip));
-    Double square = MULTIPLY(r, r);
+FUNCTION Double shifted_sine_f64(CONTEXT Double x, double phase) {
+    RARE(LESS(DOUBLE(0x1p40), ABS(x)));
+    Double r = reduce_angle_f64(PASS x, phase), square = MULTIPLY(r, r);
     return MULTIPLY(HORNER(f64, square, 1, -0.16666666666666666, 0.0083333333333332066, -0.00019841269841212528,
                            2.7557319211587816e-06, -2.5052106907000831e-08, 1.6058941174086673e-10,
                            -7.6430248486174773e-13, 2.7214868791471417e-15),
                     r);
 }
 
-FUNCTION Double sin_f64(OF_ONE(Double)) {
-    RARE(LESS(DOUBLE(0x1p30), ABS(x)));
-    Double rounded = FMA(x, DOUBLE(M_1_PI), DOUBLE(ROUNDER_64));
-    Long flip = SHIFT_LEFT(BITS(rounded), LONG(63));
-    return reduced_sine_f64(PASS x, SUBTRACT(rounded, DOUBLE(ROUNDER_64)), flip);
+FUNCTION Single sin_f32(OF_ONE(Single)) { return shifted_sine_f32(PASS x, 0); }
+FUNCTION Single cos_f32(OF_ONE(Single)) { return shifted_sine_f32(PASS x, 0.5); }
+FUNCTION Double sin_f64(OF_ONE(Double)) { return shifted_sine_f64(PASS x, 0); }
+FUNCTION Double cos_f64(OF_ONE(Double)) { return shifted_sine_f64(PASS x, 0.5); }
+
+/* After an odd number of quarter turns it is -1 / tan. */
+FUNCTION Single tan_f32(OF_ONE(Single)) {
+    RARE(LESS(SINGLE(0x1p14), ABS(x)));
+    Single rounded = FMA(x, SINGLE(M_2_PI), SINGLE(ROUNDER_32));
+    Single r = less_turns_f32(PASS x, FMA(rounded, SINGLE(0.5), SINGLE(-ROUNDER_32 / 2))), square = MULTIPLY(r, r);
+    Single series =
+        HORNER(f32, square, 0.333331496, 0.13338989, 0.0533954427, 0.0244872849, 0.00302716903, 0.0094409585);
+    Single t = MULTIPLY(FMA(square, series, SINGLE(1)), r);
+    Truth is_odd = SAME_BITS(AND(BITS(rounded), WORD(1)), WORD(1));
+    return SELECT(is_odd, DIVIDE(SINGLE(-1), t), t);
 }
 
-FUNCTION Double cos_f64(OF_ONE(Double)) {
-    RARE(LESS(DOUBLE(0x1p30), ABS(x)));
-    Double rounded = ADD(FMA(x, DOUBLE(M_1_PI), DOUBLE(0.5)), DOUBLE(ROUNDER_64));
-    Long flip = SHIFT_LEFT(BITS(rounded), LONG(63));
-    return reduced_sine_f64(PASS x, SUBTRACT(SUBTRACT(rounded, DOUBLE(ROUNDER_64)), DOUBLE(0.5)), flip);
+/* asin(|x|); or past a half, acos(|x|) / 2, which is the asin of a root. */
+FUNCTION Single small_asin_f32(CONTEXT Single x, Truth is_steep) {
+    Single square = SELECT(is_steep, FMA(ABS(x), SINGLE(-0.5), SINGLE(0.5)), MULTIPLY(x, x));
+    Single r = SELECT(is_steep, SQRT(square), ABS(x));
+    Single series = HORNER(f32, square, 0.166667536, 0.0749525204, 0.0454760417, 0.0241520926, 0.0422117971);
+    return FMA(MULTIPLY(r, square), series, r);
 }
 
-/* x = n*log(2) + r. Gives r, and 2^(n + extra) in `scale`: the exponent's bias rides on the rounder. */
-FUNCTION Single reduce_by_log2_f32(CONTEXT Single x, int extra, Single *scale) {
-    Single rounder = SINGLE(ROUNDER_32 + 127 + extra), rounded = FMA(x, SINGLE(M_LOG2E), rounder);
-    Single n = SUBTRACT(rounded, rounder);
-    *scale = FROM_BITS(SHIFT_LEFT(BITS(rounded), WORD(23)));
-    return FMA(n, SINGLE(1.90465421e-09), FMA(n, SINGLE(-0.693147182), x));
+FUNCTION Single asin_f32(OF_ONE(Single)) {
+    Truth is_steep = LESS(SINGLE(0.5), ABS(x));
+    Single angle = small_asin_f32(PASS x, is_steep);
+    return with_sign_f32(PASS SELECT(is_steep, FMA(angle, SINGLE(-2), SINGLE(M_PI_2)), angle), x);
 }
 
-FUNCTION Double reduce_by_log2_f64(CONTEXT Double x, int extra, Double *scale) {
-    Double rounder = DOUBLE(ROUNDER_64 + 1023 + extra), rounded = FMA(x, DOUBLE(M_LOG2E), rounder);
-    Double n = SUBTRACT(rounded, rounder);
-    *scale = FROM_BITS(SHIFT_LEFT(BITS(rounded), LONG(52)));
-    return FMA(n, DOUBLE(-2.3190468138462996e-17), FMA(n, DOUBLE(-0.6931471805599453), x));
+FUNCTION Single acos_f32(OF_ONE(Single)) {
+    Truth is_steep = LESS(SINGLE(0.5), ABS(x));
+    Single angle = with_sign_f32(PASS small_asin_f32(PASS x, is_steep), x);
+    Single from_end = FMA(angle, SINGLE(2), SELECT(LESS(x, SINGLE(0)), SINGLE(M_PI), SINGLE(0)));
+    return SELECT(is_steep, from_end, SUBTRACT(SINGLE(M_PI_2), angle));
 }
 
-/* Bell curves underflow all the time, so that is no rare case. The scale is made too large to underflow, and the
- * polynomial as much too small, so that their product alone is rounded. The price is that huge results are rare. */
-FUNCTION Single exp_f32(OF_ONE(Single)) {
-    const double less = 0x1p-33;
-    RARE(LESS(SINGLE(65), x));
-    Single scale, r = reduce_by_log2_f32(PASS AT_LEAST(SINGLE(-110), x), 33, &scale);
-    return MULTIPLY(HORNER(f32, r, less, 0.999999702 * less, 0.499991506 * less, 0.166676536 * less,
-                           0.0418978333 * less, 0.00828913227 * less),
-                    scale);
+/* Past 1 the polynomial is of the logarithm of what is left, and past 4 nothing is. */
+FUNCTION Single erf_f32(OF_ONE(Single)) {
+    Single a = AT_MOST(SINGLE(4), ABS(x)), square = MULTIPLY(a, a), rounded;
+    Single near =
+        HORNER(f32, square, 0.128379121, -0.37612325, 0.112801753, -0.0267112274, 0.00491748378, -0.000563121634);
+    Single far = HORNER(f32, a, -1.12848008, -0.635831356, -0.105116285, 0.0227985438, -0.00318696699, 0.000210644925);
+    Single left = small_exp_f32(PASS reduce_by_log2_f32(PASS MULTIPLY(far, a), 1, &rounded));
+    Single beyond = FMA_NEGATED(left, power_of_two_f32(PASS BITS(rounded)), SINGLE(1));
+    return with_sign_f32(PASS SELECT(LESS(a, SINGLE(1)), FMA(near, a, a), beyond), x);
 }
 
-/* (exp(r) - 1 - r) / r^2, each coefficient times k. */
-#define EXPM1_SERIES_F64(k) \
-    0.50000000000000056 * (k), 0.16666666666666627 * (k), 0.041666666666575168 * (k), 0.0083333333333705344 * (k), \
-        0.0013888888931797429 * (k), 0.00019841269753275963 * (k), 2.4801505135548687e-05 * (k), \
-        2.7557381186790889e-06 * (k), 2.7626065340814632e-07 * (k), 2.5061130357448235e-08 * (k)
-
-FUNCTION Double exp_f64(OF_ONE(Double)) {
-    const double less = 0x1p-64;
-    RARE(LESS(DOUBLE(660), x));
-    Double scale, r = reduce_by_log2_f64(PASS AT_LEAST(DOUBLE(-750), x), 64, &scale);
-    return MULTIPLY(HORNER(f64, r, less, less, EXPM1_SERIES_F64(less)), scale);
-}
-
-/* t / (t + 2) for t = exp(2|x|) - 1. */
-FUNCTION Single tanh_f32(OF_ONE(Single)) {
-    Single magnitude = ABS(x), scale;
-    Single r = reduce_by_log2_f32(PASS AT_MOST(SINGLE(20), ADD(magnitude, magnitude)), 0, &scale);
-    Single series = HORNER(f32, r, 0.49999997, 0.166665465, 0.0416674428, 0.00836625323, 0.00138698902);
-    Single reduced = FMA(MULTIPLY(series, r), r, r), t = FMA(reduced, scale, SUBTRACT(scale, SINGLE(1)));
-    Single result = DIVIDE(t, ADD(t, SINGLE(2)));
-    return FROM_BITS(OR(BITS(result), AND(BITS(x), BITS(SINGLE(-0.0)))));
-}
-
-FUNCTION Double tanh_f64(OF_ONE(Double)) {
-    Double magnitude = ABS(x), scale;
-    Double r = reduce_by_log2_f64(PASS AT_MOST(DOUBLE(40), ADD(magnitude, magnitude)), 0, &scale);
-    Double reduced = FMA(MULTIPLY(HORNER(f64, r, EXPM1_SERIES_F64(1)), r), r, r);
-    Double t = FMA(reduced, scale, SUBTRACT(scale, DOUBLE(1))), result = DIVIDE(t, ADD(t, DOUBLE(2)));
-    return FROM_BITS(OR(BITS(result), AND(BITS(x), BITS(DOUBLE(-0.0)))));
-}
-
-/* Whether x is anything but a positive normal number. */
-FUNCTION Truth is_unusual_f32(CONTEXT Single x) { return SIGNED_LESS(PLUS(BITS(x), WORD(1U << 23)), WORD(1U << 24)); }
-
-/* x = 2^n * m with m between sqrt(1/2) and sqrt(2). Gives m. */
-FUNCTION Single split_exponent_f32(CONTEXT Single x, Single *n) {
-    const uint32_t root_half = 0x3f3504f3;
-    Word shifted = PLUS(BITS(x), WORD(0x3f800000 - root_half));
-    *n = SUBTRACT(FROM_BITS(OR(SHIFT_RIGHT(shifted, WORD(23)), BITS(SINGLE(0x1p23)))), SINGLE(0x1p23 + 127));
-    return FROM_BITS(PLUS(AND(shifted, WORD(0x007fffff)), WORD(root_half)));
-}
-
-/* A branch that is not taken often has the logarithm of zero or less, so that is no rare case. */
-#define LOG_OR_EDGE(CONSTANT, x, positive, logarithm) \
-    SELECT(positive, logarithm, SELECT(EQUAL(x, CONSTANT(0)), CONSTANT(-INFINITY), CONSTANT(NAN)))
-
-FUNCTION Single log_f32(OF_ONE(Single)) {
-    Truth positive = LESS(SINGLE(0), x);
-    RARE(AND(positive, is_unusual_f32(PASS x)));
-    Single n, r = SUBTRACT(split_exponent_f32(PASS x, &n), SINGLE(1));
-    Single series = HORNER(f32, r, -0.499999911, 0.333339483, -0.250017881, 0.199621618, -0.165699363, 0.149165943,
-                           -0.143105835, 0.0874203071);
-    Single logarithm = FMA(n, SINGLE(M_LN2), FMA(MULTIPLY(series, r), r, r));
-    return LOG_OR_EDGE(SINGLE, x, positive, logarithm);
-}
-
-/* log(m) = 2*atanh(s) for s = (m - 1) / (m + 1). Since 2s = f - s*f for f = m - 1, the leading term is exact. */
-FUNCTION Double log_f64(OF_ONE(Double)) {
-    const uint64_t root_half = 0x3fe6a09e667f3bcd;
-    Truth positive = LESS(DOUBLE(0), x);
-    RARE(AND(positive, SIGNED_LESS(PLUS(BITS(x), LONG(1ULL << 52)), LONG(1ULL << 53))));
-    Long shifted = PLUS(BITS(x), LONG(0x3ff0000000000000 - root_half));
-    Double n = SUBTRACT(FROM_BITS(OR(SHIFT_RIGHT(shifted, LONG(52)), BITS(DOUBLE(0x1p52)))), DOUBLE(0x1p52 + 1023));
-    Double f = SUBTRACT(FROM_BITS(PLUS(AND(shifted, LONG(0x000fffffffffffff)), LONG(root_half))), DOUBLE(1));
-    Double s = DIVIDE(f, ADD(f, DOUBLE(2))), square = MULTIPLY(s, s);
-    Double series = HORNER(f64, square, 0.6666666666666734, 0.39999999999416641, 0.285714287420331, 0.22222198603931112,
-                           0.18183562942317055, 0.15314081705327598, 0.1479567241832731);
-    Double logarithm = FMA(n, DOUBLE(M_LN2), FMA(s, FMA_SUBTRACT(series, square, f), f));
-    return LOG_OR_EDGE(DOUBLE, x, positive, logarithm);
-}
-
-/* 2^(y*log2(x)) in f64, since f32 would be off by dozens of ULP. A base of 0 is common after a clamp, and so is
- * no rare case. */
-FUNCTION Single pow_f32(CONTEXT Single x, Single y) {
-    Truth vanishes = AND(SAME_BITS(BITS(x), WORD(0)), LESS(SINGLE(0), y));
-    RARE(OR(XOR(is_unusual_f32(PASS x), vanishes), NOT(LESS(ABS(y), SINGLE(INFINITY)))));
+/* 2^(y*log2(x)) in f64, since f32 would be off by dozens of ULP. */
+FUNCTION Single power_of_magnitude(CONTEXT Single x, Single y) {
     Single n;
     Double m = WIDEN(split_exponent_f32(PASS x, &n));
     Double s = DIVIDE(SUBTRACT(m, DOUBLE(1)), ADD(m, DOUBLE(1)));
@@ -194,20 +202,22 @@ FUNCTION Single pow_f32(CONTEXT Single x, Single y) {
     Double rounded = ADD(power, DOUBLE(ROUNDER_64)), r = SUBTRACT(power, SUBTRACT(rounded, DOUBLE(ROUNDER_64)));
     Double fraction = HORNER(f64, r, 1, 0.69314720573219757, 0.24022646882383258, 0.055503287876978419,
                              0.0096184900682493232, 0.0013399926946686446, 0.00015345454190636708);
-    Single result = NARROW(FROM_BITS(PLUS(BITS(fraction), SHIFT_LEFT(BITS(rounded), LONG(52)))));
-    return SELECT(vanishes, SINGLE(0), result);
+    return NARROW(FROM_BITS(PLUS(BITS(fraction), SHIFT_LEFT(BITS(rounded), LONG(52)))));
 }
 
-/* Exact: while the quotient is a small whole number it is right or one too large, and the fused step loses nothing. */
-#define REMAINDER(name, Lane, CONSTANT, largest_quotient) \
-    FUNCTION Lane name(CONTEXT Lane x, Lane y) { \
-        Lane magnitude = ABS(x), divisor = ABS(y), quotient = TRUNC(DIVIDE(magnitude, divisor)); \
-        RARE(NOT(AND(LESS(quotient, CONSTANT(largest_quotient)), LESS(divisor, CONSTANT(INFINITY))))); \
-        Lane rest = FMA_NEGATED(quotient, divisor, magnitude); \
-        rest = SELECT(LESS(rest, CONSTANT(0)), ADD(rest, divisor), rest); \
-        return FROM_BITS(OR(BITS(rest), AND(BITS(x), BITS(CONSTANT(-0.0))))); \
-    }
-REMAINDER(remainder_f32, Single, SINGLE, 0x1p23)
-REMAINDER(remainder_f64, Double, DOUBLE, 0x1p52)
+/* A base of 0 is common after a clamp, and a negative one with a whole exponent, so those are no rare cases. */
+FUNCTION Single unusual_power(CONTEXT Single x, Single y, Single of_magnitude) {
+    Truth vanishes = AND(SAME_BITS(BITS(x), WORD(0)), LESS(SINGLE(0), y));
+    RARE(XOR(is_unusual_f32(PASS ABS(x)), vanishes));
+    Truth is_even = EQUAL(y, MULTIPLY(TRUNC(MULTIPLY(y, SINGLE(0.5))), SINGLE(2)));
+    Single unless_even = SELECT(EQUAL(y, TRUNC(y)), with_sign_f32(PASS of_magnitude, x), SINGLE(NAN));
+    return SELECT(vanishes, SINGLE(0), SELECT(is_even, of_magnitude, unless_even));
+}
+
+FUNCTION Single pow_f32(CONTEXT Single x, Single y) {
+    RARE(NOT(LESS(ABS(y), SINGLE(INFINITY))));
+    Single usual = power_of_magnitude(PASS ABS(x), y);
+    return UNUSUAL(is_unusual_f32(PASS x), unusual_power(PASS x, y, usual), usual);
+}
 
 #endif

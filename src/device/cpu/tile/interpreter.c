@@ -15,25 +15,36 @@ static size_t tail_offset(const Program *program) {
            program->register_count * program->register_bytes;
 }
 
-size_t program_room(const Program *program, const Kernel *kernel) {
+size_t program_measure_room(const Program *program, const Kernel *kernel) {
     size_t bytes = tail_offset(program);
     for (size_t i = 0; i < program->array_count; i++) bytes += BLOCK * type_size(kernel->arrays.items[i].type);
     return size_round_up(bytes, 64);
 }
 
-void program_prepare(const Program *program, const Kernel *kernel, const Launch *launch, void *room) {
-    Lanes *lanes = room;
+static void broadcast(const Instruction *leaf, Scalar value, uint64_t *block) {
+    uint64_t bits = lane_bits(leaf->component, value);
+    for (size_t i = 0; i < BLOCK * lane_size(leaf->component) / sizeof bits; i++) block[i] = bits;
+}
+
+void program_prepare(const Program *program, const Scalar *uniforms, void *room) {
+    Lanes *lanes = (Lanes *)room + program->array_count;
     char *next = (char *)room + table_bytes(program);
-    for (uint32_t i = 0; i < program->array_count; i++) *lanes++ = (Lanes){launch->arrays[i], 0};
     for (uint32_t i = 0; i < program->broadcasts.count; i++, next += BROADCAST_BYTES) {
-        const Instruction *leaf = &kernel->code.instructions.items[program->broadcasts.items[i]];
-        uint64_t bits =
-            lane_bits(leaf->component, leaf->op == OP_CONSTANT ? leaf->value : launch->uniforms[leaf->slot]);
-        for (size_t j = 0; j < BLOCK * lane_size(leaf->component) / sizeof bits; j++) ((uint64_t *)next)[j] = bits;
-        *lanes++ = (Lanes){next, 0};
+        const Instruction *leaf = &program->broadcasts.items[i];
+        *lanes = (Lanes){next, 0};
+        broadcast(leaf, leaf->op == OP_CONSTANT ? leaf->value : uniforms[leaf->slot], lanes++->at);
     }
     for (uint32_t i = 0; i < program->register_count; i++, next += program->register_bytes)
         *lanes++ = (Lanes){next, BLOCK};
+}
+
+void program_set_uniforms(const Program *program, const Scalar *uniforms, uint32_t first, uint32_t end, void *room) {
+    const Lanes *lanes = (Lanes *)room + program->array_count;
+    for (uint32_t i = 0; i < program->broadcasts.count; i++) {
+        const Instruction *leaf = &program->broadcasts.items[i];
+        if (leaf->op == OP_UNIFORM && leaf->slot >= first && leaf->slot < end)
+            broadcast(leaf, uniforms[leaf->slot], lanes[i].at);
+    }
 }
 
 /* The elements being worked on. Where they do not fill their blocks, they are repeated. */
@@ -93,7 +104,21 @@ static bool steer_wide(const Tile *tile, StepKind kind, const uint32_t *operands
     return any;
 }
 
+static bool any_lane_takes(const Tile *tile, const uint32_t *operands) {
+    int32_t any = 0;
+    for (size_t block = 0; block < tile->blocks; block++) {
+        int32_t *active = LANES(0);
+        const int32_t *condition = LANES(1), *outer = operands[2] == NO_LANES ? condition : LANES(2);
+        for (int i = 0; i < BLOCK; i++) {
+            active[i] = condition[i] & outer[i];
+            any |= active[i];
+        }
+    }
+    return any;
+}
+
 static bool any_lane_stays(const Tile *tile, const Step *step, const uint32_t *operands) {
+    if (step->kind == STEP_BRANCH) return any_lane_takes(tile, operands);
     return step->is_wide ? steer_wide(tile, step->kind, operands) : steer(tile, step->kind, operands);
 }
 
@@ -117,54 +142,44 @@ static bool run_steps(const Program *program, const Tile *tile, const Poll *poll
     return true;
 }
 
-static void fold_one_by_one(Fold fold, const char *values, size_t count, size_t first, Accumulator *total) {
-    for (size_t i = 0; i < count; i++) {
-        Accumulator one =
-            fold_single(fold, scalar_unpack(fold.component, values + i * lane_size(fold.component)), first + i + 1);
-        fold_merge(fold, total, &one);
-    }
-}
-
 /* The lanes past the end repeat the elements before it: a zero there could send a function down its slow path, and an
  * offset must be one that exists. */
-static void run_tail(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
-                     size_t count, Accumulator *totals, const Poll *poll) {
+static bool run_tail(const Program *program, const Kernel *kernel, const Span *span, size_t done, const Poll *poll,
+                     void *room) {
     Lanes *lanes = room;
     char *block = (char *)room + tail_offset(program);
+    size_t count = span->count - done;
     for (size_t i = 0; i < program->array_count; i++) {
+        lanes[i] = (Lanes){span->addresses[i], 0};
         if (!kernel->arrays.items[i].is_streamed) continue;
         size_t size = type_size(kernel->arrays.items[i].type);
         lanes[i] = (Lanes){block, BLOCK};
         if (i < kernel->input_count) {
-            memcpy(block, (char *)launch->arrays[i] + first * size, count * size);
+            memcpy(block, span->addresses[i] + done * size, count * size);
             for (size_t filled = count; filled < BLOCK; filled *= 2)
                 memcpy(block + filled * size, block, size_min(filled, BLOCK - filled) * size);
         }
         block += BLOCK * size;
     }
-    if (!run_steps(program, &(Tile){lanes, first, count, 1}, poll)) return;
+    if (!run_steps(program, &(Tile){lanes, span->position + done, count, 1}, poll)) return false;
     for (size_t i = kernel->input_count; i < program->array_count; i++) {
         size_t size = type_size(kernel->arrays.items[i].type);
-        if (kernel->arrays.items[i].is_streamed)
-            memcpy((char *)launch->arrays[i] + first * size, lanes[i].at, count * size);
+        memcpy(span->addresses[i] + done * size, lanes[i].at, count * size);
     }
-    for (uint32_t i = 0; i < kernel->folds.count; i++)
-        fold_one_by_one(kernel->folds.items[i], lanes[program->folded.items[i]].at, count, first, &totals[i]);
+    return true;
 }
 
-void program_run(const Program *program, const Kernel *kernel, const Launch *launch, void *room, size_t first,
-                 size_t end, Accumulator *totals, const Poll *poll) {
+bool program_run(const Program *program, const Kernel *kernel, const Span *span, const Poll *poll, void *room) {
     Lanes *lanes = room;
-    while (end - first >= BLOCK) {
-        size_t blocks = size_min(end - first, program->tile) / BLOCK;
-        for (size_t i = 0; i < program->array_count; i++)
-            if (kernel->arrays.items[i].is_streamed)
-                lanes[i] = (Lanes){(char *)launch->arrays[i] + first * type_size(kernel->arrays.items[i].type), BLOCK};
-        if (!run_steps(program, &(Tile){lanes, first, blocks * BLOCK, blocks}, poll)) return;
-        for (uint32_t i = 0; i < kernel->folds.count; i++)
-            program->routines->fold(kernel->folds.items[i])(lanes[program->folded.items[i]], blocks, (int64_t)first + 1,
-                                                            &totals[i]);
-        first += blocks * BLOCK;
+    size_t done = 0;
+    while (span->count - done >= BLOCK) {
+        size_t blocks = size_min(span->count - done, program->tile) / BLOCK;
+        for (size_t i = 0; i < program->array_count; i++) {
+            KernelArray array = kernel->arrays.items[i];
+            lanes[i] = (Lanes){span->addresses[i] + (array.is_streamed ? done * type_size(array.type) : 0), BLOCK};
+        }
+        if (!run_steps(program, &(Tile){lanes, span->position + done, blocks * BLOCK, blocks}, poll)) return false;
+        done += blocks * BLOCK;
     }
-    if (first < end) run_tail(program, kernel, launch, room, first, end - first, totals, poll);
+    return done == span->count || run_tail(program, kernel, span, done, poll, room);
 }

@@ -2,17 +2,22 @@
  * set small. A stream of scalars is read where it lies, and a lone scalar result is written straight to its stream. */
 #include "device/cpu/tile/program.h"
 
+#include "ir/branch.h"
 #include "ir/passes.h"
+#include "lang/arms.h"
 
 enum { MOST_REGISTER_BYTES = 4 << 20 };
-/* A loop's length is not known beforehand, and is guessed so as to choose how many threads to use. */
-enum { USUAL_ROUNDS = 256 };
 
 typedef struct {
     Ref head;
     uint32_t active, enter, test; /* its register, and its steps */
     uint32_t kept;                /* how many uses were kept before it */
+    uint32_t outer;               /* what was active before it */
 } Loop;
+
+typedef struct {
+    uint32_t step, outer;
+} Branch;
 
 typedef struct {
     Program *program;
@@ -23,7 +28,9 @@ typedef struct {
     LIST(uint32_t) spare;
     LIST(Ref) kept; /* uses in the open loops of values from before them, which later rounds need again */
     Loop loops[LIMIT_LOOP_DEPTH];
-    unsigned depth;
+    Branch branches[MOST_ARM_DEPTH];
+    unsigned depth, branch_depth;
+    uint32_t active; /* the register of the innermost loop or arm, or NO_LANES */
 } Compiler;
 
 static bool lies_as_lanes(Type type) { return type.structure == SCALAR && !is_narrow(type.component); }
@@ -41,16 +48,15 @@ static void drop_use(Compiler *compiler, Ref ref) {
         (void)LIST_PUSH(compiler->spare, position, compiler->status);
 }
 
-static void add_step(Compiler *compiler, Routine *routine, const uint32_t *operands, size_t count, size_t cost) {
+static void add_step(Compiler *compiler, Routine *routine, const uint32_t *operands, size_t count) {
     Program *program = compiler->program;
     (void)LIST_PUSH(program->steps, ((Step){routine, .operands = program->operands.count}), compiler->status);
     for (size_t i = 0; i < count; i++) (void)LIST_PUSH(program->operands, operands[i], compiler->status);
-    program->cost += compiler->depth ? cost * USUAL_ROUNDS : cost;
 }
 
 static uint32_t add_own_step(Compiler *compiler, StepKind kind, const uint32_t *operands, size_t count) {
     Program *program = compiler->program;
-    add_step(compiler, NULL, operands, count, 1);
+    add_step(compiler, NULL, operands, count);
     if (!status_ok(compiler->status)) return 0;
     program->steps.items[program->steps.count - 1].kind = kind;
     return program->steps.count - 1;
@@ -60,7 +66,7 @@ static uint32_t add_own_step(Compiler *compiler, StepKind kind, const uint32_t *
 static uint32_t add_copy(Compiler *compiler, Ref ref) {
     Component component = lane_size(compiler->kernel->code.instructions.items[ref].component) == 8 ? I64 : I32;
     uint32_t operands[] = {take_register(compiler), compiler->positions[ref]};
-    add_step(compiler, compiler->program->routines->join(type_of(SCALAR, component)), operands, 2, 1);
+    add_step(compiler, compiler->program->routines->join(type_of(SCALAR, component)), operands, 2);
     return operands[0];
 }
 
@@ -85,24 +91,24 @@ static Ref compile_loads(Compiler *compiler, Ref first) {
         else
             (void)LIST_PUSH(compiler->spare, operands[1 + part], compiler->status);
     }
-    add_step(compiler, compiler->program->routines->split(type), operands, 1 + width, width);
+    add_step(compiler, compiler->program->routines->split(type), operands, 1 + width);
     return next;
 }
 
 static bool goes_straight_out(const Kernel *kernel, Ref ref) {
     if (kernel_output_count(kernel) != 1) return false;
     KernelArray output = kernel_output(kernel, 0);
-    return output.is_streamed && lies_as_lanes(output.type) && kernel_result(kernel, 0)->operands[1] == ref;
+    return lies_as_lanes(output.type) && kernel_result(kernel, 0)->operands[1] == ref;
 }
 
-static void add_access(Compiler *compiler, const Instruction *access, uint32_t value) {
+static void add_gather(Compiler *compiler, const Instruction *load, uint32_t result) {
     const Kernel *kernel = compiler->kernel;
-    Ref offset = access->operands[0];
-    uint32_t operands[] = {value, compiler->positions[offset], access->slot, access->part,
-                           kernel->arrays.items[access->slot].scale};
-    Routine *routine = compiler->program->routines->access(access->op, access->component,
-                                                           kernel->code.instructions.items[offset].component);
-    add_step(compiler, routine, operands, COUNT_OF(operands), op_traits[access->op].cost);
+    Ref offset = load->operands[0];
+    uint32_t operands[] = {result, compiler->positions[offset], load->slot, load->part,
+                           kernel->arrays.items[load->slot].scale};
+    Routine *routine =
+        compiler->program->routines->gather(load->component, kernel->code.instructions.items[offset].component);
+    add_step(compiler, routine, operands, COUNT_OF(operands));
 }
 
 static void compile_operation(Compiler *compiler, Ref ref) {
@@ -120,10 +126,9 @@ static void compile_operation(Compiler *compiler, Ref ref) {
     for (unsigned i = 0; !in_place && i < instruction->count; i++) drop_use(compiler, instruction->operands[i]);
     compiler->positions[ref] = operands[0];
     if (instruction->op == OP_LOAD)
-        add_access(compiler, instruction, operands[0]);
+        add_gather(compiler, instruction, operands[0]);
     else
-        add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands),
-                 op_traits[instruction->op].cost);
+        add_step(compiler, compiler->program->routines->operation(instruction), operands, COUNT_OF(operands));
 }
 
 /* The counter and the states have registers of their own until the loop's end. Gives what follows the states. */
@@ -138,9 +143,13 @@ static Ref compile_head(Compiler *compiler, Ref head) {
         compiler->uses[ref]++;
     } while (instructions[++ref].op == OP_STATE);
     uint32_t operands[] = {take_register(compiler), positions[head], positions[instructions[head].operands[1]],
-                           compiler->depth ? compiler->loops[compiler->depth - 1].active : NO_LANES};
-    compiler->loops[compiler->depth] = (Loop){
-        head, operands[0], .enter = add_own_step(compiler, STEP_ENTER, operands, 4), .kept = compiler->kept.count};
+                           compiler->active};
+    compiler->loops[compiler->depth] = (Loop){.head = head,
+                                              .active = operands[0],
+                                              .enter = add_own_step(compiler, STEP_ENTER, operands, 4),
+                                              .kept = compiler->kept.count,
+                                              .outer = compiler->active};
+    compiler->active = operands[0];
     compiler->depth++;
     return ref;
 }
@@ -158,7 +167,7 @@ static Ref compile_nexts(Compiler *compiler, Ref first) {
         const Instruction *next = &instructions[ref], select = {.op = OP_SELECT, .component = next->component};
         uint32_t state = positions[next->operands[1]], active = compiler->loops[compiler->depth - 1].active;
         add_step(compiler, compiler->program->routines->operation(&select),
-                 (uint32_t[]){state, active, positions[ref], state}, 4, 1);
+                 (uint32_t[]){state, active, positions[ref], state}, 4);
         if (positions[ref] != positions[next->operands[2]])
             (void)LIST_PUSH(compiler->spare, positions[ref], compiler->status);
         drop_use(compiler, next->operands[2]);
@@ -168,6 +177,7 @@ static Ref compile_nexts(Compiler *compiler, Ref first) {
 
 static void compile_end(Compiler *compiler) {
     Loop loop = compiler->loops[--compiler->depth];
+    compiler->active = loop.outer;
     Ref last = compiler->kernel->code.instructions.items[loop.head].operands[1];
     uint32_t operands[] = {loop.active, compiler->positions[loop.head], compiler->positions[last]};
     uint32_t repeat = add_own_step(compiler, STEP_REPEAT, operands, 3), kept = compiler->kept.count;
@@ -184,6 +194,26 @@ static void compile_end(Compiler *compiler) {
     drop_use(compiler, last);
 }
 
+static void compile_when(Compiler *compiler, Ref when) {
+    Ref condition = compiler->kernel->code.instructions.items[when].operands[0];
+    uint32_t operands[] = {take_register(compiler), compiler->positions[condition], compiler->active};
+    uint32_t step = add_own_step(compiler, STEP_BRANCH, operands, COUNT_OF(operands));
+    compiler->branches[compiler->branch_depth++] = (Branch){.step = step, .outer = compiler->active};
+    compiler->active = compiler->positions[when] = operands[0];
+    drop_use(compiler, condition);
+}
+
+/* The merges come after the jump, and choose by the active lanes, so what a skipped arm has left is never taken. */
+static void compile_merge(Compiler *compiler, Ref ref) {
+    const Instruction *instructions = compiler->kernel->code.instructions.items;
+    if (instructions[instructions[ref].operands[0]].slot == ref && status_ok(compiler->status)) {
+        Branch branch = compiler->branches[--compiler->branch_depth];
+        compiler->program->steps.items[branch.step].target = compiler->program->steps.count - 1;
+        compiler->active = branch.outer;
+    }
+    compile_operation(compiler, ref);
+}
+
 /* Gives the next instruction to compile. */
 static Ref compile_instruction(Compiler *compiler, Ref ref) {
     const Instruction *instructions = compiler->kernel->code.instructions.items, *instruction = &instructions[ref];
@@ -197,6 +227,8 @@ static Ref compile_instruction(Compiler *compiler, Ref ref) {
         if (kernel_streams(compiler->kernel, instruction)) return compile_loads(compiler, ref);
         compile_operation(compiler, ref);
         break;
+    case OP_WHEN: compile_when(compiler, ref); break;
+    case OP_MERGE: compile_merge(compiler, ref); break;
     case OP_LOOP: return compile_head(compiler, ref);
     case OP_NEXT: return compile_nexts(compiler, ref);
     case OP_END: compile_end(compiler); break;
@@ -229,30 +261,17 @@ static void copy_stored_inputs(Compiler *compiler) {
 
 static void compile_stores(Compiler *compiler) {
     const Kernel *kernel = compiler->kernel;
-    if (kernel_output_count(kernel) > 1 || !kernel_output(kernel, 0).is_streamed) copy_stored_inputs(compiler);
+    if (kernel_output_count(kernel) > 1) copy_stored_inputs(compiler);
     for (uint32_t i = 0; i < kernel->code.results.count;) {
         const Instruction *store = kernel_result(kernel, i);
-        if (!kernel_streams(kernel, store)) {
-            add_access(compiler, store, compiler->positions[store->operands[1]]);
-            i++;
-            continue;
-        }
         Type type = kernel->arrays.items[store->slot].type;
         uint32_t operands[1 + MOST_COMPONENTS] = {store->slot};
         unsigned width = structure_count(type.structure);
         for (unsigned part = 0; part < width; part++)
             operands[1 + part] = compiler->positions[kernel_result(kernel, i++)->operands[1]];
         if (operands[0] != operands[1])
-            add_step(compiler, compiler->program->routines->join(type), operands, 1 + width, width);
+            add_step(compiler, compiler->program->routines->join(type), operands, 1 + width);
     }
-}
-
-static void compile_results(Compiler *compiler) {
-    const Kernel *kernel = compiler->kernel;
-    Program *program = compiler->program;
-    if (!kernel->folds.count) compile_stores(compiler);
-    for (uint32_t i = 0; i < kernel->folds.count; i++, program->cost++)
-        (void)LIST_PUSH(program->folded, compiler->positions[kernel->code.results.items[i]], compiler->status);
 }
 
 static void compile_steps(Compiler *compiler) {
@@ -265,24 +284,29 @@ static void compile_steps(Compiler *compiler) {
         if (kernel_streams(compiler->kernel, instruction)) compiler->uses[instruction->operands[0]]--;
         if (instruction->op != OP_CONSTANT && instruction->op != OP_UNIFORM) continue;
         compiler->positions[ref] = program_first_register(program);
-        (void)LIST_PUSH(program->broadcasts, ref, compiler->status);
+        (void)LIST_PUSH(program->broadcasts, *instruction, compiler->status);
     }
-    for (Ref ref = 0; ref < code->instructions.count;) ref = compile_instruction(compiler, ref);
-    compile_results(compiler);
+    for (Ref ref = 0; ref < code->instructions.count && status_ok(compiler->status);)
+        ref = compile_instruction(compiler, ref);
+    compile_stores(compiler);
     program->tile = TILE;
     while (program->tile > BLOCK && program->tile * widest * program->register_count > MOST_REGISTER_BYTES)
         program->tile /= 2;
     /* The extra cache line keeps registers from falling into the same sets of the cache. */
     program->register_bytes = program->tile * widest + 64;
+    program->room_size = program_measure_room(program, compiler->kernel);
 }
 
 bool program_compile(Program *program, const Kernel *kernel, const Routines *routines, Status *status) {
     *program = (Program){.array_count = kernel->arrays.count, .routines = routines};
-    for (uint32_t i = 0; i < kernel->arrays.count; i++) program->cost += kernel->arrays.items[i].is_streamed;
-    Compiler compiler = {.program = program, .kernel = kernel, .status = status};
-    compiler.uses = code_count_uses(&kernel->code, status);
-    compiler.positions = NEW(uint32_t, kernel->code.instructions.count, status);
+    Kernel branched;
+    Compiler compiler = {.program = program, .kernel = &branched, .status = status, .active = NO_LANES};
+    if (kernel_branch(kernel, &branched, status)) {
+        compiler.uses = code_count_uses(&branched.code, status);
+        compiler.positions = NEW(uint32_t, branched.code.instructions.count, status);
+    }
     if (compiler.uses && compiler.positions) compile_steps(&compiler);
+    code_free(&branched.code);
     free(compiler.uses);
     free(compiler.positions);
     free(compiler.spare.items);
@@ -294,5 +318,4 @@ void program_free(Program *program) {
     free(program->steps.items);
     free(program->operands.items);
     free(program->broadcasts.items);
-    free(program->folded.items);
 }

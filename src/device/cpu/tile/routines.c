@@ -37,20 +37,16 @@ ROUTINE(copy_64, uint64_t, uint64_t, uint64_t, a)
 #undef b
 #undef c
 
-#define BY_OFFSETS(name, Offset, Stored, Lane, move) \
-    static void name(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
-        const Lanes of_values = lanes[operands[0]], of_offsets = lanes[operands[1]]; \
+#define GATHER(name, Offset, Stored, Lane, loaded) \
+    static void gather_##name(const Lanes *lanes, const uint32_t *operands, size_t blocks) { \
+        const Lanes of_offsets = lanes[operands[1]]; \
         const Offset *offsets = of_offsets.at; \
-        Stored *array = (Stored *)lanes[operands[2]].at + operands[3]; \
+        const Stored *array = (Stored *)lanes[operands[2]].at + operands[3]; \
         const ptrdiff_t scale = operands[4]; \
-        for (Lane *values = of_values.at; blocks--; values += of_values.step, offsets += of_offsets.step) \
-            for (int i = 0; i < BLOCK; i++) move; \
+        for (Lane *values = lanes[operands[0]].at; blocks--; values += BLOCK, offsets += of_offsets.step) \
+            for (int i = 0; i < BLOCK; i++) values[i] = array[offsets[i] * scale] loaded; \
     }
-#define ACCESSES_BY(name, Offset, Stored, Lane, loaded) \
-    BY_OFFSETS(load_##name, Offset, Stored, Lane, values[i] = array[offsets[i] * scale] loaded) \
-    BY_OFFSETS(store_##name, Offset, Stored, Lane, array[offsets[i] * scale] = (Stored)values[i])
-#define ACCESSES(name, widths, ...) \
-    ACCESSES_BY(name, int32_t, __VA_ARGS__) ACCESSES_BY(far_##name, int64_t, __VA_ARGS__)
+#define GATHERS(name, widths, ...) GATHER(name, int32_t, __VA_ARGS__) GATHER(far_##name, int64_t, __VA_ARGS__)
 
 /* The ways in which lanes are stored: X(name, widths, the stored type, the lane's, what follows a load). */
 #define STORAGES(X) \
@@ -82,12 +78,12 @@ static Storage storage_of(Component component) {
     return AS_longs;
 }
 
-STORAGES(ACCESSES) /* NOLINT(bugprone-signed-char-misuse) */
+STORAGES(GATHERS) /* NOLINT(bugprone-signed-char-misuse) */
 
-static Routine *find_access(Op op, Component component, Component offset) {
-#define ACCESS_ROW(name, ...) {{load_##name, load_far_##name}, {store_##name, store_far_##name}},
-    static Routine *const accesses[][2][2] = {STORAGES(ACCESS_ROW)};
-    return accesses[storage_of(component)][op == OP_STORE][offset == I64];
+static Routine *find_gather(Component component, Component offset) {
+#define GATHER_ROW(name, ...) {gather_##name, gather_far_##name},
+    static Routine *const gathers[][2] = {STORAGES(GATHER_ROW)};
+    return gathers[storage_of(component)][offset == I64];
 }
 
 static Routine *find_operation(const Instruction *instruction) {
@@ -95,7 +91,8 @@ static Routine *find_operation(const Instruction *instruction) {
 #define CONVERSION_ENTRY(FROM, T, TO, R, expression) [FROM][TO] = convert_##FROM##_##TO,
     static Routine *const operations[OP_COUNT][COMPONENT_COUNT] = {ARITHMETIC(OPERATION_ENTRY)};
     static Routine *const conversions[COMPONENT_COUNT][COMPONENT_COUNT] = {CONVERSIONS(CONVERSION_ENTRY)};
-    if (instruction->op == OP_SELECT) return lane_size(instruction->component) == 8 ? select_64 : select_32;
+    if (instruction->op == OP_SELECT || instruction->op == OP_MERGE)
+        return lane_size(instruction->component) == 8 ? select_64 : select_32;
     if (instruction->op == OP_CONVERT)
         return conversions[conversion_source(instruction->source)][instruction->component];
     if (instruction->op == OP_REINTERPRET) return lane_size(instruction->component) == 8 ? copy_64 : copy_32;
@@ -148,10 +145,12 @@ const Routines OF_VARIANT(routines) = {
     .name = QUOTED(VARIANT),
     .fuses = HAS_FMA,
     .operation = find_operation,
-    .access = find_access,
+    .gather = find_gather,
+    .copy = OF_VARIANT(copy),
     .split = find_split,
     .join = find_join,
     .fold = OF_VARIANT(fold),
+    .fold_tile = OF_VARIANT(fold_tile),
     .fold_lanes = OF_VARIANT(fold_lanes),
     .bank = OF_VARIANT(bank),
 };

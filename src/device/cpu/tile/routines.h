@@ -29,30 +29,47 @@ static inline uint64_t lane_bits(Component component, Scalar value) {
 }
 
 /* `operands` are positions in `lanes`. An operation's result comes first, and may be an operand too if it
- * is of the same size. A split or a join has the packed array first, and then each component. A load or a store
- * by offsets has its value, the offsets and the array, and then two plain numbers: which component, and the scale. */
+ * is of the same size. A split or a join has the packed array first, and then each component. A gather has
+ * its result, the offsets and the array, and then two plain numbers: which component, and the scale. */
 typedef void Routine(const Lanes *lanes, const uint32_t *operands, size_t blocks);
 
-/* Merges blocks of values into an accumulator. `position` is that of the first, from 1. */
-typedef void FoldRoutine(Lanes values, size_t blocks, int64_t position, Accumulator *into);
+/* Elements in rows and columns. The strides are in bytes. */
+typedef struct {
+    char *at;
+    ptrdiff_t row_stride, column_stride;
+} Plane;
+
+/* It touches no byte but those of the elements, which have `size` each. */
+typedef void CopyRoutine(Plane to, Plane from, size_t rows, size_t columns, size_t size);
+
+/* A sum, an extreme or a product of integers is first folded lane by lane, a tile at a time. */
+static inline bool fold_is_by_lanes(Fold fold) { return fold_is_plain(fold) || fold_sums_floats(fold); }
+
+/* Folds the blocks of a tile to one. */
+typedef void TileRoutine(const void *values, size_t blocks, void *lanes);
+/* Merges blocks into an accumulator. `position` is that of the first value, from 1. */
+typedef void FoldRoutine(const void *values, size_t blocks, int64_t position, Accumulator *into);
 
 typedef struct {
     const char *name;
     bool fuses;
     Routine *(*operation)(const Instruction *instruction);
-    Routine *(*access)(Op op, Component component, Component offset);
+    Routine *(*gather)(Component component, Component offset);
     Routine *(*split)(Type type);
     Routine *(*join)(Type type);
-    FoldRoutine *(*fold)(Fold fold);
-    /* For a sum, an extreme or a product of integers: takes each block as the lanes that a whole tile has been folded
-     * to. A sum that this leaves not finite may have overflowed in a lane. */
+    CopyRoutine *copy;
+    /* For a fold by lanes, the second takes what the first has made of each tile. A sum that this leaves not finite may
+     * have overflowed in a lane. */
+    TileRoutine *(*fold_tile)(Fold fold);
     FoldRoutine *(*fold_lanes)(Fold fold);
+    /* Takes a tile's values, for any other fold, and for a sum of floats that must not overflow. */
+    FoldRoutine *(*fold)(Fold fold);
     const BankRoutines *(*bank)(Fold fold);
-    bool estimates_roots;
+    bool estimates_finely; /* a reciprocal square root starts from AVX-512's estimate */
 } Routines;
 
 extern const Routines portable_routines, avx2_routines;
-Routines avx512_routines(void);
+Routines x86_routines(bool has_avx512);
 
 #ifdef VARIANT
 #define JOINED_NOW(a, b) a##_##b
@@ -60,6 +77,8 @@ Routines avx512_routines(void);
 #define OF_VARIANT(name) JOINED(VARIANT, name)
 
 Routine *OF_VARIANT(math)(Op op, Component component);
+CopyRoutine OF_VARIANT(copy);
+TileRoutine *OF_VARIANT(fold_tile)(Fold fold);
 FoldRoutine *OF_VARIANT(fold)(Fold fold);
 FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold);
 const BankRoutines *OF_VARIANT(bank)(Fold fold);

@@ -5,16 +5,16 @@ bool arithmetic_is_inline(const Instruction *instruction) {
     Component from = instruction->source, to = instruction->component;
     if (instruction->op == OP_CONVERT && to == F16) return from == F32;
     if (instruction->op == OP_CONVERT) return !(from == I64 && to == F32) && !(is_float(from) && to == I64);
-    if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER || instruction->op == OP_COORDINATE)
-        return from == I32 || from == U32;
-    return op_class(instruction->op) != OPS_LIBRARY;
+    if (instruction->op == OP_FLOOR_DIVIDE || instruction->op == OP_REMAINDER) return from == I32 || from == U32;
+    return op_class(instruction->op) != OPS_LIBRARY && instruction->op != OP_COORDINATE;
 }
 
 bool x86_passes_through_longs(const Instruction *instruction) {
     Op op = instruction->op;
-    if (op == OP_CONVERT) return instruction->source == U32 || instruction->component == U32;
-    return op == OP_POW || op == OP_COORDINATE || op == OP_FLOOR_DIVIDE ||
-           (op == OP_REMAINDER && !is_float(instruction->source));
+    Component from = instruction->source, to = instruction->component;
+    if (op == OP_CONVERT) return (from == U32 && is_float(to)) || (to == U32 && is_float(from));
+    if (op == OP_REMAINDER) return !is_float(from);
+    return op == OP_POW || op == OP_SIN || op == OP_COS || op == OP_FLOOR_DIVIDE;
 }
 
 /* The operations that are selected elsewhere. */
@@ -24,6 +24,7 @@ bool x86_passes_through_longs(const Instruction *instruction) {
     case OP_COORDINATE: \
         LEAF_OPS(OP_CASE) \
         LOOP_OPS(OP_CASE) \
+        BRANCH_OPS(OP_CASE) \
         MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) BITS_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
 
 /* The kernel is then left to the interpreter. */
@@ -62,9 +63,7 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
         b = copy_sign(selector, REAL(size == 8 ? 0x1.fffffffffffffp-2 : 0x1.fffffep-2), a);
         return OP1(SIZED(ROUND, size), TOWARD_ZERO, OP2(SIZED(ADD, size), a, b));
     case OP_SQRT: return OP1(SIZED(SQRT, size), 0, a);
-    case OP_RSQRT:
-        if (selector->request->routines->estimates_roots) return select_refined_rsqrt(selector, a);
-        return OP2(SIZED(DIVIDE, size), REAL(1), OP1(SIZED(SQRT, size), 0, a));
+    case OP_RSQRT: return select_rsqrt(selector, a);
     case OP_LESS: return bundle_compare(selector, IS_LESS, a, b);
     case OP_LESS_EQUAL: return bundle_compare(selector, IS_LESS_EQUAL, a, b);
     case OP_GREATER: return bundle_compare(selector, IS_GREATER, a, b);
@@ -104,19 +103,17 @@ static Bundle divide_words(Selector *selector, Op op, Component component, Bundl
     return OP2(X86_AND_NOT, OP2(X86_SAME_32, b, WHOLE(0)), result);
 }
 
-/* The first axis needs no remainder, and the last no quotient. */
-Bundle select_coordinate(Selector *selector, const Instruction *instruction, const Bundle *operands) {
-    Bundle a = operands[0];
-    if (!instruction->slot) a = divide_words(selector, OP_FLOOR_DIVIDE, I32, a, operands[1]);
-    if (instruction->part > 1) a = divide_words(selector, OP_REMAINDER, I32, a, operands[2]);
-    return a;
+static bool is_constant(const Selector *selector, Bundle a) {
+    return selector->machine->vectors.items[a.at[0]].home.kind == IN_CONSTANTS;
 }
 
 /* The even lanes' products and the odd lanes' are made apart. */
 static Bundle multiply_high(Selector *selector, Bundle a, Bundle b) {
     Bundle half = bundle_bits(selector, 8, 32), even = OP2(X86_TIMES_HALVES, a, b);
-    Bundle odd = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, half), OP2(X86_SHIFT_RIGHT_64, b, half));
-    return OP2(X86_OR, OP2(X86_SHIFT_RIGHT_64, even, half), OP2(X86_AND, odd, bundle_bits(selector, 8, ~0ULL << 32)));
+    if (!is_constant(selector, b)) b = OP2(X86_SHIFT_RIGHT_64, b, half);
+    Bundle odd = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, half), b);
+    Bundle mixed = bundle_shuffle(selector, even, odd, 0xDD);
+    return bundle_shuffle(selector, mixed, mixed, 0xD8);
 }
 
 static Bundle select_long(Selector *selector, Op op, Bundle a, Bundle b) {
@@ -137,7 +134,8 @@ static Bundle select_integer(Selector *selector, Op op, Component component, Bun
     case OP_ADD: return OP2(SIZED(PLUS, size), a, b);
     case OP_SUBTRACT: return OP2(SIZED(MINUS, size), a, b);
     case OP_MULTIPLY: return OP2(X86_TIMES, a, b);
-    case OP_MULTIPLY_HIGH: return multiply_high(selector, a, b);
+    case OP_MULTIPLY_HIGH:
+        return is_constant(selector, a) ? multiply_high(selector, b, a) : multiply_high(selector, a, b);
     case OP_FLOOR_DIVIDE:
     case OP_REMAINDER: return divide_words(selector, op, component, a, b);
     case OP_ABS: return component == U32 ? a : OP1(X86_ABS_SIGNED, 0, a);

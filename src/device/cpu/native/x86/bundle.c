@@ -19,25 +19,29 @@ Vector vector_constant(Selector *selector, const void *bytes) {
     return *vector;
 }
 
-Vector vector_address(Selector *selector, const void *bytes) {
-    Vector constant = vector_constant(selector, bytes);
-    return constant ? vector_at(selector, selector->machine->vectors.items[constant].home, true) : 0;
+static unsigned traits_of(X86 opcode) {
+    switch (opcode) {
+    case X86_BEGIN_TILE:
+    case X86_BEGIN_ROUND: return CLOBBERS | BEGINS_LOOP;
+    case X86_ENTER: return CLOBBERS | BEGINS_LOOP | RESERVES;
+    case X86_LEAVE: return CLOBBERS | RESERVES;
+    case X86_REPEAT_COUNTING: return CLOBBERS | IN_PLACE;
+    case X86_BEGIN_ARM: return BEGINS_ARM;
+    case X86_END_ARM: return ENDS_ARM;
+    case X86_REPLACE: return REPLACES;
+    case X86_COPY:
+    case X86_PICK: return OVERWRITES | OVERWRITES_FIRST;
+    default: break;
+    }
+    Layout layout = x86_encodings[opcode].layout;
+    return layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : layout == SCALAR_ONLY ? IN_PLACE : 0;
 }
 
 static void add_operation(Selector *selector, Operation operation) {
     static const uint8_t in_memory[CONTROL + 1] = {
         [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [PICK] = 2, [FUSED] = 7};
-    Layout layout = x86_encodings[operation.opcode].layout;
-    operation.in_memory = in_memory[layout];
-    operation.traits |= layout == FUSED         ? OVERWRITES
-                        : layout == CONTROL     ? CLOBBERS
-                        : layout == SCALAR_ONLY ? IN_PLACE
-                                                : 0;
-    if (operation.opcode == X86_ENTER || operation.opcode == X86_LEAVE) operation.traits |= RESERVES;
-    if (operation.opcode == X86_REPEAT_COUNTING) operation.traits |= IN_PLACE;
-    if (layout == PICK) operation.traits |= OVERWRITES | OVERWRITES_FIRST;
-    if (operation.opcode == X86_BEGIN_TILE || operation.opcode == X86_BEGIN_ROUND || operation.opcode == X86_ENTER)
-        operation.traits |= BEGINS_LOOP;
+    operation.in_memory = in_memory[x86_encodings[operation.opcode].layout];
+    operation.traits |= traits_of(operation.opcode);
     (void)LIST_PUSH(selector->machine->operations, operation, selector->machine->status);
 }
 
@@ -57,6 +61,10 @@ void vector_effect(Selector *selector, X86 opcode, unsigned immediate, Vector re
 
 void vector_fetch(Selector *selector, X86 opcode, unsigned array, Vector a, Vector b, Vector c) {
     add_operation(selector, (Operation){opcode, (uint16_t)array, HAS_EFFECT, .sources = {a, b, c}});
+}
+
+void vector_replace(Selector *selector, Vector copy, Vector value) {
+    add_operation(selector, (Operation){X86_REPLACE, .sources = {copy, value}});
 }
 
 Vector vector_new_word(Selector *selector) {
@@ -115,12 +123,13 @@ Vector bundle_any(Selector *selector, Bundle a) {
     return a.at[0];
 }
 
+Vector vector_in_block(Selector *selector, size_t block, size_t offset) {
+    return vector_in_frame(selector, offsetof(Frame, blocks) + block * MOST_TOGETHER * 8 + offset);
+}
+
 void bundle_to_block(Selector *selector, size_t block, Bundle a) {
     for (size_t i = 0; i < bundle_count(selector, a.size); i++)
-        vector_effect(
-            selector, X86_STORE, 0, 0,
-            vector_in_frame(selector, offsetof(Frame, blocks) + block * MOST_TOGETHER * 8 + i * vector_bytes(selector)),
-            a.at[i]);
+        vector_effect(selector, X86_STORE, 0, 0, vector_in_block(selector, block, i * vector_bytes(selector)), a.at[i]);
 }
 
 Bundle bundle_signs(Selector *selector, unsigned size) { return bundle_real(selector, size, -0.0); }
@@ -149,6 +158,10 @@ Bundle bundle_compare(Selector *selector, unsigned predicate, Bundle a, Bundle b
     return for_each_vector(selector, SIZED(COMPARE, a.size), predicate, a, b, (Bundle){0});
 }
 
+Bundle bundle_shuffle(Selector *selector, Bundle a, Bundle b, unsigned picks) {
+    return for_each_vector(selector, X86_SHUFFLE, picks, a, b, (Bundle){0});
+}
+
 Bundle bundle_not(Selector *selector, Bundle a) {
     return bundle_op2(selector, X86_XOR, a, bundle_bits(selector, a.size, UINT64_MAX));
 }
@@ -163,7 +176,7 @@ Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no) {
 
 static Vector high_half(Selector *selector, Vector vector) {
     Location home = vector ? selector->machine->vectors.items[vector].home : (Location){0};
-    if (home.region != IN_STREAM) return vector_op(selector, X86_EXTRACT_HALF, 1, vector, 0, 0);
+    if (home.kind != IN_STREAM) return vector_op(selector, X86_EXTRACT_HALF, 1, vector, 0, 0);
     home.offset += (int32_t)vector_bytes(selector) / 2;
     return vector_at(selector, home, true);
 }

@@ -4,10 +4,6 @@
 #include "device/cpu/native/x86/encode.h"
 #include "ir/passes.h"
 
-/* The first streams' addresses live in registers, and the rest in the frame. Calls preserve the last four. */
-static const uint8_t stream_registers[MOST_HELD_STREAMS] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
-enum { PRESERVED_STREAMS = 4 };
-
 enum {
     PUSH = 0x50,
     POP = 0x58,
@@ -60,15 +56,6 @@ static int32_t put_test(Encoder *encoder, Location masks, Jump jump, int32_t tar
     return put_jump(encoder, jump, target);
 }
 
-static void put_call(Encoder *encoder, Location routine) {
-    put_zero_upper(encoder);
-    put_integer(encoder, 8, ADDRESS, RDI, in_frame(offsetof(Frame, lanes)));
-    put_integer(encoder, 8, ADDRESS, RSI, in_frame(offsetof(Frame, operands)));
-    put(encoder, 0xB8 + RDX);
-    put_word(encoder, (int32_t)encoder->request->together / BLOCK);
-    put_integer(encoder, 8, 0xFF, 2, operand_at(encoder, routine));
-}
-
 static void put_all_vectors(Encoder *encoder, X86 opcode) {
     for (size_t reg = 0; reg < x86_registers(encoder->request); reg++)
         if (encoder->used >> reg & 1)
@@ -98,13 +85,13 @@ static void put_callback_routine(Encoder *encoder) {
 
 static void put_callback(Encoder *encoder, Service service, unsigned array) {
     put(encoder, 0xB8 + RDX);
-    buffer_add(encoder->code, &(Callback){service, (uint8_t)encoder->request->together, (uint16_t)array},
-               sizeof(Callback));
+    Callback callback = {.service = service, .count = (uint8_t)encoder->request->together, .array = (uint16_t)array};
+    buffer_add(encoder->code, &callback, sizeof callback);
     put_jump(encoder, CALL, encoder->callback);
 }
 
 static void put_first_lane(Encoder *encoder, unsigned size, int reg, Location vector) {
-    if (vector.region == IN_REGISTER)
+    if (vector.kind == IN_REGISTER)
         put_vector(encoder, x86_encodings[X86_LOW_32 + (size == 8)], vector.number, 0, direct(reg), 0);
     else
         put_integer(encoder, size, LOAD, reg, operand_at(encoder, vector));
@@ -115,36 +102,52 @@ static int32_t put_run_test(Encoder *encoder, const Location *sources) {
     put_first_lane(encoder, 4, R11, sources[2]);
     put_first_lane(encoder, 4, RAX, sources[1]);
     put_add(encoder, 4, direct(RAX), -1);
-    put_integer(encoder, 8, ADDRESS, RDX, (Operand){true, RAX, (int32_t)encoder->request->together});
+    put_integer(encoder, 8, ADDRESS, RDX, (Operand){true, RAX, .offset = (int32_t)encoder->request->together});
     put_integer(encoder, 8, COMPARE, RDX, direct(R11));
     return put_jump(encoder, IF_NOT_ABOVE, 0);
 }
 
-/* Gives the jump that is taken where the elements lie side by side, so that no callback is needed. */
-static int32_t put_gather(Encoder *encoder, const Placed *placed) {
-    bool is_run = placed->opcode == X86_FETCH_RUN;
-    int32_t in_place =
-        is_run ? put_run_test(encoder, placed->sources) : put_test(encoder, placed->sources[1], IF_ZERO, 0);
-    Service service = placed->opcode == X86_FETCH_EACH_64 ? GATHER_FAR : GATHER_NEAR;
-    put_callback(encoder, is_run ? GATHER_RUN : service, placed->immediate);
-    return in_place;
+static int32_t unit_of(const Encoder *encoder, const Placed *placed) {
+    return (int32_t)offset_unit(encoder->request->kernel->arrays.items[placed->immediate]);
 }
 
-static void put_fetch(Encoder *encoder, const Placed *placed) {
-    bool far = placed->opcode == X86_FETCH_ONE_64 || placed->opcode == X86_FETCH_EACH_64;
-    int32_t copied = 0;
-    put_first_lane(encoder, far ? 8 : 4, ELEMENTS, placed->sources[0]);
-    if (placed->opcode != X86_FETCH_ONE_32 && placed->opcode != X86_FETCH_ONE_64) {
-        int32_t in_place = put_gather(encoder, placed);
-        copied = put_jump(encoder, ALWAYS, 0);
-        aim_here(encoder, in_place);
-    }
-    if (placed->opcode == X86_FETCH_RUN) put_integer(encoder, 4, ADD, ELEMENTS, direct(RAX));
-    if (!far) put_integer(encoder, 8, EXTEND, ELEMENTS, direct(ELEMENTS));
+/* Makes an address of the offset in ELEMENTS. */
+static void put_address(Encoder *encoder, const Placed *placed, bool is_far) {
+    if (!is_far) put_integer(encoder, 8, EXTEND, ELEMENTS, direct(ELEMENTS));
     put_integer(encoder, 8, MULTIPLY, ELEMENTS, direct(ELEMENTS));
-    put_word(encoder, (int32_t)offset_unit(encoder->request->kernel->arrays.items[placed->immediate]));
+    put_word(encoder, unit_of(encoder, placed));
     put_integer(encoder, 8, ADD, ELEMENTS, stream_slot(placed->immediate));
+}
+
+static void put_fetch_one(Encoder *encoder, const Placed *placed) {
+    bool is_far = placed->opcode == X86_FETCH_ONE_64;
+    put_first_lane(encoder, is_far ? 8 : 4, ELEMENTS, placed->sources[0]);
+    put_address(encoder, placed, is_far);
+}
+
+/* No callback is needed where the elements lie side by side. */
+static void put_fetch_run(Encoder *encoder, const Placed *placed) {
+    put_first_lane(encoder, 4, ELEMENTS, placed->sources[0]);
+    int32_t in_place = put_run_test(encoder, placed->sources);
+    put_callback(encoder, GATHER_RUN, placed->immediate);
+    int32_t copied = put_jump(encoder, ALWAYS, 0);
+    aim_here(encoder, in_place);
+    put_integer(encoder, 4, ADD, ELEMENTS, direct(RAX));
+    put_address(encoder, placed, false);
     aim_here(encoder, copied);
+}
+
+/* The scalars are those of an array whose offsets count them. */
+static void put_gather(Encoder *encoder, const Placed *placed) {
+    bool is_far = placed->opcode == X86_GATHER_64;
+    unsigned size = (unsigned)unit_of(encoder, placed);
+    Operand offset = operand_at(encoder, placed->sources[0]), element = {true, ELEMENTS, .scale = size};
+    int reg = placed->result.number;
+    for (unsigned lane = 0; lane < 16 / size; lane++, offset.offset += is_far ? 8 : 4) {
+        put_integer(encoder, 8, is_far ? LOAD : EXTEND, RAX, offset);
+        X86 opcode = lane ? X86_INSERT_LANE_32 : X86_LOAD_LANE_32;
+        put_vector(encoder, x86_encodings[opcode + (size == 8)], reg, lane ? reg : 0, element, lane);
+    }
 }
 
 /* The least and the greatest are conditional moves. */
@@ -182,11 +185,11 @@ static void put_repeat(Encoder *encoder, const Placed *placed) {
     aim_here(encoder, encoder->loops[encoder->depth - 1].stay);
 }
 
-/* Moves on the streams of the inline folds, or all the others. */
-static void put_advances(Encoder *encoder, bool inline_folds, size_t elements) {
+/* Moves on the streams that are folded into, or all the others. */
+static void put_advances(Encoder *encoder, bool of_folds, size_t elements) {
     const Kernel *kernel = encoder->request->kernel;
-    for (size_t i = 0, arrays = kernel->arrays.count; i < address_count(kernel); i++)
-        if (stream_step(kernel, i) && inline_folds == (i >= arrays && fold_is_inline(kernel->folds.items[i - arrays])))
+    for (size_t i = 0; i < kernel->arrays.count; i++)
+        if (stream_step(kernel, i) && of_folds == (encoder->request->folds && i >= kernel->input_count))
             put_add(encoder, 8, stream_home(encoder, i), (int32_t)(elements * stream_step(kernel, i)));
 }
 
@@ -196,7 +199,7 @@ static void put_round_end(Encoder *encoder) {
     put_advances(encoder, false, (size_t)round);
     if (kernel_uses_position(kernel)) put_add(encoder, 8, in_frame(offsetof(Frame, position)), round);
     put_add(encoder, 8, direct(REMAINING), -round);
-    if (kernel->folds.count) {
+    if (encoder->request->folds) {
         put_integer(encoder, 4, TEST_WORD, 0, direct(REMAINING));
         put_word(encoder, TILE - 1);
     }
@@ -204,7 +207,7 @@ static void put_round_end(Encoder *encoder) {
 }
 
 static void put_tile_end(Encoder *encoder) {
-    if (!encoder->request->kernel->folds.count) return;
+    if (!encoder->request->folds) return;
     put_advances(encoder, true, BLOCK);
     put_add(encoder, 8, direct(REMAINING), 0);
     put_jump(encoder, IF_NOT_ZERO, encoder->tile);
@@ -213,8 +216,10 @@ static void put_tile_end(Encoder *encoder) {
 static void put_any(Encoder *encoder, const Placed *placed) {
     Location first = placed->sources[0];
     switch (placed->opcode) {
-    case X86_STOP_IF_ANY: put_test(encoder, first, IF_NOT_ZERO, encoder->stop); break;
-    case X86_CALL: put_call(encoder, first); break;
+    case X86_CALL: put_callback(encoder, CALL_ROUTINE, placed->immediate); break;
+    case X86_BEGIN_ARM: encoder->skips[encoder->arm_depth++] = put_test(encoder, first, IF_ZERO, 0); break;
+    case X86_END_ARM: aim_here(encoder, encoder->skips[--encoder->arm_depth]); break;
+    case X86_COPY: break; /* the allocator has moved it */
     case X86_BEGIN_TILE: encoder->tile = here(encoder); break;
     case X86_END_TILE: put_tile_end(encoder); break;
     case X86_BEGIN_ROUND: encoder->round = put_alignment(encoder); break;
@@ -229,13 +234,13 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     case X86_REPEAT_COUNTING: put_repeat(encoder, placed); break;
     case X86_LEAVE: aim_here(encoder, encoder->loops[--encoder->depth].skip); break;
     case X86_FETCH_ONE_32:
-    case X86_FETCH_ONE_64:
-    case X86_FETCH_EACH_32:
-    case X86_FETCH_EACH_64:
-    case X86_FETCH_RUN: put_fetch(encoder, placed); break;
-    case X86_FETCH_NONE: put_integer(encoder, 8, ADDRESS, ELEMENTS, in_frame(offsetof(Frame, fetched))); break;
-    case X86_SCATTER_32: put_callback(encoder, SCATTER_NEAR, placed->immediate); break;
-    case X86_SCATTER_64: put_callback(encoder, SCATTER_FAR, placed->immediate); break;
+    case X86_FETCH_ONE_64: put_fetch_one(encoder, placed); break;
+    case X86_FETCH_EACH_32: put_callback(encoder, GATHER_NEAR, placed->immediate); break;
+    case X86_FETCH_EACH_64: put_callback(encoder, GATHER_FAR, placed->immediate); break;
+    case X86_FETCH_RUN: put_fetch_run(encoder, placed); break;
+    case X86_FETCH_ARRAY: put_move(encoder, ELEMENTS, stream_slot(placed->immediate)); break;
+    case X86_GATHER_32:
+    case X86_GATHER_64: put_gather(encoder, placed); break;
     case X86_WORD_PLUS:
     case X86_WORD_MINUS:
     case X86_WORD_TIMES:
@@ -251,43 +256,48 @@ static size_t saved_registers(const Encoder *encoder, int saved[8]) {
     saved[count++] = FRAME;
     saved[count++] = REMAINING;
     for (size_t i = 0; i < encoder->held; i++)
-        if (encoder->registers[i] >= R12) saved[count++] = encoder->registers[i];
+        if (stream_registers[i] >= R12) saved[count++] = stream_registers[i];
     if (count % 2 == 0) saved[count++] = RCX;
     return count;
 }
 
 static void put_return(Encoder *encoder) {
     int saved[8];
-    if (encoder->request->beyond_cache) buffer_add(encoder->code, "\x0F\xAE\xF8", 3); /* sfence */
+    if (stores_past_cache(encoder->request)) buffer_add(encoder->code, "\x0F\xAE\xF8", 3); /* sfence */
     put_zero_upper(encoder);
     put_move(encoder, RAX, direct(REMAINING));
     for (size_t i = saved_registers(encoder, saved); i--;) put_stack(encoder, POP, saved[i]);
     put(encoder, 0xC3);
 }
 
+static bool calls_back(X86 opcode) {
+    return opcode == X86_CALL || opcode == X86_ENTER || opcode == X86_FETCH_RUN || opcode == X86_FETCH_EACH_32 ||
+           opcode == X86_FETCH_EACH_64;
+}
+
 size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) {
     const Kernel *kernel = request->kernel;
-    size_t room = x86_needs_calls(kernel) ? PRESERVED_STREAMS : COUNT_OF(stream_registers);
-    Encoder encoder = {request, code, .registers = stream_registers + COUNT_OF(stream_registers) - room};
-    bool calls_back = code_has(&kernel->code, OP_LOOP);
-    for (size_t i = 0; i < address_count(kernel); i++) {
-        calls_back |= !stream_step(kernel, i);
-        if (stream_step(kernel, i) && encoder.held < room) encoder.streams[encoder.held++] = (uint16_t)i;
+    Encoder encoder = {.request = request, .code = code};
+    for (size_t i = 0; i < kernel->arrays.count && encoder.held < MOST_HELD_STREAMS; i++)
+        if (stream_step(kernel, i)) encoder.streams[encoder.held++] = (uint16_t)i;
+    bool has_callbacks = false;
+    for (const Placed *placed = machine->placed.items, *end = placed + machine->placed.count; placed < end; placed++) {
+        if (placed->result.kind == IN_REGISTER) encoder.used |= 1U << placed->result.number;
+        has_callbacks |= calls_back(placed->opcode);
     }
-    for (uint32_t i = 0; i < machine->placed.count; i++) encoder.used |= 1U << machine->placed.items[i].result.number;
     encoder.constants = put_alignment(&encoder);
     buffer_add(code, buffer_text(&machine->constants), buffer_size(&machine->constants));
     encoder.stop = here(&encoder);
     put_return(&encoder);
     encoder.callback = here(&encoder);
-    if (calls_back) put_callback_routine(&encoder);
+    if (has_callbacks) put_callback_routine(&encoder);
     size_t entry = buffer_size(code);
     int saved[8];
     buffer_add(code, "\xF3\x0F\x1E\xFA", 4); /* endbr64 */
     for (size_t i = 0, count = saved_registers(&encoder, saved); i < count; i++) put_stack(&encoder, PUSH, saved[i]);
     put_move(&encoder, FRAME, direct(RDI));
     put_move(&encoder, REMAINING, direct(RSI));
-    for (size_t i = 0; i < encoder.held; i++) put_move(&encoder, encoder.registers[i], stream_slot(encoder.streams[i]));
+    for (size_t i = 0; i < encoder.held; i++) put_move(&encoder, stream_registers[i], stream_slot(encoder.streams[i]));
     for (uint32_t i = 0; i < machine->placed.count; i++) put_any(&encoder, &machine->placed.items[i]);
     put_return(&encoder);
     return entry;

@@ -30,6 +30,9 @@ static void finish(Encoder *encoder, Bytes *bytes, int reg, Operand operand, int
         add(bytes, field | 5);
         operand.offset -= here(encoder) + (int32_t)bytes->size + 4 + (immediate >= 0);
         is_short = false;
+    } else if (operand.scale) {
+        add(bytes, (is_short ? 0x40 : 0x80) | field | RSP);
+        add(bytes, (unsigned)__builtin_ctz(operand.scale) << 6 | RAX << 3 | (operand.reg & 7));
     } else {
         add(bytes, (is_short ? 0x40 : 0x80) | field | (operand.reg & 7));
         if ((operand.reg & 7) == RSP) add(bytes, 0x24);
@@ -48,14 +51,14 @@ void put_integer(Encoder *encoder, unsigned size, unsigned opcode, int reg, Oper
 }
 
 Operand operand_at(Encoder *encoder, Location location) {
-    if (location.region == IN_REGISTER) return direct(location.number);
-    if (location.region == IN_CONSTANTS) return (Operand){true, RIP, encoder->constants + location.offset};
-    if (location.region == IN_FRAME) return in_frame((size_t)location.offset);
-    if (location.number == FETCHED) return (Operand){true, ELEMENTS, location.offset};
+    if (location.kind == IN_REGISTER) return direct(location.number);
+    if (location.kind == IN_CONSTANTS) return (Operand){true, RIP, .offset = encoder->constants + location.offset};
+    if (location.kind == IN_FRAME) return in_frame((size_t)location.offset);
+    if (location.number == FETCHED) return (Operand){true, ELEMENTS, .offset = location.offset};
     Operand home = stream_home(encoder, location.number);
-    if (!home.memory) return (Operand){true, home.reg, location.offset};
+    if (!home.memory) return (Operand){true, home.reg, .offset = location.offset};
     put_move(encoder, RAX, home);
-    return (Operand){true, RAX, location.offset};
+    return (Operand){true, RAX, .offset = location.offset};
 }
 
 static void add_vex(Bytes *bytes, Encoding encoding, int reg, int other, int last) {
@@ -101,7 +104,7 @@ void put_test_bits(Encoder *encoder, int reg) {
     buffer_add(encoder->code, "\xC5\xF8\x98\xC9", 4); /* kortestw k1, k1 */
 }
 
-static bool is_in(Location location, int reg) { return location.region == IN_REGISTER && location.number == reg; }
+static bool is_in(Location location, int reg) { return location.kind == IN_REGISTER && location.number == reg; }
 
 /* The order is chosen by which source the result overwrites, and which may be in memory. */
 static void put_fused(Encoder *encoder, Encoding encoding, const Placed *placed) {
@@ -109,11 +112,11 @@ static void put_fused(Encoder *encoder, Encoding encoding, const Placed *placed)
     int reg = placed->result.number;
     Location other = sources[is_in(sources[0], reg)], last = sources[2];
     if (is_in(sources[2], reg)) {
-        bool swap = sources[0].region != IN_REGISTER;
+        bool swap = sources[0].kind != IN_REGISTER;
         other = sources[swap];
         last = sources[!swap];
         encoding.opcode += 0x20;
-    } else if (other.region == IN_REGISTER) {
+    } else if (other.kind == IN_REGISTER) {
         encoding.opcode += 0x10;
     } else {
         last = other;
@@ -134,7 +137,7 @@ void put_placed(Encoder *encoder, const Placed *placed) {
     Location last = sources[0];
     int reg = placed->result.number, other = 0;
     unsigned immediate = placed->immediate;
-    bool swap = encoding.layout == COMMUTATIVE && sources[0].region != IN_REGISTER;
+    bool swap = encoding.layout == COMMUTATIVE && sources[0].kind != IN_REGISTER;
     switch (encoding.layout) {
     case FUSED: put_fused(encoder, encoding, placed); return;
     case TOUCH: put_prefetch(encoder, sources[0]); return;

@@ -10,13 +10,14 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, 
 /* RAX, RDX and R11 hold nothing from one placed instruction to the next. */
 enum { FRAME = RBX, REMAINING = RBP, ELEMENTS = R10 };
 
-enum { MOST_HELD_STREAMS = 9 };
+/* The first streams' addresses live in registers, and the rest in the frame. Calls preserve the last four. */
+enum { MOST_HELD_STREAMS = 9, PRESERVED_STREAMS = 4 };
+static const uint8_t stream_registers[MOST_HELD_STREAMS] = {RSI, RDI, RCX, R8, R9, R12, R13, R14, R15};
 
 typedef struct {
     const Request *request;
     Buffer *code;
-    const uint8_t *registers;
-    uint16_t streams[MOST_HELD_STREAMS]; /* whose addresses those hold */
+    uint16_t streams[MOST_HELD_STREAMS]; /* whose addresses are in registers */
     size_t held;
     /* Places in the code. */
     int32_t constants, stop, callback, tile, round;
@@ -24,7 +25,8 @@ typedef struct {
     struct {
         int32_t skip, top, stay;
     } loops[LIMIT_LOOP_DEPTH];
-    unsigned depth;
+    int32_t skips[MOST_OPEN_ARMS];
+    unsigned depth, arm_depth;
 } Encoder;
 
 /* A register, or memory at an offset from one. */
@@ -32,11 +34,12 @@ typedef struct {
     bool memory;
     int reg;
     int32_t offset;
+    unsigned scale; /* if it is not 0, RAX times this is added too */
 } Operand;
 
 static inline int32_t here(const Encoder *encoder) { return (int32_t)buffer_size(encoder->code); }
-static inline Operand direct(int reg) { return (Operand){false, reg, 0}; }
-static inline Operand in_frame(size_t offset) { return (Operand){true, FRAME, (int32_t)offset}; }
+static inline Operand direct(int reg) { return (Operand){false, reg, .offset = 0}; }
+static inline Operand in_frame(size_t offset) { return (Operand){true, FRAME, .offset = (int32_t)offset}; }
 static inline Operand stream_slot(size_t stream) {
     return in_frame(offsetof(Frame, addresses) + stream * sizeof(char *));
 }
@@ -44,7 +47,7 @@ static inline Operand stream_slot(size_t stream) {
 /* The register or the slot that holds an address. */
 static inline Operand stream_home(const Encoder *encoder, size_t stream) {
     for (size_t i = 0; i < encoder->held; i++)
-        if (encoder->streams[i] == stream) return direct(encoder->registers[i]);
+        if (encoder->streams[i] == stream) return direct(stream_registers[i]);
     return stream_slot(stream);
 }
 

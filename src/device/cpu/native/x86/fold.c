@@ -10,17 +10,13 @@ static size_t lane_vectors(const Selector *selector, Fold fold) {
 }
 
 static Vector in_fold_buffer(Selector *selector, size_t fold, size_t vector, bool address) {
-    Location home = {IN_STREAM, (uint16_t)(selector->kernel->arrays.count + fold),
+    Location home = {IN_STREAM, (uint16_t)(selector->kernel->input_count + fold),
                      (int32_t)(vector * vector_bytes(selector))};
     return vector_at(selector, home, address);
 }
 
 void select_fold(Selector *selector, size_t index, Bundle value) {
     Fold fold = selector->kernel->folds.items[index];
-    if (!fold_is_inline(fold)) {
-        select_store(selector, selector->kernel->arrays.count + index, type_of(SCALAR, fold.component), &value);
-        return;
-    }
     size_t first = selector->first * value.size / vector_bytes(selector), count = bundle_count(selector, value.size);
     const Vector *held = selector->lanes[index] + first;
     Bundle lanes = {.size = value.size};
@@ -44,11 +40,9 @@ void select_fold(Selector *selector, size_t index, Bundle value) {
 /* A float sum starts from -0, which leaves any first value as it is. */
 void select_fold_starts(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    bool short_loop =
-        kernel_size(kernel) <= LONGEST_HELD_KERNEL && !x86_needs_calls(kernel) && !code_has(&kernel->code, OP_LOOP);
-    for (uint32_t i = 0; i < kernel->folds.count; i++) {
+    bool short_loop = kernel_size(kernel) <= LONGEST_HELD_KERNEL && !code_has(&kernel->code, OP_LOOP);
+    for (uint32_t i = 0; selector->request->folds && i < kernel->folds.count; i++) {
         Fold fold = kernel->folds.items[i];
-        if (!fold_is_inline(fold)) continue;
         Scalar identity = fold_sums_floats(fold) ? (Scalar){.real = -0.0} : fold_identity(fold).field[0];
         Vector start = bundle_constant(selector, fold.component, identity).at[0];
         unsigned *free_registers = &selector->machine->register_count;

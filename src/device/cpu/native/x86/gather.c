@@ -1,5 +1,7 @@
-/* Selects loads and stores by offsets. One element for all the lanes is broadcast, and neighbouring ones move where
- * they lie, like a stream's; only scattered ones, and runs that cross an edge, are copied by a callback. */
+/* Selects loads by offsets. One element for all the lanes is broadcast, and neighbouring ones are loaded where they
+ * lie, like a stream's. Scattered scalars are put together lane by lane, which is as fast as the processors' own
+ * gathers and is not slowed by their microcode updates. Only other scattered elements, and runs that cross an edge, are
+ * copied by a callback. */
 #include "device/cpu/native/x86/select.h"
 
 Bundle select_position(Selector *selector, unsigned size) {
@@ -63,35 +65,51 @@ static void fetch_first(Selector *selector, const Instruction *access) {
     vector_fetch(selector, SIZED(FETCH_ONE, size), access->slot, word_of(selector, offset), 0, 0);
 }
 
-/* Offsets that are not known to rise often do, such as those that wrap around an edge. */
-static void fetch_each(Selector *selector, const Instruction *load) {
-    Bundle offsets = value_of(selector, load->operands[0]);
-    unsigned size = offsets.size;
-    bundle_to_block(selector, 0, offsets);
-    Bundle starts = bundle_op2(selector, SIZED(MINUS, size), offsets, bundle_rising(selector, size, 0));
-    Vector first = vector_op(selector, SIZED(BROADCAST, size), 0, starts.at[0], 0, 0);
-    Bundle differences = counts_elements(selector->kernel->arrays.items[load->slot])
-                             ? bundle_op2(selector, X86_XOR, starts, bundle_repeat(size, first))
-                             : bundle_bits(selector, size, 1);
-    vector_fetch(selector, SIZED(FETCH_EACH, size), load->slot, first, bundle_any(selector, differences), 0);
-}
-
-/* Points FETCHED at the lanes' elements, side by side. Gives whether they are likely to be the array's own. */
-static bool fetch_lanes(Selector *selector, const Instruction *load) {
+/* Points FETCHED at the lanes' elements if those are likely to lie side by side, and gives whether it has. */
+static bool fetch_run(Selector *selector, const Instruction *load) {
     const Instruction *offset = &selector->instructions[load->operands[0]];
-    bool may_run = counts_elements(selector->kernel->arrays.items[load->slot]);
-    if (may_run && spread_at(selector, load->operands[0]) == SPREAD_RISING) {
+    if (!counts_elements(selector->kernel->arrays.items[load->slot])) return false;
+    if (spread_at(selector, load->operands[0]) == SPREAD_RISING) {
         fetch_first(selector, load);
         return true;
     }
-    if (may_run && is_clamped_run(selector, offset)) {
-        const Ref *refs = offset->operands;
-        vector_fetch(selector, X86_FETCH_RUN, load->slot, word_of(selector, refs[0]), word_of(selector, refs[1]),
-                     word_of(selector, refs[2]));
-        return true;
+    if (!is_clamped_run(selector, offset)) return false;
+    const Ref *refs = offset->operands;
+    vector_fetch(selector, X86_FETCH_RUN, load->slot, word_of(selector, refs[0]), word_of(selector, refs[1]),
+                 word_of(selector, refs[2]));
+    return true;
+}
+
+/* The offsets are in the first block. */
+static Bundle gather_scalars(Selector *selector, const Instruction *load, unsigned offset_size) {
+    enum { QUARTER = 16 };
+    Bundle result = {.size = (uint8_t)lane_size(load->component)};
+    size_t offsets = 0;
+    vector_fetch(selector, X86_FETCH_ARRAY, load->slot, 0, 0, 0);
+    for (unsigned i = 0; i < bundle_count(selector, result.size); i++)
+        for (unsigned j = 0; j < vector_bytes(selector) / QUARTER; j++) {
+            Vector address = vector_in_block(selector, 0, offsets);
+            Vector quarter = vector_op(selector, SIZED(GATHER, offset_size), load->slot, address, 0, 0);
+            result.at[i] = j ? vector_op(selector, X86_INSERT_QUARTER, j, result.at[i], quarter, 0) : quarter;
+            offsets += (size_t)QUARTER / result.size * offset_size;
+        }
+    return result;
+}
+
+static void load_fetched(Selector *selector, Type type, Bundle *parts) {
+    select_load(selector, FETCHED, type, parts);
+    if (type.structure == SCALAR && !is_narrow(type.component)) parts[0] = OP1(X86_MOVE, 0, parts[0]);
+}
+
+static void gather_scattered(Selector *selector, const Instruction *load, Type type, Bundle *parts) {
+    Bundle offsets = value_of(selector, load->operands[0]);
+    bundle_to_block(selector, 0, offsets);
+    if (type.structure == SCALAR && !is_narrow(type.component)) {
+        parts[0] = gather_scalars(selector, load, offsets.size);
+        return;
     }
-    fetch_each(selector, load);
-    return false;
+    vector_fetch(selector, SIZED(FETCH_EACH, offsets.size), load->slot, 0, 0, 0);
+    load_fetched(selector, type, parts);
 }
 
 void select_gather(Selector *selector, Ref ref) {
@@ -102,26 +120,11 @@ void select_gather(Selector *selector, Ref ref) {
         fetch_first(selector, load);
         for (unsigned part = 0; part < structure_count(type.structure); part++)
             parts[part] = broadcast_part(selector, type.component, part);
+    } else if (fetch_run(selector, load)) {
+        select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
+        load_fetched(selector, type, parts);
     } else {
-        if (fetch_lanes(selector, load))
-            select_prefetch(selector, FETCHED, selector->request->together * type_size(type));
-        select_load(selector, FETCHED, type, parts);
-        if (type.structure == SCALAR && !is_narrow(type.component))
-            parts[0] = bundle_op1(selector, X86_MOVE, 0, parts[0]);
+        gather_scattered(selector, load, type, parts);
     }
     set_parts(selector, ref, parts);
-}
-
-void select_scatter(Selector *selector, const Instruction *store, const Bundle *parts) {
-    KernelArray array = selector->kernel->arrays.items[store->slot];
-    if (counts_elements(array) && spread_at(selector, store->operands[0]) == SPREAD_RISING) {
-        fetch_first(selector, store);
-        select_store(selector, FETCHED, array.type, parts);
-        return;
-    }
-    Bundle offsets = value_of(selector, store->operands[0]);
-    bundle_to_block(selector, 0, offsets);
-    vector_fetch(selector, X86_FETCH_NONE, 0, 0, 0, 0);
-    select_store(selector, FETCHED, array.type, parts);
-    vector_fetch(selector, SIZED(SCATTER, offsets.size), store->slot, 0, 0, 0);
 }

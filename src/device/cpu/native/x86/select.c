@@ -27,29 +27,36 @@ bool x86_needs_calls(const Kernel *kernel) {
     return false;
 }
 
-static Bundle select_call(Selector *selector, const Instruction *instruction, const Bundle *operands) {
+Bundle select_call(Selector *selector, const Instruction *instruction, const Bundle *operands) {
     for (unsigned i = 0; i < instruction->count; i++) bundle_to_block(selector, 1 + i, operands[i]);
-    /* A routine of one operand may still look at the second. */
-    if (instruction->count == 1) bundle_to_block(selector, 2, operands[0]);
     Routine *routine[MOST_VECTOR_BYTES / sizeof(Routine *)] = {selector->request->routines->operation(instruction)};
-    vector_effect(selector, X86_CALL, 0, 0, vector_address(selector, routine), 0);
+    Vector address = vector_in_frame(selector, offsetof(Frame, routine));
+    vector_effect(selector, X86_STORE, 0, 0, address, vector_constant(selector, routine));
+    Callback callback = {.operands = instruction->count, .lane_size = operands[0].size};
+    vector_effect(selector, X86_CALL, callback.array, 0, 0, 0);
     Bundle result = {.size = (uint8_t)lane_size(instruction->component)};
-    for (size_t j = 0; j < bundle_count(selector, result.size); j++)
-        result.at[j] = vector_op(selector, X86_MOVE, 0,
-                                 vector_in_frame(selector, offsetof(Frame, blocks) + j * vector_bytes(selector)), 0, 0);
+    for (size_t i = 0; i < bundle_count(selector, result.size); i++)
+        result.at[i] = vector_op(selector, X86_MOVE, 0, vector_in_block(selector, 0, i * vector_bytes(selector)), 0, 0);
     return result;
 }
 
-void set_parts(Selector *selector, Ref ref, const Bundle *parts) {
-    const Instruction *own = &selector->instructions[ref];
-    size_t end = size_min(ref + MOST_COMPONENTS, selector->kernel->code.instructions.count);
-    for (size_t i = ref - size_min(ref, MOST_COMPONENTS); i < end; i++) {
-        const Instruction *other = &selector->instructions[i];
-        if (other->op == own->op && other->slot == own->slot && other->operands[0] == own->operands[0])
-            selector->values[i] = parts[other->part];
-    }
+static void set_leaf(Selector *selector, Ref ref, Bundle value) {
+    selector->values[ref] = value;
+    if (selector->arm_depth) (void)LIST_PUSH(selector->leaves, ref, selector->machine->status);
 }
 
+static bool load_one_element(const Instruction *a, const Instruction *b) {
+    return a->op == b->op && a->slot == b->slot && a->operands[0] == b->operands[0];
+}
+
+void set_parts(Selector *selector, Ref ref, const Bundle *parts) {
+    const Instruction *instructions = selector->instructions, *own = &instructions[ref];
+    while (ref && load_one_element(&instructions[ref - 1], own)) ref--;
+    for (; ref < selector->kernel->code.instructions.count && load_one_element(&instructions[ref], own); ref++)
+        set_leaf(selector, ref, parts[instructions[ref].part]);
+}
+
+/* One that needs no instruction is kept, and the others are forgotten after the arm that has asked for them. */
 Bundle value_of(Selector *selector, Ref ref) {
     const Instruction *leaf = &selector->instructions[ref];
     Bundle *value = &selector->values[ref];
@@ -60,7 +67,7 @@ Bundle value_of(Selector *selector, Ref ref) {
         select_load(selector, leaf->slot, selector->kernel->arrays.items[leaf->slot].type, parts);
         set_parts(selector, ref, parts);
     }
-    if (leaf->op == OP_POSITION) *value = select_position(selector, size);
+    if (leaf->op == OP_POSITION) set_leaf(selector, ref, select_position(selector, size));
     if (leaf->op == OP_CONSTANT) *value = bundle_constant(selector, leaf->component, leaf->value);
     if (leaf->op == OP_UNIFORM) {
         Location home = {IN_FRAME, 0, (int32_t)frame_uniform_offset(selector->kernel, leaf->slot)};
@@ -79,7 +86,6 @@ static Bundle select_operation(Selector *selector, const Instruction *instructio
     }
     if (math_is_inline(instruction)) return select_math(selector, instruction, operands);
     if (needs_call(instruction)) return select_call(selector, instruction, operands);
-    if (instruction->op == OP_COORDINATE) return select_coordinate(selector, instruction, operands);
     if (instruction->op == OP_REINTERPRET) return operands[0];
     if (instruction->op == OP_CONVERT)
         return select_conversion(selector, operands[0], instruction->source, instruction->component);
@@ -102,23 +108,10 @@ static void select_value(Selector *selector, Ref ref) {
     if (spread_at(selector, ref) <= SPREAD_SAME) *value = bundle_repeat(value->size, value->at[0]);
 }
 
-static bool is_column(const Selector *selector, Ref ref) {
-    return selector->instructions[ref].op == OP_COORDINATE && spread_at(selector, ref) == SPREAD_RISING;
-}
-
-/* Within a row, a column is the position less a fixed amount, which is left in `shifts`. */
-static void select_fixed(Selector *selector, Bundle *shifts) {
-    for (Ref ref = 0; ref < selector->kernel->code.instructions.count; ref++) {
-        const Instruction *instruction = &selector->instructions[ref];
-        if (is_selected_in_order(selector, instruction) && spread_at(selector, ref) == SPREAD_FIXED)
+static void select_fixed(Selector *selector) {
+    for (Ref ref = 0; ref < selector->kernel->code.instructions.count; ref++)
+        if (is_selected_in_order(selector, &selector->instructions[ref]) && spread_at(selector, ref) == SPREAD_FIXED)
             select_value(selector, ref);
-        if (!is_column(selector, ref)) continue;
-        Bundle position = value_of(selector, instruction->operands[0]);
-        Bundle shift =
-            bundle_op2(selector, SIZED(MINUS, position.size), position, select_operation(selector, instruction));
-        shifts[position.size == 8] = bundle_repeat(shift.size, shift.at[0]);
-    }
-    select_rare_test(selector);
 }
 
 /* An output may be an input, so whatever is stored must be out of memory before the first store. */
@@ -127,7 +120,7 @@ static void load_stored_values(Selector *selector) {
     for (uint32_t i = 0; i < kernel->code.results.count && status_ok(selector->machine->status); i++) {
         Ref ref = kernel_result(kernel, i)->operands[1];
         Bundle value = value_of(selector, ref);
-        if (selector->machine->vectors.items[value.at[0]].home.region == IN_STREAM)
+        if (selector->machine->vectors.items[value.at[0]].home.kind == IN_STREAM)
             selector->values[ref] = bundle_op1(selector, X86_MOVE, 0, value);
     }
 }
@@ -141,21 +134,17 @@ static void select_stores(Selector *selector) {
         Bundle parts[MOST_COMPONENTS] = {{0}};
         for (unsigned part = 0; part < structure_count(type.structure); part++)
             parts[part] = value_of(selector, kernel_result(kernel, i++)->operands[1]);
-        if (kernel_streams(kernel, store))
-            select_store(selector, store->slot, type, parts);
-        else
-            select_scatter(selector, store, parts);
+        select_store(selector, store->slot, type, parts);
     }
 }
 
-static void select_results(Selector *selector) {
+static void select_folds(Selector *selector) {
     const Kernel *kernel = selector->kernel;
-    if (!kernel->folds.count) select_stores(selector);
     for (uint32_t i = 0; i < kernel->folds.count; i++)
-        select_fold(selector, i, value_of(selector, kernel->code.results.items[i]));
+        select_fold(selector, i, value_of(selector, kernel_result(kernel, i)->operands[1]));
 }
 
-static void select_together(Selector *selector, const Bundle *shifts) {
+static void select_together(Selector *selector) {
     Ref count = selector->kernel->code.instructions.count;
     for (Ref ref = 0; ref < count; ref++)
         if (spread_at(selector, ref) != SPREAD_FIXED) selector->values[ref].size = 0;
@@ -163,20 +152,14 @@ static void select_together(Selector *selector, const Bundle *shifts) {
         const Instruction *instruction = &selector->instructions[ref];
         if (op_class(instruction->op) == OPS_LOOP) {
             ref = select_loop_part(selector, ref);
-        } else if (is_column(selector, ref)) {
-            Bundle position = value_of(selector, instruction->operands[0]);
-            selector->values[ref] =
-                bundle_op2(selector, SIZED(MINUS, position.size), position, shifts[position.size == 8]);
-            if (position.size == 4)
-                selector->words[ref] = vector_word_op(selector, X86_WORD_MINUS,
-                                                      word_of(selector, instruction->operands[0]), shifts[0].at[0]);
+        } else if (op_class(instruction->op) == OPS_BRANCH) {
+            ref = select_branch_part(selector, ref);
         } else if (is_selected_in_order(selector, instruction) && spread_at(selector, ref) != SPREAD_FIXED) {
             select_value(selector, ref);
             select_word(selector, ref);
         }
     }
-    select_rare_test(selector);
-    select_results(selector);
+    (selector->request->folds ? select_folds : select_stores)(selector);
 }
 
 void select_prefetch(Selector *selector, size_t stream, size_t bytes) {
@@ -192,7 +175,16 @@ static void select_prefetches(Selector *selector) {
     const Kernel *kernel = selector->kernel;
     bool pays = kernel_size(kernel) >= SHORTEST_PREFETCHED || (kernel->folds.count && has_avx512(selector));
     for (uint32_t i = 0; pays && i < kernel->input_count; i++)
-        select_prefetch(selector, i, round_size(selector->request) * stream_step(kernel, i));
+        if (!kernel->arrays.items[i].is_indexed)
+            select_prefetch(selector, i, round_size(selector->request) * stream_step(kernel, i));
+}
+
+static bool *find_finals(const Code *code, Status *status) {
+    const Instruction *instructions = code->instructions.items;
+    bool *has_final = NEW(bool, code->instructions.count, status);
+    for (const Instruction *at = instructions; has_final && at < instructions + code->instructions.count; at++)
+        if (at->op == OP_FINAL) has_final[instructions[at->operands[0]].operands[0] + 1 + at->slot] = true;
+    return has_final;
 }
 
 bool x86_select(Machine *machine, const Request *request, Status *status) {
@@ -204,30 +196,32 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
                          .frame_bytes = (uint32_t)frame_uniform_offset(kernel, kernel->uniforms.count),
                          .load = X86_MOVE,
                          .store = X86_STORE};
-    Selector selector = {machine,
-                         request,
-                         kernel,
-                         kernel->code.instructions.items,
-                         trends_find(&kernel->code, request->in_row, status),
-                         .values = NEW(Bundle, kernel->code.instructions.count, status)};
-    selector.words = NEW(Vector, kernel->code.instructions.count, status);
+    Selector selector = {.machine = machine,
+                         .request = request,
+                         .kernel = kernel,
+                         .instructions = kernel->code.instructions.items,
+                         .spreads = spreads_find(&kernel->code, status),
+                         .values = NEW(Bundle, kernel->code.instructions.count, status),
+                         .words = NEW(Vector, kernel->code.instructions.count, status)};
     selector.lanes = memory_new(kernel->folds.count, sizeof *selector.lanes, status);
+    selector.is_read_afterwards = find_finals(&kernel->code, status);
     vector_at(&selector, (Location){0}, false);
-    if (selector.trends && selector.values && selector.words && selector.lanes && status_ok(status)) {
-        Bundle shifts[2] = {{0}};
-        select_fixed(&selector, shifts);
+    if (selector.is_read_afterwards && selector.spreads && selector.values && selector.words && selector.lanes &&
+        status_ok(status)) {
+        select_fixed(&selector);
         vector_effect(&selector, X86_BEGIN_TILE, 0, 0, 0, 0);
         select_fold_starts(&selector);
         vector_effect(&selector, X86_BEGIN_ROUND, 0, 0, 0, 0);
         select_prefetches(&selector);
-        for (; selector.first < round_size(request); selector.first += request->together)
-            select_together(&selector, shifts);
+        for (; selector.first < round_size(request); selector.first += request->together) select_together(&selector);
         vector_effect(&selector, X86_END_ROUND, 0, 0, 0, 0);
         select_fold_ends(&selector);
         vector_effect(&selector, X86_END_TILE, 0, 0, 0, 0);
     }
     table_free(&selector.constants);
-    free(selector.trends);
+    free(selector.leaves.items);
+    free(selector.is_read_afterwards);
+    free(selector.spreads);
     free(selector.values);
     free(selector.words);
     free(selector.lanes);

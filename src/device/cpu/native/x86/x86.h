@@ -4,6 +4,7 @@
 #define DEW_DEVICE_CPU_NATIVE_X86_X86_H
 
 #include "device/cpu/native/target.h"
+#include "lang/arms.h"
 
 /* Where an instruction's result and its sources a, b and c go in its encoding. */
 typedef enum {
@@ -88,6 +89,7 @@ enum {
     X(BROADCAST_32, UNARY, P66, MAP_0F38, 0x58, 0) X(BROADCAST_64, UNARY, P66, MAP_0F38, 0x59, LONGS) \
     X(BROADCAST_BYTE, UNARY, P66, MAP_0F38, 0x78, 0) X(BROADCAST_SHORT, UNARY, P66, MAP_0F38, 0x79, 0) \
     X(INSERT_HALF, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE | HALVES) \
+    X(INSERT_QUARTER, BINARY, P66, MAP_0F3A, 0x18, IMMEDIATE) /* 16 bytes */ \
     X(EXTRACT_HALF, EXTRACT, P66, MAP_0F3A, 0x19, IMMEDIATE | HALVES) \
     \
     X(MOVE, UNARY, NO_PREFIX, MAP_0F, 0x10, 0) X(LOAD_HALF, UNARY, NO_PREFIX, MAP_0F, 0x10, XMM) \
@@ -95,6 +97,10 @@ enum {
     X(STREAM, STORE, NO_PREFIX, MAP_0F, 0x2B, 0) X(STREAM_HALF, STORE, NO_PREFIX, MAP_0F, 0x2B, XMM) \
     X(STORE_HIGH_HALF, STORE, P66, MAP_0F3A, 0x19, IMMEDIATE) X(STORE_QUARTER, STORE, P66, MAP_0F, 0xD6, XMM) \
     X(PREFETCH, TOUCH, NO_PREFIX, MAP_0F, 0x18, 0) \
+    X(LOAD_LANE_32, UNARY, P66, MAP_0F, 0x6E, XMM) X(LOAD_LANE_64, UNARY, P66, MAP_0F, 0x6E, XMM | W1) /* the first */ \
+    X(INSERT_LANE_32, BINARY, P66, MAP_0F3A, 0x22, XMM | IMMEDIATE) \
+    X(INSERT_LANE_64, BINARY, P66, MAP_0F3A, 0x22, XMM | IMMEDIATE | W1) \
+    X(ROUGH_ESTIMATE, UNARY, NO_PREFIX, MAP_0F, 0x52, 0) /* of 1/sqrt; AVX2's alone */ \
     \
     /* These are AVX-512's alone. */ \
     X(PICK, PICK, P66, MAP_0F38, 0x7E, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
@@ -107,19 +113,21 @@ enum {
     X(LOW_32, EXTRACT, P66, MAP_0F, 0x7E, XMM) X(LOW_64, EXTRACT, P66, MAP_0F, 0x7E, XMM | W1) /* to an integer */ \
     \
     /* The rest are several instructions each. These point the stream FETCHED at elements of the array that the \
-     * immediate numbers: the one at the offset a; those at the offsets in the frame's first block, which rise from \
-     * a unless b has a bit set; and those of an OP_OFFSET of a, b and c, where b rises. */ \
+     * immediate numbers: the one at the offset a; those at the offsets in the frame's first block; and those of an \
+     * OP_OFFSET of a, b and c, where b rises. */ \
     X(FETCH_ONE_32, SCALAR_ONLY, 0, 0, 0, 0) X(FETCH_ONE_64, SCALAR_ONLY, 0, 0, 0, 0) \
-    X(FETCH_EACH_32, TEST, 0, 0, 0, 0) X(FETCH_EACH_64, TEST, 0, 0, 0, 0) \
+    X(FETCH_EACH_32, SCALAR_ONLY, 0, 0, 0, 0) X(FETCH_EACH_64, SCALAR_ONLY, 0, 0, 0, 0) \
     X(FETCH_RUN, SCALAR_ONLY, 0, 0, 0, 0) \
-    /* The first points it at the frame's own room, and the others move those elements to the offsets in the block. */ \
-    X(FETCH_NONE, SCALAR_ONLY, 0, 0, 0, 0) X(SCATTER_32, SCALAR_ONLY, 0, 0, 0, 0) X(SCATTER_64, SCALAR_ONLY, 0, 0, 0, 0) \
+    /* The first points it at that array, and the others give 16 bytes of its scalars, by the offsets at a. */ \
+    X(FETCH_ARRAY, SCALAR_ONLY, 0, 0, 0, 0) X(GATHER_32, SCALAR_ONLY, 0, 0, 0, 0) X(GATHER_64, SCALAR_ONLY, 0, 0, 0, 0) \
     /* One 32-bit integer of two, into the frame. */ \
     X(WORD_PLUS, SCALAR_ONLY, 0, 0, 0x03, 0) X(WORD_MINUS, SCALAR_ONLY, 0, 0, 0x2B, 0) \
     X(WORD_TIMES, SCALAR_ONLY, 0, MAP_0F, 0xAF, 0) \
     X(WORD_MIN, SCALAR_ONLY, 0, MAP_0F, 0x4F, 0) X(WORD_MAX, SCALAR_ONLY, 0, MAP_0F, 0x4C, 0) \
-    X(STOP_IF_ANY, TEST, 0, 0, 0, 0) /* returns, if any mask is set, before this round's elements */ \
-    X(CALL, CONTROL, 0, 0, 0, 0)     /* the routine whose address is the constant a */ \
+    X(CALL, SCALAR_ONLY, 0, 0, 0, 0) /* the frame's routine. The immediate is the last part of a Callback */ \
+    /* An arm is between the first two, and is skipped unless a mask is set. COPY gives a vector that it may REPLACE. */ \
+    X(BEGIN_ARM, TEST, 0, 0, 0, 0) X(END_ARM, SCALAR_ONLY, 0, 0, 0, 0) \
+    X(COPY, UNARY, 0, 0, 0, 0) X(REPLACE, STORE, 0, 0, 0, 0) \
     X(BEGIN_TILE, CONTROL, 0, 0, 0, 0) X(END_TILE, CONTROL, 0, 0, 0, 0) /* only a reduction repeats this */ \
     X(BEGIN_ROUND, CONTROL, 0, 0, 0, 0) X(END_ROUND, CONTROL, 0, 0, 0, 0) \
     /* A loop of the language's is these, in order. Unless a mask is set, ENTER goes to LEAVE, and STAY to after \
@@ -156,5 +164,8 @@ size_t x86_encode(const Machine *machine, const Request *request, Buffer *code);
 
 /* The number of the stream that a fetch has set. The next one moves it, so its elements are to be loaded at once. */
 enum { FETCHED = UINT16_MAX };
+
+/* A math function has arms of its own, within those of the kernel. */
+enum { MOST_OPEN_ARMS = MOST_ARM_DEPTH + 2 };
 
 #endif

@@ -1,0 +1,34 @@
+/* How a launch goes through its grid: whether by rows or across them, which sites become streams, and how long a span
+ * is. It follows from the traversal and the strides, and is kept until those change. */
+#ifndef DEW_DEVICE_CPU_GRID_ROUTE_H
+#define DEW_DEVICE_CPU_GRID_ROUTE_H
+
+#include "device/cpu/grid/stage.h"
+#include "device/cpu/grid/version.h"
+#include "device/device.h"
+
+/* It starts zeroed. */
+typedef struct {
+    bool is_known;
+    Axes axes;
+    Scalar *uniforms; /* that it was found for */
+    bool beyond_cache;
+
+    bool by_rows;
+    bool *is_streamed; /* for each site */
+    Stage *stages;     /* likewise */
+    Course *courses;
+    size_t chunk;        /* the longest span that is staged, but for one more grain */
+    bool follows_runs;   /* rows are so long that only the spans at their ends need be staged */
+    size_t band;         /* elements that are best kept to one worker */
+    size_t staged_bytes; /* of all the buffers */
+} Route;
+
+/* A span is a multiple of so many elements, unless it ends a row or a range. */
+static inline size_t route_grain(const Kernel *kernel) { return kernel->folds.count ? TILE : MOST_TOGETHER; }
+
+bool route_serves(const Route *route, const Sited *sited, const Launch *launch, bool beyond_cache);
+bool route_find(Route *route, const Sited *sited, const Launch *launch, bool beyond_cache, Status *status);
+void route_free(Route *route);
+
+#endif

@@ -1,0 +1,129 @@
+#include "device/cpu/grid/version.h"
+
+#include "ir/passes.h"
+
+typedef struct {
+    const Sited *sited;
+    Version *version;
+    Writer writer;
+    uint32_t *arrays, *sites; /* the version's number for each */
+} Rewriter;
+
+static uint32_t add_array(Rewriter *rewriter, uint32_t number, uint32_t site) {
+    Version *version = rewriter->version;
+    KernelArray array = rewriter->sited->kernel.arrays.items[number];
+    Counterpart counterpart = {.array = number, .site = site};
+    if (array.is_streamed) counterpart.step = (uint32_t)type_size(array.type);
+    if (site != NO_SITE) {
+        array.is_streamed = true;
+        array.scale = (uint8_t)structure_count(array.type.structure);
+    }
+    version->kernel.input_count += !array.is_written;
+    (void)LIST_PUSH(version->counterparts, counterpart, rewriter->writer.status);
+    (void)LIST_PUSH(version->kernel.arrays, array, rewriter->writer.status);
+    return version->kernel.arrays.count - 1;
+}
+
+static uint32_t streamed_site(const Rewriter *rewriter, Ref at) {
+    uint32_t site = rewriter->sited->site_of ? rewriter->sited->site_of[at] : NO_SITE;
+    return site != NO_SITE && rewriter->version->is_streamed[site] ? site : NO_SITE;
+}
+
+/* They are numbered from 1 here, as they are first met. All loads come before the stores. */
+static uint32_t find_array(Rewriter *rewriter, Ref at) {
+    uint32_t array = rewriter->sited->kernel.code.instructions.items[at].slot, site = streamed_site(rewriter, at);
+    uint32_t *known = site == NO_SITE ? &rewriter->arrays[array] : &rewriter->sites[site];
+    if (!*known) *known = add_array(rewriter, array, site) + 1;
+    return *known - 1;
+}
+
+static Ref write_position(Rewriter *rewriter, Component component) {
+    return write_instruction(&rewriter->writer, (Instruction){.op = OP_POSITION, .component = component});
+}
+
+static Ref write_row_uniform(Rewriter *rewriter, Component component, uint32_t number) {
+    Version *version = rewriter->version;
+    version->kernel.uniforms.items[version->settled + number] = component;
+    Instruction uniform = {.op = OP_UNIFORM, .component = component, .slot = version->settled + number};
+    return write_instruction(&rewriter->writer, uniform);
+}
+
+static Ref rewrite(Rewriter *rewriter, Ref at, const Ref *moved) {
+    Writer *writer = &rewriter->writer;
+    Instruction instruction = instruction_moved(rewriter->sited->kernel.code.instructions.items[at], moved);
+    Component component = instruction.component;
+    bool by_rows = rewriter->version->by_rows;
+    if (by_rows && instruction.op == OP_POSITION)
+        return write_binary(writer, OP_ADD, write_position(rewriter, component),
+                            write_row_uniform(rewriter, component, 0));
+    if (by_rows && instruction.op == OP_COORDINATE)
+        return instruction.slot ? write_position(rewriter, component)
+                                : write_row_uniform(rewriter, component, instruction.part);
+    if (op_class(instruction.op) != OPS_MEMORY) return write_instruction(writer, instruction);
+
+    instruction.slot = find_array(rewriter, at);
+    if (status_ok(writer->status) && kernel_streams(&rewriter->version->kernel, &instruction))
+        instruction.operands[0] = write_position(rewriter, I32);
+    return write_step(writer, instruction, instruction.operands, instruction.count);
+}
+
+static void write_code(Rewriter *rewriter, Status *status) {
+    const Code *old = &rewriter->sited->kernel.code;
+    Ref *moved = NEW(Ref, old->instructions.count, status);
+    if (!moved) return;
+    writer_open(&rewriter->writer, &rewriter->version->kernel.code, status);
+    for (int stores = 0; stores < 2; stores++)
+        for (Ref at = 0; at < old->instructions.count && status_ok(status); at++)
+            if ((old->instructions.items[at].op == OP_STORE) == stores) moved[at] = rewrite(rewriter, at, moved);
+    writer_finish(&rewriter->writer, old, moved, "making streams of sites");
+    free(moved);
+}
+
+/* Most kernels have nothing to rewrite. */
+static void copy_code(Rewriter *rewriter, Status *status) {
+    const Kernel *old = &rewriter->sited->kernel;
+    for (uint32_t i = 0; i < old->arrays.count; i++) add_array(rewriter, i, NO_SITE);
+    code_copy(&old->code, &rewriter->version->kernel.code, status);
+}
+
+static bool make_kernel(Version *version, const Sited *sited, Status *status) {
+    const Kernel *old = &sited->kernel;
+    Kernel *kernel = &version->kernel;
+    if (!LIST_COPY(kernel->uniforms, old->uniforms, status) || !LIST_COPY(kernel->folds, old->folds, status))
+        return false;
+    for (uint32_t i = 0; i < version->row_uniforms; i++) (void)LIST_PUSH(kernel->uniforms, I32, status);
+    uint32_t *numbers = NEW(uint32_t, (size_t)old->arrays.count + sited->sites.count, status);
+    Rewriter rewriter = {.sited = sited, .version = version, .writer.status = status, .arrays = numbers};
+    if (status_ok(status)) {
+        rewriter.sites = numbers + old->arrays.count;
+        (version->by_rows || sited->sites.count ? write_code : copy_code)(&rewriter, status);
+    }
+    free(numbers);
+    return status_ok(status) && kernel_multiply_for_divisions(kernel, version->settled, &version->divisors, status);
+}
+
+Version *version_new(const Sited *sited, bool by_rows, const bool *is_streamed, const Routines *routines,
+                     Status *status) {
+    Version *version = NEW(Version, 1, status);
+    if (!version) return NULL;
+    version->by_rows = by_rows;
+    version->is_streamed = memory_copy(is_streamed, sited->sites.count * sizeof(bool), status);
+    version->settled = sited->kernel.uniforms.count;
+    version->row_uniforms = by_rows ? 1 + sited->last_axis : 0;
+    if (version->is_streamed && make_kernel(version, sited, status) &&
+        program_compile(&version->program, &version->kernel, routines, status))
+        return version;
+    version_free(version);
+    return NULL;
+}
+
+void version_free(Version *version) {
+    if (!version) return;
+    for (size_t i = 0; i < COUNT_OF(version->natives); i++) native_free(&version->natives[i]);
+    program_free(&version->program);
+    kernel_free(&version->kernel);
+    free(version->divisors.items);
+    free(version->counterparts.items);
+    free(version->is_streamed);
+    free(version);
+}

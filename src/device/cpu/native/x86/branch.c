@@ -1,0 +1,73 @@
+/* Selects arms: code that runs only if some lane needs it, and then changes those lanes of values from before it. */
+#include "device/cpu/native/x86/select.h"
+
+Bundle among_active(Selector *selector, Bundle mask) {
+    if (!selector->active.size) return mask;
+    return OP2(X86_AND, bundle_mask(selector, mask, 4), bundle_mask(selector, selector->active, 4));
+}
+
+Bundle arm_copy(Selector *selector, Bundle a) {
+    for (unsigned i = 0; i < bundle_count(selector, a.size); i++)
+        a.at[i] = vector_op(selector, X86_COPY, 0, a.at[i], 0, 0);
+    return a;
+}
+
+static void open_arm(Selector *selector, Bundle mask) {
+    selector->arms[selector->arm_depth++] =
+        (Arm){.mask = mask, .outer = selector->active, .leaves = selector->leaves.count};
+}
+
+void arm_begin(Selector *selector, Bundle mask, bool is_seldom) {
+    open_arm(selector, mask);
+    selector->active = among_active(selector, mask);
+    vector_effect(selector, X86_BEGIN_ARM, is_seldom, 0, bundle_any(selector, selector->active), 0);
+}
+
+void arm_begin_if_any(Selector *selector, Vector bits) {
+    open_arm(selector, (Bundle){0});
+    vector_effect(selector, X86_BEGIN_ARM, true, 0, bits, 0);
+}
+
+void arm_replace(Selector *selector, Bundle copy, Bundle value) {
+    for (unsigned i = 0; i < bundle_count(selector, copy.size); i++) vector_replace(selector, copy.at[i], value.at[i]);
+}
+
+void arm_merge(Selector *selector, Bundle copy, Bundle value) {
+    Bundle mask = selector->arms[selector->arm_depth - 1].mask;
+    arm_replace(selector, copy, bundle_choose(selector, mask, bundle_mask(selector, value, copy.size), copy));
+}
+
+void arm_end(Selector *selector) {
+    const Arm *arm = &selector->arms[--selector->arm_depth];
+    vector_effect(selector, X86_END_ARM, 0, 0, 0, 0);
+    selector->active = arm->outer;
+    while (selector->leaves.count > arm->leaves)
+        selector->values[selector->leaves.items[--selector->leaves.count]].size = 0;
+}
+
+static Ref merges_end(const Selector *selector, Ref when) {
+    const Instruction *instructions = selector->instructions;
+    Ref end = instructions[when].slot, count = selector->kernel->code.instructions.count;
+    while (end < count && instructions[end].op == OP_MERGE && instructions[end].operands[0] == when) end++;
+    return end;
+}
+
+Ref select_branch_part(Selector *selector, Ref ref) {
+    const Instruction *instructions = selector->instructions;
+    Bundle *values = selector->values;
+    Ref when = instructions[ref].op == OP_WHEN ? ref : instructions[ref].operands[0], end = merges_end(selector, when);
+    if (ref == when) {
+        Bundle mask = value_of(selector, instructions[when].operands[0]);
+        for (Ref merge = instructions[when].slot; merge < end; merge++)
+            values[merge] = arm_copy(selector, value_of(selector, instructions[merge].operands[2]));
+        arm_begin(selector, mask, false);
+        return ref;
+    }
+    for (Ref merge = ref; merge < end; merge++) {
+        arm_merge(selector, values[merge], value_of(selector, instructions[merge].operands[1]));
+        if (spread_at(selector, merge) <= SPREAD_SAME)
+            values[merge] = bundle_repeat(values[merge].size, values[merge].at[0]);
+    }
+    arm_end(selector);
+    return end - 1;
+}
