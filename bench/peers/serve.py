@@ -41,8 +41,9 @@ class Server:
                 return best / len(batch)
 
 
-def serve(start):
-    """Answers requests until there are no more. `start()` imports the peer, and gives its version and its `load`."""
+def serve(start, make_server=Server):
+    """Answers requests until there are no more. `start()` imports the peer, and gives its version and its `load`,
+    from which `make_server` makes an object with a method for each request."""
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
 
@@ -56,7 +57,7 @@ def serve(start):
     except Exception as failure:
         return send("error", failure)
     send("ok", version)
-    server = Server(load)
+    server = make_server(load)
     for line in sys.stdin:
         request, *fields = line.rstrip("\n").split("\t")
         try:
