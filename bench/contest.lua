@@ -10,13 +10,18 @@ local contest = {}
 -- A form this many times slower than the fastest peer decides nothing, and stops once it has had this many seconds.
 local HOPELESS, PATIENCE = 3, 0.3
 
+---Reads a packed result of so many bytes, and says what is wrong with it, if anything is.
+---@alias Check fun(output: file*, length: string): string?
+
 ---@class Job
 ---@field workload Workload
 ---@field type string
 ---@field count integer
----@field folder string where the inputs' patterns are put
+---@field folder? string where the inputs' patterns are put
 ---@field reference? Reference if it does not follow from the workload's formula
----@field side? integer the length of a row, if the workload does not fix it
+---@field request? string[] the `load` request of a job that has no Reference
+---@field check? Check of such a job's results
+---@field side? integer the length of a row
 ---@field batch? integer how many calls a form queues on a GPU before it waits
 ---@field forms? table<string, table<string, boolean>> for a contestant named here, the only forms to run
 
@@ -34,12 +39,11 @@ local function complain(job, peer, form, fault)
    if peer.name == "dew" then report.fail(message) else report.omit(message) end
 end
 
----Has each contestant load the job and run it once in each form. Gives the forms whose results are right.
----@param peers Peer[]
+---Writes out the patterns of a job's inputs.
 ---@param job Job
----@return Entry[]
-function contest.enter(peers, job)
-   local workload, entries = job.workload, {}
+---@return string[] request, Check
+local function set_out(job)
+   local workload = job.workload
    local expected = job.reference or reference.new(workload, job.type, job.count)
    for index, name in ipairs(expected.names) do shell.write(job.folder .. "/" .. name, expected.patterns[index]) end
    local request = {
@@ -47,9 +51,18 @@ function contest.enter(peers, job)
       "inputs=" .. table.concat(expected.names, " "), "width=" .. (workload.width or 1),
       "reduce=" .. (workload.reduce and 1 or 0), "formula=" .. (workload.formula or ""),
       "text=" .. (workload.text or ""), "batch=" .. (job.batch or 1),
-      "side=" .. (job.side or workload.side or 0), "results=" .. expected.results,
+      "side=" .. (job.side or 0), "results=" .. expected.results,
    }
-   local function check(output, size) return reference.check(expected, output, tonumber(size)) end
+   return request, function(output, length) return reference.check(expected, output, tonumber(length)) end
+end
+
+---Has each contestant load the job and run it once in each form. Gives the forms whose results are right.
+---@param peers Peer[]
+---@param job Job
+---@return Entry[]
+function contest.enter(peers, job)
+   local entries, request, check = {}, job.request, job.check
+   if not request then request, check = set_out(job) end
    for _, peer in ipairs(peers) do
       local forms, failure = peer:ask(request)
       if not forms then complain(job, peer, nil, failure) end

@@ -3,8 +3,10 @@ local Peer = require "bench.peer"
 local chart = require "bench.chart"
 local dew = require "dew"
 local overhead = require "bench.overhead"
+local program_names = require "bench.programs.names"
 local programs = require "bench.programs"
 local report = require "bench.report"
+local shapes = require "bench.shapes"
 local shell = require "bench.shell"
 local throughput = require "bench.throughput"
 local workloads = require "bench.workloads"
@@ -17,46 +19,47 @@ local workloads = require "bench.workloads"
 ---@field folder string
 ---@field peers Peer[] dew, and then those of its rivals that started
 ---@field probe? Peer
+---@field ispc? Peer a rival in the programs alone
+---@field judge? Peer sets the programs and checks their results
+---@field sections string[] those to run, which also has `true` under each
 ---@field panels Panel[]
 
----@param run Run
-local function compare_programs(run)
-   local peers = {}
-   for _, peer in ipairs(run.peers) do
-      if ({ dew = true, NumPy = true, Numba = true, C = true })[peer.name] then table.insert(peers, peer) end
-   end
-   programs(run, peers)
-end
-
 local sections = {
-   speed = throughput.speed, bandwidth = throughput.bandwidth, programs = compare_programs,
+   speed = throughput.speed, bandwidth = throughput.bandwidth, programs = programs, shapes = shapes,
    first = overhead.first, call = overhead.call, eval = overhead.eval, memory = overhead.memory,
 }
 
-local section_names = { "speed", "bandwidth", "programs", "first", "call", "eval", "memory" }
-local peer_names = { "numpy", "numexpr", "numba", "jax", "luajit", "c" }
+-- These sections run for each count of threads, and the others for the last count alone.
+local THREADED = { speed = true, bandwidth = true, programs = true, shapes = true }
+
+local section_names = { "speed", "bandwidth", "programs", "shapes", "first", "call", "eval", "memory" }
+local peer_names = { "numpy", "numexpr", "numba", "jax", "luajit", "c", "ispc" }
 local workload_names = {}
 for index, workload in ipairs(workloads) do workload_names[index] = workload.name end
 
+local all_threads = dew.config().threads
+local default_threads = all_threads == 1 and "1" or "1," .. all_threads
+
 local options = require("bench.options")(arg, [[
 usage: ./dev bench [OPTION...]
-       ./dev bench --install-peers    fetch LuaJIT, and current NumPy, numexpr, Numba and JAX into build/peers
+       ./dev bench --install-peers    fetch LuaJIT, and ISPC, NumPy, numexpr, Numba and JAX into build/peers
 
 Compares dew on the CPU with its peers. A full run takes some minutes and up to 8 GB of memory. For one cell:
 ./dev bench --sections speed --workloads gelu --types f32 --sizes 1e5 --peers c
+./dev bench --sections programs --programs softmax --threads 1
 DEW_BENCH_PYTHON chooses the Python, and CC the C compiler.
 ]], {
    { "sections", "what to measure", list = true, choices = section_names },
    { "workloads", "for speed, bandwidth and first", list = true, choices = workload_names },
-   { "programs", "for that section", list = true, choices = { "mandelbrot", "stencil", "nbody", "columns", "rows" } },
+   { "programs", "for that section", list = true, choices = program_names },
    { "types", "for speed and bandwidth", list = true, choices = { "f32", "f64" } },
    { "sizes", "elements; other sections go by the largest", list = true, number = "whole", default = "1e5,1.6e7" },
-   { "threads", "a run for each count", list = true, number = "whole", default = tostring(dew.config().threads) },
+   { "threads", "a run for each count", list = true, number = "whole", default = default_threads },
    { "peers", "dew's rivals; '' for none", list = true, choices = peer_names },
    { "rounds", "turns that each contestant gets", number = "whole", default = "8" },
    { "slice", "seconds in a turn, which has at least one call", number = "any", default = "0.02" },
    { "markdown", "print the tables as Markdown" },
-   { "chart", "draw the ratios of the speed section as SVG", value = "FILE" },
+   { "chart", "draw the ratios of speed and programs as SVG", value = "FILE" },
 })
 report.markdown = options.markdown
 for _, name in ipairs { "types", "sizes", "threads" } do
@@ -68,17 +71,30 @@ end
 
 local python = os.getenv("DEW_BENCH_PYTHON") or ""
 python = shell.tool .. "-u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE " .. shell.quote(python ~= "" and python or "python3")
-   .. " " .. shell.source("peers/python.py")
+local python_peer = python .. " " .. shell.source("peers/python.py")
 
 local contestants = {
    dew = { "dew", "lua5.4 " .. shell.source("peers/dew.lua") },
-   numpy = { "NumPy", python .. " numpy" },
-   numexpr = { "numexpr", python .. " numexpr" },
-   numba = { "Numba", python .. " numba" },
-   jax = { "JAX", python .. " jax" },
+   numpy = { "NumPy", python_peer .. " numpy" },
+   numexpr = { "numexpr", python_peer .. " numexpr" },
+   numba = { "Numba", python_peer .. " numba" },
+   jax = { "JAX", python_peer .. " jax" },
    luajit = { "LuaJIT", shell.tool .. "luajit " .. shell.source("peers/luajit.lua") },
    c = { "C", "lua5.4 " .. shell.source("peers/c.lua") .. " loop" },
    probe = { "probe", "lua5.4 " .. shell.source("peers/c.lua") .. " probe" },
+   ispc = { "ISPC", "lua5.4 " .. shell.source("peers/ispc.lua") },
+   judge = { "NumPy, which checks the programs,", python .. " " .. shell.source("programs/judge.py") },
+}
+
+-- The sections in which each rival takes part.
+local parts = {
+   numpy = { "speed", "programs" },
+   numexpr = { "speed" },
+   numba = { "speed", "programs", "first", "call" },
+   jax = { "speed", "first" },
+   luajit = { "speed" },
+   c = { "speed", "programs" },
+   ispc = { "programs" },
 }
 
 ---@return Peer?
@@ -90,21 +106,50 @@ local function start(key, threads)
 end
 
 ---@param run Run
-local function run_sections(run)
-   run.peers = { start("dew", run.threads) }
-   if #run.peers == 0 then return end
-   local wanted, versions = options.sections, { run.peers[1].version }
-   for _, key in ipairs(options.peers) do
-      local needed = wanted.speed or wanted.programs or key == "numba" and (wanted.first or wanted.call)
-         or key == "jax" and wanted.first
-      local peer = needed and start(key, run.threads)
-      if peer then run.peers[#run.peers + 1], versions[#versions + 1] = peer, peer.version end
+---@param key string
+---@return boolean
+local function takes_part(run, key)
+   for _, name in ipairs(parts[key]) do
+      if run.sections[name] then return true end
    end
-   run.probe = wanted.bandwidth and start("probe", run.threads) or nil
+   return false
+end
+
+---@param run Run
+local function run_sections(run)
+   local started, versions = {}, {}
+   local function enlist(key)
+      local peer = start(key, run.threads)
+      started[#started + 1] = peer
+      return peer
+   end
+
+   run.peers = { enlist("dew") }
+   if #run.peers == 0 then return end
+   for _, key in ipairs(options.peers) do
+      local peer = takes_part(run, key) and enlist(key) or nil
+      if key == "ispc" then run.ispc = peer else run.peers[#run.peers + 1] = peer end
+   end
+   for index, peer in ipairs(started) do versions[index] = peer.version end
    report.paragraph(("With %s: %s."):format(run.threads_text, table.concat(versions, "; ")))
-   for _, name in ipairs(wanted) do sections[name](run) end
-   for _, peer in ipairs(run.peers) do peer:finish() end
-   if run.probe then run.probe:finish() end
+
+   if run.sections.bandwidth then run.probe = enlist("probe") end
+   if run.sections.programs then run.judge = enlist("judge") end
+   for _, name in ipairs(run.sections) do sections[name](run) end
+   for _, peer in ipairs(started) do peer:finish() end
+end
+
+---@param is_last boolean whether this is the last count of threads
+---@return string[]
+local function choose_sections(is_last)
+   local chosen = {}
+   for _, name in ipairs(options.sections) do
+      if is_last or THREADED[name] then
+         table.insert(chosen, name)
+         chosen[name] = true
+      end
+   end
+   return chosen
 end
 
 local function describe_machine()
@@ -120,11 +165,13 @@ for _, workload in ipairs(workloads) do
    if options.workloads[workload.name] then table.insert(chosen, workload) end
 end
 report.paragraph(describe_machine())
-for _, threads in ipairs(options.threads) do
-   run_sections {
+for index, threads in ipairs(options.threads) do
+   local run = {
       options = options, workloads = chosen, folder = scratch.path, panels = panels,
       threads = threads, threads_text = threads == 1 and "1 thread" or threads .. " threads",
+      sections = choose_sections(index == #options.threads),
    }
+   if #run.sections > 0 then run_sections(run) end
 end
 local passed = report.finish()
 if options.chart then shell.write(options.chart, chart(panels)) end

@@ -1,99 +1,113 @@
--- The CPU benchmark's table of whole programs: those with loops, indexing or axes, which each peer has written out by
--- hand in peers/programs.*. The answers here are plain Lua.
+-- The CPU benchmark's table of whole programs, which each contestant has written out in its own idiom in programs/.
+-- Their inputs come from a judge in a process of its own, which also checks each result against NumPy in f64: plain Lua
+-- would take far longer over millions of elements than the timing does.
 local contest = require "bench.contest"
 local report = require "bench.report"
+local shell = require "bench.shell"
 
----@class Program: Workload
----@field side integer the side of its square, or the number of its bodies
----@field answer fun(input: number[], side: integer): number[] both from 0
----@field goal number the speed wanted, against the best of its rivals
+local LARGEST = 1 << 22
 
-local function mandelbrot(_, side)
-   local counts = {}
-   for at = 0, side * side - 1 do
-      local a, b = (at % side + 1) * (3 / side) - 2.25, (at // side + 1) * (3 / side) - 1.5
-      local x, y, count = 0.0, 0.0, 0
-      while count < 256 and x * x + y * y <= 4 do x, y, count = x * x - y * y + a, 2 * x * y + b, count + 1 end
-      counts[at] = count
+local CONTESTANTS = { dew = true, NumPy = true, Numba = true, C = true }
+
+---Has the judge set a program's problem.
+---@param run Run
+---@param name string
+---@return Job? job, string size or else why there is no job
+local function pose(run, name)
+   local count = math.min(LARGEST, math.max(1000, table.unpack(run.options.sizes)))
+   local fields, failure = run.judge:ask { "pose", name, count, run.folder }
+   if not fields then return nil, failure end
+
+   local request = { "load", "program=" .. name, "folder=" .. run.folder, "inputs=" }
+   for field in fields:gmatch("%S+") do table.insert(request, field) end
+
+   local function check(output, length)
+      local path = run.folder .. "/result"
+      local bytes = tonumber(length) > 0 and output:read(tonumber(length))
+      shell.write(path, bytes or "")
+      local verdict, trouble = run.judge:ask { "check", path }
+      if verdict ~= "right" then return verdict or trouble end
    end
-   return counts
+
+   local job = { workload = { name = name }, type = "f32", count = count, request = request, check = check }
+   return job, (fields:match("size=(%S+)"):gsub("x", " x "))
 end
 
-local function stencil(u, side)
-   local results, last = {}, side - 1
-   for i = 0, last do
-      local above, row, below = math.max(i - 1, 0) * side, i * side, math.min(i + 1, last) * side
-      for j = 0, last do
-         local around = u[above + j] + u[below + j] + u[row + math.max(j - 1, 0)] + u[row + math.min(j + 1, last)]
-         results[row + j] = u[row + j] + 0.2 * (around - 4 * u[row + j])
+---The fastest rival. NumPy has one thread and fuses nothing, so to beat it alone says too little to count.
+---@param best table<string, Entry>
+---@param peers Peer[] dew, and then its rivals
+---@return Entry?
+local function find_leader(best, peers)
+   local leader, compiled = nil, false
+   for index = 2, #peers do
+      local entry = best[peers[index].name]
+      if entry then
+         if not leader or entry.seconds < leader.seconds then leader = entry end
+         if entry.peer.name ~= "NumPy" then compiled = true end
       end
    end
-   return results
+   return compiled and leader or nil
 end
 
--- A body is its position and then its mass.
-local function nbody(b, count)
-   local results = {}
-   for i = 0, count - 1 do
-      local x, y, z = 0, 0, 0
-      for j = 0, 4 * count - 1, 4 do
-         local dx, dy, dz = b[j] - b[4 * i], b[j + 1] - b[4 * i + 1], b[j + 2] - b[4 * i + 2]
-         local square = dx * dx + dy * dy + dz * dz + 0.01
-         local pull = b[j + 3] / (count * square * math.sqrt(square))
-         x, y, z = x + dx * pull, y + dy * pull, z + dz * pull
-      end
-      results[3 * i], results[3 * i + 1], results[3 * i + 2] = x, y, z
+---Times one program. Gives its row of the table, and its bar if dew and a rival both ran.
+---@param run Run
+---@param peers Peer[]
+---@param name string
+---@return string[], Bar?
+local function compare(run, peers, name)
+   report.progress("%s, %s", name, run.threads_text)
+   local job, size = pose(run, name)
+   if not job then
+      report.fail(("%s could not be set: %s"):format(name, size))
+      return { name }
    end
-   return results
-end
 
-local function sums_along(axis)
-   return function(u, side)
-      local sums = {}
-      for at = 0, side * side - 1 do
-         local which = axis == 1 and at % side or at // side
-         sums[which] = (sums[which] or 0) + u[at]
-      end
-      return sums
+   local best = contest.run(peers, job, run.options)
+   local row = { name, size }
+   for _, peer in ipairs(peers) do
+      local entry = best[peer.name]
+      table.insert(row, report.time(entry and entry.seconds))
    end
+   local leader = find_leader(best, peers)
+   local ratio = leader and best.dew and leader.seconds / best.dew.seconds
+   table.insert(row, leader and ("%s (%s)"):format(leader.peer.name, leader.form) or "-")
+   table.insert(row, report.ratio(ratio))
+   return row, ratio and { name = name, ratio = ratio, rival = leader.peer.name }
 end
-
----@type Program[]
-local programs = {
-   -- An orbit near the set's edge magnifies its rounding errors, so a few counts differ between any two programs.
-   { name = "mandelbrot", side = 1024, answer = mandelbrot, goal = 2, misses = 0.01 },
-   { name = "stencil", side = 2048, answer = stencil, goal = 0.9 },
-   { name = "nbody", side = 4096, answer = nbody, goal = 0.9, width = 4 },
-   { name = "columns", side = 2048, answer = sums_along(1), goal = 1, rival = "NumPy" },
-   { name = "rows", side = 2048, answer = sums_along(2), goal = 1, rival = "NumPy" },
-}
 
 ---@param run Run
----@param peers Peer[] dew, and then its rivals
-return function(run, peers)
-   local rows = { { "program", "size" } }
-   for _, peer in ipairs(peers) do table.insert(rows[1], peer.name) end
-   table.move({ "rival", "speed" }, 1, 2, #peers + 3, rows[1])
-   for _, program in ipairs(programs) do
-      if run.options.programs[program.name] then
-         report.progress("%s, %s", program.name, run.threads_text)
-         local side = math.min(program.side, math.floor(2 * math.sqrt(math.max(table.unpack(run.options.sizes)))))
-         local job = { type = "f32", count = program.width and side or side * side, folder = run.folder }
-         job.workload = setmetatable({ inputs = { { "u", 0, 1 } }, formula = "", side = side }, { __index = program })
-         local best, leader = contest.run(peers, job, run.options), nil
-         local row = { program.name, program.width and ("%d"):format(side) or ("%d x %d"):format(side, side) }
-         for index, peer in ipairs(peers) do
-            local entry = best[peer.name]
-            table.insert(row, report.time(entry and entry.seconds))
-            if entry and index > 1 and (program.rival or peer.name) == peer.name then
-               leader = leader and leader.seconds < entry.seconds and leader or entry
-            end
-         end
-         local ratio = leader and best.dew and leader.seconds / best.dew.seconds
-         table.move({ leader and leader.peer.name or "-", report.ratio(ratio) }, 1, 2, #row + 1, row)
-         table.insert(rows, row)
-         report.target(("%s, %s"):format(program.name, run.threads_text), ratio, ">=", program.goal, report.ratio)
+return function(run)
+   if not run.judge then return end
+   local peers = {}
+   for _, peer in ipairs(run.peers) do
+      if CONTESTANTS[peer.name] then table.insert(peers, peer) end
+   end
+   peers[#peers + 1] = run.ispc
+
+   local heading = { "program", "size" }
+   for _, peer in ipairs(peers) do table.insert(heading, peer.name) end
+   table.insert(heading, "best peer")
+   table.insert(heading, "speed")
+
+   local rows, bars, ratios = { heading }, {}, {}
+   for _, name in ipairs(run.options.programs) do
+      local row, bar = compare(run, peers, name)
+      table.insert(rows, row)
+      if bar then
+         table.insert(bars, bar)
+         table.insert(ratios, bar.ratio)
       end
    end
-   report.table("Programs with loops, indexing and axes: f32, " .. run.threads_text, rows)
+
+   local mean, minimum = report.summarize(ratios)
+   table.insert(rows, { "geometric mean", [#heading] = report.ratio(mean) })
+   table.insert(rows, { "minimum", [#heading] = report.ratio(minimum) })
+   report.table("Whole programs: f32, " .. run.threads_text, rows)
+   report.paragraph("Speed is the best peer's time over dew's. NumPy has one thread, and gives no ratio by itself.")
+
+   local title = "programs, " .. run.threads_text
+   local what = ("%s: %%s of %d against the best peer"):format(title, #bars)
+   report.target(what:format("mean"), mean, ">=", 1.2, report.ratio)
+   report.target(what:format("worst"), minimum, ">=", 0.7, report.ratio)
+   table.insert(run.panels, { title = title, bars = bars })
 end

@@ -24,7 +24,6 @@ reference.types = {
 ---@field expected number[] the results of one period, from 0; or just the sum
 ---@field period integer
 ---@field results integer how many numbers a result has
----@field misses number how many of them may be wrong
 
 local function copysign(size, sign) return sign < 0 and -math.abs(size) or math.abs(size) end
 
@@ -34,7 +33,7 @@ local function copysign(size, sign) return sign < 0 and -math.abs(size) or math.
 ---@return Reference
 function reference.new(workload, type, count)
    local format, width, period = reference.types[type].format, workload.width or 1, math.min(count, PERIOD)
-   local self = { type = type, count = count, names = {}, patterns = {}, expected = {}, misses = 0 }
+   local self = { type = type, count = count, names = {}, patterns = {}, expected = {} }
    local arrays = {}
    for index, input in ipairs(workload.inputs) do
       math.randomseed(index)
@@ -44,13 +43,6 @@ function reference.new(workload, type, count)
          array[i - 1] = format:unpack(packed[i])
       end
       self.names[index], self.patterns[index], arrays[index] = input[1], table.concat(packed), array
-   end
-   if workload.answer then
-      for i = period * width, count * width - 1 do arrays[1][i] = arrays[1][i - period * width] end
-      self.expected = workload.answer(arrays[1], workload.side)
-      self.period, self.results = #self.expected + 1, #self.expected + 1
-      self.misses = (workload.misses or 0) * self.results
-      return self
    end
    local function run(text, out, length)
       return assert(load(formula.lua(text, self.names, width, not out)))(copysign, out, length, table.unpack(arrays))
@@ -90,15 +82,14 @@ function reference.check(self, file, length)
       local _ = length > 0 and file:read(length)
       return ("the result has %d bytes, not %d"):format(length, self.results * size)
    end
-   local misses, fault, approved = 0, nil, nil
+   local fault, approved
    for first = 0, self.results - 1, self.period do
       local count = math.min(self.period, self.results - first)
       local bytes = file:read(count * size)
       if not bytes or #bytes < count * size then return "the result is cut short" end
       for i = 0, (fault or bytes == approved) and -1 or count - 1 do
          local got = format:unpack(bytes, i * size + 1)
-         if not reference.close(got, self.expected[i], self.type) then misses = misses + 1 end
-         if misses > self.misses then
+         if not reference.close(got, self.expected[i], self.type) then
             fault = ("element %d is %.9g, not %.9g"):format(first + i + 1, got, self.expected[i])
             break
          end

@@ -41,6 +41,16 @@ function report.bandwidth(bytes, seconds) return seconds and three_digits(bytes 
 ---@return number?
 function report.divide(dividend, divisor) return dividend and divisor and dividend / divisor end
 
+---The geometric mean and the least of some ratios.
+---@param ratios number[]
+---@return number? mean, number? minimum
+function report.summarize(ratios)
+   if #ratios == 0 then return end
+   local sum = 0
+   for _, ratio in ipairs(ratios) do sum = sum + math.log(ratio) end
+   return math.exp(sum / #ratios), math.min(table.unpack(ratios))
+end
+
 ---@param text string
 function report.paragraph(text) io.write(text, "\n\n") end
 

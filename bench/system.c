@@ -97,22 +97,62 @@ static int run_call(lua_State *L) {
     return 1;
 }
 
-/* bind(library, name, count, out, input...) gives a function that runs that Loop. The library stays loaded. */
+/* The function named by arguments 1 and 2, a library and a symbol. The library stays loaded. */
+static void *check_symbol(lua_State *L) {
+    void *library = dlopen(luaL_checkstring(L, 1), RTLD_NOW);
+    void *symbol = library ? dlsym(library, luaL_checkstring(L, 2)) : NULL;
+    if (!symbol) luaL_error(L, "%s", dlerror());
+    return symbol;
+}
+
+/* bind(library, name, count, out, input...) gives a function that runs that Loop. */
 static int system_bind(lua_State *L) {
     Call call = {.count = (long)luaL_checkinteger(L, 3)};
     for (int i = 0; i < 4; i++) call.arrays[i] = lua_touserdata(L, 4 + i);
-    void *library = dlopen(luaL_checkstring(L, 1), RTLD_NOW);
-    if (library) *(void **)&call.loop = dlsym(library, luaL_checkstring(L, 2));
-    if (!call.loop) return luaL_error(L, "%s", dlerror());
+    *(void **)&call.loop = check_symbol(L);
     *(Call *)lua_newuserdatauv(L, sizeof call, 0) = call;
     lua_pushcclosure(L, run_call, 1);
     return 1;
 }
 
+enum { PROGRAM_ARRAYS = 5 };
+
+typedef long Program(long n, void *out, const void *first, const void *second, const void *third, const void *fourth);
+typedef struct {
+    Program *program;
+    long n;
+    void *arrays[PROGRAM_ARRAYS];
+} ProgramCall;
+
+static int run_program(lua_State *L) {
+    const ProgramCall *call = lua_touserdata(L, lua_upvalueindex(1));
+    void *const *arrays = call->arrays;
+    lua_pushinteger(L, call->program(call->n, arrays[0], arrays[1], arrays[2], arrays[3], arrays[4]));
+    return 1;
+}
+
+/* bind_program(library, name, n, out, input...) gives a function that runs that Program, and gives its count. */
+static int system_bind_program(lua_State *L) {
+    luaL_argcheck(L, lua_gettop(L) <= 3 + PROGRAM_ARRAYS, 4 + PROGRAM_ARRAYS, "too many arrays");
+    ProgramCall call = {.n = (long)luaL_checkinteger(L, 3)};
+    for (int i = 0; i < PROGRAM_ARRAYS; i++) call.arrays[i] = lua_touserdata(L, 4 + i);
+    *(void **)&call.program = check_symbol(L);
+    *(ProgramCall *)lua_newuserdatauv(L, sizeof call, 0) = call;
+    lua_pushcclosure(L, run_program, 1);
+    return 1;
+}
+
 __attribute__((visibility("default"))) int luaopen_bench_system(lua_State *L) {
-    static const luaL_Reg functions[] = {{"now", system_now},   {"spawn", system_spawn},   {"freeze", system_freeze},
-                                         {"thaw", system_thaw}, {"finish", system_finish}, {"bind", system_bind},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"now", system_now},
+        {"spawn", system_spawn},
+        {"freeze", system_freeze},
+        {"thaw", system_thaw},
+        {"finish", system_finish},
+        {"bind", system_bind},
+        {"bind_program", system_bind_program},
+        {NULL, NULL},
+    };
     luaL_newlib(L, functions);
     return 1;
 }

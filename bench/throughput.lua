@@ -8,15 +8,6 @@ local throughput = {}
 -- Smaller arrays may sit in a cache, where the memory's bandwidth sets no limit.
 local MEMORY_BOUND = 1.6e7
 
----@param ratios number[]
----@return number? mean, number? minimum
-local function summarize(ratios)
-   if #ratios == 0 then return end
-   local sum = 0
-   for _, ratio in ipairs(ratios) do sum = sum + math.log(ratio) end
-   return math.exp(sum / #ratios), math.min(table.unpack(ratios))
-end
-
 local function seconds(entry) return entry and entry.seconds end
 
 local function describe(run, type, count)
@@ -64,14 +55,14 @@ local function compare(run, type, count)
 
    local means, minima = { "geometric mean" }, { "minimum" }
    for column, list in ipairs(columns) do
-      local mean, minimum = summarize(list)
+      local mean, minimum = report.summarize(list)
       means[column + 1], minima[column + 1] = report.ratio(mean), report.ratio(minimum)
    end
    table.move({ means, minima }, 1, 2, #ratios + 1, ratios)
    report.table("Time of a call: " .. title, times)
    if #rivals > 0 then report.table("Speed of dew against each peer: " .. title, ratios) end
 
-   local mean, minimum = summarize(columns[#columns])
+   local mean, minimum = report.summarize(columns[#columns])
    local what = ("%s: %%s of %d against the best peer"):format(title, #bars)
    report.target(what:format("mean"), mean, ">=", type == "f32" and 1.3 or 1.1, report.ratio)
    if type == "f32" then report.target(what:format("worst"), minimum, ">=", 0.85, report.ratio) end

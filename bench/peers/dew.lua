@@ -2,7 +2,7 @@
 local arrays = require "bench.peers.arrays"
 local dew = require "dew"
 local formula = require "bench.formula"
-local programs = require "bench.peers.programs"
+local load_program = require("bench.programs.load").dew
 local serve = require "bench.peers.serve"
 local system = require "bench.system"
 
@@ -12,12 +12,8 @@ local values = {}
 for _, workload in ipairs(require "bench.workloads") do values[workload.name] = workload.values or {} end
 
 serve("dew " .. dew.version .. (os.getenv("DEW_JIT") == "0" and " with DEW_JIT=0" or ""), system.now, function(job)
+   if job.program then return load_program(job) end
    local loaded, arguments, out = arrays(job)
-   if job.side > 0 then
-      function loaded.forms.kernel() return programs[job.name](arguments[1], job.side) end
-      function loaded.result(array) return array:bytes() end
-      return loaded
-   end
    local text = job.text ~= "" and job.text or table.concat { formula.split(job.formula, "let") }
    local names, variables, options = job.inputs, {}, { out = out }
    for name, value in pairs(values[job.name]) do

@@ -11,6 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 sys.dont_write_bytecode = True
+sys.path.append(os.path.join(os.path.dirname(__file__), "..", "programs"))
 from serve import serve
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
@@ -27,11 +28,10 @@ def aligned(count, real):
 class Job:
     def __init__(self, fields):
         self.count, self.width, self.reduce = int(fields["count"]), int(fields["width"]), fields["reduce"] == "1"
-        side = int(fields["side"])
         self.real = numpy.float32 if fields["type"] == "f32" else numpy.float64
         *statements, result = fields["formula"].split("; ")
         self.statements = [tuple(statement.split(" = ")) for statement in statements] + [("result", result)]
-        self.out = aligned(int(fields["results"]) if side else self.count, self.real)
+        self.out = aligned(self.count, self.real)
         self.inputs = {}
         self.variables = {}  # for each variable of the formula, its array's name and its place in an element
         for name in fields["inputs"].split():
@@ -40,11 +40,7 @@ class Job:
             self.inputs[name][:] = numpy.resize(pattern, self.count * self.width)
             for part, suffix in enumerate([""] if self.width == 1 else ["_x", "_y", "_z"]):
                 self.variables[name + suffix] = name, part
-        if side:
-            list_forms = getattr(importlib.import_module("programs"), sys.argv[1] + "_forms")
-            self.forms = list_forms(fields["name"], THREADS, self.out, *self.inputs.values(), side)
-        else:
-            self.forms = self.list_forms()
+        self.forms = self.list_forms()
 
     def spoil(self):
         self.out.fill(math.nan)
@@ -261,13 +257,40 @@ class Jax(Job):
         return numpy.asarray(returned).tobytes()
 
 
+class Program:
+    """One of the whole programs, which NumPy and Numba each have in their own idiom."""
+
+    TYPES = {"f32": "float32", "i32": "int32", "i64": "int64"}
+
+    def __init__(self, fields):
+        shape = tuple(map(int, fields["shape"].split("x")))
+        self.out = aligned(math.prod(shape), self.TYPES[fields["type"]]).reshape(shape)
+        inputs = [self.read(fields["folder"], index + 1) for index in range(int(fields["arrays"]))]
+        programs = importlib.import_module("in_" + sys.argv[1])
+        self.forms = programs.list_forms(fields["program"], THREADS, self.out, inputs)
+
+    @staticmethod
+    def read(folder, index):
+        saved = numpy.load(os.path.join(folder, f"{index}.npy"), mmap_mode="r")
+        array = aligned(saved.size, saved.dtype).reshape(saved.shape)
+        array[:] = saved
+        return array
+
+    def spoil(self):
+        self.out.fill(math.nan if self.out.dtype.kind == "f" else -1)
+
+    def result(self, returned):
+        return numpy.asarray(returned, self.out.dtype).tobytes()
+
+
 def start():
     global numpy, peer, pool
     name = sys.argv[1]
     os.environ.update(NUMBA_NUM_THREADS=str(THREADS), NUMEXPR_MAX_THREADS=str(THREADS), OPENBLAS_NUM_THREADS="1")
     os.environ.update(JAX_PLATFORMS="cpu", JAX_ENABLE_X64="1", JAX_CPU_ENABLE_ASYNC_DISPATCH="0")
     numpy, peer, pool = importlib.import_module("numpy"), importlib.import_module(name), ThreadPoolExecutor(THREADS)
-    return f"{name} {peer.__version__}", {"numpy": NumPy, "numexpr": Numexpr, "numba": Numba, "jax": Jax}[name]
+    job = {"numpy": NumPy, "numexpr": Numexpr, "numba": Numba, "jax": Jax}[name]
+    return f"{name} {peer.__version__}", lambda fields: Program(fields) if "program" in fields else job(fields)
 
 
 serve(start)

@@ -6,7 +6,8 @@
 ---@field count integer
 ---@field width integer
 ---@field batch integer
----@field side integer of a program
+---@field side integer the length of a row
+---@field program? string the name of a whole program, whose request is a ProgramRequest
 ---@field results integer how many numbers the result has
 ---@field reduce boolean
 ---@field formula string
