@@ -1,5 +1,7 @@
 -- The benchmarks run, and check what they time. Nothing here depends on how long anything takes.
 local dew = require "dew"
+local program_names = require "bench.programs.names"
+local python = require "spec.support.python"
 local shell = require "bench.shell"
 local toolkit = require "bench.gpu.toolkit"
 
@@ -10,9 +12,24 @@ local SKEW = [[
    dew.kernel = function(text, names) return kernel("(" .. text .. ")*1.001", names) end
 ]]
 
+-- Likewise, this makes the bytes of an array `a` those of the Lua expression instead.
+local function with_bytes_of(expression)
+   return ([[
+      local dew = require "dew"
+      local methods = debug.getmetatable(dew.zeros(0, { device = "cpu" }))
+      local index = methods.__index
+      methods.__index = function(array, key)
+         if key ~= "bytes" then return index(array, key) end
+         return function(a) return index(a, "bytes")(%s) end
+      end]]):format(expression)
+end
+
+local interpreter = python.is_here and python.run(".", " import sys; print(sys.executable)"):match("[^\n]+") or ""
+
 local function bench(arguments, prelude)
-   local pipe = assert(io.popen(("LUA_INIT_5_4=%s LUA_PATH_5_4='./?.lua' lua5.4 bench/%s --rounds 1 --slice 1e-6 2>&1")
-      :format(shell.quote(prelude or ""), arguments)))
+   local command = "DEW_BENCH_PYTHON=%s LUA_INIT_5_4=%s LUA_PATH_5_4='./?.lua' lua5.4 bench/%s --rounds 1 --slice 1e-6"
+   local pipe = assert(io.popen(command:format(shell.quote(interpreter), shell.quote(prelude or ""), arguments)
+      .. " 2>&1"))
    local output = pipe:read("a")
    return output, select(3, pipe:close())
 end
@@ -47,6 +64,96 @@ describe("the CPU benchmark", function()
          assert.matches("\n%- dew %(kernel%) on " .. name .. ", f32, 1003 elements: element %d+ is", output)
          assert.matches("\n" .. name .. " +%- +%-\n", output)
       end
+   end)
+end)
+
+describe("the CPU benchmark's programs", function()
+   local tiny = "cpu.lua --sizes 1003 --sections programs "
+   local TIME = " +[%d.]+ %S+"
+
+   local function it_with_numpy(name, test)
+      it(name, function()
+         if not python.is_here then return missing(pending, "the programs are checked by NumPy") end
+         test()
+      end)
+   end
+
+   local function it_with_c(name, test)
+      it_with_numpy(name, function()
+         if os.getenv("DEW_SPEC_EMULATOR") then return pending("the peer is compiled for the real processor") end
+         test()
+      end)
+   end
+
+   it_with_c("are all right in dew, NumPy and C, and have their bars in the chart", function()
+      local scratch <close> = shell.scratch()
+      local path = scratch.path .. "/chart.svg"
+      local output, status = bench(tiny .. "--threads 1 --peers numpy,c --chart " .. shell.quote(path))
+      assert.equal(0, status, output)
+      assert.not_matches("Not run", output)
+      local chart = shell.read(path)
+      for _, name in ipairs(program_names) do
+         -- Only a result that was checked and is right gets a time.
+         assert.matches("\n" .. name .. " +[%d x]+" .. TIME:rep(3) .. " +%a+ %(%S+%) +[%d.]+x\n", output)
+         assert.matches(">" .. name .. "</text>", chart, 1, true)
+      end
+      assert.matches("mean of " .. #program_names .. " against the best peer +>= 1.20x +[%d.]+x", output)
+      assert.matches("worst of " .. #program_names .. " against the best peer +>= 0.70x +[%d.]+x", output)
+   end)
+
+   it_with_c("are right in C where threads must combine their pieces", function()
+      local output, status = bench(tiny .. "--threads 3 --peers c --programs running_sum,filter")
+      assert.equal(0, status, output)
+      assert.matches("Results checked and right: 10. Failures of dew: 0.", output, 1, true)
+   end)
+
+   it_with_numpy("give no ratio against NumPy alone", function()
+      local output, status = bench(tiny .. "--threads 1 --peers numpy --programs matvec")
+      assert.equal(0, status, output)
+      assert.matches("\nmatvec +31 x 31" .. TIME:rep(2) .. " +%- +%-\n", output)
+   end)
+
+   it_with_numpy("each fail on a result that is a little wrong, and give it no time", function()
+      local skewed = with_bytes_of "a.type == 'f32' and a * 1.001 + 0.002 or a + 1"
+      local output, status = bench(tiny .. "--threads 1 --peers ''", skewed)
+      assert.equal(1, status, output)
+      for _, name in ipairs(program_names) do
+         local fault = name == "noise" and "a number is outside" or "element %d+ is"
+         assert.matches("\n%- dew %(plain%) on " .. name .. ", f32, 1003 elements: " .. fault, output)
+         assert.matches("\n" .. name .. " +[%d x]+ +%- +%- +%-\n", output)
+      end
+      assert.matches("Results checked and right: 0.", output, 1, true)
+   end)
+
+   for fault, expression in pairs {
+      ["the result has 1002 elements, not 1003"] = "a:view(2)",
+      ["the numbers are not spread evenly"] = "a * a",
+      ["numbers 1 apart are correlated"] = "a:map 'x[index() // 2 + 1]'",
+   } do
+      it_with_numpy("find fault with random numbers where " .. fault, function()
+         local output, status = bench(tiny .. "--threads 1 --peers '' --programs noise", with_bytes_of(expression))
+         assert.equal(1, status, output)
+         assert.matches(fault, output, 1, true)
+      end)
+   end
+end)
+
+describe("the CPU benchmark's shapes", function()
+   local tiny = "cpu.lua --sizes 1003 --threads 1 --sections shapes"
+
+   it("are right at every row length, and with a branch", function()
+      local output, status = bench(tiny)
+      assert.equal(0, status, output)
+      assert.matches("\n300" .. (" +[%d.]+x"):rep(4) .. "\n", output)
+      assert.matches("wrapped stencil, worst row length +<= 2.00x +[%d.]+x", output)
+      assert.matches("a branch that is never taken +<= 1.20x +[%d.]+x", output)
+      assert.matches("Results checked and right: 70. Failures of dew: 0.", output, 1, true)
+   end)
+
+   it("fail on wrong results", function()
+      local output, status = bench(tiny, SKEW)
+      assert.equal(1, status, output)
+      assert.matches("Results checked and right: 0. Failures of dew: 70.", output, 1, true)
    end)
 end)
 
