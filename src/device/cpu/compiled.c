@@ -86,6 +86,8 @@ bool compiled_choose_runner(Compiled *compiled, const Engines *engines, const La
     if (turns && !route_find(route, sited, launch, beyond_cache, status)) return false;
     *runner = (Runner){.launch = launch, .route = route, .routines = engines->routines, .cost = sited->cost};
     runner->has_loops = sited->has_loops;
+    runner->sited = sited;
+    runner->room_size = 64;
     if (!launch->count) return true;
 
     if (!suits(compiled->versions[0], sited, &compiled->route) && !bring_version_first(compiled, engines, status))

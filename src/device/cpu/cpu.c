@@ -48,6 +48,7 @@ static void run_piece(void *argument, unsigned worker, size_t piece) {
     size_t first = piece * job->piece_size, end = size_min(first + job->piece_size, job->runner.launch->count);
     if (!job->folds) {
         runner_run(&job->runner, room, &(Range){.first = first, .end = end}, &poll);
+        if (job->runner.native && job->runner.native->stores_past_cache) host_finish_stores();
         return;
     }
     Accumulator *partials = job->partials + first / job->segment_size * job->folds;

@@ -16,4 +16,11 @@ size_t host_cache(void);
 bool host_converts_halves(void);
 void host_model(char *name, size_t size);
 
+/* Stores past the cache are ordered with no others until this. */
+static inline void host_finish_stores(void) {
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
+
 #endif

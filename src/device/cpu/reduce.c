@@ -42,20 +42,9 @@ static char *lanes_of(const Folder *folder, size_t fold, size_t tile) {
     return folder->lanes[fold] + tile * BLOCK * lane_size(folder->folds[fold].component);
 }
 
-/* Where a fold's values are simply an input's, they are read where they lie. */
-static const char *find_input(const Folder *folder, size_t fold, size_t position) {
-    const Version *version = folder->runner->version;
-    const Kernel *kernel = &version->kernel;
-    const Instruction *value = &kernel->code.instructions.items[kernel_result(kernel, fold)->operands[1]];
-    if (value->op != OP_LOAD) return NULL;
-    Counterpart input = version->counterparts.items[value->slot];
-    if (input.step != lane_size(value->component)) return NULL;
-    return (const char *)folder->runner->launch->arrays[input.array] + position * input.step;
-}
-
 static bool compute_values(const Folder *folder, size_t first, size_t end) {
     bool computes = false;
-    for (size_t i = 0; i < folder->count; i++) computes |= !find_input(folder, i, first);
+    for (size_t i = 0; i < folder->count; i++) computes |= !runner_find_input(folder->runner, i, first);
     Range range = {.first = first, .end = end, .buffers = folder->values, .needs_values = true};
     return !computes || runner_run(folder->runner, folder->room, &range, folder->poll);
 }
@@ -63,7 +52,11 @@ static bool compute_values(const Folder *folder, size_t first, size_t end) {
 static void take_values(const Folder *folder, size_t fold, size_t first, size_t end, size_t tile) {
     const Routines *routines = folder->runner->routines;
     Fold own = folder->folds[fold];
-    const char *input = find_input(folder, fold, first), *values = input ? input : folder->values[fold];
+    const char *input = runner_find_input(folder->runner, fold, first), *values = input ? input : folder->values[fold];
+    if (fold_finds_position(own)) {
+        routines->take(own)((Bank){folder->totals[fold].field, 1}, (Grid){values, 1, end - first, 1, 1}, first + 1);
+        return;
+    }
     for (; first < end; first += TILE, values += TILE * lane_size(own.component), tile++) {
         size_t blocks = size_min(end - first, TILE) / BLOCK;
         if (goes_by_lanes(folder, own))

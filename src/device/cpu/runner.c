@@ -29,6 +29,12 @@ void runner_measure(Runner *runner) {
     runner->room_size = runner->native_at + (runner->native ? runner->native->room_size : 0);
 }
 
+const char *runner_find_input(const Runner *runner, size_t output, size_t position) {
+    uint32_t input = runner->sited->copied[output];
+    if (input == NO_SITE) return NULL;
+    return (const char *)runner->launch->arrays[input] + position * type_size(runner_output(runner, output).type);
+}
+
 void runner_clear(void *room) { *(Room *)room = (Room){0}; }
 
 typedef struct {

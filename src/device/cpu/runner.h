@@ -7,6 +7,7 @@
 
 typedef struct {
     const Launch *launch;
+    const Sited *sited;
     const Version *version;
     const Route *route;   /* or NULL if the kernel has only streams and no coordinates */
     const Native *native; /* or NULL */
@@ -20,6 +21,13 @@ typedef struct {
 
 /* Sets the last few of those from the others. */
 void runner_measure(Runner *runner);
+
+static inline KernelArray runner_output(const Runner *runner, size_t output) {
+    return kernel_output(&runner->sited->kernel, output);
+}
+
+/* Where an output's elements are to be had from `position` on, if they are simply an input's; or NULL. */
+const char *runner_find_input(const Runner *runner, size_t output, size_t position);
 
 /* Readies a room for a launch. */
 void runner_clear(void *room);

@@ -2,30 +2,14 @@
  * reduction then merges those totals, and a scan starts each part from the totals before it. */
 #include "device/cpu/collect/tiling.h"
 
-/* Elements that are folded where they lie need no buffer, and are taken so many between polls. */
-enum { LONGEST_READ = 1 << 16 };
-
-static void take_part(Worker *worker, const Tiling *tiling, Tile tile, size_t part, Banks banks, bool singly) {
+/* Of the rows that have been computed. */
+static void take_rows(const Worker *worker, Tile tile, size_t row, size_t rows, Banks banks) {
     const Sweep *sweep = worker->sweep;
-    banks_clear(sweep, banks, tile.count);
-    size_t most = sweep->computes ? sweep->chunk : LONGEST_READ, rows;
-    for (size_t row = part * tiling->part_rows; (rows = tile_compute(worker, tiling, tile, part, row, most));
-         row += rows)
-        for (size_t i = 0; i < outlet_count(sweep); i++) {
-            Outlet outlet = outlet_at(sweep, i);
-            Grid grid = {worker->values[i], tile.slabs, rows, tile.columns * outlet.width,
-                         worker->pitch * outlet.width};
-            (singly ? outlet.routines->take_singly : outlet.routines->take)(outlet_bank(&outlet, banks, 0), grid,
-                                                                            row + 1);
-        }
-}
-
-static bool is_in_doubt(const Sweep *sweep, Banks banks, size_t count) {
     for (size_t i = 0; i < outlet_count(sweep); i++) {
         Outlet outlet = outlet_at(sweep, i);
-        if (outlet.routines->is_in_doubt(outlet_bank(&outlet, banks, 0), count * outlet.width)) return true;
+        Grid grid = {worker->values[i], tile.slabs, rows, tile.columns * outlet.width, worker->pitch * outlet.width};
+        sweep->runner.routines->take(outlet.sink.fold)(outlet_bank(&outlet, banks, 0), grid, row + 1);
     }
-    return false;
 }
 
 static void fold_part(Worker *worker, const void *plan, size_t piece) {
@@ -33,8 +17,10 @@ static void fold_part(Worker *worker, const void *plan, size_t piece) {
     const Tiling *tiling = plan;
     Tile tile = tile_at(sweep, tiling, piece / tiling->parts);
     Banks banks = tiling->parts > 1 ? banks_nth(sweep, tiling->partials, piece) : worker->own;
-    take_part(worker, tiling, tile, piece % tiling->parts, banks, false);
-    if (is_in_doubt(sweep, banks, tile.count)) take_part(worker, tiling, tile, piece % tiling->parts, banks, true);
+    size_t part = piece % tiling->parts, rows;
+    banks_clear(sweep, banks, tile.count);
+    for (size_t row = part * tiling->part_rows; (rows = tile_compute(worker, tiling, tile, part, row)); row += rows)
+        take_rows(worker, tile, row, rows, banks);
     if (tiling->parts == 1 && !sweep->stopped) banks_store(worker, tile.first, tile.count);
 }
 
@@ -74,30 +60,55 @@ static void start_carry(Worker *worker, const Tiling *tiling, Tile tile, size_t 
 static void scan_rows(Worker *worker, Tile tile, size_t row, size_t skipped, size_t rows) {
     const Sweep *sweep = worker->sweep;
     const Collection *collection = sweep->collection;
+    size_t first = (tile.slab * collection->length + row + skipped) * collection->inner + tile.column,
+           count = rows * tile.count;
     for (size_t i = 0; i < outlet_count(sweep); i++) {
         Outlet outlet = outlet_at(sweep, i);
+        Sink sink = outlet.sink;
         size_t columns = tile.columns * outlet.width, size = type_size(kernel_output(sweep->kernel, i).type);
         Grid grid = {(const char *)worker->values[i] + skipped * worker->pitch * size, tile.slabs, rows, columns,
                      columns};
-        outlet.routines->scan(outlet_bank(&outlet, worker->carry, 0), grid, outlet_bank(&outlet, worker->own, 0),
-                              sweep->kernel->variant & VARIANT_EXCLUSIVE);
+        Bank carry = outlet_bank(&outlet, worker->carry, 0), steps = outlet_bank(&outlet, worker->own, 0);
+        char *bytes = outlet_open(&outlet, worker, first),
+             *results = sink.type.component == sink.fold.component ? bytes : NULL;
+        if (!sweep->runner.routines->scan(sink.fold)(carry, grid, sweep->kernel->variant & VARIANT_EXCLUSIVE, steps,
+                                                     results))
+            outlet.routines->store(steps, count * outlet.width, sink.op, 0, sink.type.component, bytes);
+        outlet_close(&outlet, bytes, first, count);
     }
-    banks_store(worker, (tile.slab * collection->length + row + skipped) * collection->inner + tile.column,
-                rows * tile.count);
 }
 
-static void scan_part(Worker *worker, const void *plan, size_t piece) {
+/* With `totals`, it also folds the part into those. */
+static void scan_and_fold(Worker *worker, const Tiling *tiling, size_t piece, const Banks *totals) {
     const Sweep *sweep = worker->sweep;
-    const Tiling *tiling = plan;
     Tile tile = tile_at(sweep, tiling, piece / tiling->parts);
     size_t part = piece % tiling->parts, rows;
     start_carry(worker, tiling, tile, piece);
-    for (size_t row = part * tiling->part_rows; (rows = tile_compute(worker, tiling, tile, part, row, sweep->chunk));
-         row += rows) {
+    if (totals) banks_clear(sweep, *totals, tile.count);
+    for (size_t row = part * tiling->part_rows; (rows = tile_compute(worker, tiling, tile, part, row)); row += rows) {
+        if (totals) take_rows(worker, tile, row, rows, *totals);
         bool together = tiling->strips == 1 && rows * tile.count <= sweep->chunk && worker->pitch == tile.columns;
         size_t at_once = together ? rows : 1;
         for (size_t skipped = 0; skipped < rows; skipped += at_once) scan_rows(worker, tile, row, skipped, at_once);
     }
+}
+
+/* Makes a part's total that of all the tile's parts so far. */
+static void add_earlier_parts(const Sweep *sweep, const Tiling *tiling, size_t piece) {
+    if (piece % tiling->parts == 0) return;
+    banks_merge(sweep, banks_nth(sweep, tiling->partials, piece), banks_nth(sweep, tiling->partials, piece - 1), 0,
+                tile_at(sweep, tiling, piece / tiling->parts).count);
+}
+
+static void scan_part(Worker *worker, const void *plan, size_t piece) { scan_and_fold(worker, plan, piece, NULL); }
+
+/* One thread takes the parts in order, and so needs no pass beforehand. */
+static void scan_next_part(Worker *worker, const void *plan, size_t piece) {
+    const Tiling *tiling = plan;
+    bool is_last = piece % tiling->parts == tiling->parts - 1;
+    Banks totals = banks_nth(worker->sweep, tiling->partials, piece);
+    scan_and_fold(worker, tiling, piece, is_last ? NULL : &totals);
+    if (!is_last) add_earlier_parts(worker->sweep, tiling, piece);
 }
 
 /* No part starts from the total of the last. */
@@ -105,11 +116,9 @@ bool sweep_scan(Sweep *sweep, Status *status) {
     Tiling tiling = tiling_cut(sweep);
     size_t pieces = tiling.tiles * tiling.parts, totalled = tiling.parts > 1 ? pieces - 1 : 0;
     tiling.partials.at = sweep_borrow(sweep, totalled * sweep_bank_bytes(sweep, tiling.partials.capacity), status);
-    if (!tiling.partials.at || !sweep_run(sweep, fold_part, &tiling, totalled, status)) return false;
-    for (size_t piece = 1; piece < totalled; piece++) {
-        if (piece % tiling.parts == 0) continue;
-        banks_merge(sweep, banks_nth(sweep, tiling.partials, piece), banks_nth(sweep, tiling.partials, piece - 1), 0,
-                    tile_at(sweep, &tiling, piece / tiling.parts).count);
-    }
+    if (!tiling.partials.at) return false;
+    if (totalled && sweep->threads == 1) return sweep_run(sweep, scan_next_part, &tiling, pieces, status);
+    if (!sweep_run(sweep, fold_part, &tiling, totalled, status)) return false;
+    for (size_t piece = 0; piece < totalled; piece++) add_earlier_parts(sweep, &tiling, piece);
     return sweep_run(sweep, scan_part, &tiling, pieces, status);
 }

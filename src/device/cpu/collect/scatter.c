@@ -9,9 +9,15 @@ enum { MOST_COPY_BYTES = 256 << 20 };
 
 typedef struct {
     Tiling tiling;
-    size_t bins;   /* in each copy */
-    int64_t *keys; /* for each slot of the table, its element of the sinks from 1, or 0; NULL if there is no table */
+    size_t bins;    /* in each copy */
+    int64_t *keys;  /* for each slot of the table, its element of the sinks from 1, or 0; NULL if there is no table */
+    int64_t *slots; /* of a chunk's elements. There is only one part if there is a table */
 } Scatter;
+
+typedef struct {
+    const void *at;
+    size_t size; /* of each: 4 or 8 */
+} Indices;
 
 /* Gives a slot from 1. The table is at most half full. */
 static int64_t find_slot(const Scatter *scatter, int64_t index) {
@@ -19,6 +25,13 @@ static int64_t find_slot(const Scatter *scatter, int64_t index) {
     while (scatter->keys[slot] && scatter->keys[slot] != index) slot = slot + 1 < scatter->bins ? slot + 1 : 0;
     scatter->keys[slot] = index;
     return (int64_t)slot + 1;
+}
+
+static void find_slots(const Worker *worker, const Scatter *scatter, Indices indices, size_t count, int64_t *slots) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t index = indices.size == 4 ? ((const int32_t *)indices.at)[i] : ((const int64_t *)indices.at)[i];
+        slots[i] = (size_t)index - 1 < worker->sweep->collection->bins ? find_slot(scatter, index) : 0;
+    }
 }
 
 static void scatter_part(Worker *worker, const void *plan, size_t part) {
@@ -29,15 +42,16 @@ static void scatter_part(Worker *worker, const void *plan, size_t part) {
     banks_clear(sweep, copy, scatter->bins);
     for (size_t first = part * tiling->part_rows, count; (count = tiling_compute_flat(worker, tiling, part, first));
          first += count) {
-        const int64_t *indices = worker->values[outlet_count(sweep)];
-        int64_t slots[MOST_CHUNK];
-        for (size_t i = 0; scatter->keys && i < count; i++)
-            slots[i] = (size_t)indices[i] - 1 < sweep->collection->bins ? find_slot(scatter, indices[i]) : 0;
+        size_t guide = outlet_count(sweep);
+        Indices indices = {worker->values[guide], type_size(runner_output(&sweep->runner, guide).type)};
+        if (scatter->keys) {
+            find_slots(worker, scatter, indices, count, scatter->slots);
+            indices = (Indices){scatter->slots, sizeof *scatter->slots};
+        }
         for (size_t i = 0; i < outlet_count(sweep); i++) {
             Outlet outlet = outlet_at(sweep, i);
             Grid grid = {worker->values[i], 1, count, outlet.width, outlet.width};
-            outlet.routines->scatter(outlet_bank(&outlet, copy, 0), grid, scatter->keys ? slots : indices,
-                                     scatter->bins);
+            outlet.routines->scatter(outlet_bank(&outlet, copy, 0), grid, indices.at, indices.size, scatter->bins);
         }
     }
 }
@@ -84,7 +98,7 @@ static void join_copies(Worker *worker, const void *plan, size_t piece) {
 
 /* A copy must be cleared and merged, so it is only worth having for several elements to each bin. */
 static size_t count_copies(const Sweep *sweep, size_t bins, size_t bytes) {
-    size_t worthwhile = size_max(sweep->launch->count, sweep->worth * MOST_CHUNK) / (4 * bins);
+    size_t worthwhile = size_max(sweep->launch->count, sweep->worth * sweep->chunk) / (4 * bins);
     size_t affordable = size_min(MOST_COPY_BYTES, sweep->collection->allowance) / bytes;
     return size_max(1, size_min(size_min(ENOUGH_PIECES, sweep->worth), size_min(worthwhile, affordable)));
 }
@@ -98,10 +112,12 @@ bool sweep_scatter(Sweep *sweep, Status *status) {
     tiling->part_rows = size_round_up(size_divide_up(count, copies), BLOCK);
     tiling->parts = size_divide_up(count, tiling->part_rows);
 
-    char *memory = sweep_borrow(sweep, tiling->parts * bytes + slots * sizeof *scatter.keys, status);
+    char *memory =
+        sweep_borrow(sweep, tiling->parts * bytes + (slots ? slots + sweep->chunk : 0) * sizeof(int64_t), status);
     if (!memory) return false;
     tiling->partials = (Banks){(Scalar *)memory, capacity};
     if (slots) scatter.keys = memset(memory + bytes, 0, slots * sizeof *scatter.keys);
+    if (slots) scatter.slots = scatter.keys + slots;
     return sweep_run(sweep, scatter_part, &scatter, tiling->parts, status) &&
            sweep_run(sweep, join_copies, &scatter, size_divide_up(scatter.bins, sweep->chunk), status);
 }

@@ -8,8 +8,7 @@
 
 #include "device/cpu/cpu.h"
 
-/* Rows too long for a chunk to hold several are computed a few at a time, each as a chunk. */
-enum { MOST_CHUNK = 2048, CHUNKS_AT_ONCE = 4 };
+enum { MOST_CHUNK = 4096 };
 
 /* A bank for each sink, each with the accumulators of `capacity` elements. */
 typedef struct {
@@ -27,7 +26,8 @@ typedef struct {
     Banks own, carry;                  /* for a chunk's elements; only a scan has the second */
     char *staging;                     /* for a chunk of any one sink's, on their way to or from it */
     const void *values[LIMIT_RESULTS]; /* of each output, for the latest chunk */
-    size_t pitch;                      /* elements from there to the next chunk's */
+    size_t pitch;                      /* elements from there to the next row's */
+    size_t since_poll;
 } Worker;
 
 typedef void Task(Worker *worker, const void *plan, size_t piece);
@@ -39,10 +39,11 @@ struct Sweep {
     const Context *context;
     Runner runner;
     size_t chunk;                     /* the most elements that are computed at a time */
+    size_t strip;                     /* the most columns that are, where a chunk cannot hold a group of rows */
     size_t worth;                     /* how many pieces the work is worth cutting into, on any number of threads */
     size_t fields[LIMIT_RESULTS + 1]; /* how many an element has before each sink's, and in all */
-    int sources[LIMIT_RESULTS];       /* the input that each output is, or -1 */
     bool computes;                    /* some output is no input */
+    size_t pieces, pieces_at_once;    /* of the task */
     unsigned threads;
     char *rooms;
     size_t room_size;
@@ -56,9 +57,9 @@ void sweep_begin(Sweep *sweep, Device *device, const Kernel *kernel, const Runne
 void *sweep_borrow(Sweep *sweep, size_t bytes, Status *status);
 /* Does every piece, unless a poll stops it. */
 bool sweep_run(Sweep *sweep, Task *task, const void *plan, size_t pieces, Status *status);
-/* Sets the worker's values to those of some chunks of `count` elements, `apart` from each other. False if the sweep has
+/* Sets the worker's values to those of some rows of `count` elements, `apart` from each other. False if the sweep has
  * been stopped. */
-bool worker_compute(Worker *worker, size_t first, size_t count, size_t chunks, size_t apart);
+bool worker_compute(Worker *worker, size_t first, size_t count, size_t rows, size_t apart);
 
 static inline size_t sweep_bank_bytes(const Sweep *sweep, size_t capacity) {
     return sweep->fields[sweep->kernel->sinks.count] * capacity * sizeof(Scalar);

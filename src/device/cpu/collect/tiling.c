@@ -4,10 +4,7 @@ enum { LEAST_PART_ROWS = 64, MOST_PART_BYTES = 4 << 20 };
 
 Tiling tiling_cut(const Sweep *sweep) {
     const Collection *collection = sweep->collection;
-    /* With few rows, the next strip reads on where this one stops, and a narrow one's bank stays in the first cache. */
-    bool shallow = collection->inner > sweep->chunk && collection->length <= 2 * (size_t)CHUNKS_AT_ONCE;
-    Tiling tiling = {.strips =
-                         size_divide_up(collection->inner, shallow ? size_min(sweep->chunk, TILE) : sweep->chunk)};
+    Tiling tiling = {.strips = size_divide_up(collection->inner, sweep->strip)};
     tiling.columns =
         size_min(collection->inner, size_round_up(size_divide_up(collection->inner, tiling.strips), BLOCK));
     tiling.slabs =
@@ -18,8 +15,7 @@ Tiling tiling_cut(const Sweep *sweep) {
     size_t affordable = part_bytes / size_max(1, sweep_bank_bytes(sweep, tiling.partials.capacity));
     size_t pieces = size_min(size_min(ENOUGH_PIECES, affordable), sweep->worth);
     size_t parts = size_max(1, pieces / size_max(1, tiling.tiles));
-    /* A part is whole chunks, so that a scan never computes a neighbour's elements, which may be being written. */
-    size_t grain = size_max(sweep->chunk / collection->inner, sweep->chunk == MOST_CHUNK ? LEAST_PART_ROWS : 1);
+    size_t grain = size_max(sweep->chunk / collection->inner, sweep->runner.has_loops ? 1 : LEAST_PART_ROWS);
     tiling.part_rows = size_round_up(size_max(1, size_divide_up(collection->length, parts)), grain);
     tiling.parts = size_max(1, size_divide_up(collection->length, tiling.part_rows));
     return tiling;
@@ -35,12 +31,13 @@ Tile tile_at(const Sweep *sweep, const Tiling *tiling, size_t number) {
     return tile;
 }
 
-size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row, size_t most) {
+size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row) {
     const Collection *collection = worker->sweep->collection;
-    size_t left = size_min((part + 1) * tiling->part_rows, collection->length) - row, fit = most / tile.count;
+    size_t left = size_min((part + 1) * tiling->part_rows, collection->length) - row,
+           fit = worker->sweep->chunk / tile.count;
     size_t first = (tile.slab * collection->length + row) * collection->inner + tile.column;
-    bool together = tiling->strips == 1 && fit >= size_min(left, CHUNKS_AT_ONCE);
-    size_t rows = size_min(left, together ? fit : CHUNKS_AT_ONCE);
+    bool together = tiling->strips == 1 && fit >= size_min(left, GROUP_ROWS);
+    size_t rows = size_min(left, together ? fit : GROUP_ROWS);
     if (!rows || !worker_compute(worker, first, together ? rows * tile.count : tile.count, together ? 1 : rows,
                                  collection->inner))
         return 0;
@@ -49,8 +46,7 @@ size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part
 }
 
 size_t tiling_compute_flat(Worker *worker, const Tiling *tiling, size_t part, size_t first) {
-    return tile_compute(worker, tiling, (Tile){.slabs = 1, .columns = 1, .count = 1}, part, first,
-                        worker->sweep->chunk);
+    return tile_compute(worker, tiling, (Tile){.slabs = 1, .columns = 1, .count = 1}, part, first);
 }
 
 bool cpu_collect(Device *device, const Kernel *kernel, const Runner *runner, Status *status) {

@@ -1,5 +1,5 @@
-/* How a sweep's elements are cut into pieces. That never depends on the number of threads, and pieces are merged in
- * order, so neither does a result. */
+/* How a sweep's elements are cut into pieces. That follows from the shape, and not from the number of threads or from
+ * what computes the values. Pieces are merged in order, so a result does not depend on those either. */
 #ifndef DEW_DEVICE_CPU_COLLECT_TILING_H
 #define DEW_DEVICE_CPU_COLLECT_TILING_H
 
@@ -23,9 +23,8 @@ typedef struct {
 
 Tiling tiling_cut(const Sweep *sweep);
 Tile tile_at(const Sweep *sweep, const Tiling *tiling, size_t number);
-/* Computes a part's next rows, of at most `most` elements if it can, and gives how many. After the last, or a stop,
- * there are none. */
-size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row, size_t most);
+/* Computes a part's next rows, and gives how many. After the last, or a stop, there are none. */
+size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row);
 /* The same for a pattern with one tile of one column. */
 size_t tiling_compute_flat(Worker *worker, const Tiling *tiling, size_t part, size_t first);
 

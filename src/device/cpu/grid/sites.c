@@ -30,6 +30,53 @@ static bool store_folded_values(Kernel *kernel, Status *status) {
     return status_ok(status);
 }
 
+/* The routines widen a variance's f32 and a scatter's i32 index themselves, so those move at half the size. */
+static bool is_widened_later(const Kernel *kernel, uint32_t result, Component from) {
+    if (kernel->folds.count) return kernel->folds.items[result].kind == FOLD_MOMENTS && from == F32;
+    return kernel->pattern == PATTERN_SCATTER && result + 1 == kernel->code.results.count && from == I32;
+}
+
+static bool store_narrow_values(Kernel *kernel, Status *status) {
+    Instruction *instructions = kernel->code.instructions.items;
+    bool any = false;
+    for (uint32_t i = 0; i < kernel->code.results.count; i++) {
+        Instruction *store = &instructions[kernel->code.results.items[i]];
+        const Instruction *value = &instructions[store->operands[1]];
+        if (value->op != OP_CONVERT || !is_widened_later(kernel, i, value->source)) continue;
+        store->operands[1] = value->operands[0];
+        store->component = store->source = kernel->arrays.items[store->slot].type.component = value->source;
+        if (kernel->folds.count) kernel->folds.items[i].component = value->source;
+        any = true;
+    }
+    return !any || code_prune(&kernel->code, status);
+}
+
+/* The stream whose components the stores from `first` on are, in order. A bool's bytes must be made 0 or 1. */
+static uint32_t find_copied(const Kernel *kernel, uint32_t first, Type type) {
+    const Instruction *instructions = kernel->code.instructions.items;
+    const Instruction *lead = &instructions[kernel_result(kernel, first)->operands[1]];
+    if (!kernel_streams(kernel, lead) || type.component == BOOL) return NO_SITE;
+    if (!type_equal(kernel->arrays.items[lead->slot].type, type)) return NO_SITE;
+    for (unsigned part = 0; part < structure_count(type.structure); part++) {
+        const Instruction *load = &instructions[kernel_result(kernel, first + part)->operands[1]];
+        if (load->op != OP_LOAD || load->slot != lead->slot || load->part != part) return NO_SITE;
+    }
+    return lead->slot;
+}
+
+/* Only what is folded or collected can be read where it lies. */
+static bool find_copies(Sited *sited, Status *status) {
+    const Kernel *kernel = &sited->kernel;
+    if (!kernel->folds.count && !kernel->pattern) return true;
+    sited->copied = NEW(uint32_t, kernel_output_count(kernel), status);
+    for (uint32_t i = 0, first = 0; sited->copied && i < kernel_output_count(kernel); i++) {
+        Type type = kernel_output(kernel, i).type;
+        sited->copied[i] = find_copied(kernel, first, type);
+        first += structure_count(type.structure);
+    }
+    return sited->copied;
+}
+
 typedef enum { FROM_UNIFORMS, FROM_COORDINATES, FROM_ELSEWHERE } Origin;
 
 static Origin origin_of(const Instruction *instruction, const Origin *origins) {
@@ -99,6 +146,7 @@ bool sited_make(Sited *sited, const Kernel *kernel, Status *status) {
     Kernel *own = &sited->kernel;
     if (!kernel_copy(kernel, own, status) || !code_unroll(&own->code, status) || !store_folded_values(own, status))
         return false;
+    if (!store_narrow_values(own, status) || !find_copies(sited, status)) return false;
     measure(sited);
     return has_only_streams(own) || find_sites(sited, status);
 }
@@ -108,4 +156,5 @@ void sited_free(Sited *sited) {
     code_free(&sited->offsets);
     free(sited->sites.items);
     free(sited->site_of);
+    free(sited->copied);
 }

@@ -17,6 +17,7 @@ typedef struct {
     Kernel kernel; /* with its short loops unrolled. A reduction's stores each fold's values to a stream */
     LIST(Site) sites;
     uint32_t *site_of;  /* each instruction, or NO_SITE; NULL if there are none */
+    uint32_t *copied;   /* for each output, the streamed input that it is a copy of, or NO_SITE */
     Code offsets;       /* whose results are the sites' */
     uint32_t last_axis; /* the highest that it has a coordinate of, or 0 */
     bool has_loops;

@@ -17,20 +17,23 @@ typedef struct {
     size_t pitch; /* from row to row, which is more than the columns only in one slab that is taken */
 } Grid;
 
+/* Columns are folded so many rows at a time. */
+enum { GROUP_ROWS = 8 };
+
+/* Folds each column of each slab into an accumulator. The first row is at `position`, from 1. */
+typedef void TakeRoutine(Bank bank, Grid grid, size_t position);
+
+/* Folds each column of each slab into an accumulator of `carry`, and gives what that was after each value, or before it
+ * if `exclusive`. It leaves those in `steps`; or else packs them in `results`, in the fold's own type, and gives true.
+ * `results` may be NULL, or the values themselves. */
+typedef bool ScanRoutine(Bank carry, Grid grid, bool exclusive, Bank steps, void *results);
+
 typedef struct {
     void (*clear)(Bank bank, size_t count);
     void (*merge)(Bank bank, Bank next, size_t count);
-    /* Folds each column of each slab into an accumulator. The first row is at `position`, from 1. */
-    void (*take)(Bank bank, Grid grid, size_t position);
-    /* Whether `take` has left a sum that is not finite, perhaps only because it overflowed on the way. */
-    bool (*is_in_doubt)(Bank bank, size_t count);
-    /* A slower `take` that leaves no doubt. */
-    void (*take_singly)(Bank bank, Grid grid, size_t position);
-    /* Folds each column of each slab into an accumulator of `carry`. In `steps` it leaves what that was after each
-     * value, or before it if `exclusive`. */
-    void (*scan)(Bank carry, Grid grid, Bank steps, bool exclusive);
-    /* Folds each row of one slab into the row of accumulators that its index names, if that is from 1 to `bins`. */
-    void (*scatter)(Bank bank, Grid grid, const int64_t *indices, size_t bins);
+    /* Folds each row of one slab into the row of accumulators that its index names, if that is from 1 to `bins`. An
+     * index has 4 bytes or 8. */
+    void (*scatter)(Bank bank, Grid grid, const void *indices, size_t index_size, size_t bins);
     /* Makes a scatter's accumulators from packed values. */
     void (*load)(Bank bank, size_t count, Component component, const void *from);
     /* Packs the results of accumulators of `length` values each, and spoils the bank. */

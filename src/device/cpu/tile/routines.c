@@ -153,4 +153,7 @@ const Routines OF_VARIANT(routines) = {
     .fold_tile = OF_VARIANT(fold_tile),
     .fold_lanes = OF_VARIANT(fold_lanes),
     .bank = OF_VARIANT(bank),
+    .take = OF_VARIANT(take),
+    .scan = OF_VARIANT(scan),
+    .keep = OF_VARIANT(keep),
 };

@@ -42,6 +42,9 @@ typedef struct {
 /* It touches no byte but those of the elements, which have `size` each. */
 typedef void CopyRoutine(Plane to, Plane from, size_t rows, size_t columns, size_t size);
 
+/* Packs those of `count` elements whose byte is 1 and not 0. There are `kept` of them, and it writes no others. */
+typedef void KeepRoutine(char *to, const char *from, const uint8_t *truths, size_t count, size_t kept, size_t size);
+
 /* A sum, an extreme or a product of integers is first folded lane by lane, a tile at a time. */
 static inline bool fold_is_by_lanes(Fold fold) { return fold_is_plain(fold) || fold_sums_floats(fold); }
 
@@ -62,9 +65,12 @@ typedef struct {
      * have overflowed in a lane. */
     TileRoutine *(*fold_tile)(Fold fold);
     FoldRoutine *(*fold_lanes)(Fold fold);
-    /* Takes a tile's values, for any other fold, and for a sum of floats that must not overflow. */
+    /* Takes a tile's values, for a variance, a product of floats, and a sum of floats that must not overflow. */
     FoldRoutine *(*fold)(Fold fold);
     const BankRoutines *(*bank)(Fold fold);
+    TakeRoutine *(*take)(Fold fold);
+    ScanRoutine *(*scan)(Fold fold);
+    KeepRoutine *keep;
     bool estimates_finely; /* a reciprocal square root starts from AVX-512's estimate */
 } Routines;
 
@@ -82,12 +88,22 @@ TileRoutine *OF_VARIANT(fold_tile)(Fold fold);
 FoldRoutine *OF_VARIANT(fold)(Fold fold);
 FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold);
 const BankRoutines *OF_VARIANT(bank)(Fold fold);
+TakeRoutine *OF_VARIANT(take)(Fold fold);
+ScanRoutine *OF_VARIANT(scan)(Fold fold);
+KeepRoutine OF_VARIANT(keep);
 
 /* A lane depends on no other, even where the result is written over an operand. */
 #ifdef __clang__
 #define EACH_LANE(i) _Pragma("clang loop vectorize(assume_safety)") for (int i = 0; i < BLOCK; i++)
 #else
 #define EACH_LANE(i) _Pragma("GCC ivdep") _Pragma("GCC unroll 4") for (int i = 0; i < BLOCK; i++)
+#endif
+
+/* Lanes of a and then b. `Indices` is a vector of as many integers of their size. */
+#ifdef __clang__
+#define SHUFFLE(Indices, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(Indices, a, b, ...) __builtin_shuffle(a, b, (Indices){__VA_ARGS__})
 #endif
 
 #if defined(__FMA__) || defined(__ARM_FEATURE_FMA) || defined(__FP_FAST_FMA)

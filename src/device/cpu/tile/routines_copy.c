@@ -141,12 +141,12 @@ INLINE void transpose_square(Plane to, Plane from, size_t size) {
         lines[i] = *(const Quarter *)(from.at + i * from.column_stride);
     Quarter pairs[4] = {lines[0], lines[0], lines[1], lines[1]};
     for (int i = 0; size == 4 && i < 4; i += 2) {
-        pairs[i] = __builtin_shufflevector(lines[i], lines[i + 1], 0, 4, 1, 5);
-        pairs[i + 1] = __builtin_shufflevector(lines[i], lines[i + 1], 2, 6, 3, 7);
+        pairs[i] = SHUFFLE(Quarter, lines[i], lines[i + 1], 0, 4, 1, 5);
+        pairs[i + 1] = SHUFFLE(Quarter, lines[i], lines[i + 1], 2, 6, 3, 7);
     }
     for (ptrdiff_t i = 0; i < (ptrdiff_t)(8 / size); i++) {
-        *(Quarter *)(to.at + 2 * i * to.row_stride) = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 4, 5);
-        *(Quarter *)(to.at + (2 * i + 1) * to.row_stride) = __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 6, 7);
+        *(Quarter *)(to.at + 2 * i * to.row_stride) = SHUFFLE(Quarter, pairs[i], pairs[i + 2], 0, 1, 4, 5);
+        *(Quarter *)(to.at + (2 * i + 1) * to.row_stride) = SHUFFLE(Quarter, pairs[i], pairs[i + 2], 2, 3, 6, 7);
     }
 }
 

@@ -50,20 +50,9 @@
         fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, all_##KIND##_##C(values, blocks))}}); \
     }
 
-/* Only a tile whose extreme is the best so far is searched for its position. */
-#define POSITION_FOLD(KIND, C, T) \
-    static void fold_ARG##KIND##_##C(const void *values, size_t blocks, int64_t position, Accumulator *into) { \
-        T extreme = all_##KIND##_##C(values, blocks); \
-        fold_merge((Fold){FOLD_ARG##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, extreme), {.whole = position}}}); \
-        if (into->field[1].whole != position || extreme != extreme) return; \
-        for (const T *x = values; *x != extreme; x++) into->field[1].whole++; \
-    }
-
 #define ORDER_FOLDS(C, T) \
     PLAIN_FOLD(MIN, C, T) \
-    PLAIN_FOLD(MAX, C, T) \
-    POSITION_FOLD(MIN, C, T) \
-    POSITION_FOLD(MAX, C, T)
+    PLAIN_FOLD(MAX, C, T)
 
 ORDER_FOLDS(I32, int32_t)
 ORDER_FOLDS(U32, uint32_t)
@@ -141,21 +130,33 @@ _Static_assert(TILE <= 600, "the product of a tile's fractions must be finite");
 FLOAT_PRODUCT(F64, double)
 FLOAT_PRODUCT(F32, float)
 
-static void fold_moments(const void *values, size_t blocks, int64_t position, Accumulator *into) {
-    const double *x = values, pivot = x[0];
-    double sums[BLOCK] = {0}, squares[BLOCK] = {0};
-    for (size_t block = 0; block < blocks; block++, x += BLOCK) {
-        EACH_LANE (i) {
-            sums[i] += x[i] - pivot;
-            squares[i] += (x[i] - pivot) * (x[i] - pivot);
-        }
+#if HAS_FMA
+#define PLUS_SQUARE(sum, x) fma(x, x, sum)
+#else
+#define PLUS_SQUARE(sum, x) ((sum) + (x) * (x))
+#endif
+
+/* Half a block's lanes, each with two sums, fill the registers. */
+#define MOMENTS(C, T) \
+    static void fold_MOMENTS_##C(const void *values, size_t blocks, int64_t position, Accumulator *into) { \
+        enum { LANES = BLOCK / 2 }; \
+        const T *x = values; \
+        double pivot = x[0], sums[BLOCK] = {0}, squares[BLOCK] = {0}; \
+        for (const T *end = x + blocks * BLOCK; x < end; x += LANES) { \
+            _Pragma("GCC unroll 4") for (int i = 0; i < LANES; i++) { \
+                double deviation = x[i] - pivot; \
+                sums[i] += deviation; \
+                squares[i] = PLUS_SQUARE(squares[i], deviation); \
+            } \
+        } \
+        Accumulator tile = {{{.real = (double)(blocks * BLOCK)}, {.real = pivot}}}; \
+        tile.field[2].real = across_SUM_F64(sums); \
+        tile.field[3].real = across_SUM_F64(squares); \
+        fold_merge((Fold){FOLD_MOMENTS, F64}, into, &tile); \
+        (void)position; \
     }
-    Accumulator tile = {{{.real = (double)(blocks * BLOCK)}, {.real = pivot}}};
-    tile.field[2].real = across_SUM_F64(sums);
-    tile.field[3].real = across_SUM_F64(squares);
-    fold_merge((Fold){FOLD_MOMENTS, F64}, into, &tile);
-    (void)position;
-}
+MOMENTS(F32, float)
+MOMENTS(F64, double)
 
 #define OF_FLOATS(name) [F32] = name##_F32, [F64] = name##_F64
 #define OF_ALL_TYPES(name) [I32] = name##_I32, [U32] = name##_U32, [I64] = name##_I64, OF_FLOATS(name)
@@ -175,9 +176,9 @@ FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold) {
 
 FoldRoutine *OF_VARIANT(fold)(Fold fold) {
     static FoldRoutine *const routines[][COMPONENT_COUNT] = {
-        [FOLD_SUM] = {OF_FLOATS(fold_SUM)},          [FOLD_PRODUCT] = {OF_FLOATS(fold_PRODUCT)},
-        [FOLD_ARGMIN] = {OF_ALL_TYPES(fold_ARGMIN)}, [FOLD_ARGMAX] = {OF_ALL_TYPES(fold_ARGMAX)},
-        [FOLD_MOMENTS] = {[F64] = fold_moments},
+        [FOLD_SUM] = {OF_FLOATS(fold_SUM)},
+        [FOLD_PRODUCT] = {OF_FLOATS(fold_PRODUCT)},
+        [FOLD_MOMENTS] = {OF_FLOATS(fold_MOMENTS)},
     };
     return routines[fold.kind][fold.component];
 }

@@ -263,7 +263,6 @@ static size_t saved_registers(const Encoder *encoder, int saved[8]) {
 
 static void put_return(Encoder *encoder) {
     int saved[8];
-    if (stores_past_cache(encoder->request)) buffer_add(encoder->code, "\x0F\xAE\xF8", 3); /* sfence */
     put_zero_upper(encoder);
     put_move(encoder, RAX, direct(REMAINING));
     for (size_t i = saved_registers(encoder, saved); i--;) put_stack(encoder, POP, saved[i]);
