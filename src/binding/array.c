@@ -7,40 +7,9 @@
 #include "binding/device.h"
 #include "binding/expr.h"
 #include "binding/hook.h"
+#include "binding/memory.h"
 #include "binding/tools.h"
 #include "binding/value.h"
-
-/* Lua's collector sees only an array's small userdata, so it is run whenever the arrays have doubled, but
- * never for less than an allowance. That grows with Lua's heap, since a collection's cost does. */
-enum { LEAST_ALLOWANCE = 8 << 20, MOST_ALLOWANCE = 256 << 20, ALLOWANCE_PER_HEAP_BYTE = 128 };
-
-static bool collect(lua_State *L) {
-    if (lua_gc(L, LUA_GCISRUNNING) != 1) return false;
-    lua_gc(L, LUA_GCCOLLECT);
-    state_of(L)->survived = state_of(L)->runtime.bytes;
-    return true;
-}
-
-bool collect_for_retry(lua_State *L, Status *status) {
-    if (status->code != STATUS_NO_MEMORY) return false;
-    State *state = state_of(L);
-    if (state->runtime.library.budget.limit) {
-        state->cached_text = 0;
-        renew_slot(L, SLOT_TEXTS);
-    }
-    if (!collect(L)) return false;
-    status_clear(status);
-    return true;
-}
-
-static void collect_if_due(lua_State *L) {
-    State *state = state_of(L);
-    size_t bytes = state->runtime.bytes;
-    state->survived = size_min(state->survived, bytes);
-    if (bytes < LEAST_ALLOWANCE || bytes < 2 * state->survived) return;
-    size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) << 10;
-    if (bytes >= MOST_ALLOWANCE || bytes / ALLOWANCE_PER_HEAP_BYTE >= heap) collect(L);
-}
 
 Array *push_unmade_array(lua_State *L) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
@@ -51,9 +20,8 @@ Array *push_unmade_array(lua_State *L) {
 Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes) {
     Array *array = push_unmade_array(L);
     STATUS(status);
-    if (!array_create(array, queue, type, axes, &status) && collect_for_retry(L, &status))
-        array_create(array, queue, type, axes, &status);
-    raise_if_failed(L, &status);
+    for (unsigned tries = 0; !array_create(array, queue, type, axes, &status);)
+        if (!make_room_for_retry(L, &status, &tries)) raise_status(L, &status);
     return array;
 }
 
@@ -128,6 +96,7 @@ static int array_length(lua_State *L) {
 
 static int array_to_bytes(lua_State *L) {
     const Array *array = check_array_method(L, "bytes", 0);
+    ready_to_read(L, array);
     luaL_Buffer bytes;
     STATUS(status);
     array_read(array, 0, array->axes.count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
@@ -137,6 +106,7 @@ static int array_to_bytes(lua_State *L) {
 }
 
 static int push_copy(lua_State *L, const Array *array, Queue *queue) {
+    ready_to_read(L, array);
     const Array *copy = push_array(L, queue, array->type, &array->axes);
     STATUS(status);
     hook_begin(L, state_of(L));
@@ -191,6 +161,7 @@ static int array_pointer(lua_State *L) {
     check_allowed(L, DEW_NO_POINTERS, "a:pointer");
     if (!array->is_packed)
         raise_error(L, "the view is strided, and an address alone would say that it is packed (use a:copy())");
+    ready_to_write(L, array);
     Device *device = array_queue(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);

@@ -20,8 +20,6 @@ Array *check_array(lua_State *L, int index);
 Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes);
 /* The same with no storage, for the caller to fill in. */
 Array *push_unmade_array(lua_State *L);
-/* After a failure for lack of memory: collects garbage, clears the status, and says to try again. */
-bool collect_for_retry(lua_State *L, Status *status);
 /* Sets every element of the array at `index` to the value at `value`, which may be an array. */
 void fill_array(lua_State *L, int index, int value);
 /* The array of a method that takes `count` arguments after it. */

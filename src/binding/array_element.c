@@ -4,11 +4,13 @@
 #include "binding/arguments.h"
 #include "binding/array.h"
 #include "binding/hook.h"
+#include "binding/memory.h"
 #include "binding/value.h"
 
 enum { SHOWN_AT_EACH_END = 3, MOST_SHOWN_NUMBERS = 200, CHUNK_BYTES = 16 << 10 };
 
 static Value element_at(lua_State *L, const Array *array, size_t index) {
+    ready_to_read(L, array);
     STATUS(status);
     Value value;
     array_get(array, index, &value, &status);
@@ -61,6 +63,7 @@ int array_set_element(lua_State *L) {
     if (reason) raise_error(L, "cannot set element %I: %s", (lua_Integer)offset + 1, reason);
     char bytes[sizeof value.at];
     value_pack(&value, bytes);
+    ready_to_write(L, array);
     STATUS(status);
     array_write(array, offset, 1, bytes, &status);
     raise_if_failed(L, &status);
@@ -103,6 +106,7 @@ int array_totable(lua_State *L) {
     for (size_t i = 0, entries = 1; i < axes->rank; i++)
         if ((entries *= axes->at[i]) > INT32_MAX)
             raise_error(L, "%I elements are past the limit of %d for a table", (lua_Integer)entries, INT32_MAX);
+    ready_to_read(L, reader.array);
     hook_begin(L, state_of(L));
     push_nested(L, &reader, 0);
     return 1;

@@ -7,7 +7,9 @@
 #include "binding/device.h"
 #include "binding/expr.h"
 #include "binding/hook.h"
+#include "binding/memory.h"
 #include "binding/value.h"
+#include "runtime/pending.h"
 
 /* So many values leave enough of the stack that Lua promises. */
 enum { FEW_ON_STACK = 4 };
@@ -132,14 +134,19 @@ static void resume(lua_State *L, const Call *call) {
 /* One try at a step of a call, which leaves what it has found in `result`. */
 typedef bool Step(Call *call, void *result, Status *status);
 
-/* A step that fails for lack of memory is tried once more, after a collection. Any other failure is raised. */
+static __attribute__((noinline)) void retry_step(lua_State *L, Call *call, Step *step, void *result, Status *status) {
+    for (unsigned tries = 0; make_room_for_retry(L, status, &tries);) {
+        resume(L, call);
+        if (step(call, result, status)) return;
+    }
+    raise_status(L, status);
+}
+
+/* A step that fails for lack of memory is tried again, if room can be made. Any other failure is raised. */
 static inline __attribute__((always_inline)) void run_step(lua_State *L, Call *call, Step *step, void *result) {
     STATUS(status);
     resume(L, call);
-    if (step(call, result, &status)) return;
-    if (!collect_for_retry(L, &status)) raise_status(L, &status);
-    resume(L, call);
-    if (!step(call, result, &status)) raise_status(L, &status);
+    if (!step(call, result, &status)) retry_step(L, call, step, result, &status);
 }
 
 static bool prepare_step(Call *call, void *result, Status *status) {
@@ -155,6 +162,8 @@ static bool map_step(Call *call, void *given_outputs, Status *status) {
     call->output_count = expr_result_count(call->formula->root);
     return plan && call_map(call, plan, status);
 }
+
+static bool apply_step(Call *call, void *result, Status *status) { return pending_apply(call, result, status); }
 
 static bool collect_step(Call *call, void *results, Status *status) { return call_collect(call, results, status); }
 
@@ -194,6 +203,13 @@ int invocation_map(lua_State *L, Invocation *invocation) {
     run_step(L, call, map_step, &given);
     lua_settop(L, invocation->outputs + (int)call->output_count - 1);
     return (int)call->output_count;
+}
+
+int invocation_apply(lua_State *L, Invocation *invocation) {
+    Call *call = &invocation->call;
+    if (expr_result_count(call->formula->root) > 1) return invocation_map(L, invocation);
+    run_step(L, call, apply_step, push_unmade_array(L));
+    return 1;
 }
 
 /* Only a filter makes objects for outputs that it was given: views of as much as it has filled. */

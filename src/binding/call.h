@@ -22,6 +22,8 @@ void invocation_set_outputs(lua_State *L, Invocation *invocation, int index);
 void invocation_set_options(lua_State *L, Invocation *invocation, int index);
 /* Each pushes the results, and gives how many. */
 int invocation_map(lua_State *L, Invocation *invocation);
+/* The map of an operator or a function, whose result may be left pending. */
+int invocation_apply(lua_State *L, Invocation *invocation);
 int invocation_reduce(lua_State *L, Invocation *invocation);
 int invocation_evaluate(lua_State *L, Invocation *invocation, bool keep_typed);
 int expression_eval(lua_State *L);

@@ -6,6 +6,7 @@
 #include "binding/arguments.h"
 #include "binding/array.h"
 #include "binding/handwritten.h"
+#include "binding/memory.h"
 #include "binding/tools.h"
 
 static const Array *check_operand(lua_State *L, int index, const char *what) {
@@ -27,6 +28,8 @@ static int dew_compare(lua_State *L) {
     bool given = check_options(L, 3, " ulp rtol atol ") && read_bound(L, "ulp", &tolerance.ulp) +
                                                                read_bound(L, "rtol", &tolerance.rtol) +
                                                                read_bound(L, "atol", &tolerance.atol);
+    ready_to_read(L, a);
+    ready_to_read(L, b);
     Comparison result;
     STATUS(status);
     if (!arrays_compare(a, b, given ? &tolerance : NULL, &result, &status)) raise_status(L, &status);

@@ -3,6 +3,7 @@
 
 #include "binding/arguments.h"
 #include "binding/device.h"
+#include "binding/memory.h"
 #include "binding/tools.h"
 
 static void set_string(lua_State *L, const char *key, const char *value) {
@@ -125,9 +126,7 @@ static int dew_use(lua_State *L) {
 
 static int dew_wait(lua_State *L) {
     check_no_more(L, 0, "sync");
-    STATUS(status);
-    runtime_sync(&state_of(L)->runtime, &status);
-    raise_if_failed(L, &status);
+    finish_work(L);
     return 0;
 }
 

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "binding/arguments.h"
-#include "binding/array.h"
 #include "binding/call.h"
 #include "binding/expr.h"
 #include "binding/hook.h"
 #include "binding/kernel.h"
+#include "binding/memory.h"
 #include "binding/owner.h"
 #include "binding/tools.h"
 #include "binding/value.h"
@@ -24,8 +24,8 @@ static void check_budget(lua_State *L) {
     const Budget *budget = &runtime->library.budget;
     runtime_trim_pools(runtime, 0);
     STATUS(status);
-    if (!budget_check(budget, 0, &status) && collect_for_retry(L, &status)) budget_check(budget, 0, &status);
-    raise_if_failed(L, &status);
+    for (unsigned tries = 0; !budget_check(budget, 0, &status);)
+        if (!make_room_for_retry(L, &status, &tries)) raise_status(L, &status);
 }
 
 static void release_expression(void *contents) {

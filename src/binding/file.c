@@ -2,6 +2,7 @@
 #include "binding/arguments.h"
 #include "binding/array.h"
 #include "binding/device.h"
+#include "binding/memory.h"
 #include "io/io.h"
 
 static int push_failure(lua_State *L, const char *verb, const char *path, const Status *status) {
@@ -19,9 +20,9 @@ static int dew_load(lua_State *L) {
                      options.has_shape ? &options.axes : NULL};
     Array *array = push_unmade_array(L);
     STATUS(status);
-    if (!io_load(path, &wanted, array, &status) && collect_for_retry(L, &status))
-        io_load(path, &wanted, array, &status);
-    return status_ok(&status) ? 1 : push_failure(L, "load", path, &status);
+    for (unsigned tries = 0; !io_load(path, &wanted, array, &status);)
+        if (!make_room_for_retry(L, &status, &tries)) return push_failure(L, "load", path, &status);
+    return 1;
 }
 
 static int dew_save(lua_State *L) {
@@ -34,8 +35,10 @@ static int dew_save(lua_State *L) {
         depth = check_integer(L, -1, "the depth");
         if (depth != 8 && depth != 16) raise_type(L, -1, "the depth", "8 or 16");
     }
+    const Array *array = check_array(L, 2);
+    ready_to_read(L, array);
     STATUS(status);
-    if (!io_save(path, check_array(L, 2), (unsigned)depth, &status)) return push_failure(L, "save", path, &status);
+    if (!io_save(path, array, (unsigned)depth, &status)) return push_failure(L, "save", path, &status);
     lua_pushboolean(L, true);
     return 1;
 }

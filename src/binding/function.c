@@ -100,7 +100,7 @@ static int apply(lua_State *L, const Callee *callee) {
         const Argument *argument = &invocation.call.arguments[i];
         keep_typed |= !argument->array && argument->value.type.structure == SCALAR && !argument->value.type.untyped;
     }
-    return arrays ? invocation_map(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
+    return arrays ? invocation_apply(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
 }
 
 static int call_function(lua_State *L) { return apply(L, running_callee(L)); }

@@ -1,10 +1,11 @@
-/* m:launch, which holds each argument against its parameter. Once the options are read, Lua is given no cause to run a
+/* m:launch, which holds each argument against its parameter. Once the arrays are ready, Lua is given no cause to run a
  * finalizer until the launch is queued, except on the way to an error. */
 #include <string.h>
 
 #include "binding/arguments.h"
 #include "binding/handwritten.h"
 #include "binding/kernel.h"
+#include "binding/memory.h"
 #include "binding/value.h"
 
 enum { OPTIONS = 3, FIRST_ARGUMENT = 4 };
@@ -101,6 +102,7 @@ static const char *pack_array(lua_State *L, int index, const PortableParameter *
     if ((uintptr_t)memory % parameter->alignment)
         return lua_pushfstring(L, "the view does not start at a multiple of %d bytes", (int)parameter->alignment);
     array_note_change(array); /* even behind const, which a kernel can cast away */
+    array->storage->is_pinned = true;
     memcpy(bytes, (void *)&memory, sizeof memory);
     return NULL;
 }
@@ -170,6 +172,7 @@ int module_launch(lua_State *L) {
     check_module(L);
     const char *name = check_text(L, 2, "the kernel's name");
     ModuleGeometry geometry = check_geometry(L);
+    ready_to_write_all(L, FIRST_ARGUMENT);
     GpuModule *module = check_module(L);
     STATUS(status);
     ModuleKernel *kernel = gpu_module_find(module, name, &status);

@@ -1,9 +1,11 @@
 /* The functions of dew.h. Each runs under lua_pcall, so that no error unwinds the host's frames. */
+#include <fenv.h>
 #include <string.h>
 
 #include "binding/arguments.h"
 #include "binding/array.h"
 #include "binding/device.h"
+#include "binding/memory.h"
 #include "runtime/dlpack.h"
 
 _Static_assert((int)DEW_MAX_RANK == (int)LIMIT_AXES, "dew.h must have room for every axis");
@@ -33,7 +35,11 @@ static int protect(lua_State *L, lua_CFunction function, Request *request, int i
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, request);
     lua_rotate(L, -3, 2);
+    fenv_t hosts_mode; /* which a pending array must not be computed in */
+    fegetenv(&hosts_mode);
+    fesetenv(FE_DFL_ENV);
     int code = lua_pcall(L, 2, LUA_MULTRET, 0);
+    fesetenv(&hosts_mode);
     if (request->owner.release) request->owner.release(request->owner.argument);
     return code;
 }
@@ -114,6 +120,7 @@ int dew_revoke(lua_State *L, const void *data) { return submit(L, (Request){serv
 static const Array *check_handed_array(lua_State *L) {
     if (!object_test(L, 2, CLASS_ARRAY)) raise_type(L, 2, "the value", "an array");
     const Array *array = check_array(L, 2);
+    ready_to_write(L, array);
     Device *device = array_queue(array)->device;
     STATUS(status);
     if (!device->on_host_stream) device->methods->sync(device, &status);
@@ -201,9 +208,7 @@ int dew_setstream(lua_State *L, const char *device, void *stream) {
 }
 
 static int serve_sync(lua_State *L) {
-    STATUS(status);
-    runtime_sync(&state_of(L)->runtime, &status);
-    raise_if_failed(L, &status);
+    finish_work(L);
     return 0;
 }
 

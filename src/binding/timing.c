@@ -3,12 +3,11 @@
 #include <time.h>
 
 #include "binding/arguments.h"
+#include "binding/memory.h"
 #include "binding/tools.h"
 
 static double seconds_when_idle(lua_State *L) {
-    STATUS(status);
-    runtime_sync(&state_of(L)->runtime, &status);
-    raise_if_failed(L, &status);
+    finish_work(L);
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     return (double)clock.tv_sec + (double)clock.tv_nsec * 1e-9;
@@ -26,9 +25,13 @@ static int dew_time(lua_State *L) {
     while (runs--) {
         uint64_t before = context->compiles;
         double start = seconds_when_idle(L);
+        /* What it returns stays on the stack, since a pending array that is collected is never computed. */
+        int top = lua_gettop(L);
         lua_pushvalue(L, 1);
-        lua_call(L, 0, 0);
+        lua_call(L, 0, LUA_MULTRET);
+        luaL_checkstack(L, LUA_MINSTACK, NULL);
         double seconds = seconds_when_idle(L) - start;
+        lua_settop(L, top);
         if (seconds < least) {
             least = seconds;
             compiled = (lua_Integer)(context->compiles - before);

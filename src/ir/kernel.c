@@ -46,4 +46,5 @@ void kernel_identity(const Kernel *kernel, Buffer *out) {
     ADD_LIST(kernel->sinks);
     buffer_add(out, &kernel->pattern, sizeof kernel->pattern);
     buffer_add(out, &kernel->variant, sizeof kernel->variant);
+    if (kernel->folds_like) kernel_identity(kernel->folds_like, out);
 }

@@ -49,7 +49,8 @@ typedef struct {
 } Sink;
 
 /* The results of its code are its stores, those of each element together; or in a reduction the values to fold. */
-typedef struct {
+typedef struct Kernel Kernel;
+struct Kernel {
     Code code;
     LIST(KernelArray) arrays; /* those that it writes come last */
     uint32_t input_count;
@@ -59,7 +60,8 @@ typedef struct {
     Pattern pattern;
     unsigned variant;
     LIST(Sink) sinks;
-} Kernel;
+    const Kernel *folds_like; /* one with the same results, in whose order it must fold them; or NULL */
+};
 
 static inline uint32_t kernel_output_count(const Kernel *kernel) { return kernel->arrays.count - kernel->input_count; }
 static inline KernelArray kernel_output(const Kernel *kernel, size_t i) {

@@ -1,6 +1,7 @@
 #include "runtime/array.h"
 
 #include "base/limits.h"
+#include "runtime/pending.h"
 
 /* A host's cap also counts what an array takes beside its elements: its records, and the heap's padding. */
 enum { OVERHEAD_BYTES = 384 };
@@ -11,19 +12,21 @@ Storage *storage_new(Queue *queue, Status *status) {
     Storage *storage = NEW(Storage, 1, status);
     if (!storage) return NULL;
     *storage = (Storage){.next = queue->runtime->storages, .queue = queue, .references = 1};
+    ring_open(&storage->readers);
     if (storage->next) storage->next->previous = storage;
     return queue->runtime->storages = storage;
 }
 
 void storage_destroy(Storage *storage) {
     Queue *queue = storage->queue;
+    if (storage->pending) pending_drop(storage->pending);
     *(storage->previous ? &storage->previous->next : &queue->runtime->storages) = storage->next;
     if (storage->next) storage->next->previous = storage->previous;
     Status ignored;
     status_clear(&ignored);
     if (storage->loan) storage_end_loan(storage, &ignored);
     if (storage->memory) pool_give(&queue->pool, queue->device, storage->memory, storage->bytes);
-    queue->runtime->bytes -= storage->bytes;
+    *(storage->is_promised ? &queue->runtime->promised_bytes : &queue->runtime->bytes) -= storage->bytes;
     queue->runtime->library.budget.used -= charge_for(storage->bytes);
     free(storage->window);
     free(storage);
@@ -66,31 +69,67 @@ bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status) {
                        type_name(type).text, LIMIT_ARRAY_BYTES);
 }
 
-bool array_create(Array *array, Queue *queue, Type type, const Axes *axes, Status *status) {
+static bool check_room(const Runtime *runtime, size_t bytes, Status *status) {
+    size_t held = runtime->bytes + runtime->promised_bytes;
+    if (!budget_check(&runtime->library.budget, charge_for(bytes), status)) return false;
+    return bytes <= room_under(runtime->memory_limit, held) ||
+           status_fail_as(status, STATUS_NO_MEMORY,
+                          "not enough memory for %zu bytes: arrays hold %zu, and the memory_limit is %zu", bytes, held,
+                          runtime->memory_limit);
+}
+
+bool runtime_has_room(const Runtime *runtime, size_t bytes) {
+    Status ignored;
+    status_clear(&ignored);
+    return check_room(runtime, bytes, &ignored);
+}
+
+Array array_over(Storage *storage, Type type, const Axes *axes) {
+    return (Array){.storage = storage,
+                   .type = type_of(type.structure, type.component),
+                   .is_packed = true,
+                   .axes = *axes,
+                   .strides = strides_packed(type, axes)};
+}
+
+bool array_promise(Array *array, Queue *queue, Type type, const Axes *axes, Status *status) {
     Runtime *runtime = queue->runtime;
     size_t bytes;
-    if (!array_measure(type, axes, &bytes, status) ||
-        !budget_check(&runtime->library.budget, charge_for(bytes), status))
-        return false;
-    if (runtime->memory_limit && bytes && runtime->bytes + bytes > runtime->memory_limit)
-        return status_fail_as(status, STATUS_NO_MEMORY,
-                              "not enough memory for %zu bytes: arrays hold %zu, and the memory_limit is %zu", bytes,
-                              runtime->bytes, runtime->memory_limit);
+    if (!array_measure(type, axes, &bytes, status) || !check_room(runtime, bytes, status)) return false;
     Storage *storage = storage_new(queue, status);
     if (!storage) return false;
-    if (bytes && !(storage->memory = queue_take(queue, bytes, status))) {
-        storage_destroy(storage);
-        return false;
-    }
-    runtime->bytes += storage->bytes = bytes;
+    storage->bytes = bytes;
+    storage->is_promised = true;
+    runtime->promised_bytes += bytes;
     runtime->library.budget.used += charge_for(bytes);
-    runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
-    *array = (Array){.storage = storage,
-                     .type = type_of(type.structure, type.component),
-                     .is_packed = true,
-                     .axes = *axes,
-                     .strides = strides_packed(type, axes)};
+    *array = array_over(storage, type, axes);
     return true;
+}
+
+bool storage_allocate(Storage *storage, Status *status) {
+    Runtime *runtime = storage->queue->runtime;
+    if (storage->bytes && !(storage->memory = queue_take(storage->queue, storage->bytes, status))) return false;
+    storage->is_promised = false;
+    runtime->promised_bytes -= storage->bytes;
+    runtime->bytes += storage->bytes;
+    runtime->peak_bytes = size_max(runtime->peak_bytes, runtime->bytes);
+    return true;
+}
+
+void storage_deallocate(Storage *storage) {
+    Queue *queue = storage->queue;
+    pool_give(&queue->pool, queue->device, storage->memory, storage->bytes);
+    storage->memory = NULL;
+    storage->is_promised = true;
+    queue->runtime->promised_bytes += storage->bytes;
+    queue->runtime->bytes -= storage->bytes;
+}
+
+bool array_create(Array *array, Queue *queue, Type type, const Axes *axes, Status *status) {
+    if (!array_promise(array, queue, type, axes, status)) return false;
+    if (storage_allocate(array->storage, status)) return true;
+    array_free(array);
+    return false;
 }
 
 Array array_retain(const Array *array) {

@@ -5,15 +5,22 @@
 #include "runtime/loan.h"
 #include "runtime/runtime.h"
 
+typedef struct Pending Pending;
+
 struct Storage {
     Storage *previous, *next;
     Queue *queue;
     size_t references;
-    char *memory;         /* may be NULL if it is empty */
-    size_t bytes;         /* that dew has allocated */
+    char *memory;     /* NULL while it is promised, and may be if it is empty */
+    size_t bytes;     /* that dew has allocated or promised */
+    Pending *pending; /* how to compute its elements; or NULL */
+    Link readers;     /* the operands of pending arrays that are views of it, each with a reference */
+    size_t reader_count;
     Loan *loan;           /* NULL if the memory is the pool's, or has been revoked */
     bool lent, read_only; /* by the host */
     bool exposed;         /* its address has been given out, so it may change unseen */
+    bool is_pinned;       /* a hand-written kernel may have kept its address */
+    bool is_promised;
     /* A copy of part of a GPU's memory, so that reading neighbours one by one takes few transfers. */
     char *window;
     size_t window_start, window_bytes;
@@ -57,6 +64,15 @@ void storage_destroy(Storage *storage);
 bool array_measure(Type type, const Axes *axes, size_t *bytes, Status *status);
 /* Its elements are not yet set. */
 bool array_create(Array *array, Queue *queue, Type type, const Axes *axes, Status *status);
+/* The same with no memory yet, though it counts against the limits. */
+bool array_promise(Array *array, Queue *queue, Type type, const Axes *axes, Status *status);
+/* These give a promised storage its memory, and take that back. */
+bool storage_allocate(Storage *storage, Status *status);
+void storage_deallocate(Storage *storage);
+/* Whether the limits allow another array. */
+bool runtime_has_room(const Runtime *runtime, size_t bytes);
+/* All of a storage, packed. It takes no reference. */
+Array array_over(Storage *storage, Type type, const Axes *axes);
 /* Gives the same, with a reference of its own to the memory. */
 Array array_retain(const Array *array);
 void array_free(Array *array);
@@ -78,6 +94,24 @@ static inline const char *array_fate(const Array *array) {
 bool array_check(const Array *array, Status *status);
 
 bool array_check_writable(const Array *array, Status *status);
+
+/* pending.c, readers.c. Whatever reads an array's memory computes the array first, and whatever writes or exposes it
+ * claims it first, which leaves no pending array that depends on it. On the CPU both may poll. */
+
+bool storage_compute(Storage *storage, Status *status);
+bool storage_claim(Storage *storage, Status *status);
+
+static inline bool array_compute(const Array *array, Status *status) {
+    return !array->storage->pending || storage_compute(array->storage, status);
+}
+
+static inline bool array_is_claimed(const Array *array) {
+    return !array->storage->pending && !array->storage->reader_count;
+}
+
+static inline bool array_claim(const Array *array, Status *status) {
+    return array_is_claimed(array) || storage_claim(array->storage, status);
+}
 
 /* transfer.c. Positions are flat and from 0, and the bytes are packed. */
 

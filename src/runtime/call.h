@@ -69,8 +69,10 @@ Title call_title(const Call *call, size_t array);
 
 Plan *call_prepare_evaluation(Call *call, Status *status);
 
-/* launch.c. A map's outputs are the call's, and `is_in_place` is as in a Launch. */
+/* launch.c. A map's outputs are the call's, and have been claimed. `is_in_place` is as in a Launch. */
 bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status);
+/* Finds the mistakes that a launch would, of a call that has no loop, index or output. */
+bool call_rehearse(const Call *call, Plan *plan, Status *status);
 
 /* outputs.c */
 

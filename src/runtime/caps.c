@@ -7,7 +7,7 @@ enum { TRIMS_PER_CAP = 32, LEAST_TRIMMED = 1 << 20 };
 void runtime_trim_pools(Runtime *runtime, size_t more) {
     if (!runtime->memory_limit) return;
     const Budget *budget = &runtime->library.budget;
-    size_t room = size_min(room_under(budget->limit, budget->used + more),
+    size_t room = size_min(room_under(budget->limit, budget->used - runtime->promised_bytes + more),
                            room_under(runtime->memory_limit, runtime->bytes + more));
     for (uint32_t i = 0; i < runtime->queues.count; i++) {
         Queue *queue = runtime->queues.items[i];
@@ -20,7 +20,6 @@ void runtime_trim_pools(Runtime *runtime, size_t more) {
 void *queue_take(Queue *queue, size_t bytes, Status *status) {
     Runtime *runtime = queue->runtime;
     Pool *pool = &queue->pool;
-    if (!budget_check(&runtime->library.budget, bytes, status)) return NULL;
     size_t allocated = pool->allocated_bytes;
     void *memory = pool_take(pool, queue->device, bytes, status);
     if (!memory || !runtime->memory_limit) return memory;

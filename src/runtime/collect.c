@@ -126,6 +126,7 @@ static void *borrow(Collection *collection, size_t bytes, Status *status) {
     Collector *collector = (Collector *)collection;
     Queue *queue = collector->call->queue;
     give_back(collector);
+    if (!budget_check(&queue->runtime->library.budget, bytes, status)) return NULL;
     collector->scratch_bytes = bytes;
     return collector->scratch = queue_take(queue, bytes, status);
 }
@@ -263,6 +264,8 @@ bool call_collect(Call *call, Array *results, Status *status) {
     if (call->pattern == PATTERN_SCATTER) collector.collection.bins = collector.axes.count;
     for (size_t i = 0; i < call->output_count; i++)
         if (!check_shape(&collector, i, status) || !check_type(&collector, i, status)) return false;
+    for (size_t i = 0; i < call->output_count; i++)
+        if (!array_claim(call->outputs[i], status)) return false;
     size_t count = plan->kernel.sinks.count;
     for (size_t i = 0; i < count; i++) results[i].storage = NULL;
     if (add_lattices(&collector, status)) run(&collector, plan, status);

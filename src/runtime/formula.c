@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/make.h"
+#include "runtime/fusion.h"
 
 static void plan_free(Plan *plan) {
     if (!plan) return;
@@ -83,33 +84,42 @@ static bool is_plain(const Signature *signature, size_t variables) {
     return plain;
 }
 
-static bool make_code(Plan *plan, Formula *formula, Library *library, const Table *offered, Status *status) {
-    const Signature *own = &plan->signature;
+bool formula_make_code(const Formula *formula, Library *library, const Signature *signature, const Table *offered,
+                       Made made, Status *status) {
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
-    Guide guide = pattern_guide(own->pattern);
-    bool folds = own->op_count && !guide;
+    Guide guide = pattern_guide(signature->pattern);
+    bool folds = signature->op_count && !guide;
     uint8_t folded_widths[LIMIT_RESULTS] = {0};
-    if (folds) find_folded_widths(own, expr_result_count(formula->root), folded_widths);
+    if (folds) find_folded_widths(signature, expr_result_count(formula->root), folded_widths);
     Scope scope = {.names = &formula->names,
-                   .variables = own->variables,
+                   .variables = signature->variables,
                    .offered = offered,
                    .unbound = "has no value",
-                   .outputs = folds ? NULL : own->outputs,
-                   .output_count = own->output_count,
+                   .outputs = folds ? NULL : signature->outputs,
+                   .output_count = signature->output_count,
                    .folded_widths = folds ? folded_widths : NULL,
-                   .evaluating = !own->queue,
-                   .outline = own->outline,
-                   .traversal = own->traversal,
+                   .evaluating = !signature->queue,
+                   .outline = signature->outline,
+                   .traversal = signature->traversal,
                    .guide = guide};
-    if (!own->queue) return code_make(library, formula->root, &scope, &plan->prologue, plan->types, status);
-    KernelOptions options = {.ops = own->ops,
-                             .op_count = own->op_count,
-                             .fuse = own->queue->device->fuses,
-                             .pattern = own->pattern,
-                             .variant = own->variant,
-                             .sinks = own->outputs,
-                             .outputs = own->accesses};
-    return kernel_make(library, formula->root, &scope, options, &plan->kernel, &plan->prologue, plan->types, status);
+    if (!signature->queue) return code_make(library, formula->root, &scope, made.prologue, made.types, status);
+    KernelOptions options = {.ops = signature->ops,
+                             .op_count = signature->op_count,
+                             .fuse = signature->queue->device->fuses,
+                             .pattern = signature->pattern,
+                             .variant = signature->variant,
+                             .sinks = signature->outputs,
+                             .outputs = signature->accesses};
+    return kernel_make(library, formula->root, &scope, options, made.kernel, made.prologue, made.types, status);
+}
+
+/* A fusion is not held to the host's cap, since the arrays that need it have been promised. */
+static bool make_code(Plan *plan, const Formula *formula, Library *library, const Table *offered, Status *status) {
+    if (formula->fusion) return fusion_make_code(formula->fusion, plan, status);
+    if (!budget_check(&library->budget, 0, status)) return false;
+    plan->types = NEW(Type, expr_result_count(formula->root), status);
+    Made made = {.kernel = &plan->kernel, .prologue = &plan->prologue, .types = plan->types};
+    return plan->types && formula_make_code(formula, library, &plan->signature, offered, made, status);
 }
 
 static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Signature *wanted, const Table *offered,
@@ -121,7 +131,6 @@ static bool plan_fill(Plan *plan, Formula *formula, Library *library, const Sign
     own->outputs = copy_list(wanted->outputs, wanted->output_count, sizeof(Type), status);
     own->accesses = copy_list(wanted->accesses, wanted->output_count, sizeof(Access), status);
     own->ops = copy_list(wanted->ops, wanted->op_count, sizeof(Reduction), status);
-    plan->types = NEW(Type, expr_result_count(formula->root), status);
     if (!status_ok(status) || !make_code(plan, formula, library, offered, status)) return false;
 
     for (size_t i = 0; i < count; i++)
@@ -146,7 +155,7 @@ Plan *formula_plan(Formula *formula, Library *library, const Signature *signatur
         at++;
     if (at < MOST_PLANS) plan = plans[at];
     if (!plan) {
-        plan = budget_check(&library->budget, 0, status) ? NEW(Plan, 1, status) : NULL;
+        plan = NEW(Plan, 1, status);
         if (!plan || !plan_fill(plan, formula, library, signature, offered, status)) {
             plan_free(plan);
             return NULL;

@@ -23,6 +23,12 @@ typedef struct {
     unsigned variant;
 } Signature;
 
+/* How a plan serves as a step of a pending array. It is judged when that is first asked. */
+typedef struct {
+    bool is_known, may_wait;
+    unsigned cost;
+} StepTraits;
+
 typedef struct {
     Signature signature;
     Code prologue; /* run on the host at each call. Its results are the kernel's uniforms, or the evaluated ones */
@@ -34,7 +40,11 @@ typedef struct {
     size_t argument_count;
     Accumulator *totals; /* for a reduction */
     Charge charge;
+    StepTraits step;
+    uint64_t serial; /* 0 until a fusion needs to tell it from every other plan, past or future */
 } Plan;
+
+typedef struct Fusion Fusion;
 
 enum { MOST_PLANS = 8 };
 
@@ -44,6 +54,8 @@ struct Formula {
     uint8_t *roles;          /* of each name, once they have been asked for */
     Coverage coverage;       /* likewise */
     Plan *plans[MOST_PLANS]; /* the most recently used first */
+    uint64_t serial;         /* as a plan's */
+    const Fusion *fusion;    /* which makes the plans of a formula with no root, while that is being called */
 };
 
 void formula_free(Formula *formula);
@@ -54,6 +66,17 @@ const Coverage *formula_coverage(Formula *formula, Status *status);
 /* Valid until the formula is next asked for one. `offered` is as in a Scope. */
 Plan *formula_plan(Formula *formula, Library *library, const Signature *signature, const Table *offered,
                    Status *status);
+
+/* Where code goes as it is made. The caller frees it, whatever happens. */
+typedef struct {
+    Kernel *kernel;
+    Code *prologue;
+    Type *types; /* of the expression's results */
+} Made;
+
+/* What a plan would hold. Of the formula it needs only the root and the names. */
+bool formula_make_code(const Formula *formula, Library *library, const Signature *signature, const Table *offered,
+                       Made made, Status *status);
 
 /* Where the components of the bound values go, in order, before the prologue is run. */
 static inline Scalar *plan_arguments(Plan *plan) { return plan->scratch; }

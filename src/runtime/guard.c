@@ -148,11 +148,15 @@ static __attribute__((noinline)) bool check_indices(Guards *guards, Queue *queue
     return status_ok(status) && check_bounds(guards, queue, launch, fault, status);
 }
 
-bool guards_launch(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status) {
+bool guards_check_size(const Guards *guards, const Queue *queue, Status *status) {
     uint64_t most = queue->runtime->context.limits.operations;
-    if (most && guards->size > most)
-        return status_fail(status, "the kernel has %zu operations, and the host does not allow over %" PRIu64,
-                           guards->size, most);
+    if (!most || guards->size <= most) return true;
+    return status_fail(status, "the kernel has %zu operations, and the host does not allow over %" PRIu64, guards->size,
+                       most);
+}
+
+bool guards_launch(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status) {
+    if (!guards_check_size(guards, queue, status)) return false;
     bool has_checks = launch->count && (guards->has_remainders || guards->has_bounds);
     if (has_checks && !check_indices(guards, queue, launch, fault, status)) return false;
     return launch_within_rounds(guards, queue, launch, status);

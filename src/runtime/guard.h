@@ -24,6 +24,8 @@ typedef struct {
 void guards_open(Guards *guards, const Kernel *kernel, Charge *charge);
 void guards_free(Guards *guards);
 
+/* Fails if the kernel is past the host's cap on operations, as a launch would. */
+bool guards_check_size(const Guards *guards, const Queue *queue, Status *status);
 /* The uniforms have room for one more. A read outside an array fails with no status, and sets `fault`. */
 bool guards_launch(Guards *guards, Queue *queue, const Launch *launch, Fault *fault, Status *status);
 

@@ -2,7 +2,7 @@
  * addresses of its arrays. */
 #include <inttypes.h>
 
-#include "runtime/call.h"
+#include "runtime/pending.h"
 
 /* A call, with the array behind each of its kernel's. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     const Kernel *kernel;
     const Array *arrays[MOST_KERNEL_ARRAYS];
     uint32_t variables[LIMIT_INPUTS];
+    bool has_pending;
 } Operands;
 
 static ptrdiff_t stride_in_bytes(const Call *call, const Array *array, bool is_indexed, uint32_t axis) {
@@ -75,12 +76,14 @@ static bool check_indexed(const Operands *operands, uint32_t number, Status *sta
 
 static bool find_inputs(Operands *operands, const Plan *plan, void **addresses, Status *status) {
     const Call *call = operands->call;
+    operands->has_pending = false;
     for (uint32_t i = 0, number = 0; i < call_variable_count(call); i++) {
         const Variable *variable = &plan->signature.variables[i];
         for (unsigned uses = variable_array_count(variable); uses--; number++) {
             operands->arrays[number] = call->arguments[i].array;
             operands->variables[number] = i;
             addresses[number] = array_memory(call->arguments[i].array);
+            operands->has_pending |= call->arguments[i].array->storage->pending != NULL;
         }
         if (variable->indexed && !check_indexed(operands, number - 1, status)) return false;
     }
@@ -107,6 +110,7 @@ bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *col
     operands.kernel = kernel;
     void *arrays[MOST_KERNEL_ARRAYS];
     if (!find_inputs(&operands, plan, arrays, status)) return false;
+    if (operands.has_pending) return pending_launch(call, plan, is_in_place, collection, status);
     for (uint32_t i = kernel->input_count; i < kernel->arrays.count; i++) {
         const Array *output = operands.arrays[i] = collection ? NULL : call->outputs[i - kernel->input_count];
         arrays[i] = output ? array_memory(output) : NULL;
@@ -127,6 +131,15 @@ bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *col
         guards_launch(&plan->guards, queue, &launch, &fault, status))
         return true;
     return status_ok(status) && fail_outside(&operands, fault, status);
+}
+
+bool call_rehearse(const Call *call, Plan *plan, Status *status) {
+    Operands operands;
+    operands.call = call;
+    operands.kernel = &plan->kernel;
+    void *addresses[LIMIT_INPUTS];
+    if (!find_inputs(&operands, plan, addresses, status) || !run_prologue(call, plan, &operands, status)) return false;
+    return guards_check_size(&plan->guards, call->queue, status);
 }
 
 bool call_reduce(Call *call, Plan *plan, Status *status) { return call_launch(call, plan, false, NULL, status); }

@@ -1,6 +1,7 @@
 /* Keeps a call's outputs from spoiling its inputs or each other. One that overlaps an input is written to a temporary
- * array and then copied, unless each element overlaps only its own input. */
-#include "runtime/call.h"
+ * array and then copied, unless each element overlaps only its own input. One whose memory pending arrays should keep
+ * is written to a temporary array too, and then takes that one's memory. */
+#include "runtime/pending.h"
 #include "runtime/view.h"
 
 bool call_check_outputs(const Call *call, Status *status) {
@@ -53,34 +54,51 @@ Overlap call_overlap(const Call *call, const Plan *plan, const Array *output) {
 typedef struct {
     const Array *output;
     Array temporary; /* with no storage if none is needed */
+    bool exchanges;
 } Detour;
+
+static bool begin_detour(Call *call, const Plan *plan, size_t i, Detour *detour, Status *status) {
+    const Array *output = detour->output;
+    detour->exchanges = readers_should_keep(output);
+    if (!detour->exchanges && !array_claim(output, status)) return false;
+    if (!detour->exchanges && call_overlap(call, plan, output) != OVERLAP_ANY) return true;
+    if (!array_create(&detour->temporary, call->queue, output->type, &output->axes, status)) return false;
+    call->outputs[i] = &detour->temporary;
+    return true;
+}
+
+static void end_detour(Detour *detour, Status *status) {
+    if (status_ok(status) && detour->exchanges)
+        readers_keep(detour->output, &detour->temporary);
+    else if (status_ok(status) && detour->temporary.storage)
+        array_copy(detour->output, &detour->temporary, status);
+    array_free(&detour->temporary);
+}
 
 /* The temporary arrays are packed, and so may need another plan. */
 static __attribute__((noinline)) bool map_with_detours(Call *call, const Plan *plan, Status *status) {
     Detour *detours = NEW(Detour, call->output_count, status);
     if (!detours) return false;
     for (size_t i = 0; i < call->output_count; i++) {
-        const Array *output = detours[i].output = call->outputs[i];
-        if (!status_ok(status) || call_overlap(call, plan, output) != OVERLAP_ANY) continue;
-        if (array_create(&detours[i].temporary, call->queue, output->type, &output->axes, status))
-            call->outputs[i] = &detours[i].temporary;
+        detours[i].output = call->outputs[i];
+        if (status_ok(status)) begin_detour(call, plan, i, &detours[i], status);
     }
     Plan *other = status_ok(status) ? call_prepare(call, status) : NULL;
     if (other) call_map(call, other, status);
     for (size_t i = 0; i < call->output_count; i++) {
         call->outputs[i] = detours[i].output;
-        if (status_ok(status) && detours[i].temporary.storage)
-            array_copy(detours[i].output, &detours[i].temporary, status);
-        array_free(&detours[i].temporary);
+        end_detour(&detours[i], status);
     }
     free(detours);
     return status_ok(status);
 }
 
+/* No pending argument reads an output that has been claimed, so only the call's own arguments can overlap one. */
 bool call_map(Call *call, Plan *plan, Status *status) {
     bool is_in_place = false;
     if ((call->output_count > 1 || !call->outputs[0]->is_packed) && !call_check_outputs(call, status)) return false;
     for (size_t i = 0; i < call->output_count; i++) {
+        if (!array_is_claimed(call->outputs[i])) return map_with_detours(call, plan, status);
         Overlap overlap = call_overlap(call, plan, call->outputs[i]);
         if (overlap == OVERLAP_ANY) return map_with_detours(call, plan, status);
         is_in_place |= overlap == OVERLAP_IN_STEP;

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "runtime/array.h"
-#include "runtime/formula.h"
+#include "runtime/fusion.h"
 
 static const char *setting(const char *variable) {
     const char *value = getenv(variable);
@@ -30,6 +29,7 @@ bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status) {
     int threads = setting("DEW_THREADS") ? small_number(setting("DEW_THREADS")) : (int)cpu_count();
     if (limits->threads) threads = (int)size_min(limits->threads, LIMIT_THREADS);
     *runtime = (Runtime){.context = {*limits, .threads = (unsigned)threads}};
+    ring_open(&runtime->unread);
     /* Nothing reaches these, and below them no count overflows. */
     dew_Limits *own = &runtime->context.limits;
     own->rounds = size_min(own->rounds, INT64_MAX / 2);
@@ -51,8 +51,17 @@ bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status) {
     return status_ok(status);
 }
 
-void runtime_close(Runtime *runtime) {
+/* Pending arrays let go of the others first, which an extra reference keeps from leaving the chain meanwhile. */
+static void destroy_storages(Runtime *runtime) {
+    for (Storage *storage = runtime->storages; storage; storage = storage->next) storage->references++;
+    for (Storage *storage = runtime->storages; storage; storage = storage->next)
+        if (storage->pending) pending_drop(storage->pending);
     while (runtime->storages) storage_destroy(runtime->storages);
+}
+
+void runtime_close(Runtime *runtime) {
+    destroy_storages(runtime);
+    fusions_forget(runtime);
     for (size_t i = 0; i < OWN_FORMULAS; i++) {
         if (runtime->formulas[i]) formula_free(runtime->formulas[i]);
         free(runtime->formulas[i]);

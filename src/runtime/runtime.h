@@ -5,6 +5,7 @@
 #include "lang/library.h"
 #include "runtime/cache.h"
 #include "runtime/pool.h"
+#include "runtime/ring.h"
 
 typedef struct Runtime Runtime;
 typedef struct Storage Storage;
@@ -28,9 +29,14 @@ struct Runtime {
     Queue *current;                  /* NULL until it is first needed */
     Storage *storages;               /* all that are alive, in a chain */
     Formula *formulas[OWN_FORMULAS]; /* each made when it is first needed */
-    size_t memory_limit;             /* on `bytes`, or 0 */
+    Link unread;                     /* the pending arrays that nothing has read */
+    Table structures;                /* of the fusions that have been launched */
+    LIST(Formula) fusions;           /* one for each of those */
+    uint64_t serials;                /* that formulas and plans have been given */
+    size_t memory_limit;             /* on `bytes` and `promised_bytes` together, or 0 */
     size_t bytes, peak_bytes;
-    size_t fresh_bytes; /* that the pools have allocated since the heap was trimmed */
+    size_t promised_bytes; /* of the arrays that have no memory yet */
+    size_t fresh_bytes;    /* that the pools have allocated since the heap was trimmed */
 };
 
 /* Reads the environment's settings, which yield to the host's limits. The caller closes the runtime, whatever happens.
@@ -38,7 +44,7 @@ struct Runtime {
 bool runtime_open(Runtime *runtime, const dew_Limits *limits, Status *status);
 void runtime_close(Runtime *runtime);
 
-/* Takes memory from the queue's pool, for an array or for scratch space, if the host's cap allows. */
+/* Takes memory from the queue's pool, for an array or for scratch space. The caller has seen to the limits. */
 void *queue_take(Queue *queue, size_t bytes, Status *status);
 /* Trims the pools until they fit under the caps, beside what is in use and `more` bytes. */
 void runtime_trim_pools(Runtime *runtime, size_t more);

@@ -75,7 +75,7 @@ static bool read_gathered(const Array *array, size_t first, size_t count, char *
 }
 
 bool array_read(const Array *array, size_t first, size_t count, void *bytes, Status *status) {
-    if (!array_check(array, status) || !count) return status_ok(status);
+    if (!array_check(array, status) || !count || !array_compute(array, status)) return status_ok(status);
     Device *device = array_queue(array)->device;
     size_t size = type_size(array->type), width = structure_count(array->type.structure);
     if (array->is_packed)
@@ -102,7 +102,7 @@ static bool window_has(const Storage *storage, ptrdiff_t offset, size_t bytes) {
 }
 
 bool array_write(const Array *array, size_t first, size_t count, const void *bytes, Status *status) {
-    if (!array_check_writable(array, status) || !count) return status_ok(status);
+    if (!array_check_writable(array, status) || !count || !array_claim(array, status)) return status_ok(status);
     Storage *storage = array->storage;
     Device *device = storage->queue->device;
     if (!array->is_packed && (count > 1 || array_is_split(array))) {
@@ -133,7 +133,7 @@ static bool move_window(Storage *storage, size_t start, Status *status) {
 }
 
 bool array_get(const Array *array, size_t index, Value *value, Status *status) {
-    if (!array_check(array, status)) return false;
+    if (!array_check(array, status) || !array_compute(array, status)) return false;
     Storage *storage = array->storage;
     bool is_host = storage->queue->device->is_host;
     ptrdiff_t start = element_offset(array, index);
@@ -153,7 +153,8 @@ bool array_get(const Array *array, size_t index, Value *value, Status *status) {
 }
 
 bool array_zero(const Array *array, Status *status) {
-    if (!array_check_writable(array, status) || !array->axes.count) return status_ok(status);
+    if (!array_check_writable(array, status) || !array->axes.count || !array_claim(array, status))
+        return status_ok(status);
     Device *device = array_queue(array)->device;
     array_note_change(array);
     return device->methods->zero(device, array_memory(array), array_bytes(array), status);
@@ -172,6 +173,7 @@ static bool copy_through_host(const Array *to, const Array *from, Status *status
 
 bool array_copy(const Array *to, const Array *from, Status *status) {
     if (!array_check_writable(to, status) || !array_check(from, status) || !from->axes.count) return status_ok(status);
+    if (!array_compute(from, status) || !array_claim(to, status)) return false;
     Device *target = array_queue(to)->device, *source = array_queue(from)->device;
     array_note_change(to);
     if (target == source && to->is_packed && from->is_packed)

@@ -62,6 +62,7 @@ static bool batch_fits(const Kernel *kernel, size_t input_bytes, size_t elements
 }
 
 Batching text_batching(const Kernel *kernel) {
+    if (kernel->folds_like) return text_batching(kernel->folds_like);
     const Code *code = &kernel->code;
     const Batching single = {.group = 1, .groups = 1};
     /* The last group computes elements that do not exist, and a loop might never end for those, nor may they be stored.
