@@ -13,7 +13,7 @@
 
 Array *push_unmade_array(lua_State *L) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
-    collect_if_due(L);
+    collect_if_due(L, state_of(L));
     return array;
 }
 
@@ -25,15 +25,16 @@ Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes) {
     return array;
 }
 
-static Array *check_self(lua_State *L, int index) {
-    Array *array = object_test(L, index, CLASS_ARRAY);
+static Array *check_self_of(lua_State *L, const State *state, int index) {
+    Array *array = object_find(L, state, index, CLASS_ARRAY);
     if (!array) raise_type(L, index, "self", "an array (call the method with ':')");
     return array;
 }
 
+static Array *check_self(lua_State *L, int index) { return check_self_of(L, lua_touserdata(L, STATE_INDEX), index); }
+
 Array *check_array(lua_State *L, int index) {
-    Array *array = check_self(L, index);
-    state_of(L);
+    Array *array = check_self_of(L, state_of(L), index);
     if (array_fate(array)) raise_error(L, "the array has been %s", array_fate(array));
     return array;
 }
@@ -45,11 +46,11 @@ Array *check_array_method(lua_State *L, const char *name, int count) {
 }
 
 static int array_release(lua_State *L) {
-    Array *array = check_self(L, 1);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) {
-        state_for_release(L);
-        array_free(array);
-    }
+    const State *state = lua_touserdata(L, STATE_INDEX);
+    Array *array = check_self_of(L, state, 1);
+    if (!state->open) return 0;
+    state_check(L, state);
+    array_free(array);
     return 0;
 }
 

@@ -37,14 +37,14 @@ static int array_cut(lua_State *L) {
 }
 
 static Part check_part(lua_State *L, int index) {
-    const char *what = lua_pushfstring(L, "part %d", index - 1);
+    char what[] = "part 1";
+    what[sizeof what - 2] = (char)('0' + index - 1); /* there are fewer than ten axes */
     if (lua_type(L, index) != LUA_TNUMBER && (!lua_istable(L, index) || class_of(L, index) != CLASS_COUNT))
         raise_type(L, index, what, "a position, {first, last [, step]} or {}");
     int64_t numbers[LIMIT_AXES] = {0, 0, 1};
     unsigned count = check_integers(L, index, what, numbers);
     if (lua_istable(L, index) && (count == 1 || count > 3))
         raise_error(L, "%s is a list of %d, but a range is {first, last [, step]}, or {} for all", what, (int)count);
-    lua_pop(L, 1);
     return (Part){count == 0 ? PART_ALL : count == 1 ? PART_ONE : PART_RANGE, numbers[0], numbers[1], numbers[2]};
 }
 

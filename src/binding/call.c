@@ -208,7 +208,9 @@ int invocation_map(lua_State *L, Invocation *invocation) {
 int invocation_apply(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
     if (expr_result_count(call->formula->root) > 1) return invocation_map(L, invocation);
-    run_step(L, call, apply_step, push_unmade_array(L));
+    Array *result = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
+    collect_if_due(L, invocation->state);
+    run_step(L, call, apply_step, result);
     return 1;
 }
 

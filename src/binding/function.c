@@ -9,13 +9,21 @@
 #include "binding/hook.h"
 #include "binding/owner.h"
 
-/* The upvalue of each function here. It spares a call the search for its row. */
+/* The upvalue of each function here. It spares a call the search for its row, and one like the last that for its Expr.
+ */
 typedef struct {
     Literals literals;
+    struct {
+        Expression *expression; /* which is the callee's user value; or NULL */
+        int count, literal;
+        uint64_t definitions;
+    } last;
     char name[];
 } Callee;
 
-static const Callee *running_callee(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(2)); }
+#define CALLEE_INDEX lua_upvalueindex(2)
+
+static Callee *running_callee(lua_State *L) { return lua_touserdata(L, CALLEE_INDEX); }
 
 static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count, int literal) {
     Expr **variables = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof(Expr *), 0);
@@ -55,6 +63,23 @@ Expression *push_function_expression(lua_State *L, const char *name, int count) 
     return push_function(L, name, count, 0);
 }
 
+static Expression *push_own_function(lua_State *L, const State *state, Callee *callee, int count, int literal) {
+    uint64_t definitions = state->definitions;
+    if (callee->last.expression && callee->last.count == count && callee->last.literal == literal &&
+        callee->last.definitions == definitions) {
+        lua_getiuservalue(L, CALLEE_INDEX, 1);
+        return callee->last.expression;
+    }
+    Expression *expression = push_function(L, callee->name, count, literal);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, CALLEE_INDEX, 1);
+    callee->last.expression = expression;
+    callee->last.count = count;
+    callee->last.literal = literal;
+    callee->last.definitions = definitions;
+    return expression;
+}
+
 /* Pops the second of two arguments if it is one of `literals`. Gives it, or else 0. */
 static int pop_literal(lua_State *L, Literals literals) {
     if (!literals.most || lua_gettop(L) != 2 || lua_type(L, 2) != LUA_TNUMBER) return 0;
@@ -72,35 +97,66 @@ static int apply_to_expressions(lua_State *L, const char *name) {
     return 1;
 }
 
-static int apply(lua_State *L, const Callee *callee) {
-    const char *name = callee->name;
-    int count = lua_gettop(L), list = 0, boolean = 0;
-    bool arrays = false;
+/* What stands among the operands of a function. */
+typedef struct {
+    bool has_expression, has_array;
+    int list, boolean;                  /* the index of the last such, or 0 */
+    const Array *arrays[FEW_ARGUMENTS]; /* for each of the first operands, or NULL */
+} Operands;
+
+static void survey_operands(lua_State *L, const State *state, int count, Operands *operands) {
+    operands->has_expression = operands->has_array = false;
+    operands->list = operands->boolean = 0;
     for (int i = 1; i <= count; i++) {
-        Class kind = class_of(L, i);
-        if (kind == CLASS_EXPR) return apply_to_expressions(L, name);
-        arrays |= kind == CLASS_ARRAY;
-        if (lua_istable(L, i)) list = i;
-        if (lua_isboolean(L, i)) boolean = i;
+        const Array *array = object_find(L, state, i, CLASS_ARRAY);
+        int type = array ? LUA_TNONE : lua_type(L, i);
+        if (i <= FEW_ARGUMENTS) operands->arrays[i - 1] = array;
+        operands->has_array |= array != NULL;
+        if (type == LUA_TUSERDATA) operands->has_expression |= class_of(L, i) == CLASS_EXPR;
+        if (type == LUA_TTABLE) operands->list = i;
+        if (type == LUA_TBOOLEAN) operands->boolean = i;
     }
-    if (arrays && boolean) raise_boolean(L, lua_pushfstring(L, "operand %d", boolean), "1 or 0");
-    if (arrays && list)
+}
+
+static void check_beside_array(lua_State *L, const Operands *operands) {
+    if (operands->boolean) raise_boolean(L, lua_pushfstring(L, "operand %d", operands->boolean), "1 or 0");
+    if (operands->list)
         raise_error(
             L, "operand %d is a plain list, which beside an array could mean two things: use dew.array or dew.vec3",
-            list);
-    int literal = pop_literal(L, callee->literals);
-    count = lua_gettop(L);
-    Invocation invocation;
-    invocation_begin(L, state_of(L), &invocation, push_function(L, name, count, literal));
-    /* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
-    const Expr *root = invocation.call.formula->root;
-    bool keep_typed = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST && !strcmp(root->builtin->name, name);
-    for (int i = 0; i < count; i++) {
-        invocation_set_argument(L, &invocation, (size_t)i, i + 1);
-        const Argument *argument = &invocation.call.arguments[i];
-        keep_typed |= !argument->array && argument->value.type.structure == SCALAR && !argument->value.type.untyped;
+            operands->list);
+}
+
+/* A scalar stays typed only where the user asked for that: it comes from a cast, or from such a scalar. */
+static bool keeps_typed(const Call *call, const char *name) {
+    const Expr *root = call->formula->root;
+    bool keeps = root->kind == EXPR_CALL && root->builtin->form == FORM_CAST && !strcmp(root->builtin->name, name);
+    for (size_t i = 0; i < call_variable_count(call); i++) {
+        Type type = call->arguments[i].value.type;
+        keeps |= type.structure == SCALAR && !type.untyped;
     }
-    return arrays ? invocation_apply(L, &invocation) : invocation_evaluate(L, &invocation, keep_typed);
+    return keeps;
+}
+
+static int apply(lua_State *L, Callee *callee) {
+    State *state = state_of(L);
+    int count = lua_gettop(L);
+    Operands operands;
+    survey_operands(L, state, count, &operands);
+    if (operands.has_expression) return apply_to_expressions(L, callee->name);
+    if (operands.has_array) check_beside_array(L, &operands);
+    int literal = pop_literal(L, callee->literals);
+    if (literal) count--;
+
+    Invocation invocation;
+    invocation_begin(L, state, &invocation, push_own_function(L, state, callee, count, literal));
+    for (int i = 0; i < count; i++) {
+        Argument *argument = &invocation.call.arguments[i];
+        argument->given = true;
+        argument->array = i < FEW_ARGUMENTS ? operands.arrays[i] : NULL;
+        if (!argument->array) invocation_set_argument(L, &invocation, (size_t)i, i + 1);
+    }
+    if (operands.has_array) return invocation_apply(L, &invocation);
+    return invocation_evaluate(L, &invocation, keeps_typed(&invocation.call, callee->name));
 }
 
 static int call_function(lua_State *L) { return apply(L, running_callee(L)); }
@@ -124,8 +180,8 @@ static int call_comparison(lua_State *L) {
 static void set_function(lua_State *L, const char *key, const char *name, lua_CFunction function) {
     const Builtin *row = builtin_named(name);
     size_t size = strlen(name) + 1;
-    Callee *callee = lua_newuserdatauv(L, sizeof *callee + size, 0);
-    callee->literals = row ? row->literals : (Literals){0};
+    Callee *callee = lua_newuserdatauv(L, sizeof *callee + size, 1);
+    *callee = (Callee){.literals = row ? row->literals : (Literals){0}};
     memcpy(callee->name, name, size);
     push_entry(L, function);
     lua_setfield(L, -2, key);
@@ -163,6 +219,7 @@ static int dew_define(lua_State *L) {
     renew_slot(L, SLOT_TEXTS);
     renew_slot(L, SLOT_FUNCTIONS);
     State *state = state_of(L);
+    state->definitions++;
     STATUS(status);
     library_define(&state->runtime.library, name, &formula->names, root, &status);
     raise_if_failed(L, &status);

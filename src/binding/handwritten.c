@@ -100,7 +100,7 @@ GpuModule *check_module(lua_State *L) {
 static int module_free(lua_State *L) {
     check_self(L);
     if (((const State *)lua_touserdata(L, STATE_INDEX))->open) {
-        state_for_release(L);
+        state_check(L, lua_touserdata(L, STATE_INDEX));
         owner_release(L, 1);
     }
     return 0;

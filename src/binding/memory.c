@@ -25,8 +25,7 @@ static bool release_pending_memory(lua_State *L, bool is_short) {
     return any;
 }
 
-void collect_if_due(lua_State *L) {
-    State *state = state_of(L);
+void collect_if_due(lua_State *L, State *state) {
     size_t bytes = state->runtime.bytes;
     state->survived = size_min(state->survived, bytes);
     if (bytes < LEAST_ALLOWANCE || bytes < 2 * state->survived) return;
@@ -60,7 +59,7 @@ typedef bool Task(lua_State *L, const void *argument, Status *status);
 static void run_task(lua_State *L, Task *task, const void *argument) {
     STATUS(status);
     for (unsigned tries = 0;;) {
-        hook_begin(L, state_of(L));
+        hook_begin(L, lua_touserdata(L, STATE_INDEX));
         if (task(L, argument, &status)) return;
         if (!make_room_for_retry(L, &status, &tries)) raise_status(L, &status);
     }
@@ -102,9 +101,10 @@ void ready_to_write(lua_State *L, const Array *array) {
 void ready_to_write_all(lua_State *L, int first) { run_task(L, claim_all_task, &first); }
 
 void finish_work(lua_State *L) {
-    Runtime *runtime = &state_of(L)->runtime;
+    State *state = state_of(L);
+    Runtime *runtime = &state->runtime;
     while (pending_first_unread(runtime)) {
-        collect_if_due(L);
+        collect_if_due(L, state);
         run_task(L, compute_unread_task, NULL);
     }
     STATUS(status);

@@ -6,7 +6,7 @@
 
 /* Any of these may run finalizers, and raise the error of a hook. */
 
-void collect_if_due(lua_State *L);
+void collect_if_due(lua_State *L, State *state);
 /* After a failure for lack of memory: frees what it can, clears the status, and says to try again. `tries` starts at 0.
  */
 bool make_room_for_retry(lua_State *L, Status *status, unsigned *tries);

@@ -6,15 +6,14 @@
 #include "binding/expr.h"
 #include "binding/hook.h"
 
-State *state_for_release(lua_State *L) {
-    State *state = lua_touserdata(L, STATE_INDEX);
+void state_check(lua_State *L, const State *state) {
     if (!state->open) raise_error(L, "dew has been closed, along with its Lua state");
     if (state->polling) raise_error(L, "a hook cannot use dew while it interrupts one of dew's calls");
-    return state;
 }
 
 State *state_of(lua_State *L) {
-    State *state = state_for_release(L);
+    State *state = lua_touserdata(L, STATE_INDEX);
+    state_check(L, state);
     if (stack_is_low()) raise_error(L, STACK_TOO_SMALL);
     return state;
 }

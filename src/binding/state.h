@@ -54,8 +54,9 @@ typedef struct {
     lua_State *caller;   /* of the latest call */
     Meter meter;
     const void *metatables[CLASS_COUNT];
-    size_t cached_text; /* roughly the bytes that SLOT_TEXTS holds */
-    size_t survived;    /* bytes of arrays alive after the last collection, or fewer since */
+    size_t cached_text;   /* roughly the bytes that SLOT_TEXTS holds */
+    uint64_t definitions; /* how often dew.define has been called */
+    size_t survived;      /* bytes of arrays alive after the last collection, or fewer since */
     TypeName type_names[STRUCTURE_COUNT][COMPONENT_COUNT]; /* that hosts have been given */
 } State;
 
@@ -75,7 +76,7 @@ void push_module(lua_State *L, const dew_Limits *limits);
 
 /* Raises unless dew can be used now. The second spares a finalizer the check of the stack. */
 State *state_of(lua_State *L);
-State *state_for_release(lua_State *L);
+void state_check(lua_State *L, const State *state);
 void push_slot(lua_State *L, int slot);
 void renew_slot(lua_State *L, int slot);
 /* Pushes what an error's message starts with: the file and line of the user's call. */

@@ -9,8 +9,11 @@ enum { OVERHEAD_BYTES = 384 };
 static size_t charge_for(size_t bytes) { return bytes ? bytes + OVERHEAD_BYTES : 0; }
 
 Storage *storage_new(Queue *queue, Status *status) {
-    Storage *storage = NEW(Storage, 1, status);
-    if (!storage) return NULL;
+    Storage *storage = malloc(sizeof *storage);
+    if (!storage) {
+        status_no_memory(status);
+        return NULL;
+    }
     *storage = (Storage){.next = queue->runtime->storages, .queue = queue, .references = 1};
     ring_open(&storage->readers);
     if (storage->next) storage->next->previous = storage;

@@ -201,7 +201,7 @@ Plan *call_prepare_evaluation(Call *call, Status *status) {
                         call->offered, status);
 }
 
-static bool stands_for(const Array *array, Type type, const Array *first) {
+static inline __attribute__((always_inline)) bool stands_for(const Array *array, Type type, const Array *first) {
     return !array_fate(array) && array->is_packed && type_equal(array->type, type) &&
            array_queue(array) == array_queue(first) && axes_equal(&array->axes, &first->axes);
 }

@@ -71,7 +71,7 @@ Plan *call_prepare_evaluation(Call *call, Status *status);
 
 /* launch.c. A map's outputs are the call's, and have been claimed. `is_in_place` is as in a Launch. */
 bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status);
-/* Finds the mistakes that a launch would, of a call that has no loop, index or output. */
+/* Runs only the prologue, of a call that has no output, to find the values that do not fit. */
 bool call_rehearse(const Call *call, Plan *plan, Status *status);
 
 /* outputs.c */

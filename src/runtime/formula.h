@@ -26,6 +26,7 @@ typedef struct {
 /* How a plan serves as a step of a pending array. It is judged when that is first asked. */
 typedef struct {
     bool is_known, may_wait;
+    bool may_fail; /* its prologue converts a number that might not fit */
     unsigned cost;
 } StepTraits;
 

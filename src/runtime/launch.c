@@ -9,7 +9,7 @@ typedef struct {
     const Call *call;
     const Kernel *kernel;
     const Array *arrays[MOST_KERNEL_ARRAYS];
-    uint32_t variables[LIMIT_INPUTS];
+    uint32_t variables[LIMIT_INPUTS]; /* of those that are indexed */
     bool has_pending;
 } Operands;
 
@@ -45,10 +45,11 @@ static int64_t measure_one(const void *argument, const Instruction *leaf) {
 static Scalar *run_prologue(const Call *call, Plan *plan, const Operands *operands, Status *status) {
     const Context *context = &call->runtime->context;
     Scalar *next = plan_arguments(plan);
-    for (size_t i = 0; i < call_variable_count(call); i++) {
+    for (size_t i = 0, count = call_variable_count(call); i < count; i++) {
         const Argument *argument = &call->arguments[i];
-        for (unsigned part = 0; !argument->array && part < structure_count(plan->signature.variables[i].type.structure);
-             part++)
+        if (argument->array) continue;
+        unsigned width = structure_count(plan->signature.variables[i].type.structure);
+        for (unsigned part = 0; part < width; part++)
             *next++ = argument->given ? argument->value.at[part] : (Scalar){0};
     }
     Facts facts = {.measure = operands ? measure : measure_one,
@@ -74,18 +75,23 @@ static bool check_indexed(const Operands *operands, uint32_t number, Status *sta
     return true;
 }
 
-static bool find_inputs(Operands *operands, const Plan *plan, void **addresses, Status *status) {
-    const Call *call = operands->call;
+static inline __attribute__((always_inline)) bool find_inputs(Operands *operands, const Plan *plan, void **addresses,
+                                                              Status *status) {
+    const Argument *arguments = operands->call->arguments;
+    size_t count = call_variable_count(operands->call);
     operands->has_pending = false;
-    for (uint32_t i = 0, number = 0; i < call_variable_count(call); i++) {
+    for (uint32_t i = 0, number = 0; i < count; i++) {
+        const Array *array = arguments[i].array;
         const Variable *variable = &plan->signature.variables[i];
+        if (!array) continue;
+        if (array->storage->pending) operands->has_pending = true;
         for (unsigned uses = variable_array_count(variable); uses--; number++) {
-            operands->arrays[number] = call->arguments[i].array;
-            operands->variables[number] = i;
-            addresses[number] = array_memory(call->arguments[i].array);
-            operands->has_pending |= call->arguments[i].array->storage->pending != NULL;
+            operands->arrays[number] = array;
+            addresses[number] = array_memory(array);
         }
-        if (variable->indexed && !check_indexed(operands, number - 1, status)) return false;
+        if (!variable->indexed) continue;
+        operands->variables[number - 1] = i;
+        if (!check_indexed(operands, number - 1, status)) return false;
     }
     return true;
 }
@@ -138,8 +144,7 @@ bool call_rehearse(const Call *call, Plan *plan, Status *status) {
     operands.call = call;
     operands.kernel = &plan->kernel;
     void *addresses[LIMIT_INPUTS];
-    if (!find_inputs(&operands, plan, addresses, status) || !run_prologue(call, plan, &operands, status)) return false;
-    return guards_check_size(&plan->guards, call->queue, status);
+    return find_inputs(&operands, plan, addresses, status) && run_prologue(call, plan, &operands, status);
 }
 
 bool call_reduce(Call *call, Plan *plan, Status *status) { return call_launch(call, plan, false, NULL, status); }

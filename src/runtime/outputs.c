@@ -40,6 +40,14 @@ static bool are_in_step(const Call *call, const Array *input, const Array *outpu
     return starts_within(output, input) || starts_within(input, output);
 }
 
+static bool may_share_memory(const Call *call, const Storage *storage) {
+    for (size_t i = 0, count = call_variable_count(call); i < count; i++) {
+        const Array *input = call->arguments[i].array;
+        if (input && (input->storage == storage || input->storage->lent)) return true;
+    }
+    return storage->lent;
+}
+
 Overlap call_overlap(const Call *call, const Plan *plan, const Array *output) {
     Overlap overlap = OVERLAP_NONE;
     for (size_t i = 0; i < call_variable_count(call); i++) {
@@ -99,6 +107,7 @@ bool call_map(Call *call, Plan *plan, Status *status) {
     if ((call->output_count > 1 || !call->outputs[0]->is_packed) && !call_check_outputs(call, status)) return false;
     for (size_t i = 0; i < call->output_count; i++) {
         if (!array_is_claimed(call->outputs[i])) return map_with_detours(call, plan, status);
+        if (!may_share_memory(call, call->outputs[i]->storage)) continue;
         Overlap overlap = call_overlap(call, plan, call->outputs[i]);
         if (overlap == OVERLAP_ANY) return map_with_detours(call, plan, status);
         is_in_place |= overlap == OVERLAP_IN_STEP;

@@ -1,6 +1,7 @@
 /* Decides which operators wait, and which pending arrays are computed rather than taken into another kernel. */
 #include "runtime/pending.h"
 
+#include "ir/passes.h"
 #include "runtime/fusion.h"
 
 enum {
@@ -174,7 +175,10 @@ static bool judge_step(Expr *root, Plan *plan, Status *status) {
     for (uint32_t i = 0; listed && i < list.count; i++) may_wait &= can_be_in_step(list.items[i]);
     free(list.items);
     unsigned cost = cost_of(&plan->kernel.code);
-    plan->step = (StepTraits){.is_known = listed, .may_wait = may_wait && cost <= MOST_COST, .cost = cost};
+    plan->step = (StepTraits){.is_known = listed,
+                              .may_wait = may_wait && cost <= MOST_COST,
+                              .may_fail = code_has(&plan->prologue, OP_FIT) || code_has(&plan->prologue, OP_FIT_BITS),
+                              .cost = cost};
     return listed;
 }
 
@@ -213,8 +217,8 @@ static void record_operands(Pending *pending, const Call *call) {
 static bool record(const Call *call, Weight weight, const Array *result, Status *status) {
     Runtime *runtime = call->runtime;
     size_t count = call_variable_count(call);
-    Pending *pending = memory_new(1, record_bytes(count), status);
-    if (!pending) return false;
+    Pending *pending = malloc(record_bytes(count)); /* calloc would cost a tenth of a small operator */
+    if (!pending) return status_no_memory(status);
     if (!call->formula->serial) call->formula->serial = ++runtime->serials;
     pending->storage = result->storage;
     pending->root = expr_retain(call->formula->root);
@@ -222,6 +226,7 @@ static bool record(const Call *call, Weight weight, const Array *result, Status 
     pending->type = result->type;
     pending->axes = result->axes;
     pending->weight = weight;
+    pending->passes = 0;
     pending->count = (unsigned)count;
     record_operands(pending, call);
     ring_append(&runtime->unread, &pending->link);
@@ -236,7 +241,8 @@ bool pending_apply(Call *call, Array *result, Status *status) {
     if (!may_wait(call, plan)) return map_at_once(call, plan, result, status);
 
     Weight weight = {.operands = (unsigned)call_variable_count(call), .cost = plan->step.cost};
-    if (!call_rehearse(call, plan, status)) return false;
+    if (plan->step.may_fail && !call_rehearse(call, plan, status)) return false;
+    if (!guards_check_size(&plan->guards, call->queue, status)) return false;
     if (!admit_arguments(call, &weight, (Weight){.operands = MOST_OPERANDS, .cost = MOST_COST}, status)) return false;
     if (!array_promise(result, call->queue, plan->types[0], &call->axes, status)) return false;
     if (!record(call, weight, result, status)) array_free(result);
