@@ -42,6 +42,21 @@ tour.stops = {
       copy:slice({}, { 3, 1, -1 }):fill(copy)
       return copy:transpose(), copy:transpose():bytes(), copy:group("vec3").y:sum { keep = true }
    end,
+   operators = function(_, given)
+      local product = given.x * given.m
+      return (product * 2):sum(), product * 2
+   end,
+   readers = function(_, given)
+      local copy = given.x:copy()
+      local kept = copy + 1
+      copy:fill(kept)
+      local copied = { copy + 1, copy + 1 }
+      copy[1] = 7
+      local computed = copy + 1
+      copy[2] = 8
+      return copy, kept, copied[1], computed
+   end,
+   line = function(dew) return dew.range(1, 100), dew.linspace(0, 1, 100) end,
    joining = function(dew, given) return dew.concat { given.m:slice(1), given.x }:take { 4, 1 } end,
    edges = function(dew, given) return dew.map("sample(e, x)", { x = given.x, e = given.x:edge "error" }) end,
    kernel = function(dew, given)
@@ -87,7 +102,7 @@ tour.stops = {
 
 -- Those that work on the device of their inputs.
 tour.on_device = { "arrays", "map", "overlap", "views", "joining", "edges", "kernel", "loops", "reduce", "axis", "scan",
-   "filter", "scatter", "compare", "npy", "show", "gpu_module" }
+   "filter", "scatter", "compare", "npy", "show", "gpu_module", "readers" }
 
 -- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
 -- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.

@@ -33,16 +33,17 @@ static Array *check_self_of(lua_State *L, const State *state, int index) {
 
 static Array *check_self(lua_State *L, int index) { return check_self_of(L, lua_touserdata(L, STATE_INDEX), index); }
 
-Array *check_array(lua_State *L, int index) {
-    Array *array = check_self_of(L, state_of(L), index);
+static Array *check_usable(lua_State *L, Array *array) {
     if (array_fate(array)) raise_error(L, "the array has been %s", array_fate(array));
     return array;
 }
 
+Array *check_array(lua_State *L, int index) { return check_usable(L, check_self_of(L, state_of(L), index)); }
+
 Array *check_array_method(lua_State *L, const char *name, int count) {
-    check_self(L, 1);
+    Array *array = check_self_of(L, state_of(L), 1);
     check_no_more(L, 1 + count, name);
-    return check_array(L, 1);
+    return check_usable(L, array);
 }
 
 static int array_release(lua_State *L) {

@@ -32,6 +32,20 @@ int array_tostring(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
 
+/* What array_new.c shares with array_line.c. */
+
+/* Unless the options give a type, the value at `index` does: its own, or its structure of f32 if it is untyped. */
+void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *options);
+/* Raises if the type is f32 only by default, and cannot hold the value at `index`. */
+void check_default_holds(lua_State *L, int index, ArrayOptions options);
+/* push_array, in the options' shape if they have one. */
+Array *create_array(lua_State *L, ArrayOptions options, Axes axes);
+/* Gives element `i`, of the array's type, or the reason that it cannot. */
+typedef const char *Generator(lua_State *L, const void *source, size_t i, Type type, Value *value);
+/* Pushes an array whose elements are made on the host, one at a time. */
+int generate_array(lua_State *L, ArrayOptions options, Axes axes, Generator *generator, const void *source);
+void open_lines(lua_State *L);
+
 /* array_view.c */
 
 /* Of the array at index 1. */

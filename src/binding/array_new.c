@@ -21,7 +21,7 @@ ArrayOptions check_array_options(lua_State *L, int index) {
     return options;
 }
 
-static Array *create(lua_State *L, ArrayOptions options, Axes axes) {
+Array *create_array(lua_State *L, ArrayOptions options, Axes axes) {
     if (options.has_shape && options.axes.count != axes.count)
         raise_error(L, "the shape asks for %I elements, but there are %I", (lua_Integer)options.axes.count,
                     (lua_Integer)axes.count);
@@ -29,8 +29,7 @@ static Array *create(lua_State *L, ArrayOptions options, Axes axes) {
                       options.has_shape ? &options.axes : &axes);
 }
 
-/* Unless the options give a type, a value does: its own, or its structure of f32 if it is untyped. */
-static void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *options) {
+void take_type_from(lua_State *L, int index, bool lists, ArrayOptions *options) {
     Value value;
     if (options->has_type || !test_value(L, index, lists, &value)) return;
     options->type =
@@ -71,16 +70,13 @@ static const char *misfit_of_f32(lua_State *L, int index, unsigned depth) {
 
 static bool is_f32_by_default(ArrayOptions options) { return !options.has_type && options.type.component == F32; }
 
-static void check_default_holds(lua_State *L, int index, ArrayOptions options) {
+void check_default_holds(lua_State *L, int index, ArrayOptions options) {
     const char *reason = is_f32_by_default(options) ? misfit_of_f32(L, index, 1) : NULL;
     if (reason) raise_error(L, "%s", reason);
 }
 
-/* Gives element `i`, of the array's type, or the reason that it cannot. */
-typedef const char *Generator(lua_State *L, const void *source, size_t i, Type type, Value *value);
-
-static int generate(lua_State *L, ArrayOptions options, Axes axes, Generator *generator, const void *source) {
-    Array *array = create(L, options, axes);
+int generate_array(lua_State *L, ArrayOptions options, Axes axes, Generator *generator, const void *source) {
+    Array *array = create_array(L, options, axes);
     size_t size = type_size(array->type), count = axes.count;
     STATUS(status);
     hook_begin(L, state_of(L));
@@ -188,15 +184,15 @@ static int dew_array(lua_State *L) {
         lua_pushvalue(L, 1);
         check_rows(L, &lists.axes, 0);
     }
-    return generate(L, options, lists.width > 1 ? axes_flat(lists.axes.count / lists.width) : lists.axes, from_list,
-                    &lists);
+    return generate_array(L, options, lists.width > 1 ? axes_flat(lists.axes.count / lists.width) : lists.axes,
+                          from_list, &lists);
 }
 
 static int dew_zeros(lua_State *L) {
     check_no_more(L, 2, "zeros");
     Axes axes = check_shape(L, 1);
     STATUS(status);
-    array_zero(create(L, check_array_options(L, 2), axes), &status);
+    array_zero(create_array(L, check_array_options(L, 2), axes), &status);
     raise_if_failed(L, &status);
     return 1;
 }
@@ -207,76 +203,9 @@ static int dew_full(lua_State *L) {
     ArrayOptions options = check_array_options(L, 3);
     take_type_from(L, 2, true, &options);
     check_default_holds(L, 2, options);
-    create(L, options, axes);
+    create_array(L, options, axes);
     fill_array(L, -1, 2);
     return 1;
-}
-
-typedef struct {
-    Value ends[2];
-    size_t count;
-} Line;
-
-static const char *from_line(lua_State *L, const void *source, size_t i, Type type, Value *value) {
-    const Line *line = source;
-    value->type = line->ends[0].type;
-    for (unsigned part = 0; part < structure_count(value->type.structure); part++) {
-        double first = line->ends[0].at[part].real, last = line->ends[1].at[part].real, steps = (double)line->count - 1;
-        /* Multiplying first makes whole steps exact; the second form is for ends too far apart to subtract. */
-        double between = first + (last - first) * (double)i / steps;
-        if (!isfinite(between)) between = first * (1 - (double)i / steps) + last * ((double)i / steps);
-        value->at[part].real = i == 0 ? first : i == line->count - 1 ? last : between;
-    }
-    return convert_value(L, value, type);
-}
-
-/* Between two integers, which f64 might not hold. */
-static const char *from_whole_line(lua_State *L, const void *source, size_t i, Type type, Value *value) {
-    const Line *line = source;
-    __int128 first = line->ends[0].at[0].whole, last = line->ends[1].at[0].whole;
-    __int128 steps = size_max(1, line->count - 1), rise = (last - first) * (__int128)i;
-    if (rise % steps)
-        return lua_pushfstring(L, "%f is not a whole number that fits %s", (double)first + (double)rise / (double)steps,
-                               component_name(type.component));
-    value->type = type_of(SCALAR, I64);
-    value->at[0].whole = (int64_t)(first + rise / steps);
-    return convert_value(L, value, type);
-}
-
-static int dew_linspace(lua_State *L) {
-    check_no_more(L, 4, "linspace");
-    Line line;
-    for (int i = 0; i < 2; i++)
-        if (!test_value(L, i + 1, true, &line.ends[i]) ||
-            convert_value(L, &line.ends[i], type_of(line.ends[0].type.structure, F64)))
-            raise_type(L, i + 1, i ? "the last value" : "the first value",
-                       i ? "like the first" : "a number or a dew value");
-    line.count = check_count(L, 3, "the count");
-    ArrayOptions options = check_array_options(L, 4);
-    take_type_from(L, 1, true, &options);
-    for (int i = 1; i <= 2; i++) check_default_holds(L, i, options);
-    if (is_float(options.type.component) || !lua_isinteger(L, 1) || !lua_isinteger(L, 2))
-        return generate(L, options, axes_flat(line.count), from_line, &line);
-    for (int i = 0; i < 2; i++) read_number(L, i + 1, &line.ends[i]);
-    return generate(L, options, axes_flat(line.count), from_whole_line, &line);
-}
-
-static const char *from_range(lua_State *L, const void *source, size_t i, Type type, Value *value) {
-    value->type = type_of(SCALAR, I64);
-    value->at[0].whole = *(const lua_Integer *)source + (lua_Integer)i;
-    return convert_value(L, value, type);
-}
-
-static int dew_range(lua_State *L) {
-    check_no_more(L, 3, "range");
-    lua_Integer first = check_integer(L, 1, "the first value"), last = check_integer(L, 2, "the last value");
-    ArrayOptions options = check_array_options(L, 3);
-    if (!options.has_type) options.type = type_of(SCALAR, I32);
-    size_t count = last < first ? 0 : size_min((size_t)last - (size_t)first, SIZE_MAX - 1) + 1;
-    Value end;
-    const char *reason = count && count <= LIMIT_ARRAY_BYTES ? from_range(L, &last, 0, options.type, &end) : NULL;
-    if (reason) raise_error(L, "the last value: %s", reason);
-    return generate(L, options, axes_flat(count), from_range, &first);
 }
 
 static int dew_frombytes(lua_State *L) {
@@ -288,14 +217,13 @@ static int dew_frombytes(lua_State *L) {
         raise_error(L, "%I bytes do not divide into elements of %s, which have %d", (lua_Integer)size,
                     type_name(options.type).text, (int)each);
     STATUS(status);
-    array_write(create(L, options, axes_flat(size / each)), 0, size / each, lua_tostring(L, 1), &status);
+    array_write(create_array(L, options, axes_flat(size / each)), 0, size / each, lua_tostring(L, 1), &status);
     raise_if_failed(L, &status);
     return 1;
 }
 
 void open_array_constructors(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"array", dew_array}, {"zeros", dew_zeros},         {"full", dew_full}, {"linspace", dew_linspace},
-        {"range", dew_range}, {"frombytes", dew_frombytes}, {NULL, NULL}};
+        {"array", dew_array}, {"zeros", dew_zeros}, {"full", dew_full}, {"frombytes", dew_frombytes}, {NULL, NULL}};
     add_functions(L, functions);
 }

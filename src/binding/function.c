@@ -8,6 +8,7 @@
 #include "binding/expr.h"
 #include "binding/hook.h"
 #include "binding/owner.h"
+#include "binding/value.h"
 
 /* The upvalue of each function here. It spares a call the search for its row, and one like the last that for its Expr.
  */
@@ -153,7 +154,8 @@ static int apply(lua_State *L, Callee *callee) {
         Argument *argument = &invocation.call.arguments[i];
         argument->given = true;
         argument->array = i < FEW_ARGUMENTS ? operands.arrays[i] : NULL;
-        if (!argument->array) invocation_set_argument(L, &invocation, (size_t)i, i + 1);
+        if (!argument->array && !test_value(L, i + 1, true, &argument->value))
+            invocation_set_argument(L, &invocation, (size_t)i, i + 1);
     }
     if (operands.has_array) return invocation_apply(L, &invocation);
     return invocation_evaluate(L, &invocation, keeps_typed(&invocation.call, callee->name));

@@ -43,6 +43,7 @@ static int build_module(lua_State *L) {
     open_functions(L);
     open_arrays(L);
     open_array_constructors(L);
+    open_lines(L);
     open_files(L);
     open_calls(L);
     open_kernels(L);

@@ -1,14 +1,12 @@
 /* The numbers of a .npy file. A vector's or quaternion's components are its last axis, and a matrix's are the last
  * two as [row, column], though dew keeps a matrix column by column. */
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "io/format.h"
 #include "io/npy_header.h"
+#include "io/numbers.h"
 
-enum { READ_BYTES = 16 << 10, WRITE_BYTES = 1 << 20 };
+enum { WRITE_BYTES = 1 << 20 };
 
 /* The axes that an element takes up, and how many they are. */
 static unsigned element_axes(Structure structure, size_t lengths[2]) {
@@ -70,52 +68,46 @@ static void walk_on(Walk *walk) {
     }
 }
 
-/* A number is rounded to fit a float type, but must fit an integer type exactly. */
-static bool convert(Scalar *scalar, Component from, Component to, Status *status) {
-    if (is_float(to)) {
-        *scalar = scalar_round(*scalar, from, to);
-        return true;
+/* Each size has its own copy, which is one move. */
+static void place_numbers(Walk *walk, const char *numbers, size_t count, size_t size, char *out) {
+    for (const char *number = numbers; number < numbers + count * size; number += size) {
+        char *place = out + walk->offset * size;
+        switch (size) {
+        case 4: memcpy(place, number, 4); break;
+        case 8: memcpy(place, number, 8); break;
+        default: memcpy(place, number, size); break;
+        }
+        walk_on(walk);
     }
-    if (is_float(from)) {
-        double real = scalar->real;
-        if (!(real >= -0x1p63 && real < 0x1p63) || real != floor(real))
-            return status_fail(status, "it holds %s, which is not a whole number that fits %s",
-                               number_write(real, from != F64).text, component_name(to));
-        scalar->whole = (int64_t)real;
-    }
-    return component_holds(to, scalar->whole) ||
-           status_fail(status, "it holds %" PRId64 ", which does not fit %s", scalar->whole, component_name(to));
 }
 
-static void reverse(uint8_t *bytes, size_t size) {
-    for (size_t i = 0, j = size - 1; i < j; i++, j--) {
-        uint8_t byte = bytes[i];
-        bytes[i] = bytes[j];
-        bytes[j] = byte;
-    }
+/* Reads at most NUMBERS_AT_ONCE, in the file's order. */
+static bool read_run(InputFile *file, const NpyHeader *header, Component to, size_t count, char *out, Status *status) {
+    Component from = header->dtype.component;
+    char stored[NUMBERS_AT_ONCE * sizeof(Scalar)], *bytes = from == to ? out : stored;
+    if (!input_read(file, bytes, count * header->dtype.size, status)) return false;
+    if (header->swapped) numbers_swap(bytes, count, header->dtype.size);
+    if (from == to) return true;
+
+    Scalar numbers[NUMBERS_AT_ONCE];
+    numbers_unpack(numbers, count, from, stored);
+    if (!numbers_convert(numbers, count, from, to, status)) return false;
+    numbers_pack(numbers, count, to, out);
+    return true;
 }
 
 static bool read_numbers(InputFile *file, const NpyHeader *header, Type type, size_t count, char *out, Status *status) {
-    Dtype dtype = header->dtype;
     size_t size = component_size(type.component);
-    bool same = dtype.component == type.component;
-    if (same && !header->swapped && !header->fortran && !is_matrix(type.structure))
+    bool is_in_order = !header->fortran && !is_matrix(type.structure);
+    if (is_in_order && header->dtype.component == type.component && !header->swapped)
         return input_read(file, out, count * size, status);
     Walk walk = walk_of(header, type.structure);
-    for (size_t held; count; count -= held) {
-        uint8_t chunk[READ_BYTES];
-        held = size_min(count, sizeof chunk / dtype.size);
-        if (!input_read(file, chunk, held * dtype.size, status)) return false;
-        for (uint8_t *number = chunk; number < chunk + held * dtype.size; number += dtype.size, walk_on(&walk)) {
-            if (header->swapped) reverse(number, dtype.size);
-            if (same) {
-                memcpy(out + walk.offset * size, number, size);
-                continue;
-            }
-            Scalar scalar = scalar_unpack(dtype.component, number);
-            if (!convert(&scalar, dtype.component, type.component, status)) return false;
-            scalar_pack(scalar, type.component, out + walk.offset * size);
-        }
+    for (size_t first = 0; first < count; first += NUMBERS_AT_ONCE) {
+        char run[NUMBERS_AT_ONCE * sizeof(Scalar)];
+        size_t length = size_min(count - first, NUMBERS_AT_ONCE);
+        if (!read_run(file, header, type.component, length, is_in_order ? out + first * size : run, status))
+            return false;
+        if (!is_in_order) place_numbers(&walk, run, length, size, out);
     }
     return true;
 }

@@ -24,6 +24,9 @@ bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *
 
 #include <math.h>
 #include <png.h>
+#include <string.h>
+
+#include "io/numbers.h"
 
 /* Every row is read as RGBA of 16 bits, with the high byte first. */
 enum { SIGNATURE_BYTES = 8, PIXEL_BYTES = 8, FULL = 65535 };
@@ -66,16 +69,40 @@ static void flush_later(png_structp png) { (void)png; }
 
 static bool has_channels(Structure structure) { return structure == SCALAR || structure == VEC3 || structure == VEC4; }
 
-static void store_pixel(const uint8_t *pixel, Type type, char *element) {
-    double samples[4];
-    for (size_t i = 0; i < 4; i++) samples[i] = pixel[2 * i] << 8 | pixel[2 * i + 1];
-    /* Rec. 709's luma, in whole numbers so that grey stays exact. */
-    if (type.structure == SCALAR) samples[0] = (2126 * samples[0] + 7152 * samples[1] + 722 * samples[2]) / 10000;
-    for (size_t i = 0; i < structure_count(type.structure) && i < 4; i++) {
-        Scalar scalar = {.real = samples[i] / FULL};
-        if (!is_float(type.component))
-            scalar.whole = (int64_t)((double)component_highest(type.component) * scalar.real + 0.5);
-        scalar_pack(scalar, type.component, element + i * component_size(type.component));
+enum { PIXELS_AT_ONCE = NUMBERS_AT_ONCE / 4 };
+
+static int sample_at(const uint8_t *pixel, size_t channel) { return pixel[2 * channel] << 8 | pixel[2 * channel + 1]; }
+
+/* Rec. 709's, in whole numbers so that grey stays exact. */
+static double luma_of(const uint8_t *pixel) {
+    return (2126 * sample_at(pixel, 0) + 7152 * sample_at(pixel, 1) + 722 * sample_at(pixel, 2)) / 10000.0;
+}
+
+/* Of at most PIXELS_AT_ONCE. */
+static void convert_pixels(const uint8_t *pixels, size_t count, Type type, char *elements) {
+    Scalar numbers[NUMBERS_AT_ONCE];
+    size_t channels = structure_count(type.structure), total = count * channels;
+    for (size_t i = 0; i < total; i += channels) {
+        for (size_t channel = 0; channel < channels; channel++)
+            numbers[i + channel].real = channels == 1 ? luma_of(pixels) : sample_at(pixels, channel);
+        pixels += PIXEL_BYTES;
+    }
+    for (size_t i = 0; i < total; i++) numbers[i].real /= FULL;
+    double highest = (double)component_highest(type.component);
+    for (size_t i = 0; !is_float(type.component) && i < total; i++)
+        numbers[i].whole = (int64_t)(highest * numbers[i].real + 0.5);
+    numbers_pack(numbers, total, type.component, elements);
+}
+
+/* The pixels go to every `step`th element. */
+static void store_row(const uint8_t *pixels, size_t count, Type type, char *out, size_t step) {
+    size_t size = type_size(type);
+    for (size_t first = 0; first < count; first += PIXELS_AT_ONCE) {
+        char packed[NUMBERS_AT_ONCE * sizeof(Scalar)];
+        size_t length = size_min(count - first, PIXELS_AT_ONCE);
+        convert_pixels(pixels + first * PIXEL_BYTES, length, type, step == 1 ? out + first * size : packed);
+        for (size_t i = 0; step > 1 && i < length; i++)
+            memcpy(out + (first + i) * step * size, packed + i * size, size);
     }
 }
 
@@ -88,9 +115,8 @@ static void read_rows(Codec *codec, Type type, const Axes *axes, char *out) {
         size_t left = interlaced ? PNG_PASS_START_COL(pass) : 0, across = interlaced ? PNG_PASS_COL_OFFSET(pass) : 1;
         for (size_t y = top; y < height && left < width; y += down) {
             png_read_row(codec->png, codec->row, NULL);
-            const uint8_t *pixel = codec->row;
-            for (size_t x = left; out && x < width; x += across, pixel += PIXEL_BYTES)
-                store_pixel(pixel, type, out + (y * width + x) * type_size(type));
+            size_t count = size_divide_up(width - left, across);
+            if (out) store_row(codec->row, count, type, out + (y * width + left) * type_size(type), across);
         }
     }
     png_read_end(codec->png, NULL);

@@ -12,6 +12,8 @@ enum {
     TRIVIAL_COST = 4,
     /* Up to this cost, computing an array a second time is no worse than storing it and loading it twice. */
     MODERATE_COST = 32,
+    /* So few stay in the cache, and take less time to store than a chain takes to gather. */
+    FEW_ELEMENTS = 1024,
     /* A longer kernel gains little from a load less, and would be compiled again for each chain. */
     MOST_TAKER_INSTRUCTIONS = 1000,
     /* How many times its own size a chain may keep alive. */
@@ -40,7 +42,8 @@ typedef struct {
 } Use;
 
 static bool is_worth_keeping(const Pending *pending, Use use) {
-    unsigned cost = pending->weight.cost, most_passes = cost > MODERATE_COST ? 1 : 2;
+    unsigned cost = pending->weight.cost;
+    unsigned most_passes = cost > MODERATE_COST || pending->axes.count <= FEW_ELEMENTS ? 1 : 2;
     if (pending->axes.count < use.elements && cost > TRIVIAL_COST) return true;
     return pending->passes + use.passes > use.shared + most_passes;
 }
