@@ -591,7 +591,7 @@ function dew.device(name) end
 ---@return dew.Device
 function dew.use(device) end
 
----Waits for queued work.
+---Computes the results of operators that nothing has used yet, and waits for queued work.
 function dew.sync() end
 
 ---Changes the settings given, and returns them all.

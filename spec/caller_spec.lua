@@ -149,7 +149,10 @@ describe("a count hook", function()
    end
 
    it("stops the making of a long array or table before its end", function()
-      for _, call in ipairs { { dew.linspace, 0, 1, 2e7 }, { dew.range, 1, 2e7 }, { x.totable, x } } do
+      local threads = dew.config().threads
+      finally(function() dew.config { threads = threads } end)
+      dew.config { threads = 1 } -- or a worker might do it all while the caller waits for a core
+      for _, call in ipairs { { dew.linspace, 0, 1, 2e7, "f64" }, { dew.range, 1, 2e7, "i64" }, { x.totable, x } } do
          local script = coroutine.create(call[1])
          debug.sethook(script, function() error(select(2, pcall(dew.var, "x")), 0) end, "", 10000)
          assert.matches("while it interrupts", select(2, coroutine.resume(script, table.unpack(call, 2))))

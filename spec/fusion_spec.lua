@@ -205,8 +205,8 @@ common.on_each_device("a chain of operators", function(device)
 
       it("a write that fails, which changes no array either", function()
          local a = dew.array { 5, 6, 7 }
-         local twice = a * 2
-         fails(function() dew.map("t + e[4]", { t = twice, e = dew.zeros(3):edge "error" }, { out = a }) end, "outside 'e'")
+         local twice, checked = a * 2, dew.zeros(3):edge "error"
+         fails(function() dew.map("t + e[4]", { t = twice, e = checked }, { out = a }) end, "outside 'e'")
          assert.same({ { 5, 6, 7 }, { 10, 12, 14 } }, { a:totable(), twice:totable() })
       end)
 

@@ -120,7 +120,7 @@ DEW_API int dew_todlpack(struct lua_State *L, int index, struct DLManagedTensorV
  * default stream. The stream must last until lua_close, or until you set another or DEW_OWN_STREAM. */
 DEW_API int dew_setstream(struct lua_State *L, const char *device, void *stream);
 
-/* Waits for queued work on every device. */
+/* As dew.sync: waits for queued work on every device. */
 DEW_API int dew_sync(struct lua_State *L);
 
 #ifdef __cplusplus

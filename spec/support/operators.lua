@@ -11,6 +11,7 @@ end
 
 local TYPES = words "f32 f32 f32 f32 f64 i32 i64 u32 u8 i16 f16 bool vec3 complex"
 local NUMBERS = words "1 2 3 -7 300 0.1 0.5 -2.5 1e-3 16777217 2.0"
+local OPERATORS = words "add sub mul div idiv mod pow unm bnot band shl"
 local SHAPES = { "{6, 6}", "{6, 6}", "{6, 6}", "{6}", "{6, 1}" }
 
 -- Each # is an array, each $ an array or a number, and each @ an array that is written.
@@ -53,7 +54,8 @@ function operators.make(seed, length, slots)
       if kind <= 4 then
          lines[#lines + 1] = pick(ACTIONS):gsub("[#$@]", operand)
       else
-         lines[#lines + 1] = kind == 5 and start(slot) or ("v[%d] = %s"):format(slot, (pick(VALUES):gsub("[#$]", operand)))
+         local value = pick(VALUES):gsub("[#$]", operand)
+         lines[#lines + 1] = kind == 5 and start(slot) or ("v[%d] = %s"):format(slot, value)
          latest = slot
       end
    end
@@ -83,7 +85,7 @@ function operators.one_at_a_time(f, ...)
          return plain(...)
       end
    end
-   for _, name in ipairs(words "add sub mul div idiv mod pow unm bnot band shl") do exposing(metatable, "__" .. name) end
+   for _, name in ipairs(OPERATORS) do exposing(metatable, "__" .. name) end
    for name in pairs(dew.fn) do exposing(dew.fn, name) end
    local results = table.pack(pcall(f, ...))
    for _, entry in ipairs(own) do entry[1][entry[2]] = entry[3] end

@@ -98,20 +98,20 @@ static int apply_to_expressions(lua_State *L, const char *name) {
     return 1;
 }
 
+enum { USUAL_OPERANDS = 4 };
+
 /* What stands among the operands of a function. */
 typedef struct {
     bool has_expression, has_array;
-    int list, boolean;                  /* the index of the last such, or 0 */
-    const Array *arrays[FEW_ARGUMENTS]; /* for each of the first operands, or NULL */
+    int list, boolean;                   /* the index of the last such, or 0 */
+    const Array *arrays[USUAL_OPERANDS]; /* for each of the first operands, or NULL */
 } Operands;
 
 static void survey_operands(lua_State *L, const State *state, int count, Operands *operands) {
-    operands->has_expression = operands->has_array = false;
-    operands->list = operands->boolean = 0;
     for (int i = 1; i <= count; i++) {
         const Array *array = object_find(L, state, i, CLASS_ARRAY);
         int type = array ? LUA_TNONE : lua_type(L, i);
-        if (i <= FEW_ARGUMENTS) operands->arrays[i - 1] = array;
+        if (i <= USUAL_OPERANDS) operands->arrays[i - 1] = array;
         operands->has_array |= array != NULL;
         if (type == LUA_TUSERDATA) operands->has_expression |= class_of(L, i) == CLASS_EXPR;
         if (type == LUA_TTABLE) operands->list = i;
@@ -141,7 +141,7 @@ static bool keeps_typed(const Call *call, const char *name) {
 static int apply(lua_State *L, Callee *callee) {
     State *state = state_of(L);
     int count = lua_gettop(L);
-    Operands operands;
+    Operands operands = {0};
     survey_operands(L, state, count, &operands);
     if (operands.has_expression) return apply_to_expressions(L, callee->name);
     if (operands.has_array) check_beside_array(L, &operands);
@@ -153,7 +153,7 @@ static int apply(lua_State *L, Callee *callee) {
     for (int i = 0; i < count; i++) {
         Argument *argument = &invocation.call.arguments[i];
         argument->given = true;
-        argument->array = i < FEW_ARGUMENTS ? operands.arrays[i] : NULL;
+        argument->array = i < USUAL_OPERANDS ? operands.arrays[i] : NULL;
         if (!argument->array && !test_value(L, i + 1, true, &argument->value))
             invocation_set_argument(L, &invocation, (size_t)i, i + 1);
     }
