@@ -7,81 +7,51 @@
 #include "binding/device.h"
 #include "binding/expr.h"
 #include "binding/hook.h"
+#include "binding/memory.h"
 #include "binding/tools.h"
 #include "binding/value.h"
 
-/* Lua's collector sees only an array's small userdata, so it is run whenever the arrays have doubled, but
- * never for less than an allowance. That grows with Lua's heap, since a collection's cost does. */
-enum { LEAST_ALLOWANCE = 8 << 20, MOST_ALLOWANCE = 256 << 20, ALLOWANCE_PER_HEAP_BYTE = 128 };
-
-static bool collect(lua_State *L) {
-    if (lua_gc(L, LUA_GCISRUNNING) != 1) return false;
-    lua_gc(L, LUA_GCCOLLECT);
-    state_of(L)->survived = state_of(L)->runtime.bytes;
-    return true;
-}
-
-bool collect_for_retry(lua_State *L, Status *status) {
-    if (status->code != STATUS_NO_MEMORY) return false;
-    State *state = state_of(L);
-    if (state->runtime.library.budget.limit) {
-        state->cached_text = 0;
-        renew_slot(L, SLOT_TEXTS);
-    }
-    if (!collect(L)) return false;
-    status_clear(status);
-    return true;
-}
-
-static void collect_if_due(lua_State *L) {
-    State *state = state_of(L);
-    size_t bytes = state->runtime.bytes;
-    state->survived = size_min(state->survived, bytes);
-    if (bytes < LEAST_ALLOWANCE || bytes < 2 * state->survived) return;
-    size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) << 10;
-    if (bytes >= MOST_ALLOWANCE || bytes / ALLOWANCE_PER_HEAP_BYTE >= heap) collect(L);
-}
-
 Array *push_unmade_array(lua_State *L) {
     Array *array = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
-    collect_if_due(L);
+    collect_if_due(L, state_of(L));
     return array;
 }
 
 Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes) {
     Array *array = push_unmade_array(L);
     STATUS(status);
-    if (!array_create(array, queue, type, axes, &status) && collect_for_retry(L, &status))
-        array_create(array, queue, type, axes, &status);
-    raise_if_failed(L, &status);
+    for (unsigned tries = 0; !array_create(array, queue, type, axes, &status);)
+        if (!make_room_for_retry(L, &status, &tries)) raise_status(L, &status);
     return array;
 }
 
-static Array *check_self(lua_State *L, int index) {
-    Array *array = object_test(L, index, CLASS_ARRAY);
+static Array *check_self_of(lua_State *L, const State *state, int index) {
+    Array *array = object_find(L, state, index, CLASS_ARRAY);
     if (!array) raise_type(L, index, "self", "an array (call the method with ':')");
     return array;
 }
 
-Array *check_array(lua_State *L, int index) {
-    Array *array = check_self(L, index);
-    state_of(L);
+static Array *check_self(lua_State *L, int index) { return check_self_of(L, lua_touserdata(L, STATE_INDEX), index); }
+
+static Array *check_usable(lua_State *L, Array *array) {
     if (array_fate(array)) raise_error(L, "the array has been %s", array_fate(array));
     return array;
 }
 
+Array *check_array(lua_State *L, int index) { return check_usable(L, check_self_of(L, state_of(L), index)); }
+
 Array *check_array_method(lua_State *L, const char *name, int count) {
-    check_self(L, 1);
+    Array *array = check_self_of(L, state_of(L), 1);
     check_no_more(L, 1 + count, name);
-    return check_array(L, 1);
+    return check_usable(L, array);
 }
 
 static int array_release(lua_State *L) {
-    Array *array = check_self(L, 1);
-    if (((const State *)lua_touserdata(L, STATE_INDEX))->open) {
-        state_for_release(L);
-        array_free(array);
-    }
+    const State *state = lua_touserdata(L, STATE_INDEX);
+    Array *array = check_self_of(L, state, 1);
+    if (!state->open) return 0;
+    state_check(L, state);
+    array_free(array);
     return 0;
 }
 
@@ -128,6 +98,7 @@ static int array_length(lua_State *L) {
 
 static int array_to_bytes(lua_State *L) {
     const Array *array = check_array_method(L, "bytes", 0);
+    ready_to_read(L, array);
     luaL_Buffer bytes;
     STATUS(status);
     array_read(array, 0, array->axes.count, luaL_buffinitsize(L, &bytes, array_bytes(array)), &status);
@@ -137,6 +108,7 @@ static int array_to_bytes(lua_State *L) {
 }
 
 static int push_copy(lua_State *L, const Array *array, Queue *queue) {
+    ready_to_read(L, array);
     const Array *copy = push_array(L, queue, array->type, &array->axes);
     STATUS(status);
     hook_begin(L, state_of(L));
@@ -191,6 +163,7 @@ static int array_pointer(lua_State *L) {
     check_allowed(L, DEW_NO_POINTERS, "a:pointer");
     if (!array->is_packed)
         raise_error(L, "the view is strided, and an address alone would say that it is packed (use a:copy())");
+    ready_to_write(L, array);
     Device *device = array_queue(array)->device;
     STATUS(status);
     device->methods->sync(device, &status);
