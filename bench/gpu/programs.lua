@@ -48,7 +48,7 @@ end
 local function expect(program, inputs, expected, results)
    local type = program.type or "f32"
    return {
-      type = program.result or type, names = { "x", inputs[2] and "y" }, expected = expected, misses = 0,
+      type = program.result or type, names = { "x", inputs[2] and "y" }, expected = expected,
       patterns = { pack(inputs[1], type), inputs[2] and pack(inputs[2], type) },
       period = #expected + 1, results = results or #expected + 1,
    }
@@ -201,6 +201,35 @@ programs.broadcast = {
    dew = function(dew, out, x, y)
       local kernel, grid = dew.kernel("x + y", { "x", "y" }), out:reshape(x.shape)
       return function() return kernel:into(grid, x, y) end
+   end,
+}
+
+-- The input repeats a block of 4 rows and 8 columns, so the result repeats after 8 rows.
+programs.transpose = {
+   reference = function(rows, side)
+      local x = whole_numbers(4 * 8, 0, 1 << 20)
+      local function at(row, column) return x[row % 4 * 8 + column % 8] end
+      local input = list(4 * side, function(i) return at(i // side, i % side) end)
+      return expect(programs.transpose, { input }, list(8 * rows, function(i) return at(i % rows, i // rows) end),
+         rows * side)
+   end,
+   dew = function(_, out, x)
+      local turned = x:transpose()
+      local grid = out:reshape(turned.shape)
+      return function() return grid:fill(turned) end
+   end,
+}
+
+-- Each row is read backwards.
+programs.flip = {
+   reference = function(rows, side)
+      local x = whole_numbers(3 * side, 0, 1 << 20)
+      local flipped = list(3 * side, function(i) return x[i // side * side + side - 1 - i % side] end)
+      return expect(programs.flip, { x }, flipped, rows * side)
+   end,
+   dew = function(_, out, x)
+      local flipped, grid = x:flip(2), out:reshape(x.shape)
+      return function() return grid:fill(flipped) end
    end,
 }
 

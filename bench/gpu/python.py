@@ -106,6 +106,15 @@ class CuPyProgram:
         if name in ("upload", "download"):
             host = x.get() if name == "upload" else numpy.full(x.shape, numpy.nan, self.type)
             return {"pageable": (lambda: out.set(host)) if name == "upload" else (lambda: x.get(out=host))}
+        if name in ("transpose", "flip"):
+            view = x.T if name == "transpose" else x[:, ::-1]
+            grid = out.reshape(view.shape)
+
+            def copy():
+                library.copyto(grid, view)
+                return out
+
+            return {"copyto": copy}
         calls = {
             "sum": lambda: float(flat.sum()),
             "sum_f64": lambda: float(flat.sum()),

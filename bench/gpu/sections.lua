@@ -127,11 +127,13 @@ end
 function sections.grids(run)
    local copy = measure_program(run, { "c" }, "one_copy").C
    local rows = { { "map", "dew", "copy", "CuPy", "share of copy", "against CuPy" } }
-   for _, name in ipairs { "stencil", "broadcast" } do
+   for _, name in ipairs { "stencil", "broadcast", "transpose", "flip" } do
       local seconds, bytes = measure_program(run, { "dew", "cupy" }, name)
+      local share = report.divide(copy, seconds.dew)
+      run:target(name .. ", share of a copy's bandwidth", share, ">=", 0.85, report.share)
       table.insert(rows, {
          name, report.bandwidth(2 * bytes, seconds.dew), report.bandwidth(2 * bytes, copy),
-         report.bandwidth(2 * bytes, seconds.CuPy), report.share(report.divide(copy, seconds.dew)),
+         report.bandwidth(2 * bytes, seconds.CuPy), report.share(share),
          report.ratio(report.divide(seconds.CuPy, seconds.dew)),
       })
    end

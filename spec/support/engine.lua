@@ -25,8 +25,12 @@ dew.use("cpu")
 for seed = tonumber(arg[1]), tonumber(arg[2]) do
    local shape = ({ { 1, 7 }, { 2, 32 }, { 29, 7 }, { 11, 101 }, { 2, 700 } })[seed // #ops % 5 + 1]
    local text, vars = programs.make(seed, shape)
-   -- A result that does not depend on an array still needs a shape, and a constant may not fit its type.
+   -- The work on the inputs must not be put off into the map that is counted.
+   for _, var in pairs(vars) do
+      if type(var) == "userdata" and var.shape then var:bytes() end
+   end
    probed.native_elements()
+   -- A result that does not depend on an array still needs a shape, and a constant may not fit its type.
    local mapped = { pcall(dew.map, text, vars, { shape = shape }) }
    local count = shape[1] * shape[2]
    if mapped[1] then table.insert(shares, ("%d:%.2f"):format(seed, probed.native_elements() / count)) end

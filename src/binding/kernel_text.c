@@ -54,10 +54,13 @@ static void describe_call(Buffer *out, const Table *names, const Variable *varia
 }
 
 static void write_kernel(Unit *unit, const Kernel *kernel) {
-    if (unit->target)
-        text_write(unit, kernel);
-    else
+    if (!unit->target) {
         kernel_list(kernel, &unit->code);
+        return;
+    }
+    Prepared prepared;
+    if (prepare_for_device(&prepared, kernel, unit->status)) text_write(unit, &prepared);
+    prepared_free(&prepared);
 }
 
 static const Signature *latest_call(const Formula *formula) {

@@ -39,6 +39,7 @@ typedef struct {
     const Scalar *uniforms;
     size_t count;           /* at least 1, unless an axis with no elements is reduced */
     const Axes *axes;       /* of the traversal */
+    size_t pitch;           /* from an element to the next along the axis where a transposed array is dense; or 0 */
     bool is_in_place;       /* an element may be stored over what it has loaded; never over what another loads */
     Accumulator *totals;    /* what a reduction merges into, one for each fold */
     Collection *collection; /* for a kernel with a pattern, whose written arrays are NULL */

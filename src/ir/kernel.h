@@ -28,6 +28,7 @@ enum {
     VARIANT_EXCLUSIVE = 1,  /* a scan that leaves out each element's own value */
     VARIANT_ALONG_AXIS = 2, /* a scan of several lines */
     VARIANT_LONG = 4,       /* a scatter with more elements than an i32 counts */
+    VARIANT_GRID = 8,       /* a map on a GPU that is told how to share out its elements */
 };
 
 /* An array that a kernel loads from or stores to. It has no padding. */

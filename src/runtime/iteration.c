@@ -90,6 +90,19 @@ ptrdiff_t iteration_index_stride(const Iteration *iteration, const Axes *call, u
     return iteration_stride(iteration, call, &index, axis);
 }
 
+size_t iteration_pitch(const Iteration *iteration, const Axes *call, const Array *array) {
+    const Axes *axes = &iteration->axes;
+    ptrdiff_t least = labs(iteration_stride(iteration, call, array, axes->rank));
+    size_t pitch = 0, inner = 1;
+    for (unsigned axis = axes->rank; axis; inner *= axes->at[--axis]) {
+        ptrdiff_t stride = labs(iteration_stride(iteration, call, array, axis));
+        if (!stride || stride >= least) continue;
+        least = stride;
+        pitch = inner;
+    }
+    return pitch;
+}
+
 static Access classify(const Array *array, const Axes *axes, const ptrdiff_t *strides) {
     Access access = {.flags = ACCESS_STRIDED};
     ptrdiff_t element = (ptrdiff_t)type_size(array->type);

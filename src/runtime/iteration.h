@@ -35,6 +35,9 @@ void iteration_make(Iteration *iteration, const Survey *survey);
 ptrdiff_t iteration_stride(const Iteration *iteration, const Axes *call, const Array *array, unsigned axis);
 ptrdiff_t iteration_index_stride(const Iteration *iteration, const Axes *call, unsigned axis);
 
+/* If an array is denser along some other axis than along the last, how many elements a step along that passes; or 0. */
+size_t iteration_pitch(const Iteration *iteration, const Axes *call, const Array *array);
+
 /* How a kernel sees an array that stands bare or is written, and one that is indexed. */
 Access access_along(const Iteration *iteration, const Axes *call, const Array *array);
 Access access_by_index(const Array *array);

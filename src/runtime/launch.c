@@ -108,6 +108,18 @@ static bool fail_outside(const Operands *operands, Fault fault, Status *status) 
     return false;
 }
 
+static size_t find_pitch(const Operands *operands) {
+    const Call *call = operands->call;
+    const Kernel *kernel = operands->kernel;
+    size_t pitch = 0;
+    for (uint32_t i = 0; call->iteration.axes.rank > 1 && !pitch && i < kernel->arrays.count; i++) {
+        KernelArray array = kernel->arrays.items[i];
+        if (!array.is_streamed && !array.is_indexed && operands->arrays[i])
+            pitch = iteration_pitch(&call->iteration, &call->axes, operands->arrays[i]);
+    }
+    return pitch;
+}
+
 bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status) {
     const Kernel *kernel = &plan->kernel;
     Queue *queue = call->queue;
@@ -126,6 +138,7 @@ bool call_launch(const Call *call, Plan *plan, bool is_in_place, Collection *col
                            .uniforms = run_prologue(call, plan, &operands, status),
                            .count = call->axes.count,
                            .axes = &call->iteration.axes,
+                           .pitch = find_pitch(&operands),
                            .is_in_place = is_in_place,
                            .totals = plan->totals,
                            .collection = collection};

@@ -5,7 +5,7 @@
 enum { MOST_GRID_SIDE = 65535 };
 
 static size_t batch_size(const GpuCall *call) {
-    return (size_t)call->loaded->batching.group * call->loaded->batching.groups;
+    return (size_t)call->loaded->prepared.batching.group * call->loaded->prepared.batching.groups;
 }
 
 static bool borrow(const GpuCall *call, Pass *pass, size_t bytes) {
@@ -68,7 +68,7 @@ static bool reduce_axis(const GpuCall *call) {
     const Reading elements = {.outer = collection->outer,
                               .rows = collection->length,
                               .inner = collection->inner,
-                              .group = call->loaded->batching.group,
+                              .group = call->loaded->prepared.batching.group,
                               .share = size_max(16, 2 * batch_size(call)),
                               .abreast = 128,
                               .most_parts = gpu_most_blocks(call->gpu, FOLD_BLOCKS)};

@@ -78,7 +78,7 @@ static inline size_t gpu_most_blocks(const Gpu *gpu, size_t each) { return (size
 
 typedef struct {
     GpuCode code;
-    Batching batching;
+    Prepared prepared;
 } GpuKernel;
 
 /* A call of a kernel. */

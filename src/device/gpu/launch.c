@@ -5,9 +5,8 @@
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status) {
     GpuKernel *loaded = NEW(GpuKernel, 1, status);
     if (!loaded) return false;
-    loaded->batching = text_batching(kernel);
     Unit unit = unit_new(target_find(device->backend, status), "", status);
-    text_write(&unit, kernel);
+    if (prepare_for_device(&loaded->prepared, kernel, status)) text_write(&unit, &loaded->prepared);
     buffer_put(&unit.helpers, buffer_text(&unit.code));
     if (status_ok(status)) gpu_load((Gpu *)device, buffer_text(&unit.helpers), true, TEXT_ENTRY, &loaded->code, status);
     unit_free(&unit);
@@ -20,8 +19,10 @@ bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, S
 }
 
 void gpu_discard_kernel(Device *device, void *compiled) {
-    gpu_unload((Gpu *)device, &((GpuKernel *)compiled)->code);
-    free(compiled);
+    GpuKernel *loaded = compiled;
+    gpu_unload((Gpu *)device, &loaded->code);
+    prepared_free(&loaded->prepared);
+    free(loaded);
 }
 
 static bool reserve(Gpu *gpu, Scratch *scratch, size_t bytes, Status *status) {
@@ -37,7 +38,10 @@ static bool reserve(Gpu *gpu, Scratch *scratch, size_t bytes, Status *status) {
 
 static Scalar value_at(const GpuCall *call, size_t i) {
     const Kernel *kernel = call->kernel;
-    if (i < kernel->uniforms.count) return call->launch->uniforms[i];
+    const Prepared *prepared = &call->loaded->prepared;
+    const Scalar *uniforms = call->launch->uniforms;
+    if (i < prepared->given) return uniforms[i];
+    if (i < kernel->uniforms.count) return divisors_uniform(&prepared->divisors, uniforms, i - prepared->given);
     size_t sink = 0, axis = (i - kernel->uniforms.count) / 2;
     while (axis >= kernel->sinks.items[sink].rank) axis -= kernel->sinks.items[sink++].rank;
     const Lattice *lattice = &call->launch->collection->lattices[sink];
@@ -100,13 +104,31 @@ bool gpu_fetch_total(const GpuCall *call, Pass *pass, void *total) {
 }
 
 size_t gpu_blocks_for_groups(const GpuCall *call, size_t each) {
-    size_t blocks = size_divide_up(call->launch->count, (size_t)BLOCK_THREADS * call->loaded->batching.group);
+    size_t blocks = size_divide_up(call->launch->count, (size_t)BLOCK_THREADS * call->loaded->prepared.batching.group);
     return size_min(blocks, gpu_most_blocks(call->gpu, each));
 }
 
 static void map(const GpuCall *call) {
     Pass pass = {.grid = {gpu_blocks_for_groups(call, MAP_BLOCKS), 1, 1}, .count = call->launch->count};
     gpu_enqueue(call, &pass);
+}
+
+/* A tile is square where there are rows enough. A row that is shorter than a warp needs none. */
+static Layout lay_out_grid(const Launch *launch) {
+    Layout layout = {.columns = BLOCK_THREADS, .rows = 1, .inner = launch->count};
+    if (launch->pitch < TILE_ROWS) return layout;
+    layout.inner = launch->pitch;
+    layout.rows = launch->count / launch->pitch;
+    for (size_t height = 1; height < size_min(layout.rows, TILE_ROWS); height *= 2) layout.columns /= 2;
+    return layout;
+}
+
+static void map_grid(const GpuCall *call) {
+    Layout layout = lay_out_grid(call->launch);
+    size_t width = (size_t)layout.columns * call->loaded->prepared.batching.group;
+    size_t most = gpu_most_blocks(call->gpu, MAP_BLOCKS), across = size_min(size_divide_up(layout.inner, width), most);
+    size_t down = size_min(size_divide_up(layout.rows, BLOCK_THREADS / layout.columns), most / across);
+    gpu_enqueue(call, &(Pass){.grid = {across, down, 1}, .layout = layout});
 }
 
 static Accumulator read_slot(Fold fold, const char *slot) {
@@ -139,11 +161,15 @@ static void reduce(const GpuCall *call) {
 
 bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status) {
     Gpu *gpu = (Gpu *)device;
-    const GpuCall call = {.gpu = gpu, .kernel = kernel, .loaded = compiled, .launch = launch, .status = status};
+    const GpuKernel *loaded = compiled;
+    const GpuCall call = {
+        .gpu = gpu, .kernel = &loaded->prepared.kernel, .loaded = loaded, .launch = launch, .status = status};
     if (kernel->pattern) return gpu_collect(&call);
     if (!gpu_enter(gpu, status)) return false;
     if (kernel->folds.count)
         reduce(&call);
+    else if (call.kernel->variant & VARIANT_GRID)
+        map_grid(&call);
     else
         map(&call);
     return gpu_leave(gpu, status);

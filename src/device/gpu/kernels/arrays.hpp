@@ -75,10 +75,10 @@ template <class T, int WIDTH, int N> struct Elements {
             for (int i = 0; i < WIDTH; i++) at[k][i] = k < count ? from[i] : T();
         }
     }
-    template <class Out> __device__ void store(const Out &to, Index first, int count) const {
+    template <class Out> __device__ void store(const Out &to, Index first, Index stride, int count) const {
 #pragma unroll
         for (int i = 0; i < N * WIDTH; i++)
-            if (i / WIDTH < count) to.at(first + i / WIDTH, i % WIDTH) = at[i / WIDTH][i % WIDTH];
+            if (i / WIDTH < count) to.at(first + i / WIDTH * stride, i % WIDTH) = at[i / WIDTH][i % WIDTH];
     }
 };
 
@@ -101,7 +101,7 @@ template <int N, class... As> struct Group : Part<As, N>... {
     __device__ __forceinline__ void load(const List<As...> &from, Index first, Index stride, int count) {
         (void)Each{0, (Part<As, N>::elements.load(from.As::data + first * As::WIDTH, stride, count), 0)...};
     }
-    __device__ __forceinline__ void store(const List<As...> &to, Index first, int count) {
-        (void)Each{0, (Part<As, N>::elements.store((const As &)to, first, count), 0)...};
+    __device__ __forceinline__ void store(const List<As...> &to, Index first, Index stride, int count) {
+        (void)Each{0, (Part<As, N>::elements.store((const As &)to, first, stride, count), 0)...};
     }
 };

@@ -30,7 +30,7 @@ template <class... Outs> struct Packer<List<Outs...>> {
             const bool keeps = part<Condition>(results[g]).at[0][0] != 0;
             const unsigned long long kept = ballot(keeps);
             const Index at = next + __popcll(kept & lower_lanes);
-            (void)Each{0, (part<Outs>(results[g]).store((const Outs &)outputs, at, keeps), 0)...};
+            (void)Each{0, (part<Outs>(results[g]).store((const Outs &)outputs, at, 1, keeps), 0)...};
             next += __popcll(kept);
         }
     }

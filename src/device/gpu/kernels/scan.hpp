@@ -75,7 +75,7 @@ template <bool EXCLUSIVE, class... Rs, class... Outs> struct Scanner<EXCLUSIVE, 
             if (batch.wide)
                 out.store_wide(outputs, batch.position(g * N));
             else
-                out.store(outputs, batch.position(g * N), batch.count);
+                out.store(outputs, batch.position(g * N), 1, batch.count);
         }
     }
 };

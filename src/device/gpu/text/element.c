@@ -84,6 +84,31 @@ static void write_loop_part(Element *element, Ref ref) {
     }
 }
 
+static bool merges(const Element *element, Ref ref, Ref when) {
+    if (ref == element->kernel->code.instructions.count) return false;
+    const Instruction *instruction = instruction_at(element, ref);
+    return instruction->op == OP_MERGE && instruction->operands[0] == when;
+}
+
+static void write_branch_part(Element *element, Ref ref) {
+    const Instruction *instruction = instruction_at(element, ref);
+    if (instruction->op == OP_WHEN) {
+        for (Ref merge = instruction->slot; merges(element, merge, ref); merge++) {
+            buffer_format(line(element), "%s t%u = ", type_of_ref(element, merge), merge);
+            expand(element, "$2;\n", instruction_at(element, merge)->operands);
+        }
+        buffer_put(line(element), "if (");
+        expand(element, "$0) {\n", instruction->operands);
+        element->depth++;
+        return;
+    }
+    buffer_format(line(element), "t%u = ", ref);
+    expand(element, "$1;\n", instruction->operands);
+    if (merges(element, ref + 1, instruction->operands[0])) return;
+    element->depth--;
+    buffer_put(line(element), "}\n");
+}
+
 /* The member of an Angle that stands for the instruction, or NULL if the target's own function serves. */
 static const char *angle_member(const Unit *unit, const Instruction *instruction) {
     if (instruction->component != F32 || !unit->target->own_angles) return NULL;
@@ -115,7 +140,8 @@ static void write_place(Element *element, const Instruction *access) {
     expand(element, "$0]", access->operands);
 }
 
-/* Every position is one that exists, so the first axis needs no remainder. The last needs no quotient. */
+/* Only a kernel for users, or one of 2^31 elements or more, still divides. Every position is one that exists, so the
+ * first axis needs no remainder. The last needs no quotient. */
 static const char *coordinate_text(const Instruction *coordinate) {
     if (coordinate->part == 1) return "($T)(($U)$0 / ($U)$1)";
     return coordinate->slot ? "($T)(($U)$0 % ($U)$2)" : "($T)(($U)$0 / ($U)$1 % ($U)$2)";
@@ -142,7 +168,9 @@ static void write_value(Element *element, Ref ref) {
     }
 }
 
-static bool is_loop_part(Op op) { return op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL; }
+static bool is_control(Op op) {
+    return op_class(op) == OPS_BRANCH || (op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL);
+}
 
 static bool is_statement(const Element *element, Ref ref) {
     Op op = instruction_at(element, ref)->op;
@@ -195,10 +223,14 @@ static void write_statements(Element *element) {
     bool in_pieces = element->unit->target->pieces && count > MOST_WHOLE;
     Ref *last_uses = in_pieces ? find_last_uses(code, element->unit->status) : NULL;
     for (Ref ref = 0, end; ref < count; ref = end + 1) {
-        for (end = ref; end < count && !is_loop_part(instruction_at(element, end)->op);) end++;
+        for (end = ref; end < count && !is_control(instruction_at(element, end)->op);) end++;
         for (; last_uses && end - ref >= PIECE; ref += PIECE) write_piece(element, ref, last_uses);
         for (; ref < end; ref++) write_statement(element, ref, false);
-        if (end < count) write_loop_part(element, end);
+        if (end == count) break;
+        if (op_class(instruction_at(element, end)->op) == OPS_BRANCH)
+            write_branch_part(element, end);
+        else
+            write_loop_part(element, end);
     }
     free(last_uses);
 }

@@ -11,6 +11,7 @@ typedef struct {
 } Algorithm;
 
 static const Algorithm map = {"map.hpp", "$0::map<$1>(element, inputs, outputs, n)"};
+static const Algorithm map_grid = {"grid.hpp", "$0::map_grid<$1>(element, inputs, outputs, layout)"};
 static const Algorithm reduce = {"reduce.hpp", "$0::reduce(source, results, partials, n)"};
 static const Algorithm reduce_blocks = {"reduce.hpp", "$0::reduce_blocks(source, results, partials, n)"};
 static const Algorithm scan_lines = {"lines.hpp", "$0::scan_lines<$3>(source, results, outputs, partials, layout)"};
@@ -24,6 +25,7 @@ static const Algorithm collectives[] = {
 typedef struct {
     Unit *unit;
     const Kernel *kernel;
+    Batching batching;
     const Algorithm *algorithm;
     Buffer *out;
     const char *space;
@@ -31,7 +33,7 @@ typedef struct {
 
 /* Left to itself, NVRTC's assembler saves registers by using a batch's first loads before it starts the last. Saying
  * that one block to a multiprocessor will do leaves it free. */
-static const char *least_blocks(const Kernel *kernel) { return text_batching(kernel).groups > 1 ? ", 1" : ""; }
+static const char *least_blocks(Batching batching) { return batching.groups > 1 ? ", 1" : ""; }
 
 static void write_array_parameter(const Entry *entry, uint32_t number) {
     KernelArray array = entry->kernel->arrays.items[number];
@@ -65,7 +67,7 @@ static const char *separator(size_t i) { return i ? ", " : ""; }
 static void write_signature(const Entry *entry, const char *name) {
     KernelParameter parameters[MOST_KERNEL_PARAMETERS];
     buffer_format(entry->out, "extern \"C\" __global__ void __launch_bounds__(%d%s) %s%s(", BLOCK_THREADS,
-                  least_blocks(entry->kernel), name, unit_reserves(entry->unit, name, true) ? "_" : "");
+                  least_blocks(entry->batching), name, unit_reserves(entry->unit, name, true) ? "_" : "");
     for (size_t i = 0, count = text_parameters(entry->kernel, parameters); i < count; i++) {
         buffer_put(entry->out, separator(i));
         write_parameter(entry, parameters[i]);
@@ -130,8 +132,8 @@ static void write_source(const Entry *entry, Batching batching) {
 }
 
 static void write_call(const Entry *entry) {
-    Batching batching = text_batching(entry->kernel);
-    if (entry->algorithm != &map) write_source(entry, batching);
+    Batching batching = entry->batching;
+    if (entry->algorithm != &map && entry->algorithm != &map_grid) write_source(entry, batching);
     char group[24], bin_bytes[24];
     snprintf(group, sizeof group, "%u", batching.group);
     snprintf(bin_bytes, sizeof bin_bytes, "%zu", text_bin_bytes(entry->kernel));
@@ -152,10 +154,11 @@ static void declare_types(Unit *unit, const Kernel *kernel) {
         unit_check_type(unit, type_of(SCALAR, kernel->sinks.items[i].type.component));
 }
 
-static void write_entry(Unit *unit, const Kernel *kernel, const Algorithm *algorithm, const char *name) {
+static void write_entry(Unit *unit, const Prepared *prepared, const Algorithm *algorithm, const char *name) {
+    const Kernel *kernel = &prepared->kernel;
     Name space = unit_name(unit, SOURCE_SPACE);
     const Entry entry = {
-        .unit = unit, .kernel = kernel, .algorithm = algorithm, .out = &unit->code, .space = space.text};
+        .unit = unit, .kernel = kernel, .batching = prepared->batching, .algorithm = algorithm, .out = &unit->code, .space = space.text};
     declare_types(unit, kernel);
     source_include(unit, algorithm->file);
     write_signature(&entry, name);
@@ -169,20 +172,24 @@ static void write_entry(Unit *unit, const Kernel *kernel, const Algorithm *algor
 
 static const Algorithm *algorithm_of(const Kernel *kernel) {
     if (kernel->variant & VARIANT_ALONG_AXIS) return &scan_lines;
+    if (kernel->variant & VARIANT_GRID) return &map_grid;
     if (kernel->pattern) return &collectives[kernel->pattern];
     return kernel->folds.count ? &reduce : &map;
 }
 
-void text_write(Unit *unit, const Kernel *kernel) { write_entry(unit, kernel, algorithm_of(kernel), TEXT_ENTRY); }
+void text_write(Unit *unit, const Prepared *prepared) { write_entry(unit, prepared, algorithm_of(&prepared->kernel), TEXT_ENTRY); }
 
 bool text_emit(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, KernelOptions options,
                Type *types) {
     Kernel kernel;
     if (!target_check_kernels(unit->target, unit->status)) return false;
-    if (kernel_make(library, root, scope, options, &kernel, NULL, types, unit->status)) {
+    Prepared prepared = {0};
+    if (kernel_make(library, root, scope, options, &kernel, NULL, types, unit->status) &&
+        prepare_for_users(&prepared, &kernel, unit->status)) {
         describe_kernel(unit, &kernel, scope, options);
-        write_entry(unit, &kernel, kernel.folds.count ? &reduce_blocks : &map, name);
+        write_entry(unit, &prepared, kernel.folds.count ? &reduce_blocks : &map, name);
     }
+    prepared_free(&prepared);
     kernel_free(&kernel);
     return status_ok(unit->status);
 }

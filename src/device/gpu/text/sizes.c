@@ -128,7 +128,8 @@ size_t text_parameters(const Kernel *kernel, KernelParameter *parameters) {
     for (size_t i = 0; i < size_min(values, TEXT_DIRECT_VALUES); i++)
         *next++ = (KernelParameter){PARAMETER_VALUE, (uint16_t)i};
     if (values > TEXT_DIRECT_VALUES) *next++ = (KernelParameter){.kind = PARAMETER_MORE_VALUES};
-    *next++ = (KernelParameter){.kind = PARAMETER_COUNT};
-    if (kernel->pattern) *next++ = (KernelParameter){.kind = PARAMETER_LAYOUT};
+    bool is_grid = kernel->variant & VARIANT_GRID;
+    if (!is_grid) *next++ = (KernelParameter){.kind = PARAMETER_COUNT};
+    if (kernel->pattern || is_grid) *next++ = (KernelParameter){.kind = PARAMETER_LAYOUT};
     return (size_t)(next - parameters);
 }

@@ -5,7 +5,7 @@
 
 #include "device/gpu/kernels/layout.h"
 #include "emit/unit.h"
-#include "ir/kernel.h"
+#include "ir/divide.h"
 #include "ir/make.h"
 
 /* A kernel's values are its uniforms, and then the length and the stride of each axis of each sink's lattice. So many
@@ -48,8 +48,21 @@ Batching text_batching(const Kernel *kernel);
 size_t text_partial_bytes(const Kernel *kernel);
 size_t text_bin_bytes(const Kernel *kernel);
 
+/* A kernel as it is written: with branches, and for a device with multiplications in place of divisions. */
+typedef struct {
+    Kernel kernel;
+    Batching batching;
+    uint32_t given; /* how many of its uniforms a launch has. The rest are the divisors' */
+    Divisors divisors;
+} Prepared;
+
+/* The caller frees it, whatever happens. */
+bool prepare_for_device(Prepared *prepared, const Kernel *kernel, Status *status);
+bool prepare_for_users(Prepared *prepared, const Kernel *kernel, Status *status);
+void prepared_free(Prepared *prepared);
+
 /* Writes the kernel that a device launches. It has generated names alone, so no user's text reaches a compiler. */
-void text_write(Unit *unit, const Kernel *kernel);
+void text_write(Unit *unit, const Prepared *prepared);
 
 /* Writes a kernel for users to launch, under a comment that says how. Its parameters are the scope's names, and a
  * reduction leaves its blocks' partial results unmerged. `types` has room for LIMIT_RESULTS. */
