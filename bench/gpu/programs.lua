@@ -228,7 +228,7 @@ programs.flip = {
       return expect(programs.flip, { x }, flipped, rows * side)
    end,
    dew = function(_, out, x)
-      local flipped, grid = x:flip(2), out:reshape(x.shape)
+      local flipped, grid = x:slice({}, { -1, 1, -1 }), out:reshape(x.shape)
       return function() return grid:fill(flipped) end
    end,
 }

@@ -1,4 +1,4 @@
-/* A function's definition: its parameters, its locals and loops, and the type of its result. */
+/* A function's definition: its parameters, its locals, loops and branches, and the type of its result. */
 #include <stdio.h>
 
 #include "base/names.h"
@@ -141,6 +141,55 @@ static void close_loop(Definer *definer, NodeId end) {
     LINE(definer, "$0", syntax->end);
 }
 
+static void write_region(Definer *definer, uint32_t region);
+
+#define EACH_CHOICE(at, arm) for (uint32_t at = (arm)->first; at; at = definer->function->arms.nodes[at].next_choice)
+
+static void write_arm(Definer *definer, uint32_t region, bool is_first) {
+    const Function *function = definer->function;
+    definer->depth++;
+    write_region(definer, region);
+    EACH_CHOICE (at, &function->arms.regions.items[region]) {
+        Choice choice = {0};
+        function_find_choice(function, function->order[at], &choice);
+        const char *value = text_of(definer, is_first ? choice.yes : choice.no, false);
+        LINE(definer, definer->syntax->assignment, local_name(definer, function->order[at]), value);
+    }
+    definer->depth--;
+}
+
+/* Choices that share their arms are written together, in the place of the last. */
+static void write_branch(Definer *definer, NodeId id) {
+    Function *function = definer->function;
+    uint32_t position = function->nest.nodes[id].position, first_arm = function->arms.nodes[position].arms;
+    const Region *yes = &function->arms.regions.items[first_arm];
+    if (yes->last != position) return;
+    EACH_CHOICE (at, yes) {
+        Note *note = &function->notes[function->order[at]];
+        const char *wanted = note->label ? node_at(definer, note->label)->origin->name : "t";
+        note->name =
+            declare(definer, definer->syntax->unset, node_at(definer, function->order[at])->type, wanted, "nil");
+    }
+    LINE(definer, definer->syntax->branch, text_of(definer, operands_of(definer, id)[0], false));
+    write_arm(definer, first_arm, true);
+    LINE(definer, "$0", definer->syntax->otherwise);
+    write_arm(definer, first_arm + 1, false);
+    LINE(definer, "$0", definer->syntax->end);
+}
+
+static void write_local(Definer *definer, NodeId id) {
+    const Node *node = node_at(definer, id);
+    Note *notes = definer->function->notes;
+    const Note *operand = &notes[operands_of(definer, id)[0]];
+    if (notes[id].branches)
+        write_branch(definer, id);
+    else if (operand->branches && operand->label == id)
+        notes[id].name = operand->name;
+    else
+        notes[id].name = declare(definer, definer->syntax->constant, node->type,
+                                 node->kind == NODE_NAMED ? node->origin->name : "t", text_of(definer, id, true));
+}
+
 static void write_statement(Definer *definer, NodeId id) {
     const Node *node = node_at(definer, id);
     Note *notes = definer->function->notes;
@@ -150,10 +199,16 @@ static void write_statement(Definer *definer, NodeId id) {
     case NODE_WHILE: write_test(definer, operands_of(definer, id)[1]); break;
     case NODE_END: close_loop(definer, id); break;
     case NODE_FINAL: notes[id].name = notes[operands_of(definer, operands_of(definer, id)[0])[node->index]].name; break;
-    default:
-        notes[id].name = declare(definer, definer->syntax->constant, node->type,
-                                 node->kind == NODE_NAMED ? node->origin->name : "t", text_of(definer, id, true));
+    default: write_local(definer, id);
     }
+}
+
+static void write_region(Definer *definer, uint32_t region) {
+    const Function *function = definer->function;
+    const Arms *arms = &function->arms;
+    uint32_t start = arms->regions.items[region].start;
+    for (uint32_t at = start; at < arms->count && status_ok(function->unit->status); at = arms->nodes[at].next)
+        if (function->notes[function->order[at]].local) write_statement(definer, function->order[at]);
 }
 
 static void make_room_for_locals(Definer *definer) {
@@ -171,18 +226,13 @@ Draft draft_make(Function *function, bool only_used) {
     Buffer empty = buffer_new(status);
     Draft draft = {only_used, empty, empty, empty, empty};
     Definer definer = {function, function->unit->target->syntax, &draft, empty, .depth = 1};
-    NodeId *order = NEW(NodeId, function->graph.nodes.count, status);
-    if (!order) return draft;
-    for (NodeId id = 0; id < function->graph.nodes.count; id++) order[function->nest.nodes[id].position] = id;
     function_choose_locals(function, true);
     write_parameters(&definer);
     make_room_for_locals(&definer);
-    for (uint32_t i = 0; i < function->graph.nodes.count && status_ok(status); i++)
-        if (function->notes[order[i]].local) write_statement(&definer, order[i]);
+    write_region(&definer, 0);
     function_write_results(function, &draft.results);
     if (function->graph.results.count == 1) unit_bare(function->unit, &draft.results, 0);
     buffer_free(&definer.value);
-    free(order);
     return draft;
 }
 

@@ -118,7 +118,7 @@ bool function_open(Function *function, Unit *unit, const Graph *graph, const Tab
     name_variables(function);
     name_facts(function);
     nest_loops(function);
-    return status_ok(status);
+    return status_ok(status) && function_find_arms(function);
 }
 
 void function_close(Function *function) {
@@ -127,6 +127,8 @@ void function_close(Function *function) {
     table_free(&function->forms);
     free(function->notes);
     free(function->nest.nodes);
+    free(function->order);
+    arms_free(&function->arms);
     free(function->facts);
     free(function->variable_names);
 }
@@ -137,14 +139,16 @@ void function_use_placeholders(Function *function) {
             table_add(&function->names, (char[]){'$', (char)('0' + i)}, 2, function->unit->status);
 }
 
-/* Marks loops, what is shared or nests too deeply, and with `keep_lets` what was named. Gives whether there is any. */
+/* Marks loops, branches, what is shared or nests too deeply, and with `keep_lets` what was named. Gives whether there
+ * is any. */
 bool function_choose_locals(Function *function, bool keep_lets) {
     bool any = false;
     for (NodeId id = 1; id < function->graph.nodes.count; id++) {
         const Node *node = node_at(function, id);
         const NodeId *operands = graph_operands(&function->graph, node);
         Note *note = &function->notes[id];
-        note->depth = 0;
+        note->depth = note->label = 0;
+        note->branches = false;
         for (uint32_t i = 0; i < node->count; i++)
             note->depth = (uint32_t)size_max(note->depth, function->notes[operands[i]].depth + 1);
         bool transparent = node->kind == NODE_NAMED || node->kind == NODE_COMPONENT;
@@ -153,12 +157,12 @@ bool function_choose_locals(Function *function, bool keep_lets) {
         note->local = note->uses && ((keep_lets && node->kind == NODE_NAMED) || node->kind >= NODE_HEAD ||
                                      ((note->uses > 1 || note->hoisted) && !note->trivial) ||
                                      (note->depth >= DEEPEST_PRINTED && inner));
-        if (note->local) {
-            note->depth = 0;
-            note->trivial = any = true;
-        }
+        if (!note->local) continue;
+        note->depth = 0;
+        note->trivial = any = true;
+        if (node->kind == NODE_NAMED && function->notes[operands[0]].uses == 1) function->notes[operands[0]].label = id;
     }
-    return any;
+    return function_choose_branches(function) || any;
 }
 
 typedef struct {

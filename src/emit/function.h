@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "emit/unit.h"
+#include "lang/arms.h"
 #include "lang/check/check.h"
 #include "lang/nest.h"
 
@@ -12,8 +13,10 @@ typedef struct {
     uint32_t form; /* of a primitive or a call */
     uint32_t name; /* 1 + its number among the names, once its local is written */
     bool local;
-    bool trivial; /* short enough to repeat */
-    bool hoisted; /* a loop uses it, and does not change it */
+    bool trivial;  /* short enough to repeat */
+    bool hoisted;  /* a loop uses it, and does not change it */
+    bool branches; /* it is a choice that is written as a statement */
+    NodeId label;  /* the `let` that is its only user, or 0 */
 } Note;
 
 /* The parameters that stand for a length or a position, by axis: 1 + the number of each one's name, or 0. */
@@ -24,6 +27,8 @@ typedef struct {
     Graph graph;
     Note *notes;
     Nest nest;
+    NodeId *order;        /* in which the loops nest */
+    Arms arms;            /* of the nodes in that order */
     const Table *symbols; /* the variables' names in the expression */
     const Variable *variables;
     Table names;              /* of the variables and locals, as printed */
@@ -42,7 +47,12 @@ void function_use_placeholders(Function *function);
 /* False, with nothing written, if it would need statements. */
 bool function_write_expression(Function *function, Buffer *out);
 
-/* The rest is in draft.c, which writes statements by these. */
+/* branches.c. The last follows the choice of the other locals, and gives whether there is any `if` statement. */
+bool function_find_choice(const Function *function, NodeId id, Choice *choice);
+bool function_find_arms(Function *function);
+bool function_choose_branches(Function *function);
+
+/* The rest is in definition.c, which writes statements by these. */
 bool function_choose_locals(Function *function, bool keep_lets);
 void function_write_node(Function *function, Buffer *out, NodeId id);
 /* Even if it has a name. */

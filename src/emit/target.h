@@ -49,6 +49,8 @@ typedef struct {
     const char *no_parameters;           /* or NULL for nothing */
     const char *element;                 /* array, offset from 0 */
     const char *constant, *variable;     /* type, name, value */
+    const char *unset;                   /* type, name: one that each arm of a branch assigns */
+    const char *branch, *otherwise;      /* condition */
     const char *assignment, *result;     /* name, value; value */
     const char *loop;                    /* counter, first, last, type */
     const char *leave_if, *leave_unless; /* condition */
@@ -62,6 +64,7 @@ typedef struct {
     const char *choose_matrix;           /* the body of a function of a, b and c, where a selection takes no matrix */
     const char *infinity, *nan, *pi;     /* with $T; the first two NULL where C's macros serve */
     const char *from_bits;               /* name: a helper that must make those two of their bits */
+    bool selects_eagerly;                /* a selection computes both its arms */
     bool guards;                         /* it has #ifndef */
     bool overloads;                      /* helpers may be operators */
     bool swizzles;                       /* v.zyx and vec3(x) */

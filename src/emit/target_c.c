@@ -219,7 +219,8 @@ static bool opencl_reserves(const char *name, bool of_function) {
     .end = "}", .parameter = "$0 $1", .element = "$0[$1]", .constant = "$0 $1 = $2;", .variable = "$0 $1 = $2;", \
     .assignment = "$0 = $1;", .result = "return $0;", .loop = "for ($3 $0 = $1; $0 <= $2; $0++) {", \
     .leave_if = "if ($0) break;", .leave_unless = "if (!$0) break;", .loop_overflows = true, .field = "$0 $1;", \
-    .component = "$0.$1", .entry = "$0.m[$3]", .guards = true
+    .component = "$0.$1", .entry = "$0.m[$3]", .guards = true, .unset = "$0 $1;", .branch = "if ($0) {", \
+    .otherwise = "} else {"
 #define PLAIN_C_SYNTAX \
     C_SYNTAX, .function = "$0 $1($2) {", .helper = "static inline $0 $1($2) {", \
               .record = "typedef struct {\n$1} $0;\n", .tuple = "($0){$1}", .no_parameters = "void", \

@@ -135,7 +135,8 @@ static bool wgsl_reserves(const char *name, bool of_function) {
 
 #define SHADER_SYNTAX \
     .end = "}", .assignment = "$0 = $1;", .result = "return $0;", .loop_overflows = true, .tuple = "$0($1)", \
-    .construct = "$0($1)", .component = "$0.$1", .entry = "$0[$1][$2]", .swizzles = true, .bare = true
+    .construct = "$0($1)", .component = "$0.$1", .entry = "$0[$1][$2]", .swizzles = true, .bare = true, \
+    .otherwise = "} else {"
 
 static const Syntax glsl_syntax = {
     SHADER_SYNTAX,
@@ -144,6 +145,8 @@ static const Syntax glsl_syntax = {
     .parameter = "$0 $1",
     .constant = "$0 $1 = $2;",
     .variable = "$0 $1 = $2;",
+    .unset = "$0 $1;",
+    .branch = "if ($0) {",
     .loop = "for (int $0 = $1; $0 <= $2; $0++) {",
     .leave_if = "if ($0) break;",
     .leave_unless = "if (!$0) break;",
@@ -162,6 +165,9 @@ static const Syntax wgsl_syntax = {
     .parameter = "$1: $0",
     .constant = "let $1 = $2;",
     .variable = "var $1 = $2;",
+    .unset = "var $1: $0;",
+    .branch = "if $0 {",
+    .selects_eagerly = true,
     .loop = "for (var $0 = $1; $0 <= $2; $0++) {",
     .leave_if = "if $0 { break; }",
     .leave_unless = "if !$0 { break; }",

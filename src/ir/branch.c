@@ -5,22 +5,8 @@
 #include "ir/verify.h"
 #include "lang/arms.h"
 
-typedef struct {
-    Ref condition, yes, no;
-} Choice;
-
-/* An `and` or an `or` is a choice between its operands. */
 static bool find_choice(const Instruction *instruction, Choice *choice) {
-    const Ref *refs = instruction->operands;
-    if (instruction->op == OP_SELECT)
-        *choice = (Choice){.condition = refs[0], .yes = refs[1], .no = refs[2]};
-    else if (instruction->op == OP_AND && instruction->component == BOOL)
-        *choice = (Choice){.condition = refs[0], .yes = refs[1], .no = refs[0]};
-    else if (instruction->op == OP_OR && instruction->component == BOOL)
-        *choice = (Choice){.condition = refs[0], .yes = refs[0], .no = refs[1]};
-    else
-        return false;
-    return true;
+    return choice_of(instruction->op, instruction->component == BOOL, instruction->operands, choice);
 }
 
 /* What is the same for every element is computed only once anyway, and a stream is read whether it is used or not. */
@@ -39,7 +25,7 @@ static void place(Arms *arms, const Kernel *kernel, const Spread *spreads, Ref a
 
     Choice choice;
     if (!stays && find_choice(instruction, &choice))
-        arms_choose(arms, at, choice.condition, choice.yes, choice.no);
+        arms_choose(arms, at, choice);
     else
         for (unsigned i = 0; i < instruction->count; i++) arms_use(arms, at, instruction->operands[i]);
     if (op == OP_LOOP) arms_leave_loop(arms);
@@ -49,7 +35,7 @@ static bool find_branches(Arms *arms, const Kernel *kernel) {
     const Code *code = &kernel->code;
     Spread *spreads = spreads_find(code, arms->status);
     if (!spreads) return false;
-    for (uint32_t i = 0; i < code->results.count; i++) arms->nodes[code->results.items[i]].first_use = arms->count;
+    for (uint32_t i = 0; i < code->results.count; i++) arms_keep(arms, code->results.items[i]);
     for (Ref at = arms->count; at-- && status_ok(arms->status);) place(arms, kernel, spreads, at);
     free(spreads);
     return arms_close(arms);
@@ -60,7 +46,6 @@ typedef struct {
     const Arms *arms;
     Code *code;
     Ref *moved;
-    Ref *firsts, *nexts; /* the instructions of each region, as a list that ends with the count of all */
 } Brancher;
 
 static Ref append(Brancher *brancher, Instruction instruction) {
@@ -115,7 +100,8 @@ static void write_choices(Brancher *brancher, uint32_t first_arm) {
 
 static void write_region(Brancher *brancher, uint32_t region) {
     const Arms *arms = brancher->arms;
-    for (Ref at = brancher->firsts[region]; at < arms->count && status_ok(arms->status); at = brancher->nexts[at]) {
+    Ref start = arms->regions.items[region].start;
+    for (Ref at = start; at < arms->count && status_ok(arms->status); at = arms->nodes[at].next) {
         uint32_t first_arm = arms->nodes[at].arms;
         if (!first_arm)
             brancher->moved[at] = append(brancher, instruction_moved(brancher->old[at], brancher->moved));
@@ -125,21 +111,13 @@ static void write_region(Brancher *brancher, uint32_t region) {
 }
 
 static void write_code(const Code *old, const Arms *arms, Code *code) {
-    Ref *lists = NEW(Ref, 2 * (size_t)arms->count + arms->regions.count, arms->status);
-    if (!lists) return;
-    Brancher brancher = {.old = old->instructions.items, .arms = arms, .code = code, .moved = lists};
-    brancher.nexts = brancher.moved + arms->count;
-    brancher.firsts = brancher.nexts + arms->count;
-    for (uint32_t i = 0; i < arms->regions.count; i++) brancher.firsts[i] = arms->count;
-    for (Ref at = arms->count; at--;) {
-        Ref *first = &brancher.firsts[arms->nodes[at].region];
-        brancher.nexts[at] = *first;
-        *first = at;
-    }
+    Ref *moved = NEW(Ref, arms->count, arms->status);
+    if (!moved) return;
+    Brancher brancher = {.old = old->instructions.items, .arms = arms, .code = code, .moved = moved};
     write_region(&brancher, 0);
     for (uint32_t i = 0; i < old->results.count; i++)
         (void)LIST_PUSH(code->results, brancher.moved[old->results.items[i]], arms->status);
-    free(lists);
+    free(moved);
 }
 
 bool kernel_branch(const Kernel *kernel, Kernel *branched, Status *status) {

@@ -34,17 +34,19 @@
 
 #define LEAST_NORMAL "_by_width(2^-126, 2^-1022)"
 /* Where the sum of a vector's squares is out of range, it is `far`, and `scale` is a power of two that brings it in.
- * Elsewhere that is 1, so that a branch which is computed and not taken makes no denormals, which are slow. */
+ * The other lanes of a branch that is taken are scaled up, since denormals would be slow. */
 #define SQUARES(v) \
-    "let squares = dot(" #v ", " #v "); let tiny = squares < _by_width(2^-100, 2^-900);" \
-    "let far = tiny or squares == inf();" \
-    "let scale = if far then (if tiny then _by_width(2^100, 2^600) else _by_width(2^-66, 2^-514)) else 1.0;"
+    "let squares = dot(" #v ", " #v "); let huge = squares == inf();" \
+    "let far = squares < _by_width(2^-100, 2^-900) or huge;" \
+    "let scale = if huge then _by_width(2^-66, 2^-514) else _by_width(2^100, 2^600);"
 #define LENGTH(scaled) \
     SQUARES(v) \
-    "let w = " scaled "; let root = sqrt(if far then dot(w, w) else squares);" \
-    "if far then root * (if tiny then _by_width(2^-100, 2^-600) else _by_width(2^66, 2^514)) else root"
+    "let w = " scaled "; let back = if huge then _by_width(2^66, 2^514) else _by_width(2^-100, 2^-600);" \
+    "if far then sqrt(dot(w, w)) * back else sqrt(squares)"
 #define NORMALIZE(v) \
-    SQUARES(v) "let w = " #v " * scale; (if far then w else " #v ") * (1 / sqrt(if far then dot(w, w) else squares))"
+    SQUARES(v) \
+    "let w = " #v " * scale; let (u, total) = if far then (w, dot(w, w)) else (" #v ", squares);" \
+    "u * (1 / sqrt(total))"
 /* For a formula of `w` that is linear in it, and whose terms may be a few times its result. */
 #define WITH_HEADROOM(v, formula) \
     "let huge = isinf(dot(" #v ", " #v ")); let w = if huge then " #v " * 0.0625 else " #v ";" \
@@ -350,12 +352,11 @@ const Builtin builtin_table[] = {
      * are scaled by powers of two, to a largest entry near 1. Each entry's factor is applied in two halves. */
     {"inverse", "mat m", FLOATS, .helper = "mat#_inverse",
      .body = "let moderate = _squares(m) <= _by_width(2^48, 2^400) and abs(det(m)) >= _by_width(2^-60, 2^-500);"
-             "let halves = _balance(m); let inverted = _invert(if moderate then m else _scale_twice(m, halves));"
-             "if moderate then inverted else _scale_twice(inverted, transpose(halves))", OF_INVERSE(m)},
+             "let halves = _balance(m); let balanced = _scale_twice(m, halves);"
+             "if moderate then _invert(m) else _scale_twice(_invert(balanced), transpose(halves))", OF_INVERSE(m)},
     {"inverse", "quat q", FLOATS, .helper = "quat_inverse",
-     .body = SQUARES(q) "let w = q * scale;"
-             "let inverted = conj(if far then w else q) / (if far then dot(w, w) else squares);"
-             "if far then inverted * scale else inverted", OF_INVERSE(q)},
+     .body = SQUARES(q) "let w = q * scale; if far then conj(w) / dot(w, w) * scale else conj(q) / squares",
+     OF_INVERSE(q)},
     {".squares", "mat2 m", FLOATS, .body = COLUMNS_2 "dot(a, a) + dot(b, b)"},
     {".squares", "mat3 m", FLOATS, .body = COLUMNS_3 "dot(a, a) + dot(b, b) + dot(c, c)"},
     {".squares", "mat4 m", FLOATS, .body = COLUMNS_4 "dot(a, a) + dot(b, b) + dot(c, c) + dot(d, d)"},
