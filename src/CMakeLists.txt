@@ -45,9 +45,9 @@ if(PNG_FOUND)
   list(PREPEND libraries ${PNG_LIBRARIES})
 endif()
 
-# The interpreter's routines, built with the given options. Lanes are moved as integers and used as floats.
-function(dew_add_routines variant)
-  add_library(dew-${variant} OBJECT ${routines})
+# Some of the routines, built with the given options. Lanes are moved as integers and used as floats.
+function(dew_add_routines variant files)
+  add_library(dew-${variant} OBJECT ${files})
   target_compile_definitions(dew-${variant} PRIVATE VARIANT=${variant})
   target_compile_options(dew-${variant} PRIVATE -fno-strict-aliasing ${ARGN})
   # Every routine's loop may be vectorised, and Clang warns of those that cannot be.
@@ -55,13 +55,16 @@ function(dew_add_routines variant)
   set(parts ${parts} dew-${variant} PARENT_SCOPE)
 endfunction()
 
-dew_add_routines(portable)
+dew_add_routines(portable "${routines}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC would copy a block in halves of vectors, and reading those back whole stalls.
   include(CheckCCompilerFlag)
   check_c_compiler_flag(-mmove-max=256 DEW_HAS_MOVE_MAX)
-  dew_add_routines(avx2 -mavx2 -mfma $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mmove-max=256>
+  dew_add_routines(avx2 "${routines}" -mavx2 -mfma $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mmove-max=256>
     $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mstore-max=256>)
+  # With AVX-512, native code does the elementwise work, so only what it leaves to routines is built again.
+  list(FILTER routines INCLUDE REGEX "_(copy|fold|keep|take)[.]c$")
+  dew_add_routines(avx512 "${routines}" -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
   find_path(SLEEF_INCLUDE_DIR sleef.h)
   find_library(SLEEF_LIBRARY sleef)
   if(SLEEF_INCLUDE_DIR AND SLEEF_LIBRARY)

@@ -73,11 +73,23 @@ static Ref write_signed(Divider *divider, Ref magnitude, Ref sign) {
     return BINARY(SUBTRACT, BINARY(XOR, AS(instruction_at(divider, sign).component, magnitude), sign), sign);
 }
 
-/* Of a u32 and the divisor's magnitude. */
-static Ref write_quotient(Divider *divider, Ref dividend, Ref divisor) {
+/* The reciprocal in 32 bits, rounded up, if its error cannot reach the quotient of anything up to `most`; or 0. */
+static uint32_t short_multiplier_of(uint64_t divisor, uint64_t most) {
+    if (divisor < 3 || is_power_of_two((int64_t)divisor)) return 0;
+    uint64_t scale = 1ULL << (31 + exponent_of(divisor)), multiplier = scale / divisor + 1;
+    return (multiplier * divisor - scale) * most < scale ? (uint32_t)multiplier : 0;
+}
+
+/* Of a u32 that is at most `most`, and the divisor's magnitude. */
+static Ref write_quotient(Divider *divider, Ref dividend, uint64_t most, Ref divisor) {
     Instruction known = instruction_at(divider, divisor);
     uint64_t constant = magnitude_of(known.value.whole);
     bool is_constant = known.op == OP_CONSTANT;
+    uint32_t short_multiplier = is_constant ? short_multiplier_of(constant, most) : 0;
+    if (short_multiplier) {
+        Ref product = BINARY(MULTIPLY_HIGH, dividend, WHOLE(U32, short_multiplier));
+        return BINARY(SHIFT_RIGHT, product, WHOLE(U32, exponent_of(constant) - 1));
+    }
     Ref multiplier = is_constant ? WHOLE(U32, multiplier_of(constant)) : write_added_uniform(divider, known.slot, 0);
     Ref exponent = is_constant ? WHOLE(U32, exponent_of(constant)) : write_added_uniform(divider, known.slot, 1);
     Ref first_shift = BINARY(MIN, exponent, WHOLE(U32, 1));
@@ -86,8 +98,8 @@ static Ref write_quotient(Divider *divider, Ref dividend, Ref divisor) {
     return BINARY(SHIFT_RIGHT, half, BINARY(SUBTRACT, exponent, first_shift));
 }
 
-static Ref write_rest(Divider *divider, Ref dividend, Ref divisor) {
-    Ref quotient = write_quotient(divider, dividend, divisor);
+static Ref write_rest(Divider *divider, Ref dividend, uint64_t most, Ref divisor) {
+    Ref quotient = write_quotient(divider, dividend, most, divisor);
     return BINARY(SUBTRACT, dividend, BINARY(MULTIPLY, quotient, write_magnitude(divider, divisor)));
 }
 
@@ -104,16 +116,18 @@ static Ref write_floor_quotient(Divider *divider, Ref a, Ref b) {
     bool is_positive = divisor.op == OP_CONSTANT && divisor.value.whole > 0;
     if (is_positive && is_power_of_two(divisor.value.whole))
         return BINARY(SHIFT_RIGHT, a, WHOLE(divisor.component, exponent_of((uint64_t)divisor.value.whole)));
-    if (divisor.component == U32) return unless_by_zero(divider, write_quotient(divider, a, b), b);
+    if (divisor.component == U32) return unless_by_zero(divider, write_quotient(divider, a, UINT32_MAX, b), b);
     if (is_positive) {
         Ref sign = write_sign(divider, a);
-        return BINARY(XOR, AS(I32, write_quotient(divider, AS(U32, BINARY(XOR, a, sign)), b)), sign);
+        return BINARY(XOR, AS(I32, write_quotient(divider, AS(U32, BINARY(XOR, a, sign)), INT32_MAX, b)), sign);
     }
     Ref sign = write_sign(divider, BINARY(XOR, a, b));
     Ref rounding = BINARY(AND, AS(U32, sign), BINARY(SUBTRACT, write_magnitude(divider, b), WHOLE(U32, 1)));
-    Ref quotient = write_quotient(divider, BINARY(ADD, write_magnitude(divider, a), rounding), b);
+    Ref quotient = write_quotient(divider, BINARY(ADD, write_magnitude(divider, a), rounding), UINT32_MAX, b);
     return unless_by_zero(divider, write_signed(divider, quotient, sign), b);
 }
+
+static uint64_t magnitude_limit(Component component) { return component == U32 ? UINT32_MAX : 1ULL << 31; }
 
 /* It has the dividend's sign. */
 static Ref write_remainder(Divider *divider, Ref a, Ref b) {
@@ -124,7 +138,7 @@ static Ref write_remainder(Divider *divider, Ref a, Ref b) {
         rest = BINARY(AND, write_op(&divider->writer, OP_ABS, component, &a, 1),
                       WHOLE(component, divisor.value.whole - 1));
     else
-        rest = write_rest(divider, write_magnitude(divider, a), b);
+        rest = write_rest(divider, write_magnitude(divider, a), magnitude_limit(component), b);
     if (component != U32) rest = write_signed(divider, rest, write_sign(divider, a));
     return unless_by_zero(divider, rest, b);
 }
@@ -132,8 +146,8 @@ static Ref write_remainder(Divider *divider, Ref a, Ref b) {
 /* Nothing is negative or 0. The first axis needs no remainder, and the last no quotient. */
 static Ref write_coordinate(Divider *divider, Instruction coordinate) {
     Ref value = AS(U32, coordinate.operands[0]);
-    if (!coordinate.slot) value = write_quotient(divider, value, coordinate.operands[1]);
-    if (coordinate.part > 1) value = write_rest(divider, value, coordinate.operands[2]);
+    if (!coordinate.slot) value = write_quotient(divider, value, INT32_MAX, coordinate.operands[1]);
+    if (coordinate.part > 1) value = write_rest(divider, value, INT32_MAX, coordinate.operands[2]);
     return AS(I32, value);
 }
 

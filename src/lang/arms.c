@@ -91,6 +91,7 @@ static uint32_t find_arms(Arms *arms, uint32_t choice, uint32_t condition) {
     if (!*latest || own->due <= shared->last) return *latest = add_arms(arms, choice);
     own->next_choice = shared->first;
     shared[0].first = shared[1].first = choice;
+    shared[0].sharers = ++shared[1].sharers;
     return *latest;
 }
 
@@ -146,12 +147,13 @@ static void list_nodes(Arms *arms) {
     }
 }
 
-/* A region comes after its parent. */
+/* A region comes after its parent. An arm with real work also spares the choices that share it. */
 bool arms_close(Arms *arms) {
     Region *regions = arms->regions.items;
     bool any = false;
     for (uint32_t i = arms->regions.count; --i;) {
-        regions[i].is_branch = regions[i].loop != i && regions[i].cost >= LEAST_BRANCH_COST;
+        uint32_t spared = regions[i].cost + (regions[i].cost > regions[i].sharers ? regions[i].sharers : 0);
+        regions[i].is_branch = regions[i].loop != i && spared >= LEAST_BRANCH_COST;
         regions[regions[i].parent].cost += regions[i].cost;
         any |= regions[i].is_branch;
     }

@@ -17,10 +17,11 @@ enum { LEAST_BRANCH_COST = 10 };
 
 typedef struct {
     uint32_t parent;
-    uint32_t loop;  /* the innermost that it is or is in; or 0, the whole */
-    uint32_t first; /* of a loop, its head; of an arm, the first of its choices */
-    uint32_t last;  /* of an arm, the last of its choices: it is computed just before that */
-    uint32_t start; /* once closed, of a branch or the whole: its first node, or the count of all */
+    uint32_t loop;    /* the innermost that it is or is in; or 0, the whole */
+    uint32_t first;   /* of a loop, its head; of an arm, the first of its choices */
+    uint32_t last;    /* of an arm, the last of its choices: it is computed just before that */
+    uint32_t start;   /* once closed, of a branch or the whole: its first node, or the count of all */
+    uint32_t sharers; /* of an arm, how many choices it has after the first */
     uint32_t cost;
     uint8_t depth, arm_depth;
     bool is_branch; /* it is an arm that is worth skipping */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_VERSIONS = 4 };
+enum { MOST_VERSIONS = 4, OWN_CACHE_BYTES = 2 << 20 };
 
 struct Compiled {
     Sited sited;
@@ -30,18 +30,23 @@ void compiled_free(Compiled *compiled) {
 }
 
 /* Writing past the cache saves reading each line first, but an output that is an input has been read anyway. */
-static bool goes_beyond_cache(const Compiled *compiled, const Engines *engines, const Launch *launch) {
-    const Kernel *kernel = &compiled->sited.kernel;
-    if (kernel->pattern || launch->count * compiled->element_bytes <= engines->cache_bytes) return false;
-    if (kernel->folds.count) return true;
+static bool can_store_past_cache(const Kernel *kernel, const Launch *launch) {
+    if (kernel->pattern || kernel->folds.count || launch->is_in_place) return false;
     for (size_t i = kernel->input_count; i < kernel->arrays.count; i++)
         if (!kernel->arrays.items[i].is_streamed || (uintptr_t)launch->arrays[i] % 64) return false;
-    return !launch->is_in_place;
+    return true;
+}
+
+static Distance find_distance(const Compiled *compiled, const Engines *engines, const Launch *launch) {
+    size_t bytes = launch->count * compiled->element_bytes;
+    if (bytes <= OWN_CACHE_BYTES) return IN_OWN_CACHE;
+    bool is_beyond = bytes > engines->cache_bytes && can_store_past_cache(&compiled->sited.kernel, launch);
+    return is_beyond ? BEYOND_CACHE : IN_SHARED_CACHE;
 }
 
 static bool suits(const Version *version, const Sited *sited, const Route *route) {
     if (!version || version->by_rows != route->by_rows) return false;
-    return !sited->sites.count || !memcmp(version->is_streamed, route->is_streamed, sited->sites.count * sizeof(bool));
+    return !sited->sites.count || !memcmp(version->supplies, route->supplies, sited->sites.count * sizeof(Supply));
 }
 
 static bool bring_version_first(Compiled *compiled, const Engines *engines, Status *status) {
@@ -51,7 +56,7 @@ static bool bring_version_first(Compiled *compiled, const Engines *engines, Stat
     while (at < MOST_VERSIONS - 1 && versions[at] && !suits(versions[at], &compiled->sited, route)) at++;
     Version *version = versions[at];
     if (!suits(version, &compiled->sited, route)) {
-        version = version_new(&compiled->sited, route->by_rows, route->is_streamed, engines->routines, status);
+        version = version_new(&compiled->sited, route->by_rows, route->supplies, engines->routines, status);
         if (!version) return false;
         version_free(versions[at]);
     }
@@ -61,16 +66,17 @@ static bool bring_version_first(Compiled *compiled, const Engines *engines, Stat
 }
 
 static const Native *choose_native(Compiled *compiled, const Engines *engines, const Launch *launch,
-                                   bool beyond_cache) {
+                                   Distance distance) {
     Version *version = compiled->versions[0];
     compiled->seen += launch->count + (compiled->sited.has_loops ? PATIENCE : TILE);
     if (!engines->target || compiled->seen < engines->patience) return NULL;
-    Native *native = &version->natives[beyond_cache];
+    Native *native = &version->natives[distance];
     if (!native->tried) {
         Request request = {.kernel = &version->kernel,
                            .routines = engines->routines,
                            .vector_bytes = engines->vector_bytes,
-                           .beyond_cache = beyond_cache,
+                           .distance = distance,
+                           .is_prefetched = version->is_prefetched.items,
                            .folds = !version->by_rows && folds_are_by_lanes(&version->kernel)};
         native_compile(native, engines->target, request, version->settled);
     }
@@ -81,7 +87,8 @@ bool compiled_choose_runner(Compiled *compiled, const Engines *engines, const La
                             Status *status) {
     const Sited *sited = &compiled->sited;
     Route *route = launch->count && (sited->sites.count || sited->last_axis) ? &compiled->route : NULL;
-    bool beyond_cache = goes_beyond_cache(compiled, engines, launch);
+    Distance distance = find_distance(compiled, engines, launch);
+    bool beyond_cache = distance == BEYOND_CACHE;
     bool turns = route && !route_serves(route, sited, launch, beyond_cache);
     if (turns && !route_find(route, sited, launch, beyond_cache, status)) return false;
     *runner = (Runner){.launch = launch, .route = route, .routines = engines->routines, .cost = sited->cost};
@@ -92,10 +99,10 @@ bool compiled_choose_runner(Compiled *compiled, const Engines *engines, const La
 
     if (!suits(compiled->versions[0], sited, &compiled->route) && !bring_version_first(compiled, engines, status))
         return false;
-    if (route && route->by_rows && (sited->kernel.folds.count || route->axes.at[route->axes.rank - 1] % MOST_TOGETHER))
-        beyond_cache = false;
+    if (route && route->by_rows && beyond_cache && route->axes.at[route->axes.rank - 1] % MOST_TOGETHER)
+        distance = IN_SHARED_CACHE;
     runner->version = compiled->versions[0];
-    runner->native = choose_native(compiled, engines, launch, beyond_cache);
+    runner->native = choose_native(compiled, engines, launch, distance);
     runner_measure(runner);
     return true;
 }

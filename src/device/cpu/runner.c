@@ -53,10 +53,11 @@ static void prepare_room(const Pass *pass) {
     const Version *version = pass->runner->version;
     const Scalar *given = pass->runner->launch->uniforms;
     Scalar *next = pass->room->uniforms;
-    for (uint32_t i = 0; i < version->settled; i++) *next++ = given[i];
+    for (uint32_t i = 0; i < version->given; i++) *next++ = given[i];
+    for (uint32_t i = 0; i < version->settled - version->given; i++) *next++ = pass->runner->route->of_layers.items[i];
     for (uint32_t i = 0; i < version->row_uniforms; i++) *next++ = (Scalar){0};
     for (uint32_t i = 0; i < version->divisors.count * UNIFORMS_PER_DIVISOR; i++)
-        *next++ = divisors_uniform(&version->divisors, given, i);
+        *next++ = divisors_uniform(&version->divisors, pass->room->uniforms, i);
     if (pass->runner->route) memset(pass->windows, 0, version->kernel.arrays.count * sizeof(Window));
     pass->room->is_ready = true;
 }
@@ -115,8 +116,8 @@ static bool run_span(const Pass *pass, size_t position, size_t count) {
 
 /* NULL unless the version's array of that number is a site. */
 static const Stage *stage_at(const Pass *pass, uint32_t number) {
-    uint32_t site = pass->runner->version->counterparts.items[number].site;
-    return site == NO_SITE ? NULL : &pass->runner->route->stages[site];
+    uint32_t stage = pass->runner->version->counterparts.items[number].stage;
+    return stage == NO_SITE ? NULL : &pass->runner->route->stages[stage];
 }
 
 static char *buffer_of(const Pass *pass, const Stage *stage) {

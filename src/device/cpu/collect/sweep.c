@@ -110,6 +110,10 @@ static bool compute_rows(Worker *worker, size_t first, size_t count, size_t rows
     size_t outputs = kernel_output_count(sweep->kernel);
     char *buffers[LIMIT_RESULTS], *next = worker->buffers;
     for (size_t i = 0; i < outputs; next += buffer_bytes(sweep, i++)) worker->values[i] = buffers[i] = next;
+    for (size_t i = 0; pattern_has_guide(sweep->kernel->pattern) && i < outputs; i++) {
+        const char *input = runner_find_input(&sweep->runner, i, first);
+        if (input) worker->values[i] = input;
+    }
     worker->pitch = pitch_of(count);
     for (; rows--; first += apart) {
         Range range = {.first = first, .end = first + count, .buffers = buffers};

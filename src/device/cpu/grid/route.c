@@ -4,8 +4,10 @@
 
 /* Going by rows costs a call for each. That is repaid in long ones, and in almost any where it spares a gather. */
 enum { LONG_ROW = 256, SHORTEST_ROW = 12, LONG_RUN = 768 };
+/* A layer costs a load and a choice for every element, which is more than it costs to stage the ends of long rows. */
+enum { MOST_LAYERS_OF_LONG_ROWS = 6 };
 /* The buffers of a span fit the first cache, and those of a band or of a row that repeats fit the second. */
-enum { CHUNK_BYTES = 12 << 10, LONGEST_CHUNK = 2048, BAND_BYTES = 512 << 10, CACHE_LINE = 64 };
+enum { CHUNK_BYTES = 12 << 10, LONGEST_CHUNK = 2048, BAND_BYTES = 512 << 10 };
 
 bool route_serves(const Route *route, const Sited *sited, const Launch *launch, bool beyond_cache) {
     if (!route->is_known || route->beyond_cache != beyond_cache || !axes_equal(&route->axes, launch->axes))
@@ -37,46 +39,67 @@ static Stage stage_of(Route *route, const Sited *sited, uint32_t site) {
 static const Course *along_row(const Stage *stage) { return &stage->courses[stage->axes->rank - 1]; }
 static size_t row_length(const Axes *axes) { return axes->at[axes->rank - 1]; }
 
-/* Whether some load that will not be a stream has an offset that a coordinate changes. */
-static bool gathers_by_coordinates(const Route *route, const Sited *sited, Status *status) {
+static Stage *stage_of_site(const Route *route, uint32_t site) { return &route->stages[stage_number(site, 0)]; }
+
+/* What a kernel still does with its coordinates, once its sites are streams. */
+typedef enum { NOTHING, COMPUTES, GATHERS } CoordinateUse;
+
+static CoordinateUse find_coordinate_use(const Route *route, const Sited *sited, Status *status) {
     const Code *code = &sited->kernel.code;
-    bool *follows = sited->site_of ? NEW(bool, code->instructions.count, status) : NULL, any = false;
-    for (Ref at = 0; follows && at < code->instructions.count; at++) {
+    bool *follows = NEW(bool, code->instructions.count, status);
+    CoordinateUse use = NOTHING;
+    for (Ref at = 0; follows && use != GATHERS && at < code->instructions.count; at++) {
         const Instruction *instruction = &code->instructions.items[at];
+        uint32_t site = sited->site_of ? sited->site_of[at] : NO_SITE;
+        bool is_stream = site != NO_SITE && along_row(stage_of_site(route, site))->count;
         follows[at] = instruction->op == OP_COORDINATE;
-        for (unsigned i = 0; i < instruction->count; i++) follows[at] |= follows[instruction->operands[i]];
-        if (instruction->op != OP_LOAD) continue;
-        uint32_t site = sited->site_of[at];
-        any |= follows[at] && (site == NO_SITE || !along_row(&route->stages[site])->count);
+        for (unsigned i = is_stream; i < instruction->count; i++) follows[at] |= follows[instruction->operands[i]];
+        if (follows[at] && instruction->op == OP_LOAD) use = GATHERS;
+        if (follows[at] && instruction->op == OP_STORE) use = COMPUTES;
     }
     free(follows);
-    return any;
+    return use;
+}
+
+static bool has_level_site(const Route *route, const Sited *sited) {
+    for (uint32_t i = 0; i < sited->sites.count; i++)
+        if (is_level(along_row(stage_of_site(route, i)))) return true;
+    return false;
 }
 
 /* Stores past the cache must be aligned, as spans across rows always are. And a reduction is faster in whole tiles. */
 static bool goes_by_rows(const Route *route, const Sited *sited, Status *status) {
     size_t length = row_length(&route->axes);
     if (route->axes.rank == 1 || length < SHORTEST_ROW) return false;
-    if (gathers_by_coordinates(route, sited, status)) return true;
+    CoordinateUse use = find_coordinate_use(route, sited, status);
+    if (use == GATHERS) return true;
+    if (use == NOTHING && !has_level_site(route, sited)) return false;
     if (sited->kernel.folds.count || (route->beyond_cache && length % MOST_TOGETHER)) return false;
     return length >= LONG_ROW && (!sited->has_loops || length % MOST_TOGETHER == 0);
 }
 
+/* It counts what goes on across the rows. */
 static size_t longest_run(const Stage *stage) {
-    const Course *course = along_row(stage);
-    size_t longest = 0;
-    for (const Leg *leg = course->legs; leg < course->legs + course->count; leg++)
-        if (leg->slope == (int64_t)stage->size) longest = size_max(longest, (size_t)(leg[1].first - leg->first));
+    size_t longest = 0, inner = 1;
+    for (unsigned axis = stage->axes->rank; axis--;) {
+        const Course *course = stage_course(stage, axis);
+        for (const Leg *leg = course->legs; leg < course->legs + course->count; leg++)
+            if (leg->slope == (int64_t)(inner * stage->size))
+                longest = size_max(longest, inner * (size_t)(leg[1].first - leg->first));
+        inner *= stage->axes->at[axis];
+        if (longest < inner) break;
+    }
     return longest;
 }
 
-/* A transposed array has a cache line for each element of a row, and that line has the next few rows' too. */
+/* A transposed array has a cache line for each element of a row, and that line has the next few rows' too. Memory
+ * gives two neighbouring lines in about the time of one. */
 static size_t band_of(const Stage *stage, size_t chunk) {
     const Axes *axes = stage->axes;
     if (axes->rank == 1 || stage->is_written) return 0;
     size_t across = (size_t)labs(along_row(stage)->legs->slope), down = (size_t)labs(along_row(stage)[-1].legs->slope);
     if (across < CACHE_LINE || !down || down > CACHE_LINE / 4) return 0;
-    size_t rows = size_min(CACHE_LINE / down, BAND_BYTES / (row_length(axes) * stage->size));
+    size_t rows = size_min(2 * (size_t)CACHE_LINE / down, BAND_BYTES / (row_length(axes) * stage->size));
     return rows > 1 && 4 * rows * row_length(axes) > chunk ? rows : 0;
 }
 
@@ -95,20 +118,67 @@ static void place_buffer(Route *route, Stage *stage, size_t grain) {
 
 /* By rows, what is the same along a row is better loaded once by the kernel. */
 static void choose_streams(Route *route, const Sited *sited) {
+    for (uint32_t i = 0; i < sited->sites.count; i++) {
+        const Stage *stage = stage_of_site(route, i);
+        bool stays = route->by_rows && is_level(along_row(stage)) && !stage->is_written;
+        route->supplies[i].streams = along_row(stage)->count && !stays;
+    }
+}
+
+/* Splitting the components of each layer would cost more than staging. */
+static unsigned find_layers(const Route *route, const Sited *sited, uint32_t site, Layer *layers) {
+    const Stage *stage = stage_of_site(route, site);
+    KernelArray array = sited->kernel.arrays.items[sited->sites.items[site].array];
+    bool suits = route->supplies[site].streams && !stage->repeats && array.is_indexed && array.type.structure == SCALAR;
+    return suits ? layers_find(stage, layers) : 0;
+}
+
+static void split_into_layers(Route *route, const Sited *sited, Status *status) {
+    Layer layers[MOST_LAYERS];
+    size_t length = row_length(&route->axes), added = 0;
+    for (uint32_t i = 0; i < sited->sites.count; i++) added += size_max(find_layers(route, sited, i, layers), 1) - 1;
+    if (!added || (length >= LONG_RUN && added > MOST_LAYERS_OF_LONG_ROWS)) return;
+    (void)LIST_PUSH(route->of_layers, (Scalar){.whole = (int64_t)length}, status);
+    for (uint32_t i = 0; i < sited->sites.count; i++) {
+        Stage *stages = stage_of_site(route, i);
+        for (unsigned j = 0, count = find_layers(route, sited, i, layers); j < count; j++) {
+            route->supplies[i].streams = (uint8_t)count;
+            stages[j] = stages[0];
+            stages[j].layer = layers[j];
+            if (j) (void)LIST_PUSH(route->of_layers, (Scalar){.whole = (int64_t)layers[j].first}, status);
+        }
+    }
+}
+
+static void choose_leads(Route *route, const Sited *sited) {
+    Cursor middle = {0};
+    for (unsigned axis = 0; axis < route->axes.rank; axis++) middle.coordinates[axis] = route->axes.at[axis] / 2;
+    uint32_t leads[MOST_KERNEL_ARRAYS];
+    for (uint32_t i = 0; i < sited->kernel.arrays.count; i++) leads[i] = NO_SITE;
+    for (uint32_t i = 0; i < sited->sites.count; i++) {
+        const Stage *stage = stage_of_site(route, i);
+        if (!route->supplies[i].streams || stage->repeats || longest_run(stage) < SHORTEST_ROW) continue;
+        uint32_t *lead = &leads[sited->sites.items[i].array];
+        if (*lead == NO_SITE || stage_offset(stage, &middle) > stage_offset(stage_of_site(route, *lead), &middle))
+            *lead = i;
+    }
+    for (uint32_t i = 0; i < sited->sites.count; i++)
+        route->supplies[i].leads = leads[sited->sites.items[i].array] == i;
+}
+
+static void place_buffers(Route *route, const Sited *sited) {
     size_t bytes = 0, grain = route_grain(&sited->kernel);
     route->follows_runs = true;
     for (uint32_t i = 0; i < sited->sites.count; i++) {
-        const Stage *stage = &route->stages[i];
-        bool stays = route->by_rows && is_level(along_row(stage)) && !stage->is_written;
-        route->is_streamed[i] = along_row(stage)->count && !stays;
-        if (!route->is_streamed[i] || stage->repeats) continue;
+        const Stage *stage = stage_of_site(route, i);
+        if (!route->supplies[i].streams || stage->repeats) continue;
         bytes += stage->size;
         route->follows_runs &= longest_run(stage) >= LONG_RUN;
     }
     route->chunk = size_min(size_max(CHUNK_BYTES / size_max(bytes, 1) / TILE * TILE, 2 * (size_t)TILE), LONGEST_CHUNK);
-    route->band = route->staged_bytes = 0;
     for (uint32_t i = 0; i < sited->sites.count; i++)
-        if (route->is_streamed[i]) place_buffer(route, &route->stages[i], grain);
+        for (unsigned j = 0; j < route->supplies[i].streams; j++)
+            place_buffer(route, &route->stages[stage_number(i, j)], grain);
 }
 
 bool route_find(Route *route, const Sited *sited, const Launch *launch, bool beyond_cache, Status *status) {
@@ -116,20 +186,24 @@ bool route_find(Route *route, const Sited *sited, const Launch *launch, bool bey
     route_free(route);
     *route = (Route){.axes = *launch->axes, .beyond_cache = beyond_cache};
     route->uniforms = memory_copy(launch->uniforms, sited->kernel.uniforms.count * sizeof(Scalar), status);
-    route->is_streamed = NEW(bool, count, status);
-    route->stages = NEW(Stage, count, status);
+    route->supplies = NEW(Supply, count, status);
+    route->stages = NEW(Stage, count * MOST_LAYERS, status);
     route->courses = NEW(Course, count * route->axes.rank, status);
     if (!status_ok(status)) return false;
     if (count && !courses_find(&sited->offsets, &route->axes, launch->uniforms, route->courses, status)) return false;
-    for (uint32_t i = 0; i < count; i++) route->stages[i] = stage_of(route, sited, i);
+    for (uint32_t i = 0; i < count; i++) *stage_of_site(route, i) = stage_of(route, sited, i);
     route->by_rows = sited->last_axis && goes_by_rows(route, sited, status);
     choose_streams(route, sited);
+    if (!route->by_rows && launch->count <= INT32_MAX) split_into_layers(route, sited, status);
+    choose_leads(route, sited);
+    place_buffers(route, sited);
     return route->is_known = status_ok(status);
 }
 
 void route_free(Route *route) {
     free(route->uniforms);
-    free(route->is_streamed);
+    free(route->supplies);
+    free(route->of_layers.items);
     free(route->stages);
     free(route->courses);
 }

@@ -15,13 +15,14 @@ typedef struct {
     bool beyond_cache;
 
     bool by_rows;
-    bool *is_streamed; /* for each site */
-    Stage *stages;     /* likewise */
+    Supply *supplies; /* for each site */
+    Stage *stages;    /* by stage_number */
     Course *courses;
-    size_t chunk;        /* the longest span that is staged, but for one more grain */
-    bool follows_runs;   /* rows are so long that only the spans at their ends need be staged */
-    size_t band;         /* elements that are best kept to one worker */
-    size_t staged_bytes; /* of all the buffers */
+    LIST(Scalar) of_layers; /* the uniforms that a version takes for them */
+    size_t chunk;           /* the longest span that is staged, but for one more grain */
+    bool follows_runs;      /* rows are so long that only the spans at their ends need be staged */
+    size_t band;            /* elements that are best kept to one worker */
+    size_t staged_bytes;    /* of all the buffers */
 } Route;
 
 /* A span is a multiple of so many elements, unless it ends a row or a range. */

@@ -77,6 +77,18 @@ static bool find_copies(Sited *sited, Status *status) {
     return sited->copied;
 }
 
+/* A filter and a scatter read such an output where it lies, even when they must compute the others. */
+static bool drop_copies(Sited *sited, Status *status) {
+    Kernel *kernel = &sited->kernel;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; pattern_has_guide(kernel->pattern) && i < kernel->code.results.count; i++)
+        if (sited->copied[kernel_result(kernel, i)->slot - kernel->input_count] == NO_SITE)
+            kernel->code.results.items[kept++] = kernel->code.results.items[i];
+    if (!kept || kept == kernel->code.results.count) return true;
+    kernel->code.results.count = kept;
+    return code_prune(&kernel->code, status);
+}
+
 typedef enum { FROM_UNIFORMS, FROM_COORDINATES, FROM_ELSEWHERE } Origin;
 
 static Origin origin_of(const Instruction *instruction, const Origin *origins) {
@@ -146,7 +158,7 @@ bool sited_make(Sited *sited, const Kernel *kernel, Status *status) {
     Kernel *own = &sited->kernel;
     if (!kernel_copy(kernel, own, status) || !code_unroll(&own->code, status) || !store_folded_values(own, status))
         return false;
-    if (!store_narrow_values(own, status) || !find_copies(sited, status)) return false;
+    if (!store_narrow_values(own, status) || !find_copies(sited, status) || !drop_copies(sited, status)) return false;
     measure(sited);
     return has_only_streams(own) || find_sites(sited, status);
 }

@@ -24,19 +24,30 @@ static ptrdiff_t offset_on(const Leg *leg, size_t coordinate) {
     return leg->value + leg->slope * ((ptrdiff_t)coordinate - leg->first);
 }
 
+ptrdiff_t stage_offset(const Stage *stage, const Cursor *cursor) {
+    ptrdiff_t offset = 0;
+    for (unsigned axis = 0; axis < stage->axes->rank; axis++)
+        offset += offset_on(leg_at(&stage->courses[axis], cursor->coordinates[axis]), cursor->coordinates[axis]);
+    return offset;
+}
+
 /* A run goes on past the end of an axis if it has taken all of that axis, and the next one follows on. */
 Run stage_run(const Stage *stage, char *array, const Cursor *cursor) {
-    Run run = {array, 1};
-    size_t inner = 1; /* the elements of the axes so far; or 0 once the run has ended */
+    const Layer *layer = stage->layer.course.count ? &stage->layer : NULL;
+    ptrdiff_t offset = 0;
+    size_t count = 1, inner = 1; /* the latter has the elements of the axes so far; or 0 once the run has ended */
     for (unsigned axis = stage->axes->rank; axis--;) {
+        const Course *course = stage_course(stage, axis);
         size_t coordinate = cursor->coordinates[axis];
-        const Leg *leg = leg_at(&stage->courses[axis], coordinate);
-        run.at += offset_on(leg, coordinate);
+        const Leg *leg = leg_at(course, coordinate);
+        offset += offset_on(leg, coordinate);
         if (leg->slope != (ptrdiff_t)(inner * stage->size)) inner = 0;
-        run.count += inner * ((size_t)leg[1].first - coordinate - 1);
-        inner *= stage->courses[axis].count == 1 ? stage->axes->at[axis] : 0;
+        count += inner * ((size_t)leg[1].first - coordinate - 1);
+        inner *= course->count == 1 ? stage->axes->at[axis] : 0;
     }
-    return run;
+    if (!layer) return (Run){array + offset, count};
+    if (offset < layer->low || offset >= layer->high) return (Run){0};
+    return (Run){array + offset, size_min(count, (size_t)(layer->high - offset) / stage->size)};
 }
 
 /* Some columns of some rows, which are equally far apart. */
@@ -58,7 +69,7 @@ static void copy_leg(const Stage *stage, const Routines *routines, const Block *
                    stage->size);
 }
 
-/* A stencil's tap is the array itself, shifted, but for a few columns. Gives the leg of all the others, or NULL. */
+/* Where all but a few columns are the array itself, shifted, gives the leg of those; or else NULL. */
 static const Leg *find_shifted_leg(const Stage *stage, const Block *block, const Course *course) {
     size_t row_bytes = (block->end - block->first) * stage->size;
     if (block->rows == 1 || stage->is_written || block->row_stride != (ptrdiff_t)row_bytes || row_bytes > SMALLEST_PAGE)

@@ -13,6 +13,14 @@ typedef struct {
 
 Cursor cursor_at(const Axes *axes, size_t position);
 
+/* A stencil's tap is the array itself, shifted, but for a column or two at an edge, each of which is the array shifted
+ * in another way. Each shift is a layer: a stream that runs on across the rows. The kernel picks one by the column. */
+typedef struct {
+    Course course;       /* along a row, as one leg */
+    size_t first;        /* of the columns that it is picked for */
+    ptrdiff_t low, high; /* the bytes of the array that it may read, for the other columns too */
+} Layer;
+
 typedef struct {
     const Axes *axes;
     const Course *courses; /* for each axis, in bytes */
@@ -22,7 +30,16 @@ typedef struct {
     size_t band;      /* how many rows to stage together, where it is denser down a column than along a row; or 0 */
     size_t capacity;  /* of its buffer, in elements */
     size_t buffer_at; /* bytes from the first buffer */
+    Layer layer;      /* with no legs, unless it is one */
 } Stage;
+
+/* That of its stream, which for a layer is not the site's. */
+static inline const Course *stage_course(const Stage *stage, unsigned axis) {
+    return stage->layer.course.count && axis + 1 == stage->axes->rank ? &stage->layer.course : &stage->courses[axis];
+}
+
+/* Of the site's element, in bytes. */
+ptrdiff_t stage_offset(const Stage *stage, const Cursor *cursor);
 
 /* Elements that lie side by side. */
 typedef struct {
@@ -30,7 +47,7 @@ typedef struct {
     size_t count;
 } Run;
 
-/* Those from the cursor on, in the array itself. */
+/* Those from the cursor on, in the array itself. A layer has none where it would reach past that. */
 Run stage_run(const Stage *stage, char *array, const Cursor *cursor);
 
 /* Copies elements from the array to the buffer, or back if it is written. */

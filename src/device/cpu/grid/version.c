@@ -6,34 +6,41 @@ typedef struct {
     const Sited *sited;
     Version *version;
     Writer writer;
-    uint32_t *arrays, *sites; /* the version's number for each */
+    uint32_t *arrays, *sites; /* the version's number for each, or for its first stream */
 } Rewriter;
 
-static uint32_t add_array(Rewriter *rewriter, uint32_t number, uint32_t site) {
+static void add_array(Rewriter *rewriter, uint32_t number, uint32_t stage) {
     Version *version = rewriter->version;
+    Status *status = rewriter->writer.status;
     KernelArray array = rewriter->sited->kernel.arrays.items[number];
-    Counterpart counterpart = {.array = number, .site = site};
+    Counterpart counterpart = {.array = number, .stage = stage};
+    bool is_prefetched = array.is_streamed;
     if (array.is_streamed) counterpart.step = (uint32_t)type_size(array.type);
-    if (site != NO_SITE) {
+    if (stage != NO_SITE) {
         array.is_streamed = true;
         array.scale = (uint8_t)structure_count(array.type.structure);
+        is_prefetched = version->supplies[stage / MOST_LAYERS].leads && stage % MOST_LAYERS == 0;
     }
     version->kernel.input_count += !array.is_written;
-    (void)LIST_PUSH(version->counterparts, counterpart, rewriter->writer.status);
-    (void)LIST_PUSH(version->kernel.arrays, array, rewriter->writer.status);
-    return version->kernel.arrays.count - 1;
+    (void)LIST_PUSH(version->counterparts, counterpart, status);
+    (void)LIST_PUSH(version->is_prefetched, is_prefetched, status);
+    (void)LIST_PUSH(version->kernel.arrays, array, status);
 }
 
 static uint32_t streamed_site(const Rewriter *rewriter, Ref at) {
     uint32_t site = rewriter->sited->site_of ? rewriter->sited->site_of[at] : NO_SITE;
-    return site != NO_SITE && rewriter->version->is_streamed[site] ? site : NO_SITE;
+    return site != NO_SITE && rewriter->version->supplies[site].streams ? site : NO_SITE;
 }
 
 /* They are numbered from 1 here, as they are first met. All loads come before the stores. */
 static uint32_t find_array(Rewriter *rewriter, Ref at) {
     uint32_t array = rewriter->sited->kernel.code.instructions.items[at].slot, site = streamed_site(rewriter, at);
     uint32_t *known = site == NO_SITE ? &rewriter->arrays[array] : &rewriter->sites[site];
-    if (!*known) *known = add_array(rewriter, array, site) + 1;
+    if (*known) return *known - 1;
+    *known = rewriter->version->kernel.arrays.count + 1;
+    if (site == NO_SITE) add_array(rewriter, array, NO_SITE);
+    for (unsigned i = 0; site != NO_SITE && i < rewriter->version->supplies[site].streams; i++)
+        add_array(rewriter, array, stage_number(site, i));
     return *known - 1;
 }
 
@@ -46,6 +53,39 @@ static Ref write_row_uniform(Rewriter *rewriter, Component component, uint32_t n
     version->kernel.uniforms.items[version->settled + number] = component;
     Instruction uniform = {.op = OP_UNIFORM, .component = component, .slot = version->settled + number};
     return write_instruction(&rewriter->writer, uniform);
+}
+
+/* How many uniforms the layers of the sites before this one have. */
+static uint32_t count_thresholds(const Version *version, uint32_t site) {
+    uint32_t count = 0;
+    while (site--) count += version->supplies[site].streams > 1 ? version->supplies[site].streams - 1U : 0;
+    return count;
+}
+
+static Ref write_layer_uniform(Rewriter *rewriter, uint32_t number) {
+    Instruction uniform = {.op = OP_UNIFORM, .component = I32, .slot = rewriter->version->given + number};
+    return write_instruction(&rewriter->writer, uniform);
+}
+
+static Ref write_column(Rewriter *rewriter) {
+    Writer *writer = &rewriter->writer;
+    Ref operands[] = {write_position(rewriter, I32), write_whole(writer, I32, 1), write_layer_uniform(rewriter, 0)};
+    Instruction last_coordinate = {.op = OP_COORDINATE, .component = I32, .slot = true, .part = 2};
+    return write_step(writer, last_coordinate, operands, COUNT_OF(operands));
+}
+
+/* The load is that of the site's first layer. */
+static Ref write_layers(Rewriter *rewriter, uint32_t site, Instruction load) {
+    Writer *writer = &rewriter->writer;
+    uint32_t thresholds = count_thresholds(rewriter->version, site);
+    Ref value = write_step(writer, load, load.operands, load.count);
+    for (unsigned i = 1; i < rewriter->version->supplies[site].streams; i++) {
+        load.slot++;
+        Ref is_before =
+            write_binary(writer, OP_LESS, write_column(rewriter), write_layer_uniform(rewriter, thresholds + i));
+        value = write_choice(writer, is_before, value, write_step(writer, load, load.operands, load.count));
+    }
+    return value;
 }
 
 static Ref rewrite(Rewriter *rewriter, Ref at, const Ref *moved) {
@@ -64,6 +104,9 @@ static Ref rewrite(Rewriter *rewriter, Ref at, const Ref *moved) {
     instruction.slot = find_array(rewriter, at);
     if (status_ok(writer->status) && kernel_streams(&rewriter->version->kernel, &instruction))
         instruction.operands[0] = write_position(rewriter, I32);
+    uint32_t site = streamed_site(rewriter, at);
+    if (site != NO_SITE && rewriter->version->supplies[site].streams > 1)
+        return write_layers(rewriter, site, instruction);
     return write_step(writer, instruction, instruction.operands, instruction.count);
 }
 
@@ -91,7 +134,8 @@ static bool make_kernel(Version *version, const Sited *sited, Status *status) {
     Kernel *kernel = &version->kernel;
     if (!LIST_COPY(kernel->uniforms, old->uniforms, status) || !LIST_COPY(kernel->folds, old->folds, status))
         return false;
-    for (uint32_t i = 0; i < version->row_uniforms; i++) (void)LIST_PUSH(kernel->uniforms, I32, status);
+    for (uint32_t i = version->given; i < version->settled + version->row_uniforms; i++)
+        (void)LIST_PUSH(kernel->uniforms, I32, status);
     uint32_t *numbers = NEW(uint32_t, (size_t)old->arrays.count + sited->sites.count, status);
     Rewriter rewriter = {.sited = sited, .version = version, .writer.status = status, .arrays = numbers};
     if (status_ok(status)) {
@@ -102,15 +146,17 @@ static bool make_kernel(Version *version, const Sited *sited, Status *status) {
     return status_ok(status) && kernel_multiply_for_divisions(kernel, version->settled, &version->divisors, status);
 }
 
-Version *version_new(const Sited *sited, bool by_rows, const bool *is_streamed, const Routines *routines,
+Version *version_new(const Sited *sited, bool by_rows, const Supply *supplies, const Routines *routines,
                      Status *status) {
     Version *version = NEW(Version, 1, status);
     if (!version) return NULL;
     version->by_rows = by_rows;
-    version->is_streamed = memory_copy(is_streamed, sited->sites.count * sizeof(bool), status);
-    version->settled = sited->kernel.uniforms.count;
+    version->supplies = memory_copy(supplies, sited->sites.count * sizeof(Supply), status);
+    uint32_t thresholds = version->supplies ? count_thresholds(version, sited->sites.count) : 0;
+    version->given = sited->kernel.uniforms.count;
+    version->settled = version->given + (thresholds ? 1 + thresholds : 0);
     version->row_uniforms = by_rows ? 1 + sited->last_axis : 0;
-    if (version->is_streamed && make_kernel(version, sited, status) &&
+    if (version->supplies && make_kernel(version, sited, status) &&
         program_compile(&version->program, &version->kernel, routines, status))
         return version;
     version_free(version);
@@ -124,6 +170,7 @@ void version_free(Version *version) {
     kernel_free(&version->kernel);
     free(version->divisors.items);
     free(version->counterparts.items);
-    free(version->is_streamed);
+    free(version->is_prefetched.items);
+    free(version->supplies);
     free(version);
 }

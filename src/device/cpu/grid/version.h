@@ -3,31 +3,44 @@
 #ifndef DEW_DEVICE_CPU_GRID_VERSION_H
 #define DEW_DEVICE_CPU_GRID_VERSION_H
 
+#include "device/cpu/grid/layers.h"
 #include "device/cpu/grid/sites.h"
 #include "device/cpu/native/native.h"
 #include "device/cpu/tile/program.h"
 #include "ir/divide.h"
 
+/* How a site's values come. */
+typedef struct {
+    uint8_t streams; /* none, one, or one for each layer */
+    bool leads;      /* no other site is further on in its array, so it is the one to fetch ahead for */
+} Supply;
+
+/* Each site has room for so many stages, one for each of its streams. */
+static inline uint32_t stage_number(uint32_t site, unsigned stream) { return site * MOST_LAYERS + stream; }
+
 /* What one of a version's arrays stands for. */
 typedef struct {
-    uint32_t array, site; /* of the kernel that it was made from */
-    uint32_t step;        /* the bytes of an element if the kernel itself streams it, or else 0 */
+    uint32_t array; /* of the kernel that it was made from */
+    uint32_t stage; /* or NO_SITE */
+    uint32_t step;  /* the bytes of an element if the kernel itself streams it, or else 0 */
 } Counterpart;
 
 typedef struct {
     bool by_rows;
-    bool *is_streamed; /* for each site */
+    Supply *supplies; /* for each site */
     Kernel kernel;
     LIST(Counterpart) counterparts;
-    /* The uniforms are the launch's; by rows, the row's first position and then each coordinate; and the divisors'. */
-    uint32_t settled, row_uniforms;
+    LIST(bool) is_prefetched; /* for each array */
+    /* The uniforms are the launch's; with layers, the length of a row and the first column of each layer but a site's
+     * first; by rows, the row's first position and then each coordinate; and the divisors'. */
+    uint32_t given, settled, row_uniforms;
     Divisors divisors;
     Program program;
-    Native natives[2]; /* for data within the cache and beyond it, each made when first needed */
+    Native natives[DISTANCE_COUNT]; /* each is made when first needed */
 } Version;
 
-/* `is_streamed` is copied. Gives NULL on failure. */
-Version *version_new(const Sited *sited, bool by_rows, const bool *is_streamed, const Routines *routines,
+/* `supplies` is copied. Gives NULL on failure. */
+Version *version_new(const Sited *sited, bool by_rows, const Supply *supplies, const Routines *routines,
                      Status *status);
 void version_free(Version *version);
 

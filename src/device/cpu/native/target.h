@@ -69,17 +69,21 @@ static inline bool folds_are_by_lanes(const Kernel *kernel) {
     return kernel->folds.count;
 }
 
+/* Where a launch's data lies: in a core's own caches, in the one that the cores share, or beyond that. */
+typedef enum { IN_OWN_CACHE, IN_SHARED_CACHE, BEYOND_CACHE, DISTANCE_COUNT } Distance;
+
 typedef struct {
     const Kernel *kernel; /* all that it stores is streamed */
     const Routines *routines;
     unsigned vector_bytes;
     unsigned together; /* elements whose instructions are interleaved, which hides their latency: a power of two */
-    bool beyond_cache; /* its streams come from memory */
-    bool folds;        /* each store is folded, lane by lane, and its stream gets one block for each tile */
+    Distance distance;
+    const bool *is_prefetched; /* for each array: whether that would help, if the data is not near */
+    bool folds;                /* each store is folded, lane by lane, and its stream gets one block for each tile */
 } Request;
 
 static inline bool stores_past_cache(const Request *request) {
-    return request->beyond_cache && !request->kernel->folds.count;
+    return request->distance == BEYOND_CACHE && !request->kernel->folds.count;
 }
 
 /* A fold's round is a whole block, since its lanes must fold as the interpreter's do. Its code takes whole tiles, or

@@ -1,7 +1,7 @@
 /* The routines of the tile interpreter: each does one operation on a run of blocks of elements.
  *
- * The routines*.c files are plain loops for the compiler to vectorise. They are
- * built once for any processor, and on x86-64 again for AVX2 with FMA; VARIANT names the build. */
+ * The routines*.c files are plain loops for the compiler to vectorise. They are built once for any processor, and on
+ * x86-64 again for AVX2 with FMA, and some a third time for AVX-512, to the same bits. VARIANT names the build. */
 #ifndef DEW_DEVICE_CPU_TILE_ROUTINES_H
 #define DEW_DEVICE_CPU_TILE_ROUTINES_H
 
@@ -11,6 +11,8 @@
 
 /* A tile's values stay in the first cache from one routine to the next. */
 enum { BLOCK = 32, TILE = 512 };
+/* How far ahead a stream is fetched: about what memory delivers while it answers one request. */
+enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 4096 };
 
 /* Where a value's lanes are. Bools and narrow types have 32-bit lanes, in which an f16 is its bits. */
 typedef struct {
@@ -77,20 +79,34 @@ typedef struct {
 extern const Routines portable_routines, avx2_routines;
 Routines x86_routines(bool has_avx512);
 
-#ifdef VARIANT
 #define JOINED_NOW(a, b) a##_##b
 #define JOINED(a, b) JOINED_NOW(a, b)
+
+/* Those that are built for AVX-512 too. */
+#define DECLARE_WIDE_ROUTINES(variant) \
+    CopyRoutine JOINED(variant, copy); \
+    TileRoutine *JOINED(variant, fold_tile)(Fold fold); \
+    FoldRoutine *JOINED(variant, fold)(Fold fold); \
+    FoldRoutine *JOINED(variant, fold_lanes)(Fold fold); \
+    TakeRoutine *JOINED(variant, take)(Fold fold); \
+    KeepRoutine JOINED(variant, keep);
+
+#ifdef VARIANT
 #define OF_VARIANT(name) JOINED(VARIANT, name)
 
 Routine *OF_VARIANT(math)(Op op, Component component);
-CopyRoutine OF_VARIANT(copy);
-TileRoutine *OF_VARIANT(fold_tile)(Fold fold);
-FoldRoutine *OF_VARIANT(fold)(Fold fold);
-FoldRoutine *OF_VARIANT(fold_lanes)(Fold fold);
 const BankRoutines *OF_VARIANT(bank)(Fold fold);
-TakeRoutine *OF_VARIANT(take)(Fold fold);
 ScanRoutine *OF_VARIANT(scan)(Fold fold);
-KeepRoutine OF_VARIANT(keep);
+DECLARE_WIDE_ROUTINES(VARIANT)
+
+#ifdef __AVX512F__
+#define VECTOR_BYTES 64
+#else
+#define VECTOR_BYTES 32
+#endif
+
+/* Of a constant count. */
+#define UNROLLED(i, count) _Pragma("GCC unroll 32") for (size_t i = 0; i < (count); i++)
 
 /* A lane depends on no other, even where the result is written over an operand. */
 #ifdef __clang__

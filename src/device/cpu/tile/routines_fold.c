@@ -2,6 +2,10 @@
  * combined in 64 bits. The order is fixed, and a lane of floats is too short to lose much. */
 #include "device/cpu/tile/routines.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #define AS_SCALAR(C, value) (is_float(C) ? (Scalar){.real = (double)(value)} : (Scalar){.whole = (int64_t)(value)})
 
 #define COMBINE(KIND, T, a, b) FOLD_COMBINE(fold_op((Fold){.kind = FOLD_##KIND}), T, a, b)
@@ -130,28 +134,51 @@ _Static_assert(TILE <= 600, "the product of a tile's fractions must be finite");
 FLOAT_PRODUCT(F64, double)
 FLOAT_PRODUCT(F32, float)
 
-#if HAS_FMA
-#define PLUS_SQUARE(sum, x) fma(x, x, sum)
-#else
-#define PLUS_SQUARE(sum, x) ((sum) + (x) * (x))
-#endif
+typedef double Reals __attribute__((vector_size(VECTOR_BYTES)));
+enum { REALS = VECTOR_BYTES / sizeof(double) };
 
-/* Half a block's lanes, each with two sums, fill the registers. */
+static inline __attribute__((always_inline)) double add_across(Reals *vectors, size_t count) {
+    for (size_t half = count / 2; half; half /= 2)
+        UNROLLED (i, half) vectors[i] += vectors[i + half];
+    double lanes[REALS];
+    UNROLLED (i, REALS) lanes[i] = vectors[0][i];
+    UNROLLED (step, (size_t)__builtin_ctz(REALS))
+        UNROLLED (i, REALS / 2U >> step) lanes[i] += lanes[i + (REALS / 2 >> step)];
+    return lanes[0];
+}
+
+#if VECTOR_BYTES == 64
+#define ADD_SQUARES(sums, x) ((sums) = _mm512_fmadd_pd(x, x, sums))
+#define LOAD_F32(at) _mm512_cvtps_pd(_mm256_loadu_ps(at))
+#elif defined(__AVX2__)
+#define ADD_SQUARES(sums, x) ((sums) = _mm256_fmadd_pd(x, x, sums))
+#define LOAD_F32(at) _mm256_cvtps_pd(_mm_loadu_ps(at))
+#else
+#define ADD_SQUARES(sums, x) ((sums) += (x) * (x))
+#define LOAD_F32(at) ((Reals){(at)[0], (at)[1], (at)[2], (at)[3]})
+#endif
+typedef Reals LooseReals __attribute__((aligned(1)));
+#define LOAD_F64(at) (*(const LooseReals *)(at))
+
+/* Half a block's lanes, each with two sums, fill AVX2's registers. */
 #define MOMENTS(C, T) \
     static void fold_MOMENTS_##C(const void *values, size_t blocks, int64_t position, Accumulator *into) { \
-        enum { LANES = BLOCK / 2 }; \
+        enum { LANES = BLOCK / 2, VECTORS = LANES / REALS }; \
         const T *x = values; \
-        double pivot = x[0], sums[BLOCK] = {0}, squares[BLOCK] = {0}; \
+        double pivot = x[0]; \
+        Reals sums[VECTORS], squares[VECTORS]; \
+        UNROLLED (i, VECTORS) sums[i] = squares[i] = (Reals){0}; \
         for (const T *end = x + blocks * BLOCK; x < end; x += LANES) { \
-            _Pragma("GCC unroll 4") for (int i = 0; i < LANES; i++) { \
-                double deviation = x[i] - pivot; \
-                sums[i] += deviation; \
-                squares[i] = PLUS_SQUARE(squares[i], deviation); \
+            __builtin_prefetch((const char *)x + PREFETCH_DISTANCE, 0, 2); \
+            UNROLLED (i, VECTORS) { \
+                Reals deviations = LOAD_##C(x + i * REALS) - pivot; \
+                sums[i] += deviations; \
+                ADD_SQUARES(squares[i], deviations); \
             } \
         } \
         Accumulator tile = {{{.real = (double)(blocks * BLOCK)}, {.real = pivot}}}; \
-        tile.field[2].real = across_SUM_F64(sums); \
-        tile.field[3].real = across_SUM_F64(squares); \
+        tile.field[2].real = add_across(sums, VECTORS); \
+        tile.field[3].real = add_across(squares, VECTORS); \
         fold_merge((Fold){FOLD_MOMENTS, F64}, into, &tile); \
         (void)position; \
     }

@@ -1,12 +1,35 @@
-/* The routine that packs what a filter keeps. Eight truths make a byte, which a table turns into the numbers of the
- * elements to pick. */
+/* The routine that packs what a filter keeps. AVX-512 has an instruction for that. Under AVX2, eight truths make a
+ * byte, which a table turns into the numbers of the elements to pick. */
 #include <string.h>
 
 #include "device/cpu/tile/routines.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#endif
 
+#ifdef __AVX512F__
+/* As below. Some processors are far slower to compress straight to memory. */
+static inline __attribute__((always_inline)) size_t keep_by_vectors(char **to, const char *end, const char *from,
+                                                                    const uint8_t *truths, size_t count, size_t size) {
+    const size_t lanes = VECTOR_BYTES / size;
+    size_t done = 0;
+    char *next = *to;
+    for (; done + 64 <= count; done += 64) {
+        uint64_t bits = _mm512_test_epi8_mask(_mm512_loadu_si512(truths + done), _mm512_set1_epi8(1));
+        if ((size_t)(end - next) < (size_t)__builtin_popcountll(bits) * size + VECTOR_BYTES) break;
+        UNROLLED (i, 64 / lanes) {
+            __m512i all = _mm512_loadu_si512(from + (done + i * lanes) * size);
+            unsigned own = (unsigned)(bits >> i * lanes) & ((1U << lanes) - 1);
+            _mm512_storeu_si512(next, size == 4 ? _mm512_maskz_compress_epi32((__mmask16)own, all)
+                                                : _mm512_maskz_compress_epi64((__mmask8)own, all));
+            next += size * (size_t)__builtin_popcount(own);
+        }
+    }
+    *to = next;
+    return done;
+}
+#elif defined(__AVX2__)
 /* A byte for each bit that is set, from the lowest. */
 static uint64_t numbers_of(unsigned bits) {
     static const uint32_t of_four[] = {0x0, 0x0,   0x1,   0x100,   0x2,   0x200,   0x201,   0x20100,

@@ -12,7 +12,6 @@ typedef uint64_t Wrapping __attribute__((vector_size(FOUR * 8)));
 typedef union {
     Reals real;
     Wholes whole;
-    Scalar at[FOUR];
 } Four;
 
 FOLD_INLINE void combine(Fold fold, Four *into, const Four *earlier) {
@@ -64,14 +63,11 @@ FOLD_INLINE void add_to_sums(Four *sums, Four *lost, const Four *next) {
 FOLD_INLINE void scan_fours(Fold fold, Accumulator *total, const void *values, size_t count, bool exclusive,
                             void *results) {
     const bool has_lost = fold_wide_field_count(fold) > 1;
-    Four none, carry, lost;
-    for (int i = 0; i < FOUR; i++) {
-        none.at[i] = fold_identity(fold).field[0];
-        carry.at[i] = total->field[0];
-        lost.at[i] = total->field[1];
-    }
+    const Four none = {.whole = (Wholes){0} + fold_identity(fold).field[0].whole};
+    Four carry = {.whole = (Wholes){0} + total->field[0].whole}, lost = {.whole = (Wholes){0} + total->field[1].whole};
     _Pragma("GCC unroll 2") for (size_t i = 0; i < count; i += FOUR) {
         Four own;
+        __builtin_prefetch((const char *)skip(fold, values, i) + PREFETCH_DISTANCE, 0, 2);
         move(fold, &own, (void *)skip(fold, values, i), true);
         combine(fold, &own, PICK(none, own, 0, 4, 2, 6));
         combine(fold, &own, PICK(none, own, 0, 1, 5, 5));
@@ -87,8 +83,8 @@ FOLD_INLINE void scan_fours(Fold fold, Accumulator *total, const void *values, s
             carry = last;
         }
     }
-    total->field[0] = carry.at[0];
-    total->field[1] = lost.at[0];
+    total->field[0].whole = carry.whole[0];
+    total->field[1].whole = lost.whole[0];
 }
 
 FOLD_INLINE void store_step(Fold fold, void *results, size_t i, const Accumulator *total) {

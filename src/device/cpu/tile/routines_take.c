@@ -5,42 +5,46 @@
  * one's rows are taken several abreast, and a single column is a run of neighbours. */
 #include "device/cpu/tile/bank_steps.h"
 
-enum { VECTOR_BYTES = 32, WIDE = 32, STRIP = 512 };
+enum { WIDE = 32, STRIP = 2048 };
 /* A lane of floats adds at most 16 values, as in a whole reduction. */
-enum { MOST_ADDED = 16, LONGEST_RUN = MOST_ADDED * 4 * VECTOR_BYTES };
+enum { MOST_ADDED = 16 };
+/* A run has as many lanes whatever the size of the vectors, so that it is summed in the same order. */
+enum { RUN_BYTES = 256, LONGEST_RUN = MOST_ADDED * RUN_BYTES, SHORT_BYTES = 32 };
 /* A slab of fewer values than this is short. */
 enum { LONG_SLAB = 96, LONG_RUN = 40, TURNED_BYTES = 8 << 10 };
 #define MODERATE 0x1p960
 
-/* Of a constant count. */
-#define UNROLLED(i, count) _Pragma("GCC unroll 32") for (size_t i = 0; i < (count); i++)
-
 #define T int32_t
 #define Whole int32_t
+#define Wrapping uint32_t
 #define COMPONENT I32
 #define NAME(name) name##_I32
 #include "device/cpu/tile/take_typed.h"
 
 #define T uint32_t
 #define Whole int32_t
+#define Wrapping uint32_t
 #define COMPONENT U32
 #define NAME(name) name##_U32
 #include "device/cpu/tile/take_typed.h"
 
 #define T int64_t
 #define Whole int64_t
+#define Wrapping uint64_t
 #define COMPONENT I64
 #define NAME(name) name##_I64
 #include "device/cpu/tile/take_typed.h"
 
 #define T float
 #define Whole int32_t
+#define Wrapping uint32_t
 #define COMPONENT F32
 #define NAME(name) name##_F32
 #include "device/cpu/tile/take_typed.h"
 
 #define T double
 #define Whole int64_t
+#define Wrapping uint64_t
 #define COMPONENT F64
 #define NAME(name) name##_F64
 #include "device/cpu/tile/take_typed.h"

@@ -38,9 +38,11 @@ static Bundle copy_sign(Selector *selector, Bundle magnitude, Bundle sign) {
 }
 
 /* The instruction gives b if either is NaN, which is right unless b is. */
-static Bundle float_extreme(Selector *selector, X86 opcode, Bundle a, Bundle b, unsigned plain) {
-    Bundle extreme = OP2(opcode, a, b);
-    return plain & 2 ? extreme : bundle_choose(selector, bundle_compare(selector, IS_UNORDERED, b, b), a, extreme);
+static Bundle float_extreme(Selector *selector, X86 opcode, X86 masked, Bundle a, Bundle b, unsigned plain) {
+    if (plain & 2) return OP2(opcode, a, b);
+    Bundle is_number = bundle_compare(selector, IS_ORDERED, b, b);
+    if (has_avx512(selector)) return bundle_op3(selector, masked, a, b, is_number);
+    return bundle_choose(selector, is_number, OP2(opcode, a, b), a);
 }
 
 static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle c, unsigned plain) {
@@ -53,8 +55,8 @@ static Bundle select_float(Selector *selector, Op op, Bundle a, Bundle b, Bundle
     case OP_DIVIDE: return OP2(SIZED(DIVIDE, size), a, b);
     case OP_FMA: return bundle_op3(selector, SIZED(FMA, size), a, b, c);
     case OP_ABS: return bundle_abs(selector, a);
-    case OP_MIN: return float_extreme(selector, SIZED(LESSER, size), a, b, plain);
-    case OP_MAX: return float_extreme(selector, SIZED(GREATER, size), a, b, plain);
+    case OP_MIN: return float_extreme(selector, SIZED(LESSER, size), SIZED(LESSER_WHERE, size), a, b, plain);
+    case OP_MAX: return float_extreme(selector, SIZED(GREATER, size), SIZED(GREATER_WHERE, size), a, b, plain);
     case OP_COPYSIGN: return copy_sign(selector, bundle_abs(selector, a), b);
     case OP_FLOOR: return OP1(SIZED(ROUND, size), DOWNWARD, a);
     case OP_CEIL: return OP1(SIZED(ROUND, size), UPWARD, a);
@@ -112,6 +114,10 @@ static Bundle multiply_high(Selector *selector, Bundle a, Bundle b) {
     Bundle half = bundle_bits(selector, 8, 32), even = OP2(X86_TIMES_HALVES, a, b);
     if (!is_constant(selector, b)) b = OP2(X86_SHIFT_RIGHT_64, b, half);
     Bundle odd = OP2(X86_TIMES_HALVES, OP2(X86_SHIFT_RIGHT_64, a, half), b);
+    if (has_avx512(selector)) {
+        static const uint32_t highs[] = {1, 17, 3, 19, 5, 21, 7, 23, 9, 25, 11, 27, 13, 29, 15, 31};
+        return bundle_op3(selector, X86_PICK, even, odd, bundle_repeat(4, vector_constant(selector, highs)));
+    }
     Bundle mixed = bundle_shuffle(selector, even, odd, 0xDD);
     return bundle_shuffle(selector, mixed, mixed, 0xD8);
 }

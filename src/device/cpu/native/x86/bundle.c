@@ -34,12 +34,13 @@ static unsigned traits_of(X86 opcode) {
     default: break;
     }
     Layout layout = x86_encodings[opcode].layout;
+    if (layout == MASKED) return OVERWRITES | OVERWRITES_FIRST;
     return layout == FUSED ? OVERWRITES : layout == CONTROL ? CLOBBERS : layout == SCALAR_ONLY ? IN_PLACE : 0;
 }
 
 static void add_operation(Selector *selector, Operation operation) {
     static const uint8_t in_memory[CONTROL + 1] = {
-        [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [PICK] = 2, [FUSED] = 7};
+        [UNARY] = 1, [BINARY] = 2, [COMMUTATIVE] = 3, [BLEND] = 2, [MASKED] = 2, [PICK] = 2, [FUSED] = 7};
     operation.in_memory = in_memory[x86_encodings[operation.opcode].layout];
     operation.traits |= traits_of(operation.opcode);
     (void)LIST_PUSH(selector->machine->operations, operation, selector->machine->status);
@@ -171,7 +172,7 @@ Bundle bundle_abs(Selector *selector, Bundle a) {
 }
 
 Bundle bundle_choose(Selector *selector, Bundle mask, Bundle yes, Bundle no) {
-    return bundle_op3(selector, X86_CHOOSE, no, yes, bundle_mask(selector, mask, yes.size));
+    return for_each_vector(selector, X86_CHOOSE, yes.size, no, yes, bundle_mask(selector, mask, yes.size));
 }
 
 static Vector high_half(Selector *selector, Vector vector) {

@@ -269,7 +269,7 @@ static void put_return(Encoder *encoder) {
     put(encoder, 0xC3);
 }
 
-static bool calls_back(X86 opcode) {
+bool x86_calls_back(X86 opcode) {
     return opcode == X86_CALL || opcode == X86_ENTER || opcode == X86_FETCH_RUN || opcode == X86_FETCH_EACH_32 ||
            opcode == X86_FETCH_EACH_64;
 }
@@ -281,8 +281,9 @@ size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) 
         if (stream_step(kernel, i)) encoder.streams[encoder.held++] = (uint16_t)i;
     bool has_callbacks = false;
     for (const Placed *placed = machine->placed.items, *end = placed + machine->placed.count; placed < end; placed++) {
-        if (placed->result.kind == IN_REGISTER) encoder.used |= 1U << placed->result.number;
-        has_callbacks |= calls_back(placed->opcode);
+        if (placed->result.kind == IN_REGISTER && placed->result.number < FIRST_MASK)
+            encoder.used |= 1U << placed->result.number;
+        has_callbacks |= x86_calls_back(placed->opcode);
     }
     encoder.constants = put_alignment(&encoder);
     buffer_add(code, buffer_text(&machine->constants), buffer_size(&machine->constants));

@@ -3,7 +3,7 @@
 
 #include "device/cpu/native/x86/encode.h"
 
-#define X86_ENCODING(name, layout, prefix, map, opcode, flags) {layout, prefix, map, opcode, flags},
+#define X86_ENCODING(name, layout, prefix, map, opcode, flags) {layout, prefix, map, opcode, flags, 0},
 const Encoding x86_encodings[X86_COUNT] = {X86_INSTRUCTIONS(X86_ENCODING)};
 
 void put(Encoder *encoder, unsigned byte) { buffer_add(encoder->code, &(uint8_t){(uint8_t)byte}, 1); }
@@ -79,7 +79,7 @@ static void add_evex(Bytes *bytes, Encoding encoding, int reg, int other, int la
     add(bytes,
         (reg & 8 ? 0 : 0x80) | (last & 16 ? 0 : 0x40) | (last & 8 ? 0 : 0x20) | (reg & 16 ? 0 : 0x10) | encoding.map);
     add(bytes, (encoding.flags & (W1 | LONGS) ? 0x80 : 0) | (unsigned)(~other & 15) << 3 | 4 | encoding.prefix);
-    add(bytes, (encoding.flags & XMM ? 0 : size) | (other & 16 ? 0 : 8) | (encoding.flags & BY_MASK ? K1 : 0));
+    add(bytes, (encoding.flags & XMM ? 0 : size) | (other & 16 ? 0 : 8) | encoding.mask);
     add(bytes, encoding.opcode + (encoding.flags & HALVES ? 2 : 0));
 }
 
@@ -131,6 +131,13 @@ static void put_prefetch(Encoder *encoder, Location address) {
     finish(encoder, &bytes, 2, operand, -1); /* to the second cache: the first has too few misses to spare */
 }
 
+/* Gives the mask register that has it. */
+static uint8_t put_mask(Encoder *encoder, Location mask, bool is_long) {
+    if (mask.number >= FIRST_MASK) return (uint8_t)(mask.number - FIRST_MASK);
+    put_vector(encoder, x86_encodings[X86_TO_MASK_32 + is_long], K1, 0, direct(mask.number), 0);
+    return K1;
+}
+
 void put_placed(Encoder *encoder, const Placed *placed) {
     Encoding encoding = x86_encodings[placed->opcode];
     const Location *sources = placed->sources;
@@ -151,8 +158,13 @@ void put_placed(Encoder *encoder, const Placed *placed) {
         last = sources[1];
         immediate = (unsigned)sources[2].number << 4;
         if (!has_evex(encoder)) break;
-        put_vector(encoder, x86_encodings[X86_TO_MASK], K1, 0, direct(sources[2].number), 0);
-        encoding = x86_encodings[X86_CHOOSE_BY_MASK];
+        encoding = x86_encodings[X86_CHOOSE_BY_MASK_32 + (placed->immediate == 8)];
+        encoding.mask = put_mask(encoder, sources[2], encoding.flags & LONGS);
+        break;
+    case MASKED:
+        other = reg;
+        last = sources[1];
+        encoding.mask = put_mask(encoder, sources[2], encoding.flags & LONGS);
         break;
     case PICK:
         other = sources[2].number;
@@ -165,8 +177,8 @@ void put_placed(Encoder *encoder, const Placed *placed) {
     case STORE: reg = sources[1].number; break;
     default: break;
     }
-    bool to_mask = encoding.flags & MASK && has_evex(encoder);
-    put_vector(encoder, encoding, to_mask ? K1 : reg, other, operand_at(encoder, last), immediate);
+    bool to_mask = encoding.flags & MASK && has_evex(encoder) && reg < FIRST_MASK;
+    put_vector(encoder, encoding, to_mask ? K1 : reg % FIRST_MASK, other, operand_at(encoder, last), immediate);
     if (to_mask)
         put_vector(encoder, x86_encodings[encoding.flags & LONGS ? X86_FROM_MASK_64 : X86_FROM_MASK_32], reg, 0,
                    direct(K1), 0);

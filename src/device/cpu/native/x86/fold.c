@@ -26,13 +26,16 @@ void select_fold(Selector *selector, size_t index, Bundle value) {
     Machine *machine = selector->machine;
     size_t made = machine->operations.count;
     for (size_t i = 0; i < count && status_ok(machine->status); i++) {
-        /* The last instructions are one for each vector, and can put their results straight where they are held. */
+        /* The last instructions are one for each vector, and most can put their results straight where they are held.
+         */
         Operation *last = &machine->operations.items[made - count + i];
-        if (held[i]) {
+        if (!held[i]) {
+            vector_effect(selector, X86_STORE, 0, 0, in_fold_buffer(selector, index, first + i, true), lanes.at[i]);
+        } else if (last->traits & OVERWRITES) {
+            vector_effect(selector, X86_MOVE, 0, held[i], lanes.at[i], 0);
+        } else {
             last->result = held[i];
             last->traits |= HAS_EFFECT;
-        } else {
-            vector_effect(selector, X86_STORE, 0, 0, in_fold_buffer(selector, index, first + i, true), lanes.at[i]);
         }
     }
 }

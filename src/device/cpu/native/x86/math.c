@@ -82,7 +82,7 @@ static Bundle end_unusual(Selector *selector, Bundle value) {
 
 #include "device/cpu/tile/elementary.h"
 
-/* This and the next are as in device/cpu/tile/roots.c. */
+/* This and the next are as in device/cpu/tile/x86.c. */
 static Bundle refine_fine_estimate(Selector *selector, Bundle x) {
     Bundle one = bundle_real(selector, x.size, 1), y = bundle_op1(selector, SIZED(ESTIMATE, x.size), 0, x);
     for (unsigned step = 0; step < x.size / 4U; step++) {

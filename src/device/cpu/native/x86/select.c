@@ -2,7 +2,7 @@
  * bundle, and its stores or folds. */
 #include "device/cpu/native/x86/select.h"
 
-enum { CACHE_LINE = 64, PREFETCH_DISTANCE = 1024, SHORTEST_PREFETCHED = 8 };
+enum { SHORTEST_PREFETCHED = 8 };
 
 static bool needs_call(const Instruction *instruction) {
     return instruction->count && !arithmetic_is_inline(instruction) && !math_is_inline(instruction);
@@ -163,7 +163,7 @@ static void select_together(Selector *selector) {
 }
 
 void select_prefetch(Selector *selector, size_t stream, size_t bytes) {
-    for (size_t offset = 0; selector->request->beyond_cache && offset < bytes; offset += CACHE_LINE) {
+    for (size_t offset = 0; selector->request->distance != IN_OWN_CACHE && offset < bytes; offset += CACHE_LINE) {
         Location ahead = {IN_STREAM, (uint16_t)stream, (int32_t)(offset + PREFETCH_DISTANCE)};
         vector_effect(selector, X86_PREFETCH, 0, 0, vector_at(selector, ahead, true), 0);
     }
@@ -175,7 +175,7 @@ static void select_prefetches(Selector *selector) {
     const Kernel *kernel = selector->kernel;
     bool pays = kernel_size(kernel) >= SHORTEST_PREFETCHED || (kernel->folds.count && has_avx512(selector));
     for (uint32_t i = 0; pays && i < kernel->input_count; i++)
-        if (!kernel->arrays.items[i].is_indexed)
+        if (selector->request->is_prefetched[i])
             select_prefetch(selector, i, round_size(selector->request) * stream_step(kernel, i));
 }
 
@@ -217,6 +217,7 @@ bool x86_select(Machine *machine, const Request *request, Status *status) {
         vector_effect(&selector, X86_END_ROUND, 0, 0, 0, 0);
         select_fold_ends(&selector);
         vector_effect(&selector, X86_END_TILE, 0, 0, 0, 0);
+        if (has_avx512(&selector) && status_ok(status)) x86_keep_masks(machine);
     }
     table_free(&selector.constants);
     free(selector.leaves.items);

@@ -1,5 +1,5 @@
 /* The instructions that dew uses, and their encodings: VEX for AVX2 with FMA, and EVEX for AVX-512. Masks are
- * vectors under both, and pass through the register k1 where AVX-512 needs them there. */
+ * vectors under both, and pass through the register k1 where AVX-512 needs them there, but for those of masks.c. */
 #ifndef DEW_DEVICE_CPU_NATIVE_X86_X86_H
 #define DEW_DEVICE_CPU_NATIVE_X86_X86_H
 
@@ -12,6 +12,7 @@ typedef enum {
     BINARY,      /* reg = f(vvvv, r/m) */
     COMMUTATIVE, /* the same, either way round */
     BLEND,       /* reg = f(vvvv, r/m, the register in the immediate) */
+    MASKED,      /* reg = f(itself, r/m), in the lanes of the mask c */
     PICK,        /* reg = the words of itself and r/m that the indices in vvvv choose */
     FUSED,       /* a*b and c; the opcode is that of the 132 order, and 213 and 231 follow by 0x10 */
     EXTRACT,     /* r/m = f(reg) */
@@ -28,11 +29,10 @@ enum {
     W1 = 1,
     XMM = 2,
     IMMEDIATE = 4,
-    LONGS = 8,    /* W1 under EVEX alone */
-    MASK = 16,    /* its result is one */
-    HALVES = 32,  /* under EVEX its opcode is two more */
-    BY_MASK = 64, /* k1 chooses its lanes */
-    EVEX = 128,   /* it has no other encoding, whatever the size of the vectors */
+    LONGS = 8,   /* W1 under EVEX alone */
+    MASK = 16,   /* its result is one */
+    HALVES = 32, /* under EVEX its opcode is two more */
+    EVEX = 64,   /* it has no other encoding, whatever the size of the vectors */
 };
 
 /* X(name, layout, prefix, map, opcode, flags). Each _32 is directly followed by its _64, for the other lane size. */
@@ -72,7 +72,7 @@ enum {
     X(ABS_SIGNED, UNARY, P66, MAP_0F38, 0x1E, 0) \
     X(AND, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x54, 0) X(AND_NOT, BINARY, NO_PREFIX, MAP_0F, 0x55, 0) /* ~a & b */ \
     X(OR, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x56, 0) X(XOR, COMMUTATIVE, NO_PREFIX, MAP_0F, 0x57, 0) \
-    X(CHOOSE, BLEND, P66, MAP_0F3A, 0x4A, 0) /* c ? b : a */ \
+    X(CHOOSE, BLEND, P66, MAP_0F3A, 0x4A, 0) /* c ? b : a. The immediate is the size of a lane */ \
     \
     /* Those that widen take the low half of a vector, and those that narrow give one. */ \
     X(F32_FROM_I32, UNARY, NO_PREFIX, MAP_0F, 0x5B, 0) X(I32_FROM_F32, UNARY, PF3, MAP_0F, 0x5B, 0) \
@@ -105,7 +105,9 @@ enum {
     /* These are AVX-512's alone. */ \
     X(PICK, PICK, P66, MAP_0F38, 0x7E, 0) X(STORE_BYTES, STORE, PF3, MAP_0F38, 0x31, 0) \
     X(FROM_MASK_32, UNARY, PF3, MAP_0F38, 0x38, 0) X(FROM_MASK_64, UNARY, PF3, MAP_0F38, 0x38, W1) \
-    X(TO_MASK, UNARY, PF3, MAP_0F38, 0x39, 0) X(CHOOSE_BY_MASK, BINARY, P66, MAP_0F38, 0x64, BY_MASK) \
+    X(TO_MASK_32, UNARY, PF3, MAP_0F38, 0x39, 0) X(TO_MASK_64, UNARY, PF3, MAP_0F38, 0x39, W1) \
+    X(CHOOSE_BY_MASK_32, BINARY, P66, MAP_0F38, 0x64, 0) X(CHOOSE_BY_MASK_64, BINARY, P66, MAP_0F38, 0x64, LONGS) \
+    FLOAT_PAIR(X, LESSER_WHERE, MASKED, 0x5D, 0) FLOAT_PAIR(X, GREATER_WHERE, MASKED, 0x5F, 0) \
     X(ESTIMATE_32, UNARY, P66, MAP_0F38, 0x4E, EVEX) X(ESTIMATE_64, UNARY, P66, MAP_0F38, 0x4E, EVEX | W1) /* of 1/sqrt */ \
     X(TEST_TO_MASK, BINARY, P66, MAP_0F38, 0x27, 0) \
     \
@@ -142,6 +144,7 @@ typedef enum { X86_INSTRUCTIONS(X86_ENUMERATOR) X86_COUNT } X86;
 
 typedef struct {
     uint8_t layout, prefix, map, opcode, flags;
+    uint8_t mask; /* the register that chooses its lanes, or 0 */
 } Encoding;
 
 extern const Encoding x86_encodings[X86_COUNT];
@@ -161,6 +164,11 @@ bool x86_passes_through_longs(const Instruction *instruction);
 bool x86_needs_calls(const Kernel *kernel);
 bool x86_select(Machine *machine, const Request *request, Status *status);
 size_t x86_encode(const Machine *machine, const Request *request, Buffer *code);
+
+bool x86_calls_back(X86 opcode);
+/* The mask registers are numbered after the vectors'. */
+enum { FIRST_MASK = 32 };
+void x86_keep_masks(Machine *machine);
 
 /* The number of the stream that a fetch has set. The next one moves it, so its elements are to be loaded at once. */
 enum { FETCHED = UINT16_MAX };

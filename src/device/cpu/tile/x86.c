@@ -1,5 +1,5 @@
-/* The routines for an x86-64 processor with AVX2, and for one with AVX-512. They differ in the reciprocal square root:
- * refining the processor's own estimate is faster than a root and a division, and about as accurate.
+/* The routines for an x86-64 processor with AVX2, and for one with AVX-512. Their results differ in the reciprocal
+ * square root: refining the processor's own estimate is faster than a root and a division, and about as accurate.
  * native/x86/math.c selects the same steps. */
 #include "device/cpu/tile/routines.h"
 
@@ -52,11 +52,21 @@ static Routine *find_with_fine_roots(const Instruction *instruction) {
     return instruction->component == F32 ? rsqrt_f32 : rsqrt_f64;
 }
 
+DECLARE_WIDE_ROUTINES(avx512)
+
 Routines x86_routines(bool has_avx512) {
     Routines routines = avx2_routines;
-    routines.name = has_avx512 ? "avx512" : "avx2";
-    routines.estimates_finely = has_avx512;
-    routines.operation = has_avx512 ? find_with_fine_roots : find_with_rough_roots;
+    routines.operation = find_with_rough_roots;
+    if (!has_avx512) return routines;
+    routines.name = "avx512";
+    routines.estimates_finely = true;
+    routines.operation = find_with_fine_roots;
+    routines.copy = avx512_copy;
+    routines.fold_tile = avx512_fold_tile;
+    routines.fold = avx512_fold;
+    routines.fold_lanes = avx512_fold_lanes;
+    routines.take = avx512_take;
+    routines.keep = avx512_keep;
     return routines;
 }
 #endif

@@ -1,0 +1,12 @@
+/* Splits a site into the layers that stage.h describes. */
+#ifndef DEW_DEVICE_CPU_GRID_LAYERS_H
+#define DEW_DEVICE_CPU_GRID_LAYERS_H
+
+#include "device/cpu/grid/stage.h"
+
+enum { MOST_LAYERS = 3 };
+
+/* Gives how many the site has, from the first column on; or 0 if it cannot be split, or need not be. */
+unsigned layers_find(const Stage *stage, Layer layers[MOST_LAYERS]);
+
+#endif
