@@ -95,10 +95,11 @@ static void set_addresses(const Pass *pass, size_t position) {
     const Range *range = pass->range;
     size_t buffered = position - range->first;
     if (pass->is_native && pass->runner->native->folds) buffered /= TILE / BLOCK;
-    for (uint32_t i = 0, inputs = version->kernel.input_count; i < version->counterparts.count; i++) {
+    uint32_t inputs = pass->runner->sited->kernel.input_count;
+    for (uint32_t i = 0; i < version->counterparts.count; i++) {
         Counterpart counterpart = version->counterparts.items[i];
-        if (i >= inputs && range->buffers)
-            pass->addresses[i] = range->buffers[i - inputs] + buffered * counterpart.step;
+        if (counterpart.array >= inputs && range->buffers)
+            pass->addresses[i] = range->buffers[counterpart.array - inputs] + buffered * counterpart.step;
         else
             pass->addresses[i] = (char *)pass->runner->launch->arrays[counterpart.array] + position * counterpart.step;
     }
