@@ -91,6 +91,7 @@ static Copy repeat_by_vectors(Copy copy, size_t size) {
         numbers[i] = ((rising >> doubles) * reciprocal >> 16 << doubles) + (rising & doubles);
     for (; copy.rows >= lanes; copy.rows -= lanes, copy.from.at += VECTOR_BYTES) {
         Words words = *(const Words *)copy.from.at;
+        __builtin_prefetch(copy.from.at + PREFETCH_DISTANCE, 0, 2);
         for (size_t i = 0; i < copy.columns; i++, copy.to.at += VECTOR_BYTES)
             *(Words *)copy.to.at = PICK_WORDS(words, numbers[i]);
     }
