@@ -1,14 +1,22 @@
 #include "device/cpu/collect/tiling.h"
 
-enum { LEAST_PART_ROWS = 64, MOST_PART_BYTES = 4 << 20 };
+enum { LEAST_PART_ROWS = 64, MOST_PART_BYTES = 4 << 20, CHUNKS_OF_STORED_TILE = 8 };
+
+/* Values that lie in memory already need no buffer, so a tile of them may have many more slabs than fit a chunk. */
+static size_t count_slabs(const Sweep *sweep) {
+    const Collection *collection = sweep->collection;
+    size_t slabs = sweep->chunk / (size_max(1, collection->length) * collection->inner);
+    if (!sweep->computes && sweep->kernel->pattern == PATTERN_AXIS && collection->inner == 1)
+        slabs = size_min(slabs * CHUNKS_OF_STORED_TILE, sweep->chunk);
+    return size_max(1, size_min(collection->outer, slabs));
+}
 
 Tiling tiling_cut(const Sweep *sweep) {
     const Collection *collection = sweep->collection;
     Tiling tiling = {.strips = size_divide_up(collection->inner, sweep->strip)};
     tiling.columns =
         size_min(collection->inner, size_round_up(size_divide_up(collection->inner, tiling.strips), BLOCK));
-    tiling.slabs =
-        size_max(1, size_min(collection->outer, sweep->chunk / (size_max(1, collection->length) * collection->inner)));
+    tiling.slabs = count_slabs(sweep);
     tiling.tiles = size_divide_up(collection->outer, tiling.slabs) * tiling.strips;
     tiling.partials.capacity = tiling.slabs * tiling.columns;
     size_t part_bytes = size_min(MOST_PART_BYTES, collection->allowance);
@@ -34,7 +42,7 @@ Tile tile_at(const Sweep *sweep, const Tiling *tiling, size_t number) {
 size_t tile_compute(Worker *worker, const Tiling *tiling, Tile tile, size_t part, size_t row) {
     const Collection *collection = worker->sweep->collection;
     size_t left = size_min((part + 1) * tiling->part_rows, collection->length) - row,
-           fit = worker->sweep->chunk / tile.count;
+           fit = tile.slabs > 1 ? left : worker->sweep->chunk / tile.count;
     size_t first = (tile.slab * collection->length + row) * collection->inner + tile.column;
     bool together = tiling->strips == 1 && fit >= size_min(left, GROUP_ROWS);
     size_t rows = size_min(left, together ? fit : GROUP_ROWS);

@@ -26,7 +26,8 @@ static unsigned traits_of(X86 opcode) {
     case X86_ENTER: return CLOBBERS | BEGINS_LOOP | RESERVES;
     case X86_LEAVE: return CLOBBERS | RESERVES;
     case X86_REPEAT_COUNTING: return CLOBBERS | IN_PLACE;
-    case X86_BEGIN_ARM: return BEGINS_ARM;
+    case X86_BEGIN_ARM:
+    case X86_BEGIN_OTHER_ARM: return BEGINS_ARM;
     case X86_END_ARM: return ENDS_ARM;
     case X86_REPLACE: return REPLACES;
     case X86_COPY:
@@ -135,11 +136,13 @@ void bundle_to_block(Selector *selector, size_t block, Bundle a) {
 
 Bundle bundle_signs(Selector *selector, unsigned size) { return bundle_real(selector, size, -0.0); }
 
+/* A bundle repeats its first vector where all its lanes are alike, and its first one or two where it is overlaid. */
 static Bundle for_each_vector(Selector *selector, X86 opcode, unsigned immediate, Bundle a, Bundle b, Bundle c) {
     Bundle result = {.size = a.size};
     for (unsigned i = 0; i < bundle_count(selector, a.size); i++) {
-        bool again = i && a.at[i] == a.at[i - 1] && b.at[i] == b.at[i - 1] && c.at[i] == c.at[i - 1];
-        result.at[i] = again ? result.at[i - 1] : vector_op(selector, opcode, immediate, a.at[i], b.at[i], c.at[i]);
+        unsigned same = 0;
+        while (a.at[same] != a.at[i] || b.at[same] != b.at[i] || c.at[same] != c.at[i]) same++;
+        result.at[i] = same < i ? result.at[same] : vector_op(selector, opcode, immediate, a.at[i], b.at[i], c.at[i]);
     }
     return result;
 }
@@ -184,16 +187,22 @@ static Vector high_half(Selector *selector, Vector vector) {
 
 Bundle bundle_widen(Selector *selector, X86 opcode, Bundle a) {
     Bundle result = {.size = 8};
-    for (unsigned i = 0; i < bundle_count(selector, 8); i++)
-        result.at[i] = vector_op(selector, opcode, 0, i % 2 ? high_half(selector, a.at[i / 2]) : a.at[i / 2], 0, 0);
+    for (unsigned i = 0; i < bundle_count(selector, 8); i++) {
+        if (i >= 2 && a.at[i / 2] == a.at[0])
+            result.at[i] = result.at[i % 2];
+        else
+            result.at[i] = vector_op(selector, opcode, 0, i % 2 ? high_half(selector, a.at[i / 2]) : a.at[i / 2], 0, 0);
+    }
     return result;
 }
 
 Bundle bundle_narrow(Selector *selector, X86 opcode, Bundle a) {
-    Bundle halves = bundle_op1(selector, opcode, 0, a), result = {.size = 4};
-    for (size_t i = 0; i < bundle_count(selector, 4); i++)
-        result.at[i] = vector_op(selector, X86_INSERT_HALF, 1, halves.at[2 * i], halves.at[2 * i + 1], 0);
-    return result;
+    Bundle halves = bundle_op1(selector, opcode, 0, a), low = {.size = 4}, high = low;
+    for (size_t i = 0; i < bundle_count(selector, 4); i++) {
+        low.at[i] = halves.at[2 * i];
+        high.at[i] = halves.at[2 * i + 1];
+    }
+    return for_each_vector(selector, X86_INSERT_HALF, 1, low, high, (Bundle){0});
 }
 
 /* AVX2's shuffle stays within each half, which leaves the middle quarters to be exchanged. */

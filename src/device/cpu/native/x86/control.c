@@ -218,6 +218,7 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     switch (placed->opcode) {
     case X86_CALL: put_callback(encoder, CALL_ROUTINE, placed->immediate); break;
     case X86_BEGIN_ARM: encoder->skips[encoder->arm_depth++] = put_test(encoder, first, IF_ZERO, 0); break;
+    case X86_BEGIN_OTHER_ARM: encoder->skips[encoder->arm_depth++] = put_test(encoder, first, IF_NOT_ZERO, 0); break;
     case X86_END_ARM: aim_here(encoder, encoder->skips[--encoder->arm_depth]); break;
     case X86_COPY: break; /* the allocator has moved it */
     case X86_BEGIN_TILE: encoder->tile = here(encoder); break;

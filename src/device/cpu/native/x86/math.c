@@ -99,7 +99,7 @@ static Bundle refine_rough_estimate(Selector *selector, Bundle x) {
     Bundle y = bundle_op1(selector, X86_ROUGH_ESTIMATE, 0, x), error = FMA_NEGATED(MULTIPLY(x, y), y, SINGLE(1));
     Vector errors = vector_op(selector, X86_AND, 0, bundle_any(selector, error), WORD(1U << 30).at[0], 0);
     Bundle result = arm_copy(selector, FMA(MULTIPLY(y, error), FMA(error, SINGLE(0.375), SINGLE(0.5)), y));
-    arm_begin_if_any(selector, errors);
+    arm_begin_as(selector, X86_BEGIN_ARM, true, errors);
     Truth is_normal = AND(LESS(SINGLE(0x1.fffffcp-127), x), LESS(x, SINGLE(INFINITY)));
     arm_replace(selector, result, SELECT(is_normal, result, exact_rsqrt(selector, x)));
     arm_end(selector);
@@ -126,7 +126,7 @@ Bundle select_math(Selector *selector, const Instruction *instruction, const Bun
     Bundle result = functions[instruction->op][instruction->component](selector, operands[0], operands[1]);
     if (!selector->rare) return result;
     result = arm_copy(selector, result);
-    arm_begin_if_any(selector, selector->rare);
+    arm_begin_as(selector, X86_BEGIN_ARM, true, selector->rare);
     arm_replace(selector, result, select_call(selector, instruction, operands));
     arm_end(selector);
     return result;

@@ -144,21 +144,25 @@ static void select_folds(Selector *selector) {
         select_fold(selector, i, value_of(selector, kernel_result(kernel, i)->operands[1]));
 }
 
-static void select_together(Selector *selector) {
-    Ref count = selector->kernel->code.instructions.count;
-    for (Ref ref = 0; ref < count; ref++)
-        if (spread_at(selector, ref) != SPREAD_FIXED) selector->values[ref].size = 0;
-    for (Ref ref = 0; ref < count && status_ok(selector->machine->status); ref++) {
+void select_range(Selector *selector, Ref first, Ref end) {
+    for (Ref ref = first; ref < end && status_ok(selector->machine->status); ref++) {
         const Instruction *instruction = &selector->instructions[ref];
         if (op_class(instruction->op) == OPS_LOOP) {
             ref = select_loop_part(selector, ref);
-        } else if (op_class(instruction->op) == OPS_BRANCH) {
-            ref = select_branch_part(selector, ref);
+        } else if (instruction->op == OP_WHEN) {
+            ref = select_branch(selector, ref);
         } else if (is_selected_in_order(selector, instruction) && spread_at(selector, ref) != SPREAD_FIXED) {
             select_value(selector, ref);
             select_word(selector, ref);
         }
     }
+}
+
+static void select_together(Selector *selector) {
+    Ref count = selector->kernel->code.instructions.count;
+    for (Ref ref = 0; ref < count; ref++)
+        if (spread_at(selector, ref) != SPREAD_FIXED) selector->values[ref].size = 0;
+    select_range(selector, 0, count);
     (selector->request->folds ? select_folds : select_stores)(selector);
 }
 

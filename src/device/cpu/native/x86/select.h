@@ -1,6 +1,6 @@
 /* What the parts of the x86 instruction selector share. select.c walks the kernel, bundle.c has the
  * basic steps, and the others select arithmetic, math functions, transfers to and from arrays, gathers, loops,
- * branches and folds. */
+ * branches, overlaid arms and folds. */
 #ifndef DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
 #define DEW_DEVICE_CPU_NATIVE_X86_SELECT_H
 
@@ -50,12 +50,15 @@ typedef struct {
     Loop loops[LIMIT_LOOP_DEPTH];
     Arm arms[MOST_OPEN_ARMS];
     unsigned depth, arm_depth;
+    bool overlays, is_overlaid;      /* the open arm is being selected twice; and this is the time for one vector */
     LIST(Ref) leaves;                /* that have been selected within an arm, and are to be forgotten after it */
     Vector (*lanes)[MOST_IN_BUNDLE]; /* of each inline fold, where they are held in registers */
 } Selector;
 
 /* A leaf is selected when it is first asked for. */
 Bundle value_of(Selector *selector, Ref ref);
+/* Selects instructions in order. No branch or loop begins among them and ends after them. */
+void select_range(Selector *selector, Ref first, Ref end);
 /* Sets the values of the loads of one element, which stand together. */
 void set_parts(Selector *selector, Ref ref, const Bundle *parts);
 
@@ -157,14 +160,18 @@ Bundle arm_copy(Selector *selector, Bundle a);
 void arm_begin(Selector *selector, Bundle mask, bool is_seldom);
 /* Gives those lanes of a copy another value. */
 void arm_merge(Selector *selector, Bundle copy, Bundle value);
-/* Another kind, which seldom runs and has no mask, and a way to give all the lanes of a copy another value. */
-void arm_begin_if_any(Selector *selector, Vector bits);
+/* Another kind, which has no mask, and a way to give all the lanes of a copy another value. */
+void arm_begin_as(Selector *selector, X86 opcode, bool is_seldom, Vector bits);
 void arm_replace(Selector *selector, Bundle copy, Bundle value);
 void arm_end(Selector *selector);
 /* Those of the mask's lanes that are active, in lanes of 4 bytes if any are not. */
 Bundle among_active(Selector *selector, Bundle mask);
-/* Selects an OP_WHEN, or all the merges from an OP_MERGE on. Gives the last. */
-Ref select_branch_part(Selector *selector, Ref ref);
+/* Selects an OP_WHEN, its arm and its merges. Gives the last. */
+Ref select_branch(Selector *selector, Ref when);
+void select_merges(Selector *selector, Ref when, Bundle mask);
+bool overlay_pays(const Selector *selector, Ref when);
+/* Of an arm that has begun. It selects the merges too. */
+void select_overlaid_arm(Selector *selector, Ref when, Bundle mask);
 
 void select_fold_starts(Selector *selector);
 void select_fold(Selector *selector, size_t index, Bundle value);

@@ -129,6 +129,7 @@ enum {
     X(CALL, SCALAR_ONLY, 0, 0, 0, 0) /* the frame's routine. The immediate is the last part of a Callback */ \
     /* An arm is between the first two, and is skipped unless a mask is set. COPY gives a vector that it may REPLACE. */ \
     X(BEGIN_ARM, TEST, 0, 0, 0, 0) X(END_ARM, SCALAR_ONLY, 0, 0, 0, 0) \
+    X(BEGIN_OTHER_ARM, TEST, 0, 0, 0, 0) /* the same, but skipped if one is */ \
     X(COPY, UNARY, 0, 0, 0, 0) X(REPLACE, STORE, 0, 0, 0, 0) \
     X(BEGIN_TILE, CONTROL, 0, 0, 0, 0) X(END_TILE, CONTROL, 0, 0, 0, 0) /* only a reduction repeats this */ \
     X(BEGIN_ROUND, CONTROL, 0, 0, 0, 0) X(END_ROUND, CONTROL, 0, 0, 0, 0) \
@@ -173,7 +174,7 @@ void x86_keep_masks(Machine *machine);
 /* The number of the stream that a fetch has set. The next one moves it, so its elements are to be loaded at once. */
 enum { FETCHED = UINT16_MAX };
 
-/* A math function has arms of its own, within those of the kernel. */
-enum { MOST_OPEN_ARMS = MOST_ARM_DEPTH + 2 };
+/* An overlay and a math function have arms of their own, within those of the kernel. */
+enum { MOST_OPEN_ARMS = MOST_ARM_DEPTH + 3 };
 
 #endif
