@@ -131,6 +131,13 @@ common.on_each_device("filter", function(device)
       assert.same({ 0 }, dew.filter("x > 0", "x", { x = dew.zeros(0) }).shape)
    end)
 
+   it("keeps an input as it is, by a condition that broadcasts another", function()
+      local x, least = dew.range(1, 6):reshape { 2, 3 }, dew.array({ 4, 2, 3 }, "i32")
+      local kept, doubled = dew.filter("x > least", "(x, 2*x)", { x = x, least = least })
+      holds({ 5, 6 }, kept)
+      holds({ 10, 12 }, doubled)
+   end)
+
    it("takes functions, and a shape where there is no array", function()
       local x = dew.range(1, 5)
       local function large(a) return dew.fn.gt(a, 3) end

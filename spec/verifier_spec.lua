@@ -16,8 +16,10 @@ end
 describe("the IR's verifier", function()
    local LEAVES = "uniform f32, uniform i32, uniform bool, "
    local LOOP = LEAVES .. "loop i32 1 1, state f32 3 0, while bool 3 2, next f32 5 4 0, end bool 3 6, "
+   local ARM = LEAVES .. "when bool 2, sin f32 0, "
 
    it("takes sound code", function()
+      assert.equal("nil", verify(ARM .. "merge f32 3 4 0, negate f32 5"))
       assert.equal("nil", verify(LOOP .. "final f32 7, less bool 8 0, select f32 9 0 8"))
    end)
 
@@ -34,6 +36,8 @@ describe("the IR's verifier", function()
       ["t3 (load) has operands of the wrong types"] = LEAVES .. "load f32 0",
       ["t3 (store) has operands of the wrong types"] = LEAVES .. "store f32 1 2",
       ["t4 (negate) uses a store as a value"] = LEAVES .. "store f32 1 0, negate f32 3",
+      ["t5 (merge) has no value where its arm is skipped"] = ARM .. "merge f32 3 0 4",
+      ["t6 (negate) uses a value from inside a loop or an arm that has ended"] = ARM .. "merge f32 3 4 0, negate f32 4",
       ["a loop has no end"] = LEAVES .. "loop i32 1 1",
    } do
       it("finds that " .. fault, function() assert.equal(fault, verify(code)) end)

@@ -6,7 +6,8 @@ local dew = require "dew"
 
 local of_one = [[sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log log2 log10 log1p cbrt
    erf erfc sqrt rsqrt]]
-local of_two, inlined = "pow atan2 hypot fmod", "sin cos exp log tanh rsqrt"
+local of_two = "pow atan2 hypot fmod"
+local inlined = "sin cos tan asin acos atan sinh cosh tanh exp exp2 expm1 log log2 log1p erf rsqrt"
 local formats = { f32 = "f", f64 = "d" }
 
 local specials = { 0 / 0 }

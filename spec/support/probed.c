@@ -56,6 +56,8 @@ static int verify(lua_State *L) {
     for (uint32_t i = 0; i < count; i++) {
         lua_geti(L, 1, i + 1);
         instructions[i] = read_instruction(L, instructions, &status);
+        Instruction *when = &instructions[instructions[i].operands[0]];
+        if (instructions[i].op == OP_MERGE && !when->slot) when->slot = i;
     }
     Code code = {.instructions = {instructions, count, count}, .results = {&last, 1, 1}};
     if (code_verify(&code, true, &status)) return 0;
