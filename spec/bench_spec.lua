@@ -174,7 +174,7 @@ describe("the GPU benchmark", function()
       for _, peer in ipairs { "CUB", "CuPy", "torch.compile" } do
          assert.matches("\n- " .. peer .. " cannot run on the simulator", output, 1, true)
       end
-      assert.matches("Results checked and right: 29. Failures of dew: 0.", output, 1, true)
+      assert.matches("Results checked and right: 31. Failures of dew: 0.", output, 1, true)
    end)
 
    it("fails on a wrong result, while C's launches through HIP are right", function()
@@ -193,7 +193,7 @@ describe("the GPU benchmark", function()
             return function(from, device) return index(from, "to")(from, device):fill(0) end
          end]])
       assert.equal(1, status, output)
-      assert.matches("Results checked and right: 0. Failures of dew: 4.", output, 1, true)
+      assert.matches("Results checked and right: 0. Failures of dew: 6.", output, 1, true)
    end)
 
    it("names what it had no time for", function()

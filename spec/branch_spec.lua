@@ -61,8 +61,9 @@ float f(float x) {
 
    it("is an expression where that skips the other arm, or the arms are cheap", function()
       assert.equal("((x > 0.0f) ? sinf(x) : x)", dew.emit("cuda", "if x > 0 then sin(x) else x").code)
-      assert.matches("select(", dew.emit_fn("wgsl", "f", "if x > 0 then x*x else x", { "x" }).code, 1, true)
-      assert.matches("if x > 0.0 {\n        t = sin(x);", dew.emit_fn("wgsl", "f", "if x > 0 then sin(x) else x", { "x" }).code, 1, true)
+      local function wgsl(text) return dew.emit_fn("wgsl", "f", text, { "x" }).code end
+      assert.matches("select(", wgsl "if x > 0 then x*x else x", 1, true)
+      assert.matches("if x > 0.0 {\n        t = sin(x);", wgsl "if x > 0 then sin(x) else x", 1, true)
    end)
 
    it("calls nothing in the arm that is not taken", function()

@@ -4,13 +4,14 @@ local dew = require "dew"
 
 local COUNT = 60 -- of dividends for each divisor
 local RANGES = { i32 = { -0x80000000, 0x7fffffff }, u32 = { 0, 0xffffffff } }
-local DIVISORS = { 0, 1, 2, 3, 5, 7, 14, 19, 60, 64, 641, 3600, 65535, 65537, 0x3fffffff, 0x40000001, 0x7fffffff, -1, -2,
-   -7, -3600, -0x7fffffff, -0x80000000, 0x80000000, 0x80000001, 0xfffffffe, 0xffffffff }
+local DIVISORS = { 0, 1, 2, 3, 5, 7, 14, 19, 60, 64, 641, 3600, 65535, 65537, 0x3fffffff, 0x40000001, 0x7fffffff, -1,
+   -2, -7, -3600, -0x7fffffff, -0x80000000, 0x80000000, 0x80000001, 0xfffffffe, 0xffffffff }
 
 -- The ends of the type, and the neighbours of the multiples that are nearest to those and to zero.
 local function dividends(low, high, divisor)
    local values, size = {}, math.max(1, math.abs(divisor))
-   for _, near in ipairs { low, high, 0, size, -size, high // size * size, -(-low // size * size), high // 2 // size * size } do
+   local lowest, highest = -(-low // size * size), high // size * size
+   for _, near in ipairs { low, high, 0, size, -size, lowest, highest, high // 2 // size * size } do
       for value = math.max(low, near - 2), math.min(high, near + 2) do table.insert(values, value) end
    end
    while #values < COUNT do table.insert(values, math.random(low, high)) end

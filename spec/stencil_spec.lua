@@ -33,7 +33,7 @@ end
 local function same_lists(expected, actual, what)
    assert.equal(#expected, #actual, what)
    for i = 1, #expected do
-      if expected[i] ~= actual[i] then error(("%s: element %d is %s, not %s"):format(what, i, actual[i], expected[i])) end
+      if expected[i] ~= actual[i] then assert.equal(expected[i], actual[i], ("%s, element %d"):format(what, i)) end
    end
 end
 
@@ -70,7 +70,8 @@ common.on_each_device("a grid", function(device)
          local values, options = window:totable(), { shape = window.shape }
          local total = 0
          local expected = each_place(rows, columns, function(i, j)
-            local sum = values[i][edges.wrap(j - 1, columns)] + values[edges.wrap(i + 1, rows)][edges.wrap(j + 1, columns)]
+            local below = values[edges.wrap(i + 1, rows)]
+            local sum = values[i][edges.wrap(j - 1, columns)] + below[edges.wrap(j + 1, columns)]
             total = total + sum
             return sum
          end)
@@ -102,7 +103,8 @@ common.on_each_device("a grid", function(device)
       for _, type in ipairs { "i32", "f64" } do
          for _, columns in ipairs(lengths) do
             local rows = rows_for(columns)
-            local sums = dew.map("10000*column + row", { column = numbered({ rows, 1 }, type), row = numbered({ columns }, type) })
+            local column, row = numbered({ rows, 1 }, type), numbered({ columns }, type)
+            local sums = dew.map("10000*column + row", { column = column, row = row })
             same_lists(each_place(rows, columns, function(i, j) return 10000 * i + j end), flat(sums),
                ("%s in rows of %d"):format(type, columns))
          end
@@ -116,9 +118,10 @@ common.on_each_device("a grid", function(device)
          for _, shape in ipairs(shapes) do
             local rows, columns = shape[1], shape[2]
             local out = dew.zeros(shape, type)
-            dew.map("10000*a + b", { a = numbered(shape, type), b = numbered({ columns, rows }, type):transpose() }, { out = out })
-            same_lists(each_place(rows, columns, function(i, j) return 10000 * ((i - 1) * columns + j) + (j - 1) * rows + i end),
-               flat(out), ("%s of %d x %d"):format(type, rows, columns))
+            local turned = numbered({ columns, rows }, type):transpose()
+            dew.map("10000*a + b", { a = numbered(shape, type), b = turned }, { out = out })
+            local function sum(i, j) return 10000 * ((i - 1) * columns + j) + (j - 1) * rows + i end
+            same_lists(each_place(rows, columns, sum), flat(out), ("%s of %d x %d"):format(type, rows, columns))
          end
       end
    end)

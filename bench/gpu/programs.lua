@@ -213,10 +213,10 @@ programs.transpose = {
       return expect(programs.transpose, { input }, list(8 * rows, function(i) return at(i % rows, i // rows) end),
          rows * side)
    end,
-   dew = function(_, out, x)
-      local turned = x:transpose()
+   dew = function(dew, out, x)
+      local kernel, turned = dew.kernel("x", { "x" }), x:transpose()
       local grid = out:reshape(turned.shape)
-      return function() return grid:fill(turned) end
+      return function() return kernel:into(grid, turned) end
    end,
 }
 
@@ -227,9 +227,10 @@ programs.flip = {
       local flipped = list(3 * side, function(i) return x[i // side * side + side - 1 - i % side] end)
       return expect(programs.flip, { x }, flipped, rows * side)
    end,
-   dew = function(_, out, x)
+   dew = function(dew, out, x)
+      local kernel = dew.kernel("x", { "x" })
       local flipped, grid = x:slice({}, { -1, 1, -1 }), out:reshape(x.shape)
-      return function() return grid:fill(flipped) end
+      return function() return kernel:into(grid, flipped) end
    end,
 }
 

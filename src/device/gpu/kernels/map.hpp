@@ -3,8 +3,8 @@
 
 #include "arrays.hpp"
 
-// Maps `count` elements, `step` apart. Only the loads and stores differ for a group that is not wide, so that changes no
-// result. The rest of a short group repeats the first position, so that any offset is one that exists.
+// Maps `count` elements, `step` apart. Only the loads and stores differ for a group that is not wide, so that changes
+// no result. The rest of a short group repeats the first position, so that any offset is one that exists.
 template <int N, class Element, class... Ins, class... Outs>
 __device__ __forceinline__ void map_group(const Element &element, const List<Ins...> &inputs,
                                           const List<Outs...> &outputs, Index first, Index step, int count, bool wide) {

@@ -12,6 +12,8 @@ typedef struct {
     const Kernel *kernel;
     const Ref *operands; /* of the text being expanded */
     int depth;
+    const Ref *last_uses; /* of each instruction, if the kernel comes in pieces; or NULL */
+    Ref piece_end;        /* of the one being written, or 0 */
 } Element;
 
 static const Instruction *instruction_at(const Element *element, Ref ref) {
@@ -84,6 +86,18 @@ static void write_loop_part(Element *element, Ref ref) {
     }
 }
 
+/* What is read after a piece is declared before it. */
+static bool outlasts_piece(const Element *element, Ref ref) {
+    return element->piece_end && element->last_uses[ref] >= element->piece_end;
+}
+
+static void begin_definition(const Element *element, Ref ref, const char *qualifier) {
+    if (outlasts_piece(element, ref))
+        buffer_format(line(element), "t%u = ", ref);
+    else
+        buffer_format(line(element), "%s%s t%u = ", qualifier, type_of_ref(element, ref), ref);
+}
+
 static bool merges(const Element *element, Ref ref, Ref when) {
     if (ref == element->kernel->code.instructions.count) return false;
     const Instruction *instruction = instruction_at(element, ref);
@@ -94,7 +108,7 @@ static void write_branch_part(Element *element, Ref ref) {
     const Instruction *instruction = instruction_at(element, ref);
     if (instruction->op == OP_WHEN) {
         for (Ref merge = instruction->slot; merges(element, merge, ref); merge++) {
-            buffer_format(line(element), "%s t%u = ", type_of_ref(element, merge), merge);
+            begin_definition(element, merge, "");
             expand(element, "$2;\n", instruction_at(element, merge)->operands);
         }
         buffer_put(line(element), "if (");
@@ -168,9 +182,7 @@ static void write_value(Element *element, Ref ref) {
     }
 }
 
-static bool is_control(Op op) {
-    return op_class(op) == OPS_BRANCH || (op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL);
-}
+static bool is_loop_part(Op op) { return op_class(op) == OPS_LOOP && op != OP_STATE && op != OP_FINAL; }
 
 static bool is_statement(const Element *element, Ref ref) {
     Op op = instruction_at(element, ref)->op;
@@ -178,14 +190,17 @@ static bool is_statement(const Element *element, Ref ref) {
                              : op != OP_CONSTANT && op != OP_UNIFORM && op != OP_STORE;
 }
 
-static void write_statement(Element *element, Ref ref, bool declared) {
-    if (!is_statement(element, ref)) return;
-    if (declared)
-        buffer_format(line(element), "t%u = ", ref);
-    else
-        buffer_format(line(element), "const %s t%u = ", type_of_ref(element, ref), ref);
-    write_value(element, ref);
-    buffer_put(&element->unit->code, ";\n");
+static void write_statement(Element *element, Ref ref) {
+    Op op = instruction_at(element, ref)->op;
+    if (is_loop_part(op)) {
+        write_loop_part(element, ref);
+    } else if (op_class(op) == OPS_BRANCH) {
+        write_branch_part(element, ref);
+    } else if (is_statement(element, ref)) {
+        begin_definition(element, ref, "const ");
+        write_value(element, ref);
+        buffer_put(&element->unit->code, ";\n");
+    }
 }
 
 /* For each instruction the last that reads it, where a result is read after all. NULL on failure. */
@@ -204,17 +219,35 @@ static Ref *find_last_uses(const Code *code, Status *status) {
     return last_uses;
 }
 
-/* Makes a function of the PIECE instructions from `start`. What is read after them is declared before it. */
-static void write_piece(Element *element, Ref start, const Ref *last_uses) {
-    Ref end = start + PIECE;
+/* A piece may hold whole branches that are short, but no other part of a branch or a loop. Gives where one from `start`
+ * must end at the latest, or else the first place after PIECE instructions. */
+static Ref find_piece_end(const Element *element, Ref start) {
+    Ref end = start;
+    while (end < element->kernel->code.instructions.count && end - start < PIECE) {
+        const Instruction *next = instruction_at(element, end);
+        if (next->op == OP_WHEN && next->slot - end < PIECE) {
+            Ref when = end;
+            for (end = next->slot; merges(element, end, when);) end++;
+        } else if (is_loop_part(next->op) || op_class(next->op) == OPS_BRANCH) {
+            break;
+        } else {
+            end++;
+        }
+    }
+    return end;
+}
+
+static void write_piece(Element *element, Ref start, Ref end) {
+    element->piece_end = end;
     for (Ref ref = start; ref < end; ref++)
-        if (last_uses[ref] >= end && is_statement(element, ref))
+        if (outlasts_piece(element, ref) && is_statement(element, ref))
             buffer_format(line(element), "%s t%u;\n", type_of_ref(element, ref), ref);
     buffer_put(line(element), "[&]() __attribute__((noinline)) {\n");
     element->depth++;
-    for (Ref ref = start; ref < end; ref++) write_statement(element, ref, last_uses[ref] >= end);
+    for (Ref ref = start; ref < end; ref++) write_statement(element, ref);
     element->depth--;
     buffer_put(line(element), "}();\n");
+    element->piece_end = 0;
 }
 
 static void write_statements(Element *element) {
@@ -222,15 +255,13 @@ static void write_statements(Element *element) {
     Ref count = code->instructions.count;
     bool in_pieces = element->unit->target->pieces && count > MOST_WHOLE;
     Ref *last_uses = in_pieces ? find_last_uses(code, element->unit->status) : NULL;
-    for (Ref ref = 0, end; ref < count; ref = end + 1) {
-        for (end = ref; end < count && !is_control(instruction_at(element, end)->op);) end++;
-        for (; last_uses && end - ref >= PIECE; ref += PIECE) write_piece(element, ref, last_uses);
-        for (; ref < end; ref++) write_statement(element, ref, false);
-        if (end == count) break;
-        if (op_class(instruction_at(element, end)->op) == OPS_BRANCH)
-            write_branch_part(element, end);
+    element->last_uses = last_uses;
+    for (Ref start = 0, end; start < count; start = end) {
+        end = (Ref)size_max(find_piece_end(element, start), start + 1);
+        if (last_uses && end - start >= PIECE)
+            write_piece(element, start, end);
         else
-            write_loop_part(element, end);
+            for (Ref ref = start; ref < end; ref++) write_statement(element, ref);
     }
     free(last_uses);
 }

@@ -157,8 +157,12 @@ static void declare_types(Unit *unit, const Kernel *kernel) {
 static void write_entry(Unit *unit, const Prepared *prepared, const Algorithm *algorithm, const char *name) {
     const Kernel *kernel = &prepared->kernel;
     Name space = unit_name(unit, SOURCE_SPACE);
-    const Entry entry = {
-        .unit = unit, .kernel = kernel, .batching = prepared->batching, .algorithm = algorithm, .out = &unit->code, .space = space.text};
+    const Entry entry = {.unit = unit,
+                         .kernel = kernel,
+                         .batching = prepared->batching,
+                         .algorithm = algorithm,
+                         .out = &unit->code,
+                         .space = space.text};
     declare_types(unit, kernel);
     source_include(unit, algorithm->file);
     write_signature(&entry, name);
@@ -177,7 +181,9 @@ static const Algorithm *algorithm_of(const Kernel *kernel) {
     return kernel->folds.count ? &reduce : &map;
 }
 
-void text_write(Unit *unit, const Prepared *prepared) { write_entry(unit, prepared, algorithm_of(&prepared->kernel), TEXT_ENTRY); }
+void text_write(Unit *unit, const Prepared *prepared) {
+    write_entry(unit, prepared, algorithm_of(&prepared->kernel), TEXT_ENTRY);
+}
 
 bool text_emit(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, KernelOptions options,
                Type *types) {
