@@ -38,9 +38,9 @@ local function same_lists(expected, actual, what)
 end
 
 common.on_each_device("a grid", function(device)
-   local lengths = device == "cpu" and { 1, 2, 3, 4, 5, 11, 16, 17, 63, 64, 65, 150, 256, 300, 800, 1024 } or { 3, 65 }
+   local lengths = device == "cpu" and { 1, 2, 3, 4, 5, 11, 16, 17, 63, 64, 65, 150, 256, 300, 1024, 4200 } or { 3, 65 }
    local function rows_for(columns) return math.max(4, (device == "cpu" and 5000 or 600) // columns) end
-   local TAPS = { { 0, -1 }, { 0, 1 }, { -1, 0 }, { 1, 1 }, { -1, -2 }, { 2, 2 }, { 0, 3 } }
+   local TAPS = { { 0, -2 }, { 0, -1 }, { 0, 0 }, { 0, 1 }, { 0, 3 }, { -1, 0 }, { -1, -2 }, { 1, 1 }, { 2, 6 } }
    local taps = {}
    for i, tap in ipairs(TAPS) do taps[i] = ("u[index(1) + %d, index(2) + %d]"):format(tap[1], tap[2]) end
 

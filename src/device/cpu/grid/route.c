@@ -4,8 +4,6 @@
 
 /* Going by rows costs a call for each. That is repaid in long ones, and in almost any where it spares a gather. */
 enum { LONG_ROW = 256, SHORTEST_ROW = 12, LONG_RUN = 768 };
-/* A layer costs a load and a choice for every element, which is more than it costs to stage the ends of long rows. */
-enum { MOST_LAYERS_OF_LONG_ROWS = 6 };
 /* The buffers of a span fit the first cache, and those of a band or of a row that repeats fit the second. */
 enum { CHUNK_BYTES = 12 << 10, LONGEST_CHUNK = 2048, BAND_BYTES = 512 << 10 };
 
@@ -17,8 +15,6 @@ bool route_serves(const Route *route, const Sited *sited, const Launch *launch, 
         if (at->op == OP_UNIFORM && route->uniforms[at->slot].whole != launch->uniforms[at->slot].whole) return false;
     return true;
 }
-
-static bool is_level(const Course *course) { return course->count == 1 && !course->legs->slope; }
 
 static Stage stage_of(Route *route, const Sited *sited, uint32_t site) {
     KernelArray array = sited->kernel.arrays.items[sited->sites.items[site].array];
@@ -35,11 +31,6 @@ static Stage stage_of(Route *route, const Sited *sited, uint32_t site) {
     }
     return stage;
 }
-
-static const Course *along_row(const Stage *stage) { return &stage->courses[stage->axes->rank - 1]; }
-static size_t row_length(const Axes *axes) { return axes->at[axes->rank - 1]; }
-
-static Stage *stage_of_site(const Route *route, uint32_t site) { return &route->stages[stage_number(site, 0)]; }
 
 /* What a kernel still does with its coordinates, once its sites are streams. */
 typedef enum { NOTHING, COMPUTES, GATHERS } CoordinateUse;
@@ -78,20 +69,6 @@ static bool goes_by_rows(const Route *route, const Sited *sited, Status *status)
     return length >= LONG_ROW && (!sited->has_loops || length % MOST_TOGETHER == 0);
 }
 
-/* It counts what goes on across the rows. */
-static size_t longest_run(const Stage *stage) {
-    size_t longest = 0, inner = 1;
-    for (unsigned axis = stage->axes->rank; axis--;) {
-        const Course *course = stage_course(stage, axis);
-        for (const Leg *leg = course->legs; leg < course->legs + course->count; leg++)
-            if (leg->slope == (int64_t)(inner * stage->size))
-                longest = size_max(longest, inner * (size_t)(leg[1].first - leg->first));
-        inner *= stage->axes->at[axis];
-        if (longest < inner) break;
-    }
-    return longest;
-}
-
 /* A transposed array has a cache line for each element of a row, and that line has the next few rows' too. Memory
  * gives two neighbouring lines in about the time of one. */
 static size_t band_of(const Stage *stage, size_t chunk) {
@@ -116,56 +93,6 @@ static void place_buffer(Route *route, Stage *stage, size_t grain) {
     route->staged_bytes += size_round_up(stage->capacity * stage->size, CACHE_LINE) + CACHE_LINE;
 }
 
-/* By rows, what is the same along a row is better loaded once by the kernel. */
-static void choose_streams(Route *route, const Sited *sited) {
-    for (uint32_t i = 0; i < sited->sites.count; i++) {
-        const Stage *stage = stage_of_site(route, i);
-        bool stays = route->by_rows && is_level(along_row(stage)) && !stage->is_written;
-        route->supplies[i].streams = along_row(stage)->count && !stays;
-    }
-}
-
-/* Splitting the components of each layer would cost more than staging. */
-static unsigned find_layers(const Route *route, const Sited *sited, uint32_t site, Layer *layers) {
-    const Stage *stage = stage_of_site(route, site);
-    KernelArray array = sited->kernel.arrays.items[sited->sites.items[site].array];
-    bool suits = route->supplies[site].streams && !stage->repeats && array.is_indexed && array.type.structure == SCALAR;
-    return suits ? layers_find(stage, layers) : 0;
-}
-
-static void split_into_layers(Route *route, const Sited *sited, Status *status) {
-    Layer layers[MOST_LAYERS];
-    size_t length = row_length(&route->axes), added = 0;
-    for (uint32_t i = 0; i < sited->sites.count; i++) added += size_max(find_layers(route, sited, i, layers), 1) - 1;
-    if (!added || (length >= LONG_RUN && added > MOST_LAYERS_OF_LONG_ROWS)) return;
-    (void)LIST_PUSH(route->of_layers, (Scalar){.whole = (int64_t)length}, status);
-    for (uint32_t i = 0; i < sited->sites.count; i++) {
-        Stage *stages = stage_of_site(route, i);
-        for (unsigned j = 0, count = find_layers(route, sited, i, layers); j < count; j++) {
-            route->supplies[i].streams = (uint8_t)count;
-            stages[j] = stages[0];
-            stages[j].layer = layers[j];
-            if (j) (void)LIST_PUSH(route->of_layers, (Scalar){.whole = (int64_t)layers[j].first}, status);
-        }
-    }
-}
-
-static void choose_leads(Route *route, const Sited *sited) {
-    Cursor middle = {0};
-    for (unsigned axis = 0; axis < route->axes.rank; axis++) middle.coordinates[axis] = route->axes.at[axis] / 2;
-    uint32_t leads[MOST_KERNEL_ARRAYS];
-    for (uint32_t i = 0; i < sited->kernel.arrays.count; i++) leads[i] = NO_SITE;
-    for (uint32_t i = 0; i < sited->sites.count; i++) {
-        const Stage *stage = stage_of_site(route, i);
-        if (!route->supplies[i].streams || stage->repeats || longest_run(stage) < SHORTEST_ROW) continue;
-        uint32_t *lead = &leads[sited->sites.items[i].array];
-        if (*lead == NO_SITE || stage_offset(stage, &middle) > stage_offset(stage_of_site(route, *lead), &middle))
-            *lead = i;
-    }
-    for (uint32_t i = 0; i < sited->sites.count; i++)
-        route->supplies[i].leads = leads[sited->sites.items[i].array] == i;
-}
-
 static void place_buffers(Route *route, const Sited *sited) {
     size_t bytes = 0, grain = route_grain(&sited->kernel);
     route->follows_runs = true;
@@ -173,12 +100,13 @@ static void place_buffers(Route *route, const Sited *sited) {
         const Stage *stage = stage_of_site(route, i);
         if (!route->supplies[i].streams || stage->repeats) continue;
         bytes += stage->size;
-        route->follows_runs &= longest_run(stage) >= LONG_RUN;
+        route->follows_runs &= stage_longest_run(stage) >= LONG_RUN;
     }
     route->chunk = size_min(size_max(CHUNK_BYTES / size_max(bytes, 1) / TILE * TILE, 2 * (size_t)TILE), LONGEST_CHUNK);
     for (uint32_t i = 0; i < sited->sites.count; i++)
         for (unsigned j = 0; j < route->supplies[i].streams; j++)
-            place_buffer(route, &route->stages[stage_number(i, j)], grain);
+            if (route->supplies[i].stages[j] / MOST_LAYERS == i)
+                place_buffer(route, &route->stages[route->supplies[i].stages[j]], grain);
 }
 
 bool route_find(Route *route, const Sited *sited, const Launch *launch, bool beyond_cache, Status *status) {
@@ -193,9 +121,7 @@ bool route_find(Route *route, const Sited *sited, const Launch *launch, bool bey
     if (count && !courses_find(&sited->offsets, &route->axes, launch->uniforms, route->courses, status)) return false;
     for (uint32_t i = 0; i < count; i++) *stage_of_site(route, i) = stage_of(route, sited, i);
     route->by_rows = sited->last_axis && goes_by_rows(route, sited, status);
-    choose_streams(route, sited);
-    if (!route->by_rows && launch->count <= INT32_MAX) split_into_layers(route, sited, status);
-    choose_leads(route, sited);
+    route_choose_supplies(route, sited, status);
     place_buffers(route, sited);
     return route->is_known = status_ok(status);
 }

@@ -28,8 +28,12 @@ typedef struct {
 /* A span is a multiple of so many elements, unless it ends a row or a range. */
 static inline size_t route_grain(const Kernel *kernel) { return kernel->folds.count ? TILE : MOST_TOGETHER; }
 
+static inline Stage *stage_of_site(const Route *route, uint32_t site) { return &route->stages[stage_number(site, 0)]; }
+
 bool route_serves(const Route *route, const Sited *sited, const Launch *launch, bool beyond_cache);
 bool route_find(Route *route, const Sited *sited, const Launch *launch, bool beyond_cache, Status *status);
 void route_free(Route *route);
+/* supply.c: a part of finding one. */
+void route_choose_supplies(Route *route, const Sited *sited, Status *status);
 
 #endif

@@ -50,6 +50,19 @@ Run stage_run(const Stage *stage, char *array, const Cursor *cursor) {
     return (Run){array + offset, size_min(count, (size_t)(layer->high - offset) / stage->size)};
 }
 
+size_t stage_longest_run(const Stage *stage) {
+    size_t longest = 0, inner = 1;
+    for (unsigned axis = stage->axes->rank; axis--;) {
+        const Course *course = stage_course(stage, axis);
+        for (const Leg *leg = course->legs; leg < course->legs + course->count; leg++)
+            if (leg->slope == (int64_t)(inner * stage->size))
+                longest = size_max(longest, inner * (size_t)(leg[1].first - leg->first));
+        inner *= stage->axes->at[axis];
+        if (longest < inner) break;
+    }
+    return longest;
+}
+
 /* Some columns of some rows, which are equally far apart. */
 typedef struct {
     char *row; /* in the array, less what the column adds */

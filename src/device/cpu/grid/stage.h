@@ -13,11 +13,11 @@ typedef struct {
 
 Cursor cursor_at(const Axes *axes, size_t position);
 
-/* A stencil's tap is the array itself, shifted, but for a column or two at an edge, each of which is the array shifted
+/* A stencil's tap is the array itself, shifted, but for a few columns at an edge, each of which is the array shifted
  * in another way. Each shift is a layer: a stream that runs on across the rows. The kernel picks one by the column. */
 typedef struct {
     Course course;       /* along a row, as one leg */
-    size_t first;        /* of the columns that it is picked for */
+    size_t first, end;   /* of the columns that it is picked for */
     ptrdiff_t low, high; /* the bytes of the array that it may read, for the other columns too */
 } Layer;
 
@@ -32,6 +32,10 @@ typedef struct {
     size_t buffer_at; /* bytes from the first buffer */
     Layer layer;      /* with no legs, unless it is one */
 } Stage;
+
+static inline size_t row_length(const Axes *axes) { return axes->at[axes->rank - 1]; }
+static inline const Course *along_row(const Stage *stage) { return &stage->courses[stage->axes->rank - 1]; }
+static inline bool is_level(const Course *course) { return course->count == 1 && !course->legs->slope; }
 
 /* That of its stream, which for a layer is not the site's. */
 static inline const Course *stage_course(const Stage *stage, unsigned axis) {
@@ -49,6 +53,8 @@ typedef struct {
 
 /* Those from the cursor on, in the array itself. A layer has none where it would reach past that. */
 Run stage_run(const Stage *stage, char *array, const Cursor *cursor);
+/* The most that any such run has. */
+size_t stage_longest_run(const Stage *stage);
 
 /* Copies elements from the array to the buffer, or back if it is written. */
 void stage_copy(const Stage *stage, const Routines *routines, char *array, Cursor cursor, size_t count, char *buffer);

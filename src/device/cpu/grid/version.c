@@ -6,7 +6,7 @@ typedef struct {
     const Sited *sited;
     Version *version;
     Writer writer;
-    uint32_t *arrays, *sites; /* the version's number for each, or for its first stream */
+    uint32_t *arrays, *stages; /* the version's number for each, from 1 */
 } Rewriter;
 
 static void add_array(Rewriter *rewriter, uint32_t number, uint32_t stage) {
@@ -32,15 +32,13 @@ static uint32_t streamed_site(const Rewriter *rewriter, Ref at) {
     return site != NO_SITE && rewriter->version->supplies[site].streams ? site : NO_SITE;
 }
 
-/* They are numbered from 1 here, as they are first met. All loads come before the stores. */
-static uint32_t find_array(Rewriter *rewriter, Ref at) {
-    uint32_t array = rewriter->sited->kernel.code.instructions.items[at].slot, site = streamed_site(rewriter, at);
-    uint32_t *known = site == NO_SITE ? &rewriter->arrays[array] : &rewriter->sites[site];
-    if (*known) return *known - 1;
-    *known = rewriter->version->kernel.arrays.count + 1;
-    if (site == NO_SITE) add_array(rewriter, array, NO_SITE);
-    for (unsigned i = 0; site != NO_SITE && i < rewriter->version->supplies[site].streams; i++)
-        add_array(rewriter, array, stage_number(site, i));
+/* They are numbered as they are first met. All loads come before the stores. */
+static uint32_t find_array(Rewriter *rewriter, uint32_t array, uint32_t stage) {
+    uint32_t *known = stage == NO_SITE ? &rewriter->arrays[array] : &rewriter->stages[stage];
+    if (!*known) {
+        add_array(rewriter, array, stage);
+        *known = rewriter->version->kernel.arrays.count;
+    }
     return *known - 1;
 }
 
@@ -55,13 +53,6 @@ static Ref write_row_uniform(Rewriter *rewriter, Component component, uint32_t n
     return write_instruction(&rewriter->writer, uniform);
 }
 
-/* How many uniforms the layers of the sites before this one have. */
-static uint32_t count_thresholds(const Version *version, uint32_t site) {
-    uint32_t count = 0;
-    while (site--) count += version->supplies[site].streams > 1 ? version->supplies[site].streams - 1U : 0;
-    return count;
-}
-
 static Ref write_layer_uniform(Rewriter *rewriter, uint32_t number) {
     Instruction uniform = {.op = OP_UNIFORM, .component = I32, .slot = rewriter->version->given + number};
     return write_instruction(&rewriter->writer, uniform);
@@ -74,16 +65,21 @@ static Ref write_column(Rewriter *rewriter) {
     return write_step(writer, last_coordinate, operands, COUNT_OF(operands));
 }
 
-/* The load is that of the site's first layer. */
-static Ref write_layers(Rewriter *rewriter, uint32_t site, Instruction load) {
+static Ref write_access(Rewriter *rewriter, Instruction access, uint32_t stage) {
     Writer *writer = &rewriter->writer;
-    uint32_t thresholds = count_thresholds(rewriter->version, site);
-    Ref value = write_step(writer, load, load.operands, load.count);
-    for (unsigned i = 1; i < rewriter->version->supplies[site].streams; i++) {
-        load.slot++;
-        Ref is_before =
-            write_binary(writer, OP_LESS, write_column(rewriter), write_layer_uniform(rewriter, thresholds + i));
-        value = write_choice(writer, is_before, value, write_step(writer, load, load.operands, load.count));
+    access.slot = find_array(rewriter, access.slot, stage);
+    if (status_ok(writer->status) && kernel_streams(&rewriter->version->kernel, &access))
+        access.operands[0] = write_position(rewriter, I32);
+    return write_step(writer, access, access.operands, access.count);
+}
+
+static Ref write_site(Rewriter *rewriter, Instruction access, const Supply *supply) {
+    Writer *writer = &rewriter->writer;
+    Ref value = write_access(rewriter, access, supply->stages[0]);
+    for (unsigned i = 1; i < supply->streams; i++) {
+        Ref threshold = write_layer_uniform(rewriter, supply->thresholds[i]);
+        Ref is_before = write_binary(writer, OP_LESS, write_column(rewriter), threshold);
+        value = write_choice(writer, is_before, value, write_access(rewriter, access, supply->stages[i]));
     }
     return value;
 }
@@ -101,13 +97,9 @@ static Ref rewrite(Rewriter *rewriter, Ref at, const Ref *moved) {
                                 : write_row_uniform(rewriter, component, instruction.part);
     if (op_class(instruction.op) != OPS_MEMORY) return write_instruction(writer, instruction);
 
-    instruction.slot = find_array(rewriter, at);
-    if (status_ok(writer->status) && kernel_streams(&rewriter->version->kernel, &instruction))
-        instruction.operands[0] = write_position(rewriter, I32);
     uint32_t site = streamed_site(rewriter, at);
-    if (site != NO_SITE && rewriter->version->supplies[site].streams > 1)
-        return write_layers(rewriter, site, instruction);
-    return write_step(writer, instruction, instruction.operands, instruction.count);
+    if (site == NO_SITE) return write_access(rewriter, instruction, NO_SITE);
+    return write_site(rewriter, instruction, &rewriter->version->supplies[site]);
 }
 
 static void write_code(Rewriter *rewriter, Status *status) {
@@ -136,14 +128,21 @@ static bool make_kernel(Version *version, const Sited *sited, Status *status) {
         return false;
     for (uint32_t i = version->given; i < version->settled + version->row_uniforms; i++)
         (void)LIST_PUSH(kernel->uniforms, I32, status);
-    uint32_t *numbers = NEW(uint32_t, (size_t)old->arrays.count + sited->sites.count, status);
+    uint32_t *numbers = NEW(uint32_t, (size_t)old->arrays.count + stage_number(sited->sites.count, 0), status);
     Rewriter rewriter = {.sited = sited, .version = version, .writer.status = status, .arrays = numbers};
     if (status_ok(status)) {
-        rewriter.sites = numbers + old->arrays.count;
+        rewriter.stages = numbers + old->arrays.count;
         (version->by_rows || sited->sites.count ? write_code : copy_code)(&rewriter, status);
     }
     free(numbers);
     return status_ok(status) && kernel_multiply_for_divisions(kernel, version->settled, &version->divisors, status);
+}
+
+static uint32_t count_layer_uniforms(const Supply *supplies, uint32_t sites) {
+    size_t last = 0;
+    for (uint32_t i = 0; i < sites; i++)
+        for (unsigned j = 0; j < supplies[i].streams; j++) last = size_max(last, supplies[i].thresholds[j]);
+    return last ? (uint32_t)last + 1 : 0;
 }
 
 Version *version_new(const Sited *sited, bool by_rows, const Supply *supplies, const Routines *routines,
@@ -152,9 +151,8 @@ Version *version_new(const Sited *sited, bool by_rows, const Supply *supplies, c
     if (!version) return NULL;
     version->by_rows = by_rows;
     version->supplies = memory_copy(supplies, sited->sites.count * sizeof(Supply), status);
-    uint32_t thresholds = version->supplies ? count_thresholds(version, sited->sites.count) : 0;
     version->given = sited->kernel.uniforms.count;
-    version->settled = version->given + (thresholds ? 1 + thresholds : 0);
+    version->settled = version->given + count_layer_uniforms(supplies, sited->sites.count);
     version->row_uniforms = by_rows ? 1 + sited->last_axis : 0;
     if (version->supplies && make_kernel(version, sited, status) &&
         program_compile(&version->program, &version->kernel, routines, status))

@@ -9,10 +9,12 @@
 #include "device/cpu/tile/program.h"
 #include "ir/divide.h"
 
-/* How a site's values come. */
+/* How a site's values come. It has no padding. */
 typedef struct {
-    uint8_t streams; /* none, one, or one for each layer */
-    bool leads;      /* no other site is further on in its array, so it is the one to fetch ahead for */
+    uint8_t streams;              /* none, one, or one for each layer */
+    bool leads;                   /* no other site is further on in its array, so it is the one to fetch ahead for */
+    uint16_t stages[MOST_LAYERS]; /* of each stream: its own, or another site's that serves */
+    uint16_t thresholds[MOST_LAYERS]; /* which of the layers' uniforms is each one's first column; 0 for the first */
 } Supply;
 
 /* Each site has room for so many stages, one for each of its streams. */
@@ -31,8 +33,8 @@ typedef struct {
     Kernel kernel;
     LIST(Counterpart) counterparts;
     LIST(bool) is_prefetched; /* for each array */
-    /* The uniforms are the launch's; with layers, the length of a row and the first column of each layer but a site's
-     * first; by rows, the row's first position and then each coordinate; and the divisors'. */
+    /* The uniforms are the launch's; with layers, the length of a row and the columns at which any
+     * begin; by rows, the row's first position and then each coordinate; and the divisors'. */
     uint32_t given, settled, row_uniforms;
     Divisors divisors;
     Program program;
