@@ -20,6 +20,13 @@ include_directories(.)
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math)
 # A small launch is mostly calls of Lua.
 add_compile_options(-fno-plt)
+# GCC would clear a struct with a string instruction, which takes longer to start than the stores take.
+include(CheckCCompilerFlag)
+set(clearing -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+check_c_compiler_flag(${clearing} DEW_HAS_MEMSET_STRATEGY)
+if(DEW_HAS_MEMSET_STRATEGY)
+  add_compile_options(${clearing})
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c lang/*.c ir/*.c emit/*.c device/*.c runtime/*.c io/*.c binding/*.c)
 file(GLOB routines CONFIGURE_DEPENDS device/cpu/tile/routines*.c)
@@ -58,7 +65,6 @@ endfunction()
 dew_add_routines(portable "${routines}")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC would copy a block in halves of vectors, and reading those back whole stalls.
-  include(CheckCCompilerFlag)
   check_c_compiler_flag(-mmove-max=256 DEW_HAS_MOVE_MAX)
   dew_add_routines(avx2 "${routines}" -mavx2 -mfma $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mmove-max=256>
     $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mstore-max=256>)

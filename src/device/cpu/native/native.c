@@ -90,6 +90,9 @@ void native_compile(Native *native, const NativeTarget *target, Request request,
     request.vector_bytes = target->vector_bytes(kernel, request.vector_bytes);
     Status status;
     status_clear(&status);
+    native->steps = NEW(size_t, kernel->arrays.count, &status);
+    if (!native->steps) return;
+    for (uint32_t i = 0; i < kernel->arrays.count; i++) native->steps[i] = stream_step(kernel, i);
     Buffer code = buffer_new(&status);
     size_t general = add_function(native, target, request, &native->general, &code), interior = 0;
 
@@ -109,5 +112,6 @@ void native_compile(Native *native, const NativeTarget *target, Request request,
 
 void native_free(Native *native) {
     if (native->pages) munmap(native->pages, native->size);
+    free(native->steps);
     free(native->assumptions.items);
 }

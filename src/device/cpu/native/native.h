@@ -17,6 +17,7 @@ typedef struct {
     Assumptions assumptions;    /* of the interior */
     bool folds;                 /* as in a Request */
     bool stores_past_cache;
+    size_t *steps; /* stream_step of each array */
     void *pages;
     size_t size;
     size_t frame_bytes;

@@ -46,12 +46,11 @@ typedef struct {
 } Run;
 
 static char *address_at(const Run *run, uint32_t number, size_t done) {
-    KernelArray array = run->frame->kernel->arrays.items[number];
-    if (array.is_written && run->native->folds) done /= TILE / BLOCK;
-    return run->span->addresses[number] + (done && array.is_streamed ? done * type_size(array.type) : 0);
+    if (run->native->folds && number >= run->frame->kernel->input_count) done /= TILE / BLOCK;
+    return run->span->addresses[number] + done * run->native->steps[number];
 }
 
-static bool enter(const Run *run, const Function *function, size_t first, size_t end) {
+static inline bool enter(const Run *run, const Function *function, size_t first, size_t end) {
     Frame *frame = run->frame;
     if (first == end) return true;
     for (uint32_t i = 0; i < frame->kernel->arrays.count; i++) frame->addresses[i] = address_at(run, i, first);
