@@ -2,6 +2,8 @@
 local Peer = require "bench.peer"
 local chart = require "bench.chart"
 local dew = require "dew"
+local library = require "bench.library"
+local library_targets = require "bench.library.targets"
 local overhead = require "bench.overhead"
 local program_names = require "bench.programs.names"
 local programs = require "bench.programs"
@@ -25,17 +27,19 @@ local workloads = require "bench.workloads"
 ---@field panels Panel[]
 
 local sections = {
-   speed = throughput.speed, bandwidth = throughput.bandwidth, programs = programs, shapes = shapes,
+   speed = throughput.speed, bandwidth = throughput.bandwidth, programs = programs, shapes = shapes, library = library,
    first = overhead.first, call = overhead.call, eval = overhead.eval, memory = overhead.memory,
 }
 
 -- These sections run for each count of threads, and the others for the last count alone.
-local THREADED = { speed = true, bandwidth = true, programs = true, shapes = true }
+local THREADED = { speed = true, bandwidth = true, programs = true, shapes = true, library = true }
 
-local section_names = { "speed", "bandwidth", "programs", "shapes", "first", "call", "eval", "memory" }
+local section_names = { "speed", "bandwidth", "programs", "shapes", "library", "first", "call", "eval", "memory" }
 local peer_names = { "numpy", "numexpr", "numba", "jax", "luajit", "c", "ispc" }
 local workload_names = {}
 for index, workload in ipairs(workloads) do workload_names[index] = workload.name end
+local call_names = {}
+for index, call in ipairs(library_targets) do call_names[index] = call[1] end
 
 local all_threads = dew.config().threads
 local default_threads = all_threads == 1 and "1" or "1," .. all_threads
@@ -52,6 +56,7 @@ DEW_BENCH_PYTHON chooses the Python, and CC the C compiler.
    { "sections", "what to measure", list = true, choices = section_names },
    { "workloads", "for speed, bandwidth and first", list = true, choices = workload_names },
    { "programs", "for that section", list = true, choices = program_names },
+   { "calls", "for the library", list = true, choices = call_names },
    { "types", "for speed and bandwidth", list = true, choices = { "f32", "f64" } },
    { "sizes", "elements; other sections go by the largest", list = true, number = "whole", default = "1e5,1.6e7" },
    { "threads", "a run for each count", list = true, number = "whole", default = default_threads },
@@ -88,7 +93,7 @@ local contestants = {
 
 -- The sections in which each rival takes part.
 local parts = {
-   numpy = { "speed", "programs" },
+   numpy = { "speed", "programs", "library" },
    numexpr = { "speed" },
    numba = { "speed", "programs", "first", "call" },
    jax = { "speed", "first" },
@@ -134,7 +139,7 @@ local function run_sections(run)
    report.paragraph(("With %s: %s."):format(run.threads_text, table.concat(versions, "; ")))
 
    if run.sections.bandwidth then run.probe = enlist("probe") end
-   if run.sections.programs then run.judge = enlist("judge") end
+   if run.sections.programs or run.sections.library then run.judge = enlist("judge") end
    for _, name in ipairs(run.sections) do sections[name](run) end
    for _, peer in ipairs(started) do peer:finish() end
 end

@@ -15,7 +15,7 @@ DEW_BENCH_PYTHON chooses the Python, and CUDA_PATH or ROCM_PATH the toolkit.
 ]], {
    { "devices", "by default, the real GPUs", list = true, value = "LIST" },
    { "sections", "what to measure", list = true,
-      choices = { "first", "launch", "reductions", "collectives", "maps", "grids", "transfers" } },
+      choices = { "first", "launch", "reductions", "collectives", "maps", "grids", "library", "transfers" } },
    { "peers", "dew's rivals; '' for none", list = true, choices = { "c", "cub", "cupy", "torch" } },
    { "mebibytes", "in an array, and 4096 times fewer on the simulator", number = "whole", default = "1024" },
    { "rounds", "turns that each contestant gets", number = "whole", default = "8" },

@@ -1,39 +1,11 @@
 -- The CPU benchmark's table of whole programs, which each contestant has written out in its own idiom in programs/.
--- Their inputs come from a judge in a process of its own, which also checks each result against NumPy in f64: plain Lua
--- would take far longer over millions of elements than the timing does.
 local contest = require "bench.contest"
+local pose = require "bench.programs.pose"
 local report = require "bench.report"
-local shell = require "bench.shell"
-
-local LARGEST = 1 << 22
 
 local CONTESTANTS = { dew = true, NumPy = true, Numba = true, C = true }
 
----Has the judge set a program's problem.
----@param run Run
----@param name string
----@return Job? job, string size or else why there is no job
-local function pose(run, name)
-   local count = math.min(LARGEST, math.max(1000, table.unpack(run.options.sizes)))
-   local fields, failure = run.judge:ask { "pose", name, count, run.folder }
-   if not fields then return nil, failure end
-
-   local request = { "load", "program=" .. name, "folder=" .. run.folder, "inputs=" }
-   for field in fields:gmatch("%S+") do table.insert(request, field) end
-
-   local function check(output, length)
-      local path = run.folder .. "/result"
-      local bytes = tonumber(length) > 0 and output:read(tonumber(length))
-      shell.write(path, bytes or "")
-      local verdict, trouble = run.judge:ask { "check", path }
-      if verdict ~= "right" then return verdict or trouble end
-   end
-
-   local job = { workload = { name = name }, type = "f32", count = count, request = request, check = check }
-   return job, (fields:match("size=(%S+)"):gsub("x", " x "))
-end
-
----The fastest rival. NumPy has one thread and fuses nothing, so to beat it alone says too little to count.
+---The fastest rival. NumPy's loops have one thread and fuse nothing, so to beat it alone says too little to count.
 ---@param best table<string, Entry>
 ---@param peers Peer[] dew, and then its rivals
 ---@return Entry?
@@ -55,12 +27,8 @@ end
 ---@param name string
 ---@return string[], Bar?
 local function compare(run, peers, name)
-   report.progress("%s, %s", name, run.threads_text)
-   local job, size = pose(run, name)
-   if not job then
-      report.fail(("%s could not be set: %s"):format(name, size))
-      return { name }
-   end
+   local job, size = pose(run, "programs", name)
+   if not job then return { name } end
 
    local best = contest.run(peers, job, run.options)
    local row = { name, size }
@@ -103,7 +71,7 @@ return function(run)
    table.insert(rows, { "geometric mean", [#heading] = report.ratio(mean) })
    table.insert(rows, { "minimum", [#heading] = report.ratio(minimum) })
    report.table("Whole programs: f32, " .. run.threads_text, rows)
-   report.paragraph("Speed is the best peer's time over dew's. NumPy has one thread, and gives no ratio by itself.")
+   report.paragraph("Speed is the best peer's time over dew's. NumPy gives no ratio by itself.")
 
    local title = "programs, " .. run.threads_text
    local what = ("%s: %%s of %d against the best peer"):format(title, #bars)

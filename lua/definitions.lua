@@ -276,6 +276,46 @@ function Array:edge(mode) end
 ---@return dew.Array
 function Array:take(indices, axis) end
 
+---@class dew.SortOptions
+---@field axis? integer  the last unless told
+---@field descending? boolean
+---@field out? dew.Array
+
+---A sorted copy. The sort is stable, and puts NaN last in either direction.
+---@param options? dew.SortOptions
+---@return dew.Array
+function Array:sort(options) end
+
+---The positions along the axis, from 1, that would sort the array.
+---@param options? dew.SortOptions
+---@return dew.Array
+function Array:argsort(options) end
+
+---The `k` greatest of all the elements, greatest first, and their flat positions.
+---@param k integer
+---@return dew.Array values
+---@return dew.Array positions
+function Array:topk(k) end
+
+---@class dew.QuantileOptions
+---@field axis? integer|integer[]  all unless told
+
+---The value below which a share `q` of the elements lie, interpolated linearly. It skips NaN.
+---@param q number|number[]  from 0 to 1. A list gives an array, with one more axis first
+---@param options? dew.QuantileOptions
+---@return any
+function Array:quantile(q, options) end
+
+---The quantile at a half.
+---@param options? dew.QuantileOptions
+---@return any
+function Array:median(options) end
+
+---The distinct values, sorted, and how often each occurs.
+---@return dew.Array values
+---@return dew.Array counts
+function Array:unique() end
+
 ---Maps an expression whose one variable, of any name, is this array.
 ---@param expr dew.Expression  of one variable
 ---@param options? dew.MapOptions
@@ -495,6 +535,45 @@ function dew.linspace(first, last, count, options) end
 ---@param options? string|dew.ArrayOptions
 ---@return dew.Array
 function dew.range(first, last, options) end
+
+---For each value, the first position whose element is not less; `#sorted + 1` if there is none.
+---@param sorted dew.Array  of one axis, in rising order
+---@param values dew.Array|number[]|number  a number gives an integer
+---@return any
+function dew.search(sorted, values) end
+
+---@class dew.MatmulOptions
+---@field out? dew.Array
+
+---The product of matrices, vectors or batches of matrices, as NumPy's `@`.
+---@param a dew.Array
+---@param b dew.Array
+---@param options? dew.MatmulOptions
+---@return dew.Array
+function dew.matmul(a, b, options) end
+
+---The `x` of `a x = b`, for one column or several; or nil and a message if `a` is singular.
+---@param a dew.Array  square
+---@param b dew.Array
+---@return dew.Array? x
+---@return string? message
+function dew.solve(a, b) end
+
+---The `x` that brings `a x` nearest to `b`, by least squares; the shortest, if several do.
+---@param a dew.Array
+---@param b dew.Array
+---@return dew.Array
+function dew.lstsq(a, b) end
+
+---@class dew.FftOptions
+---@field axis? integer|integer[]  the last unless told
+---@field inverse? boolean  which also divides by the length
+
+---The discrete Fourier transform of a real or complex array, of any length.
+---@param a dew.Array
+---@param options? dew.FftOptions
+---@return dew.Array
+function dew.fft(a, options) end
 
 ---A new array of several, end to end along an axis.
 ---@param arrays dew.Array[]

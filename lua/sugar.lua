@@ -8,10 +8,23 @@
 ---@field parse_type fun(name: any): string, string  a type's shape and component
 ---@field check_integer fun(value: any, what: string): integer
 ---@field check_list fun(value: any, what: string): integer  gives its length
+---@field check_options fun(options: any, known: string)  the names, each with a space on both sides
+---@field check_switch fun(options: table, name: string): boolean
+---@field kind fun(value: any): string  as `type`, but "integer" for one
+---@field weak_table fun(): table  whose values may be collected
 ---@field is_array fun(value: any): boolean
 ---@field describe fun(value: any): string  such as "the number 2"
 ---@field join_types fun(a: string, b: string): string?  the type that holds both, if any does
 ---@field unset_array fun(shape: integer[], type: string, device: dew.Device): dew.Array
+---@field is_packed fun(array: dew.Array): boolean
+---@field overlap fun(a: dew.Array, b: dew.Array): boolean
+---@field view_as fun(array: dew.Array, shape: integer[]): dew.Array?  nil where `reshape` would raise
+---@field unstack fun(array: dew.Array, axis: integer): dew.Array[]  a view for each position of the axis
+---@field sort fun(results: dew.Array, values: dew.Array, descending: boolean, positions: boolean)  see runtime/whole.h
+---@field can_multiply fun(device: dew.Device): boolean
+---@field suits_blas fun(array: dew.Array): boolean
+---@field multiply fun(out: dew.Array, a: dew.Array, b: dew.Array)
+---@field solve fun(matrix: dew.Array, equations: integer, unknowns: integer, by_least_squares: boolean): boolean
 ---@field load fun(path: string): function  compiles a file of lua/
 ---@field array_methods table<string, function>
 ---@field reductions dew.Op[]
@@ -71,19 +84,37 @@ methods.astype = guard(function(array, name, ...)
 end)
 
 -- A script may replace the module's functions.
-local own = { map = dew.map, array = dew.array }
+local own = {}
+each({ "array", "filter", "kernel", "map", "reduce", "zeros" }, function(name)
+   own[name] = dew[name]
+end)
 
----@type table<string, function>?
-local joining
+---@alias dew.Import fun(file: string): table  gives what a file of lua/library/ returns
 
--- Its file is compiled when one of them is first called.
----@param name string
----@return function
-local function from_joining(name)
-   return guard(function(...)
-      joining = joining or tools.load "joining.lua"(own, tools)
-      return joining[name](...)
+local imported = {}
+
+-- A file is compiled when one of its functions is first called.
+---@type dew.Import
+local function import(file)
+   imported[file] = imported[file] or tools.load("library/" .. file .. ".lua")(own, tools, import)
+   return imported[file]
+end
+
+---@param owner table
+---@param file string
+---@param names string[]
+local function offer(owner, file, names)
+   each(names, function(name)
+      owner[name] = guard(function(...)
+         return import(file)[name](...)
+      end)
    end)
 end
 
-dew.concat, dew.stack, methods.take = from_joining "concat", from_joining "stack", from_joining "take"
+offer(dew, "joining", { "concat", "stack" })
+offer(methods, "joining", { "take" })
+offer(dew, "sorting", { "search" })
+offer(methods, "sorting", { "sort", "argsort", "unique" })
+offer(methods, "selection", { "topk", "quantile", "median" })
+offer(dew, "linear", { "matmul", "solve", "lstsq" })
+offer(dew, "fourier", { "fft" })

@@ -1,5 +1,6 @@
 -- The benchmarks run, and check what they time. Nothing here depends on how long anything takes.
 local dew = require "dew"
+local needing = require "spec.support.needing"
 local program_names = require "bench.programs.names"
 local python = require "spec.support.python"
 local shell = require "bench.shell"
@@ -138,6 +139,23 @@ describe("the CPU benchmark's programs", function()
    end
 end)
 
+needing("numpy lapack", describe)("the CPU benchmark's library", function()
+   local tiny, calls = "cpu.lua --sizes 1003 --threads 1 --sections library", require "bench.library.targets"
+
+   it("is right in dew and in NumPy", function()
+      local output, status = bench(tiny)
+      assert.equal(0, status, output)
+      assert.matches("\nargsort, 1 thread +>= 2.00x +[%d.]+x", output)
+      assert.matches(("Results checked and right: %d. Failures of dew: 0."):format(2 * #calls), output, 1, true)
+   end)
+
+   it("fails on each result that is a little wrong", function()
+      local output, status = bench(tiny .. " --peers ''", with_bytes_of "a.type:find('i%d') and a + 1 or a * 1.001")
+      assert.equal(1, status, output)
+      assert.matches(("Results checked and right: 0. Failures of dew: %d."):format(#calls), output, 1, true)
+   end)
+end)
+
 describe("the CPU benchmark's shapes", function()
    local tiny = "cpu.lua --sizes 1003 --threads 1 --sections shapes"
 
@@ -170,11 +188,12 @@ describe("the GPU benchmark", function()
       assert.matches("\ncolumn_argmax +[%d.]+ GB/s +%- +%- +%- +%-\n", output)
       assert.matches("scan, share of CUB's speed +>= 65.0%% +%- +not measured", output)
       assert.matches("\nstencil +[%d.]+ GB/s +[%d.]+ GB/s +%- +[%d.]+%% ", output)
+      assert.matches("\nmatmul +[%d x]+ +[%d.]+ %S+ +%- +%-\n", output)
       assert.matches("\ndownload +[%d.]+ GB/s +[%d.]+ GB/s +%- +[%d.]+%%\n", output)
       for _, peer in ipairs { "CUB", "CuPy", "torch.compile" } do
          assert.matches("\n- " .. peer .. " cannot run on the simulator", output, 1, true)
       end
-      assert.matches("Results checked and right: 31. Failures of dew: 0.", output, 1, true)
+      assert.matches("Results checked and right: 35. Failures of dew: 0.", output, 1, true)
    end)
 
    it("fails on a wrong result, while C's launches through HIP are right", function()

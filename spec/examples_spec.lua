@@ -27,13 +27,7 @@ local function numbers(text, pattern)
    return table.unpack(found)
 end
 
--- The simulator compiles slowly, and these differ from the other specs in nothing that depends on the vendor.
-local devices = {}
-for _, device in ipairs(common.devices) do
-   if not device:find("^sim") or device == "sim-hip64" or #common.devices == 1 then table.insert(devices, device) end
-end
-
-for _, device in ipairs(devices) do
+for _, device in ipairs(common.few_devices) do
    describe(("the example on %s #device"):format(device), function()
       local scratch = require "spec.support.scratch" ()
       before_each(function() dew.use(device) end)
@@ -137,6 +131,39 @@ for _, device in ipairs(devices) do
          end
          table.sort(found)
          assert.equal("-3,0 0,4 1,-3 4,1", table.concat(found, " "))
+      end)
+
+      it("crowd finds through its grid the pairs that a search of all finds, and pushes them apart", function()
+         local text = run("crowd", 300, 20)
+         local discs = dew.map("random2(1)", nil, { shape = 300, device = "cpu" }):totable()
+         local width, touching = 0.8 / math.sqrt(300), 0
+         for i = 1, 300 do
+            for j = 1, i - 1 do
+               if dew.fn.distance(discs[i], discs[j]) < width then touching = touching + 1 end
+            end
+         end
+         local pairs_before, depth_before = numbers(text, "step 0: # pairs overlap, by # of")
+         assert.equal(touching, pairs_before)
+         assert.is_true(select(2, numbers(text, "step 20: # pairs overlap, by # of")) < depth_before / 4)
+      end)
+
+      needing("lapack", it)("climate finds the trend and the period of the table that it makes", function()
+         local text = run("climate", nil, scratch.path("made.csv"))
+         assert.near(0.3, numbers(text, "trend # in 100 rows"), 0.05)
+         assert.near(12, numbers(text, "period # rows"), 0.01)
+         assert.near(8, numbers(text, "swing #"), 0.15)
+         assert.near(0.6745 * 0.5, numbers(text, "median error #"), 0.06)
+      end)
+
+      needing("lapack", it)("climate fits a table with gaps exactly", function()
+         local lines = { "day;depth" }
+         for i = 1, 140 do
+            local depth = ("%.6f"):format(5 - 0.02 * i + 2 * math.sin(2 * math.pi * i / 7 + 1)):gsub("%.", ",")
+            lines[#lines + 1] = i .. ";" .. (i % 25 == 0 and "" or depth)
+         end
+         local text = run("climate", scratch.write("depths.csv", table.concat(lines, "\r\n")))
+         assert.same({ 135, 5 }, { numbers(text, "depth: # values, # missing") })
+         assert.same({ -2, 7, 2, 0 }, { numbers(text, "trend # in 100 rows, period # rows, swing #, median error #") })
       end)
 
       it("fit recovers the curve, down to the noise", function()

@@ -127,7 +127,8 @@ local function programs()
       "diff(x^3 * erf(x), x)", "det(if n > 1 then mat2(x, 1, 2, 3) else -mat2(1, x, 0, 2) / 2)",
       "x^n + (-x)^3 + atan2(0, x)",
       "expm1(x / 1e4) * 1e4 + log1p(x / 1e4) * 1e4 + cbrt(x) + hypot(x, n) + erfc(3 * x)",
-      "i32(2147483647) + 1 + n // 0 + (n << 40)",
+      "i32(2147483647) + 1 + n // 0 + (n << 40)", "hash(n, 7) >> 8",
+      "vec4(noise(x), noise(vec2(x, 2 * x), n), noise(vec3(x, 0.3, -x), 5), diff(noise(vec2(x, 0.6)), x))",
    } do
       local xs, ns = dew.array { -1.5, -0.4, 0.25, 0.7, 1.1 }, dew.array({ -2, 0, 1, 3, 5 }, "i32")
       local results = dew.map(text, { x = xs, n = ns }, { shape = 5 })

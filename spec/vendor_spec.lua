@@ -24,6 +24,13 @@ local SCRIPT = [[
       dew.use(device)
       local x = dew.array { 1, 2, 3 }:copy()
       assert(x:sum() == 6 and x[2] == 2 and dew.zeros(1)[1] == 0)
+      if call:find("blas") then
+         for _, type in ipairs { "f32", "f64", "complex", "complex<f64>" } do
+            local square = dew.frombytes(dew.full({ 6, 6 }, 1, { type = type, device = "cpu" }):bytes(),
+               { type = type, shape = { 6, 6 } })
+            assert(dew.fn.abs(dew.matmul(square, square)[1]) == 6)
+         end
+      end
       dew.sync()
    end
    sim.fail(call, nth)
@@ -43,13 +50,14 @@ end
 -- Those of letting go have nobody to report to. The rest are met elsewhere in this file, or by a module.
 local UNREACHED = set [[hipInit hipFree hipStreamDestroy hipModuleUnload cuInit cuMemFree_v2 cuStreamDestroy_v2
    cuModuleUnload cuDevicePrimaryCtxRelease_v2 hiprtcGetProgramLogSize hiprtcGetProgramLog nvrtcGetProgramLogSize
-   nvrtcGetProgramLog nvrtcGetPTXSize nvrtcGetPTX hipHostFree cuMemFreeHost cuFuncSetAttribute]]
+   nvrtcGetProgramLog nvrtcGetPTXSize nvrtcGetPTX hipHostFree cuMemFreeHost cuFuncSetAttribute hipblasDestroy
+   cublasDestroy_v2]]
 -- Code from the disk cache that does not load is compiled anew.
 local RECOVERED = set "hipModuleLoadData hipModuleGetFunction cuModuleLoadData cuModuleGetFunction"
 
 for device, calls in pairs {
-   ["sim-hip32"] = { driver = declared("hip%u"), compiler = declared("hiprtc") },
-   ["sim-cuda"] = { driver = declared("cu%u"), compiler = declared("nvrtc") },
+   ["sim-hip32"] = { driver = declared("hip%u"), compiler = declared("hiprtc"), blas = declared("hipblas") },
+   ["sim-cuda"] = { driver = declared("cu%u"), compiler = declared("nvrtc"), blas = declared("cublas") },
 } do
    describe("on " .. device, function()
       local live
@@ -89,6 +97,14 @@ for device, calls in pairs {
          if not UNREACHED[call] then
             it("a failure of " .. call .. " is reported, and leaves the state usable", function()
                names_all(host.run(SCRIPT:format(device, call, 1, false)), call, "RTC_ERROR_INTERNAL_ERROR")
+            end)
+         end
+      end
+
+      for _, call in ipairs(calls.blas) do
+         if not UNREACHED[call] then
+            it("a failure of " .. call .. " is reported, and leaves the state usable", function()
+               names_all(host.run(SCRIPT:format(device, call, 1, true)), call, "code")
             end)
          end
       end
@@ -150,8 +166,10 @@ end)
 
 describe("dew's declarations #compilers", function()
    for vendor, facts in pairs {
-      HIP = { header = "hip/hiprtc.h", roots = { "ROCM_PATH", "HIP_PATH" }, usual = "/opt/rocm" },
-      CUDA = { header = "nvrtc.h", roots = { "CUDA_PATH", "CUDA_HOME" }, usual = "/usr/local/cuda" },
+      HIP = { header = "hip/hiprtc.h", blas = "hipblas/hipblas.h",
+         roots = { "ROCM_PATH", "HIP_PATH" }, usual = "/opt/rocm" },
+      CUDA = { header = "nvrtc.h", blas = "cublas_v2.h",
+         roots = { "CUDA_PATH", "CUDA_HOME" }, usual = "/usr/local/cuda" },
    } do
       local root = os.getenv(facts.roots[1]) or os.getenv(facts.roots[2]) or facts.usual
       -- conda keeps CUDA's headers under targets/.
@@ -162,6 +180,14 @@ describe("dew's declarations #compilers", function()
       local wanted = present or os.getenv("DEW_SPEC_REQUIRE_COMPILERS") == "1"
       ;(wanted and it or pending)("agree with the headers of " .. vendor .. " #" .. vendor:lower(), function()
          local log, agree = process.start(("%s -Isrc -DCHECK_%s spec/support/vendor_api.c"):format(compiler, vendor))()
+         assert.is_true(agree, log)
+      end)
+
+      it(("agree with %s #%s"):format(facts.blas, vendor:lower()), function()
+         local _, has_blas = process.start(("%s -include %s /dev/null"):format(compiler, facts.blas))()
+         if not has_blas then return pending("that header, which not every toolkit has, is not installed") end
+         local command = "%s -Isrc -DCHECK_%s -DCHECK_BLAS spec/support/vendor_api.c"
+         local log, agree = process.start(command:format(compiler, vendor))()
          assert.is_true(agree, log)
       end)
    end

@@ -1,6 +1,6 @@
--- The GPU benchmark's collectives, grids and transfers: the call in dew, and the inputs and result. Each works on a
--- matrix `x` that repeats a pattern, chosen so that plain Lua can vouch for every element of a large result. Values are
--- small whole numbers where the order of a sum would otherwise show.
+-- The GPU benchmark's collectives, grids, library and transfers: the call in dew, and the inputs and result. Each works
+-- on a matrix `x` that repeats a pattern, chosen so that plain Lua can vouch for every element of a large result.
+-- Values are small whole numbers where the order of a sum would otherwise show.
 local reference = require "bench.reference"
 
 local PERIOD = reference.PERIOD
@@ -10,6 +10,7 @@ local PERIOD = reference.PERIOD
 ---@field result? string its type, if not theirs
 ---@field is_scalar? boolean the call returns a number
 ---@field needs_room_for_all? boolean its output is as long as its input, whatever the result's length
+---@field smaller_by? integer how many times fewer elements it has than the others
 ---@field reference fun(rows: integer, side: integer): Reference
 ---@field dew? fun(dew: table, out: dew.Array, x: dew.Array, y?: dew.Array): fun(): any gives the call
 
@@ -231,6 +232,76 @@ programs.flip = {
       local kernel = dew.kernel("x", { "x" })
       local flipped, grid = x:slice({}, { -1, 1, -1 }), out:reshape(x.shape)
       return function() return kernel:into(grid, flipped) end
+   end,
+}
+
+-- The input repeats 4 rows, so each of its values has as many copies in the result.
+programs.sort = {
+   smaller_by = 64,
+   reference = function(rows, side)
+      local x = whole_numbers(4 * side, -(1 << 23), 1 << 23)
+      local sorted = table.move(x, 0, #x, 1, {})
+      table.sort(sorted)
+      return expect(programs.sort, { x }, list(rows * side, function(i) return sorted[i // (rows // 4) + 1] end))
+   end,
+   dew = function(_, out, x)
+      local flat = x:reshape(-1)
+      return function() return flat:sort { out = out } end
+   end,
+}
+
+-- Each row is the numbers from 0, shuffled.
+programs.sort_rows = {
+   smaller_by = 16,
+   reference = function(rows, side)
+      local x = list(3 * side, function(i) return (i * 40503 + i // side) % side end)
+      return expect(programs.sort_rows, { x }, list(side, function(i) return i end), rows * side)
+   end,
+   dew = function(_, out, x)
+      local options = { out = out:reshape(x.shape) }
+      return function() return x:sort(options) end
+   end,
+}
+
+-- The input, which repeats 3 rows, by the transpose of its leading square.
+programs.matmul = {
+   smaller_by = 16,
+   reference = function(rows, side)
+      local x = whole_numbers(3 * side, -3, 3)
+      local products = list(9, function(pair)
+         local sum = 0
+         for i = 0, side - 1 do sum = sum + x[pair // 3 * side + i] * x[pair % 3 * side + i] end
+         return sum
+      end)
+      local expected = list(3 * side, function(i) return products[i // side * 3 + i % side % 3] end)
+      return expect(programs.matmul, { x }, expected, rows * side)
+   end,
+   dew = function(dew, out, x)
+      local turned, options = x:view(1, x.shape[2]):transpose(), { out = out:reshape(x.shape) }
+      return function() return dew.matmul(x, turned, options) end
+   end,
+}
+
+-- Pairs of floats are complex numbers. Each row is a wave of its own frequency, which transforms to a single 1.
+programs.fft = {
+   smaller_by = 4,
+   reference = function(rows, side)
+      local length = side // 2
+      local function frequency(i) return 5 * (i // side) + 3 end
+      local x = list(3 * side, function(i)
+         local angle = 2 * math.pi * frequency(i) * (i % side // 2) / length
+         return (i % 2 == 0 and math.cos(angle) or math.sin(angle)) / length
+      end)
+      local spikes = list(3 * side, function(i) return i % side == 2 * frequency(i) and 1 or 0 end)
+      return expect(programs.fft, { x }, spikes, rows * side)
+   end,
+   dew = function(dew, _, x)
+      local signal, spectrum = x:reshape { x.shape[1], -1, 2 }:group "complex", nil
+      return function()
+         if spectrum then spectrum:free() end
+         spectrum = dew.fft(signal)
+         return spectrum
+      end
    end,
 }
 

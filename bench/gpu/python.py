@@ -126,6 +126,10 @@ class CuPyProgram:
             "scan": lambda: library.cumsum(flat),
             "filter": lambda: flat[flat > 0],
             "broadcast": lambda: library.add(x, self.row, out=out),
+            "sort": lambda: library.sort(flat),
+            "sort_rows": lambda: library.sort(x, axis=1),
+            "matmul": lambda: library.matmul(x, x[: x.shape[1]].T, out=out),
+            "fft": lambda: library.fft.fft(x.view(numpy.complex64)).view(numpy.float32),
         }
         return {"call": calls[name]}
 

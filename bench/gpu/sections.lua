@@ -76,13 +76,14 @@ end
 ---@param run GpuRun
 ---@param keys string[]
 ---@param name string
----@return table<string, number> seconds, integer bytes
+---@return table<string, number> seconds, integer bytes, string shape
 local function measure_program(run, keys, name)
    local program, seconds = programs[name], {}
    local type = program.type or "f32"
    local size = type == "f64" and 8 or 4
-   local side = 1 << math.floor(math.log(run.floats, 4))
-   local rows = (run.floats * 4 // size // side + 3) // 4 * 4
+   local floats = run.floats // (program.smaller_by or 1)
+   local side = 1 << math.floor(math.log(floats, 4))
+   local rows = (floats * 4 // size // side + 3) // 4 * 4
    local what = ("%s of %d x %d on %s"):format(name, rows, side, run.name)
    if run:has_time(what) then
       report.progress("%s", what)
@@ -90,7 +91,7 @@ local function measure_program(run, keys, name)
       job.reference = program.reference(rows, side)
       for peer, entry in pairs(contest.run(run:peers(keys), job, run.options)) do seconds[peer] = entry.seconds end
    end
-   return seconds, rows * side * size
+   return seconds, rows * side * size, rows .. " x " .. side
 end
 
 -- Each with its target, as a share of CUB's speed or of the better peer's. CUB has nothing for columns.
@@ -138,6 +139,17 @@ function sections.grids(run)
       })
    end
    report.table(("Maps over a grid on %s: %s an array"):format(run.name, run.size), rows)
+end
+
+---@param run GpuRun
+function sections.library(run)
+   local rows = { { "call", "size", "dew", "CuPy", "against CuPy" } }
+   for _, name in ipairs { "sort", "sort_rows", "matmul", "fft" } do
+      local seconds, _, shape = measure_program(run, { "dew", "cupy" }, name)
+      local ratio = report.divide(seconds.CuPy, seconds.dew)
+      table.insert(rows, { name, shape, report.time(seconds.dew), report.time(seconds.CuPy), report.ratio(ratio) })
+   end
+   report.table(("Sorting, a product and the FFT of each row on %s"):format(run.name), rows)
 end
 
 ---@param run GpuRun

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 sys.dont_write_bytecode = True
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "programs"))
+sys.path.append(os.path.join(os.path.dirname(__file__), "..", "library"))
 from serve import serve
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
@@ -260,13 +261,13 @@ class Jax(Job):
 class Program:
     """One of the whole programs, which NumPy and Numba each have in their own idiom."""
 
-    TYPES = {"f32": "float32", "i32": "int32", "i64": "int64"}
+    TYPES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64"}
 
     def __init__(self, fields):
         shape = tuple(map(int, fields["shape"].split("x")))
         self.out = aligned(math.prod(shape), self.TYPES[fields["type"]]).reshape(shape)
         inputs = [self.read(fields["folder"], index + 1) for index in range(int(fields["arrays"]))]
-        programs = importlib.import_module("in_" + sys.argv[1])
+        programs = importlib.import_module(("library_in_" if fields["family"] == "library" else "in_") + sys.argv[1])
         self.forms = programs.list_forms(fields["program"], THREADS, self.out, inputs)
 
     @staticmethod
@@ -286,7 +287,8 @@ class Program:
 def start():
     global numpy, peer, pool
     name = sys.argv[1]
-    os.environ.update(NUMBA_NUM_THREADS=str(THREADS), NUMEXPR_MAX_THREADS=str(THREADS), OPENBLAS_NUM_THREADS="1")
+    os.environ.update(NUMBA_NUM_THREADS=str(THREADS), NUMEXPR_MAX_THREADS=str(THREADS))
+    os.environ.update(OPENBLAS_NUM_THREADS=str(THREADS))
     os.environ.update(JAX_PLATFORMS="cpu", JAX_ENABLE_X64="1", JAX_CPU_ENABLE_ASYNC_DISPATCH="0")
     numpy, peer, pool = importlib.import_module("numpy"), importlib.import_module(name), ThreadPoolExecutor(THREADS)
     job = {"numpy": NumPy, "numexpr": Numexpr, "numba": Numba, "jax": Jax}[name]

@@ -4,6 +4,7 @@ local dew = require "dew"
 dew.use("cpu")
 
 ---@class ProgramRequest: Request what `load` is told of a program; judge.py gives the last three
+---@field family "programs"|"library"
 ---@field program string its name
 ---@field n string the length from which a compiled program works out its shapes
 ---@field arrays string how many inputs the folder holds
@@ -19,7 +20,7 @@ return function(job)
    local out = dew.zeros(shape, job.type)
 
    local loaded = { forms = {} }
-   function loaded.spoil() out:fill(job.type == "f32" and 0 / 0 or -1) end
+   function loaded.spoil() out:fill(job.type:find("^f") and 0 / 0 or -1) end
    function loaded.free()
       out:free()
       for _, input in ipairs(inputs) do input:free() end

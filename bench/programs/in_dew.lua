@@ -1,6 +1,7 @@
 -- The programs of problems.py as a user of dew would write them. Each takes an output and then the inputs, does what
 -- need be done only once, and gives the function that is timed. That gives the results: arrays, or a number. A second
 -- function, which is not timed, may turn an array into the form that the judge expects.
+local allocating = require "bench.programs.allocating"
 local dew = require "dew"
 local fn = dew.fn
 
@@ -15,19 +16,6 @@ local function into(out, text, names, ...)
    local kernel = dew.kernel(text, names)
    local arguments = { ... }
    return function() return kernel:into(out, table.unpack(arguments)) end
-end
-
----For a function that gives new arrays. Each call frees the last one's, and reads from its own, so that none of their
----work can be put off until the clock has stopped.
----@param compute fun(): ...: table
-local function allocating(compute)
-   local results = {}
-   return function()
-      for _, array in ipairs(results) do array:free() end
-      results = { compute() }
-      for _, array in ipairs(results) do assert(array[1]) end
-      return table.unpack(results)
-   end
 end
 
 -- Broadcasts

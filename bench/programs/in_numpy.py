@@ -1,4 +1,4 @@
-"""The programs of problems.py in NumPy, on one thread, in place wherever it allows. Each takes an output and then the
+"""The programs of problems.py in NumPy, in place wherever it allows. Each takes an output and then the
 inputs, makes its temporaries, and gives the function that is timed, or several by the names of their forms. That
 function gives the result."""
 

@@ -1,8 +1,8 @@
 """The process that sets each program's problem, and checks every contestant's result. It answers as a contestant does
 (see bench/peer.lua), but to these requests:
 
-    pose NAME COUNT FOLDER   saves the inputs there as 1.npy, 2.npy and so on; answers with the fields of a `load`
-    check PATH               reads a packed result; answers with "right", or with what is wrong
+    pose FAMILY NAME COUNT FOLDER   saves the inputs there as 1.npy and so on; answers with the fields of a `load`
+    check PATH                      reads a packed result; answers with "right", or with what is wrong
 """
 
 import importlib
@@ -12,9 +12,10 @@ import sys
 
 sys.dont_write_bytecode = True
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "peers"))
+sys.path.append(os.path.join(os.path.dirname(__file__), "..", "library"))
 from serve import serve
 
-TYPES = {"f32": "float32", "i32": "int32", "i64": "int64"}
+TYPES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64"}
 
 # A sound generator strays this many standard deviations in about one test of 500 million.
 SIGMAS = 6
@@ -22,7 +23,7 @@ SIGMAS = 6
 
 def find_difference(got, problem):
     answer = problem.answer.ravel()
-    if problem.type == "f32":
+    if problem.type in ("f32", "f64"):
         scale = numpy.maximum(abs(answer), 1) if problem.scale is None else problem.scale.ravel()
         right = abs(got - answer) <= problem.tolerance * scale
     else:
@@ -54,8 +55,13 @@ class Judge:
     def __init__(self, problems):
         self.problems, self.problem = problems, None
 
-    def pose(self, name, count, folder):
-        self.problem = problem = self.problems.pose(name, int(count))
+    def pose(self, family, name, count, folder):
+        self.problem = problem = self.problems[family].pose(name, int(count))
+        if problem.csv:
+            path = os.path.join(folder, "table.csv")
+            with open(path, "w") as file:
+                file.write(problem.csv)
+            problem.inputs = [numpy.frombuffer(path.encode(), numpy.uint8)]
         for index, array in enumerate(problem.inputs, 1):
             numpy.save(os.path.join(folder, f"{index}.npy"), array)
         fields = {
@@ -82,7 +88,8 @@ def start():
     global numpy
     os.environ.update(OPENBLAS_NUM_THREADS="1")
     numpy = importlib.import_module("numpy")
-    return f"NumPy {numpy.__version__}", importlib.import_module("problems")
+    problems = {"programs": importlib.import_module("problems"), "library": importlib.import_module("library_problems")}
+    return f"NumPy {numpy.__version__}", problems
 
 
 serve(start, Judge)

@@ -1,6 +1,5 @@
 -- Loads a program in the process of a contestant that Lua runs: dew, or one that compiles a library.
 local arrays = require "bench.programs.arrays"
-local in_dew = require "bench.programs.in_dew"
 local system = require "bench.system"
 
 local load = {}
@@ -13,7 +12,7 @@ function load.dew(job)
 
    function loaded.forms.plain()
       local run
-      run, convert = in_dew[job.program](out, table.unpack(inputs))
+      run, convert = require("bench." .. job.family .. ".in_dew")[job.program](out, table.unpack(inputs))
       return function() return { run() } end
    end
 

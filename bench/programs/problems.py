@@ -19,6 +19,7 @@ class Problem:
     tolerance: float = 1e-5
     scale: numpy.ndarray = None  # what the tolerance is a share of, if not the larger of the answer and 1
     misses: float = 0  # the share of the results that may be wrong
+    csv: str = None  # the text of a file, the bytes of whose path are then the one input
 
 
 generator = numpy.random.default_rng(0)

@@ -13,10 +13,17 @@ if #common.devices == 0 then
    for i, device in ipairs(dew.devices()) do table.insert(common.devices, i, device.name) end
 end
 
+-- The same with one simulated device, which compiles slowly, for specs of what does not depend on the vendor.
+common.few_devices = {}
+for _, name in ipairs(common.devices) do
+   local is_spared = name:find("^sim") and name ~= "sim-hip64" and #common.devices > 1
+   if not is_spared then table.insert(common.few_devices, name) end
+end
+
 -- Describes `body(device)` once for each device, which is the current one while its specs run.
-function common.on_each_device(title, body)
+function common.on_each_device(title, body, devices)
    local busted = require "busted"
-   for _, device in ipairs(common.devices) do
+   for _, device in ipairs(devices or common.devices) do
       busted.describe(("%s on %s #device"):format(title, device), function()
          busted.before_each(function() dew.use(device) end)
          busted.after_each(function() dew.use("cpu") end)
@@ -24,6 +31,8 @@ function common.on_each_device(title, body)
       end)
    end
 end
+
+function common.on_few_devices(title, body) common.on_each_device(title, body, common.few_devices) end
 
 function common.cases(name)
    local cases = {}

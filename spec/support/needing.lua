@@ -13,6 +13,12 @@ function lacks.png()
    return not saved and message:find("without libpng") and "dew was built without libpng"
 end
 
+function lacks.lapack()
+   local one = dew.full({ 1, 1 }, 1, { device = "cpu" })
+   local solved, message = pcall(dew.solve, one, one)
+   return not solved and message:find("install") and "LAPACK is missing"
+end
+
 function lacks.mpfr() return not package.searchpath("spec.big", package.cpath) and "MPFR is missing" end
 
 function lacks.numpy() return not require "spec.support.python".is_here and "there is no Python with NumPy" end

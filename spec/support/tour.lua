@@ -73,6 +73,22 @@ tour.stops = {
    scan = function(dew, given) return dew.scan("sum", "x + m", given) end,
    filter = function(dew, given) return dew.filter("m > 2", "(m, x)", given) end,
    scatter = function(dew, given) return dew.scatter("sum", "i32(x)", "m", given, { out = dew.zeros(3) }) end,
+   sort = function(_, given) return given.m:sort { axis = 1, descending = true }, given.x:argsort() end,
+   selection = function(dew, given)
+      return given.m:median(), given.m:topk(2), dew.search(given.x, 2), given.x:unique()
+   end,
+   matmul = function(dew, given)
+      local square = dew.full({ 6, 6 }, 2, { device = given.x.device })
+      return dew.matmul(square, square:transpose()), dew.matmul(given.m, given.x)
+   end,
+   solve = function(dew, given)
+      local solved, x = pcall(dew.lstsq, given.m, given.m)
+      if not solved and x:find("install") then return "there is no LAPACK" end
+      assert(solved, x)
+      return x.shape, dew.solve(given.m:slice({}, { 1, 2 }), given.m).shape
+   end,
+   fft = function(dew, given) return dew.fft(given.m, { axis = { 1, 2 } }) end,
+   noise = function(dew, given) return dew.map("diff(noise(x / 2, hash(index())), x)", given) end,
    compare = function(dew, given) return select(2, dew.compare(given.x, given.x + 1)).mismatches end,
    npy = function(dew, given, folder)
       assert(dew.save(folder .. "/m.npy", given.m))
@@ -102,7 +118,7 @@ tour.stops = {
 
 -- Those that work on the device of their inputs.
 tour.on_device = { "arrays", "map", "overlap", "views", "joining", "edges", "kernel", "loops", "reduce", "axis", "scan",
-   "filter", "scatter", "compare", "npy", "show", "gpu_module", "readers" }
+   "filter", "scatter", "compare", "npy", "show", "gpu_module", "readers", "sort", "matmul" }
 
 -- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
 -- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.

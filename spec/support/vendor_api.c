@@ -1,5 +1,5 @@
-/* Holds src/device/gpu/api.h against a vendor's real headers: HIP's with CHECK_HIP, else CUDA's. It is only
- * compiled, and as C++, which can take a function's type apart. */
+/* Holds src/device/gpu/api.h against a vendor's real headers: HIP's with CHECK_HIP, else CUDA's, and with CHECK_BLAS
+ * its BLAS's too. It is only compiled, and as C++, which can take a function's type apart. */
 #include "device/gpu/api.h"
 
 #include <type_traits>
@@ -10,6 +10,13 @@
 #else
 #include <cuda.h>
 #include <nvrtc.h>
+#endif
+
+/* BLAS is a package apart. */
+#if defined(CHECK_BLAS) && defined(CHECK_HIP)
+#include <hipblas/hipblas.h>
+#elif defined(CHECK_BLAS)
+#include <cublas_v2.h>
 #endif
 
 /* Whether dew's type for a parameter or a result is passed as the vendor's is. */
@@ -83,3 +90,14 @@ static_assert(API_CUDA_CAPABILITY_MINOR == (int)CU_DEVICE_ATTRIBUTE_COMPUTE_CAPA
 
 DRIVER_CALLS(CHECK_SHARED)
 COMPILER_CALLS(CHECK_SHARED)
+
+#ifdef CHECK_BLAS
+BLAS_CALLS(CHECK_SHARED)
+#ifdef CHECK_HIP
+static_assert(API_HIP_AS_IT_IS == (int)HIPBLAS_OP_N && API_HIP_AS_IT_IS + 1 == (int)HIPBLAS_OP_T);
+static_assert(API_HIP_BLAS_OUT_OF_MEMORY == (int)HIPBLAS_STATUS_ALLOC_FAILED);
+#else
+static_assert(API_CUDA_AS_IT_IS == (int)CUBLAS_OP_N && API_CUDA_AS_IT_IS + 1 == (int)CUBLAS_OP_T);
+static_assert(API_CUDA_BLAS_OUT_OF_MEMORY == (int)CUBLAS_STATUS_ALLOC_FAILED);
+#endif
+#endif

@@ -51,6 +51,30 @@ static int count_list(lua_State *L) {
     return 1;
 }
 
+static int parse_options(lua_State *L) {
+    check_options(L, 1, lua_tostring(L, 2));
+    return 0;
+}
+
+static int parse_switch(lua_State *L) {
+    lua_pushboolean(L, check_switch(L, 1, lua_tostring(L, 2), false));
+    return 1;
+}
+
+static int find_kind(lua_State *L) {
+    lua_pushstring(L, lua_isinteger(L, 1) ? "integer" : luaL_typename(L, 1));
+    return 1;
+}
+
+static int make_weak_table(lua_State *L) {
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushliteral(L, "v");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
 static int is_array(lua_State *L) {
     lua_pushboolean(L, class_of(L, 1) == CLASS_ARRAY);
     return 1;
@@ -86,6 +110,10 @@ void run_sugar(lua_State *L) {
                                      {"parse_type", parse_type},
                                      {"check_integer", parse_integer},
                                      {"check_list", count_list},
+                                     {"check_options", parse_options},
+                                     {"check_switch", parse_switch},
+                                     {"kind", find_kind},
+                                     {"weak_table", make_weak_table},
                                      {"is_array", is_array},
                                      {"describe", describe},
                                      {"join_types", join_types},
@@ -96,6 +124,7 @@ void run_sugar(lua_State *L) {
     lua_pushvalue(L, -2);
     lua_newtable(L);
     add_functions(L, tools);
+    add_whole_tools(L);
     push_slot(L, CLASS_ARRAY + 1);
     lua_getfield(L, -1, "methods");
     lua_setfield(L, -3, "array_methods");

@@ -32,5 +32,7 @@ void open_porting(lua_State *L);
 
 /* sugar.c. The module is on top of the stack. */
 void run_sugar(lua_State *L);
+/* whole.c. The table of tools is on top of the stack. */
+void add_whole_tools(lua_State *L);
 
 #endif

@@ -4,6 +4,7 @@
 #define DEW_DEVICE_DEVICE_H
 
 #include "base/lattice.h"
+#include "device/whole.h"
 #include "dew.h"
 #include "ir/kernel.h"
 
@@ -68,6 +69,10 @@ typedef struct {
     bool (*launch)(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
     /* Gives allocated memory an owner, which outlives the device and works on any thread. */
     bool (*disown)(Device *device, void *memory, size_t bytes, Owner *owner, Status *status);
+    bool (*sort)(Device *device, const Sorting *sorting, Status *status);
+    /* Opens the library for the next. False with no failure if there is none, and kernels must do its work. */
+    bool (*can_multiply)(Device *device, Status *status);
+    bool (*multiply)(Device *device, const Multiplication *multiplication, Status *status);
 } DeviceMethods;
 
 struct Device {
@@ -89,6 +94,9 @@ struct Device {
 enum { LEAST_MAPPED_BYTES = 64 << 10 };
 
 Device *cpu_open(Context *context, Status *status);
+/* These need LAPACK. The first takes a square system, and gives false with no failure if it is singular. */
+bool cpu_solve(Device *device, const System *system, Status *status);
+bool cpu_fit(Device *device, const System *system, Status *status);
 /* How many processors this process may use. */
 unsigned cpu_count(void);
 /* Returns the free pages of the C library's heap to the system. */

@@ -30,12 +30,16 @@ typedef enum {
     FORM_ELEMENT,  /* a[i, ...] */
     FORM_SAMPLE,
     FORM_LENGTH,
+    FORM_HASH,
+    FORM_NOISE, /* `body` names what takes the point, and 24 bits of the seed's hash as a float */
     FORM_DERIVATIVE,
     /* These differ from element to element, or from call to call, whatever their arguments. */
     FORM_SIZE,
     FORM_INDEX,
     FORM_RANDOM, /* `body` names what makes four floats of four random words */
 } Form;
+
+enum { NOISE_KEY_SHIFT = 8 };
 
 /* The second arguments that a call from Lua writes into its formula. Other numbers are a kernel's arguments. */
 typedef struct {
@@ -78,7 +82,7 @@ Component builtin_cast_component(const Builtin *row);
 /* Whether its last parameter may be repeated. */
 static inline bool builtin_takes_more(const Builtin *row) {
     return row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT || row->form == FORM_ELEMENT ||
-           row->form == FORM_SAMPLE;
+           row->form == FORM_SAMPLE || row->form == FORM_HASH;
 }
 /* Whether its first operand is a whole array. */
 static inline bool builtin_takes_array(const Builtin *row) {

@@ -414,6 +414,33 @@ const Builtin builtin_table[] = {
     {"_over", "number a, number b", FLOATS, .helper = "complex_over",
      .body = "if a.re == 0 and a.im == 0 then a else a / b", OF_QUOTIENT(a, b)},
 
+    /* A hash takes in a word at a time, and mixes each with Wellons's "lowbias32". */
+    {"hash", "n", .form = FORM_HASH},
+    {".hash_mix", "state, word", INTEGERS, .helper = "hash_mix",
+     .body = "let a = xor(state, word) + 0x9E3779B9; let b = xor(a, a >> 16) * 0x7FEB352D;"
+             "let c = xor(b, b >> 15) * 0x846CA68B; xor(c, c >> 16)"},
+    /* An i64 that a narrower type could hold is the same word as it would be there. */
+    {".hash_fold", "n", INTEGERS, .helper = "hash_fold",
+     .body = "if n >= -2147483648 and n < 4294967296 then n else _hash_mix(u32(n), hash(u32(n >> 32)))"},
+
+    /* Gradient noise (Perlin, 2002). Each component of a gradient is ten bits of its corner's hash, within -1 and 1, so
+     * the sum is within half the number of axes. It has no sum with a product, so no device fuses one. */
+    {"noise", "p, seed", .form = FORM_NOISE, .optional = true, .body = ".noise"},
+#define CELL "let low = floor(p); let c = i32(low); let e = c + 1; let a = p - low; let b = a - 1; let s = u32(key);" \
+             "let w = a*a*a*(10 - a*(15 - 6*a));"
+#define SLOPE(shift) "((f32(i32(h >> " #shift ") & 1023) - 511.5) * 0.001953125)"
+#define BLEND(from, to, weight) "(let n = " from "; n - (n - " to ")*" weight ")"
+#define CORNER_1(c, d) "(let h = hash(s, " #c "); " #d "*" SLOPE(22) ")"
+#define CORNER_2(i, j, x, y) "(let h = hash(s, " #i ".x, " #j ".y); " #x ".x*" SLOPE(22) " - " #y ".y*" SLOPE(12) ")"
+#define CORNER_3(i, j, k, x, y, z) \
+    "(let h = hash(s, " #i ".x, " #j ".y, " #k ".z); " #x ".x*" SLOPE(22) " - " #y ".y*" SLOPE(12) " - " #z ".z*" SLOPE(2) ")"
+#define EDGE_2(j, y) BLEND(CORNER_2(c, j, a, y), CORNER_2(e, j, b, y), "w.x")
+#define EDGE_3(j, k, y, z) BLEND(CORNER_3(c, j, k, a, y, z), CORNER_3(e, j, k, b, y, z), "w.x")
+#define FACE(k, z) BLEND(EDGE_3(c, k, a, z), EDGE_3(e, k, b, z), "w.y")
+    {".noise", "p, key", FLOATS, .helper = "noise1", .body = CELL "2*" BLEND(CORNER_1(c, a), CORNER_1(e, b), "w")},
+    {".noise", "vec2 p, key", FLOATS, .helper = "noise2", .body = CELL BLEND(EDGE_2(c, a), EDGE_2(e, b), "w.y")},
+    {".noise", "vec3 p, key", FLOATS, .helper = "noise3", .body = CELL "2/3*" BLEND(FACE(c, a), FACE(e, b), "w.z")},
+
     /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). */
     RANDOM("random", ".uniform"), RANDOM("random2", ".uniform"), RANDOM("random3", ".uniform"),
     RANDOM("random4", ".uniform"), RANDOM("normal", ".normal"), RANDOM("normal2", ".normal"),

@@ -1,5 +1,5 @@
 add_library(dew-sim SHARED
-  block.c call.c compiler.c cuda.c device.c fiber.c file.c handle.c hip.c image.c launch.c lines.c lockstep.c memory.c
+  blas.c block.c call.c compiler.c cuda.c device.c fiber.c file.c handle.c hip.c image.c launch.c lines.c lockstep.c memory.c
   module.c order.c pinned.c process.c race.c rtc.c shadow.c source.c stream.c ../base/cxx.c)
 target_include_directories(dew-sim PRIVATE ..)
 dew_embed(dew-sim sim_prelude abi.h prelude.hpp intrinsics.hpp)

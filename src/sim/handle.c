@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static const char *const kind_names[HANDLE_KINDS] = {
-    [STREAM] = "stream", [MODULE] = "module", [FUNCTION] = "function", [PROGRAM] = "program"};
+    [STREAM] = "stream", [MODULE] = "module", [FUNCTION] = "function", [PROGRAM] = "program", [BLAS] = "BLAS handle"};
 
 static void *registry;
 static size_t counts[HANDLE_KINDS];

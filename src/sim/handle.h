@@ -6,7 +6,7 @@
 
 #include "device.h"
 
-enum handle_kind { STREAM, MODULE, FUNCTION, PROGRAM, HANDLE_KINDS };
+enum handle_kind { STREAM, MODULE, FUNCTION, PROGRAM, BLAS, HANDLE_KINDS };
 
 // The first member of each such object.
 struct handle {

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-enum { MOST_VERSIONS = 4, OWN_CACHE_BYTES = 2 << 20 };
+enum { MOST_ROUTES = 8, MOST_VERSIONS = 4, OWN_CACHE_BYTES = 2 << 20 };
 
 struct Compiled {
     Sited sited;
-    Route route;
-    Version *versions[MOST_VERSIONS]; /* the most recently used first */
+    /* Of each, the most recently used first. */
+    Route *routes[MOST_ROUTES];
+    Version *versions[MOST_VERSIONS];
     size_t element_bytes;
     size_t seen; /* elements so far, and something for each launch */
 };
@@ -24,7 +25,10 @@ Compiled *compiled_new(const Kernel *kernel, Status *status) {
 
 void compiled_free(Compiled *compiled) {
     for (size_t i = 0; i < MOST_VERSIONS; i++) version_free(compiled->versions[i]);
-    route_free(&compiled->route);
+    for (size_t i = 0; i < MOST_ROUTES && compiled->routes[i]; i++) {
+        route_free(compiled->routes[i]);
+        free(compiled->routes[i]);
+    }
     sited_free(&compiled->sited);
     free(compiled);
 }
@@ -44,19 +48,35 @@ static Distance find_distance(const Compiled *compiled, const Engines *engines, 
     return is_beyond ? BEYOND_CACHE : IN_SHARED_CACHE;
 }
 
+/* A kernel may take turns at several shapes, as in the passes of a transform. */
+static Route *find_route(Compiled *compiled, const Launch *launch, bool beyond_cache, Status *status) {
+    const Sited *sited = &compiled->sited;
+    Route **routes = compiled->routes;
+    size_t at = 0;
+    while (at < MOST_ROUTES - 1 && routes[at] && !route_serves(routes[at], sited, launch, beyond_cache)) at++;
+    Route *route = routes[at] ? routes[at] : NEW(Route, 1, status);
+    if (!route) return NULL;
+    for (; at; at--) routes[at] = routes[at - 1];
+    routes[0] = route;
+    return route_serves(route, sited, launch, beyond_cache) || route_find(route, sited, launch, beyond_cache, status)
+               ? route
+               : NULL;
+}
+
 static bool suits(const Version *version, const Sited *sited, const Route *route) {
-    if (!version || version->by_rows != route->by_rows) return false;
+    if (!version || !route) return version != NULL;
+    if (version->by_rows != route->by_rows) return false;
     return !sited->sites.count || !memcmp(version->supplies, route->supplies, sited->sites.count * sizeof(Supply));
 }
 
-static bool bring_version_first(Compiled *compiled, const Engines *engines, Status *status) {
-    const Route *route = &compiled->route;
+static bool bring_version_first(Compiled *compiled, const Route *route, const Engines *engines, Status *status) {
     Version **versions = compiled->versions;
     size_t at = 0;
     while (at < MOST_VERSIONS - 1 && versions[at] && !suits(versions[at], &compiled->sited, route)) at++;
     Version *version = versions[at];
     if (!suits(version, &compiled->sited, route)) {
-        version = version_new(&compiled->sited, route->by_rows, route->supplies, engines->routines, status);
+        version = version_new(&compiled->sited, route && route->by_rows, route ? route->supplies : NULL,
+                              engines->routines, status);
         if (!version) return false;
         version_free(versions[at]);
     }
@@ -86,18 +106,18 @@ static const Native *choose_native(Compiled *compiled, const Engines *engines, c
 bool compiled_choose_runner(Compiled *compiled, const Engines *engines, const Launch *launch, Runner *runner,
                             Status *status) {
     const Sited *sited = &compiled->sited;
-    Route *route = launch->count && (sited->sites.count || sited->last_axis) ? &compiled->route : NULL;
     Distance distance = find_distance(compiled, engines, launch);
-    bool beyond_cache = distance == BEYOND_CACHE;
-    bool turns = route && !route_serves(route, sited, launch, beyond_cache);
-    if (turns && !route_find(route, sited, launch, beyond_cache, status)) return false;
+    bool beyond_cache = distance == BEYOND_CACHE,
+         needs_route = launch->count && (sited->sites.count || sited->last_axis);
+    const Route *route = needs_route ? find_route(compiled, launch, beyond_cache, status) : NULL;
+    if (needs_route && !route) return false;
     *runner = (Runner){.launch = launch, .route = route, .routines = engines->routines, .cost = sited->cost};
     runner->has_loops = sited->has_loops;
     runner->sited = sited;
     runner->room_size = 64;
     if (!launch->count) return true;
 
-    if (!suits(compiled->versions[0], sited, &compiled->route) && !bring_version_first(compiled, engines, status))
+    if (!suits(compiled->versions[0], sited, route) && !bring_version_first(compiled, route, engines, status))
         return false;
     if (route && route->by_rows && beyond_cache && route->axes.at[route->axes.rank - 1] % MOST_TOGETHER)
         distance = IN_SHARED_CACHE;

@@ -1,4 +1,4 @@
-/* What the CPU keeps of a kernel from launch to launch: its sites, its latest route, and the versions that its routes
+/* What the CPU keeps of a kernel from launch to launch: its sites, its latest routes, and the versions that its routes
  * have needed. A version is interpreted until the kernel has had enough work to repay native code. */
 #ifndef DEW_DEVICE_CPU_COMPILED_H
 #define DEW_DEVICE_CPU_COMPILED_H

@@ -61,6 +61,8 @@ size_t cpu_threads(const Device *device, size_t room_bytes) {
     return size_min(device->context->threads, size_divide_up(MOST_ROOM_BYTES, room_bytes));
 }
 
+const Routines *cpu_routines(const Device *device) { return &((const Cpu *)device)->routines; }
+
 static bool reserve_rooms(Cpu *cpu, size_t size, Status *status) {
     if (size <= cpu->rooms_size) return true;
     free(cpu->rooms);
@@ -206,8 +208,23 @@ static void choose_engine(Cpu *cpu, const char *simd, const char *jit) {
 }
 
 Device *cpu_open(Context *context, Status *status) {
-    static const DeviceMethods methods = {close, allocate, release, copy,    copy,   copy,
-                                          zero,  sync,     compile, discard, launch, disown};
+    static const DeviceMethods methods = {
+        .close = close,
+        .allocate = allocate,
+        .release = release,
+        .upload = copy,
+        .download = copy,
+        .copy = copy,
+        .zero = zero,
+        .sync = sync,
+        .compile = compile,
+        .discard = discard,
+        .launch = launch,
+        .disown = disown,
+        .sort = cpu_sort,
+        .can_multiply = cpu_can_multiply,
+        .multiply = cpu_multiply,
+    };
     const char *simd = read_switch("DEW_SIMD", "avx2", status), *jit = read_switch("DEW_JIT", "1", status);
     Cpu *cpu = status_ok(status) ? NEW(Cpu, 1, status) : NULL;
     if (!cpu) return NULL;

@@ -13,4 +13,12 @@ size_t cpu_threads(const Device *device, size_t room_bytes);
 /* collect/: launches a kernel with a pattern. */
 bool cpu_collect(Device *device, const Kernel *kernel, const Runner *runner, Status *status);
 
+const Routines *cpu_routines(const Device *device);
+
+/* whole/ */
+
+bool cpu_sort(Device *device, const Sorting *sorting, Status *status);
+bool cpu_can_multiply(Device *device, Status *status);
+bool cpu_multiply(Device *device, const Multiplication *multiplication, Status *status);
+
 #endif

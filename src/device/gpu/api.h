@@ -44,6 +44,20 @@
     X(code, hiprtcGetCode, nvrtcGetCUBIN, (void *program, char *code)) \
     X(destroy, hiprtcDestroyProgram, nvrtcDestroyProgram, (void **program))
 
+/* Matrices lie column by column. A `turn` is a vendor's AS_IT_IS below, or one more to transpose. */
+#define GEMM_PARAMETERS \
+    (void *handle, int turn_a, int turn_b, int m, int n, int k, const void *alpha, const void *a, int lda, \
+     long long a_step, const void *b, int ldb, long long b_step, const void *beta, void *c, int ldc, long long c_step, \
+     int count)
+#define BLAS_CALLS(X) \
+    X(create, hipblasCreate, cublasCreate_v2, (void **handle)) \
+    X(destroy, hipblasDestroy, cublasDestroy_v2, (void *handle)) \
+    X(set_stream, hipblasSetStream, cublasSetStream_v2, (void *handle, void *stream)) \
+    X(sgemm, hipblasSgemmStridedBatched, cublasSgemmStridedBatched, GEMM_PARAMETERS) \
+    X(dgemm, hipblasDgemmStridedBatched, cublasDgemmStridedBatched, GEMM_PARAMETERS) \
+    X(cgemm, hipblasCgemmStridedBatched, cublasCgemmStridedBatched, GEMM_PARAMETERS) \
+    X(zgemm, hipblasZgemmStridedBatched, cublasZgemmStridedBatched, GEMM_PARAMETERS)
+
 /* Those that one vendor alone has: X(name, result, parameters). */
 #define HIP_DRIVER_CALLS(X) \
     X(hipGetDevice, int, (int *device)) \
@@ -73,6 +87,8 @@ enum {
     API_NOT_FOUND = 500,
     API_STREAM_NON_BLOCKING = 1,
 
+    API_HIP_AS_IT_IS = 111,
+    API_HIP_BLAS_OUT_OF_MEMORY = 2,
     API_HIP_WARP_SIZE = 87,
     API_HIP_MULTIPROCESSORS = 63,
     API_HIP_INTEGRATED = 16,
@@ -82,6 +98,8 @@ enum {
     API_HIP_ARCH_OFFSET = 396,
     API_HIP_PROPERTIES_ROOM = 8192,
 
+    API_CUDA_AS_IT_IS = 0,
+    API_CUDA_BLAS_OUT_OF_MEMORY = 3,
     API_CUDA_WARP_SIZE = 10,
     API_CUDA_MULTIPROCESSORS = 16,
     API_CUDA_INTEGRATED = 18,

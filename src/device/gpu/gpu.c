@@ -137,6 +137,8 @@ static void close(Device *device) {
     Gpu *gpu = (Gpu *)device;
     Status ignored;
     status_clear(&ignored);
+    gpu_close_blas(gpu);
+    for (size_t i = 0; i < COUNT_OF(gpu->sorts); i++) gpu_unload(gpu, &gpu->sorts[i]);
     release(device, gpu->partials.memory, 0);
     release(device, gpu->uniforms.memory, 0);
     gpu_let_go(gpu, (Resource){gpu->staging.memory, RESOURCE_PINNED});
@@ -193,6 +195,9 @@ Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, co
         .discard = gpu_discard_kernel,
         .launch = gpu_launch,
         .disown = disown,
+        .sort = gpu_sort,
+        .can_multiply = gpu_can_multiply,
+        .multiply = gpu_multiply,
     };
     const Driver *driver = driver_load(vendor, simulated, status);
     int count = driver ? count_with(driver, vendor, status) : 0;

@@ -18,6 +18,11 @@ typedef struct {
     ResourceKind kind;
 } Resource;
 
+/* Loaded code, and the one function that was asked for with it. */
+typedef struct {
+    void *module, *function;
+} GpuCode;
+
 struct Gpu {
     Device device;
     Vendor vendor;
@@ -32,7 +37,10 @@ struct Gpu {
     void *own_stream; /* NULL until the device is first used */
     void *stream;     /* that work goes to: that one, or the host's */
     Scratch partials, uniforms;
-    Scratch staging;          /* pinned host memory */
+    Scratch staging;     /* pinned host memory */
+    GpuCode sorts[4];    /* by the sizes of the values and of the positions, each loaded when first needed */
+    const GpuBlas *blas; /* NULL until it is first needed, as is its handle */
+    void *blas_handle;
     LIST(Resource) leftovers; /* that could not be released, and are tried again as the device closes */
 };
 
@@ -55,11 +63,6 @@ bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *st
 /* choice.c: finds a compiler whose code this GPU can run. Without one, the status says what is wrong with each. */
 bool gpu_choose_compiler(Gpu *gpu, Status *status);
 
-/* Loaded code, and the one function that was asked for with it. */
-typedef struct {
-    void *module, *function;
-} GpuCode;
-
 /* load.c: compiles a text, through the disk cache. `exact` keeps the compiler from fusing on its own, and `entry` may
  * be NULL. The caller unloads the code, whatever happens. */
 bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCode *code, Status *status);
@@ -69,6 +72,12 @@ void gpu_unload(Gpu *gpu, GpuCode *code);
 bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, Status *status);
 void gpu_discard_kernel(Device *device, void *compiled);
 bool gpu_launch(Device *device, const Kernel *kernel, void *compiled, const Launch *launch, Status *status);
+
+/* sort.c, multiply.c */
+bool gpu_sort(Device *device, const Sorting *sorting, Status *status);
+bool gpu_can_multiply(Device *device, Status *status);
+bool gpu_multiply(Device *device, const Multiplication *multiplication, Status *status);
+void gpu_close_blas(Gpu *gpu);
 
 /* The most blocks for each multiprocessor. A map has many, so that the last ones leave little idle. Each block of a
  * fold costs a partial result, so it has a few waves of them, which come out even at most occupancies. */

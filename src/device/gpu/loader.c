@@ -15,6 +15,7 @@ enum { MOST_COMPILERS = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Driver drivers[VENDOR_COUNT][2];
+static GpuBlas blases[VENDOR_COUNT][2];
 static Compiler compilers[MOST_COMPILERS];
 static size_t compiler_count;
 /* getpid is a system call, which a launch cannot afford. */
@@ -74,6 +75,29 @@ const Driver *driver_load(Vendor vendor, bool simulated, Status *status) {
         loaded = status_fail(status, "%s cannot be used after a fork, since the parent process has used it",
                              vendor_names[vendor]);
     return loaded ? driver : NULL;
+}
+
+static bool open_blas(GpuBlas *table, Vendor vendor, bool simulated, Status *status) {
+    const LibrarySearch *search = &vendor_methods(vendor)->blas;
+    const char *title = search->title;
+    table->library = search_and_open(vendor, search, simulated, status);
+    return table->library && BLAS_CALLS(FIND_SHARED) true;
+}
+
+const GpuBlas *blas_load(Vendor vendor, bool simulated, Status *status) {
+    GpuBlas *blas = &blases[vendor][simulated];
+    const char *named = getenv(vendor_methods(vendor)->blas.override);
+    if (named && !strcmp(named, "0")) return NULL;
+    bool is_named = named && *named;
+    Status absence;
+    status_clear(&absence);
+    take_lock();
+    bool seeks = !blas->library && (is_named || !blas->is_sought);
+    if (seeks && !open_blas(blas, vendor, simulated, is_named ? status : &absence)) blas->library = NULL;
+    blas->is_sought = true;
+    bool is_open = blas->library != NULL;
+    pthread_mutex_unlock(&lock);
+    return is_open ? blas : NULL;
 }
 
 /* The compilers' version numbers miss upgrades, so the library's own file stands for it. It is looked at once,

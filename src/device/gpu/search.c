@@ -41,12 +41,6 @@ void *library_open_beside(const char *path, const char *file) {
     return library;
 }
 
-bool library_find(void *library, const char *name, void *function_pointer) {
-    void *address = dlsym(library, name);
-    memcpy(function_pointer, &address, sizeof address);
-    return address != NULL;
-}
-
 /* `folders` is a pattern, and `root` is not. */
 static bool attempt_under(Attempt attempt, const char *root, const char *folders, const char *file) {
     char pattern[2 * PATH_MAX];

@@ -2,6 +2,7 @@
 #ifndef DEW_DEVICE_GPU_SEARCH_H
 #define DEW_DEVICE_GPU_SEARCH_H
 
+#include "base/library.h"
 #include "device/gpu/vendor.h"
 
 /* What a search does with each name that it would give to dlopen, until this gives true. */
@@ -17,7 +18,5 @@ void *search_and_open(Vendor vendor, const LibrarySearch *search, bool simulated
 
 /* Opens a file in the folder of `path`, or in that of the file which it links to; or gives NULL. */
 void *library_open_beside(const char *path, const char *file);
-/* Stores a symbol's address in a pointer to a function, and gives whether there is one. */
-bool library_find(void *library, const char *name, void *function_pointer);
 
 #endif

@@ -29,6 +29,12 @@ typedef struct {
     CUDA_DRIVER_CALLS(OWN_FIELD)
 } Driver;
 
+typedef struct {
+    void *library; /* NULL if there is none */
+    bool is_sought;
+    BLAS_CALLS(SHARED_FIELD)
+} GpuBlas;
+
 /* A compiler's file. It is large, and so is opened only when there is something to compile. */
 typedef struct {
     Vendor vendor;
@@ -55,9 +61,10 @@ typedef enum { FITS, MAY_FIT, DOES_NOT_FIT } Fit;
 
 typedef struct {
     const char *toolkit_variables[2], *toolkit_folder;
-    LibrarySearch driver, compiler;
+    LibrarySearch driver, compiler, blas;
     bool has_one_version; /* in a process, where two would crash */
     int warp_size_attribute, multiprocessors_attribute, integrated_attribute;
+    int as_it_is, blas_out_of_memory;
 
     const char *(*driver_error)(const Driver *driver, int code);
     const char *(*compiler_error)(const Compiler *compiler, int code);
@@ -90,6 +97,9 @@ static inline const VendorMethods *vendor_methods(Vendor vendor) {
 const Driver *driver_load(Vendor vendor, bool simulated, Status *status);
 /* Whether the driver was initialised by a parent of this process, and so cannot be used. */
 bool driver_is_forked(const Driver *driver);
+
+/* NULL if there is none, which is a failure only if one was named. */
+const GpuBlas *blas_load(Vendor vendor, bool simulated, Status *status);
 
 /* The process's one record of the compiler at that path. */
 Compiler *compiler_at(Vendor vendor, const char *path, Status *status);

@@ -79,6 +79,9 @@ NodeId position_element(Checker *checker, uint32_t variable, const NodeId *indic
 NodeId sample_check(Checker *checker, const Builtin *row, uint32_t variable, const NodeId *arguments, size_t count);
 NodeId position_random(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
 
+NodeId hash_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+NodeId noise_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count);
+
 /* `what` is an integer, or an untyped float that must turn out whole. Gives it as an integer. */
 NodeId coerce_whole(Checker *checker, NodeId operand, const char *what);
 /* The same as an i32, of which the nearest stands for one that does not fit. */

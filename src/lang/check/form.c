@@ -191,6 +191,8 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_LENGTH:
     case FORM_SIZE: return position_check(checker, row, arguments, count);
     case FORM_INDEX: return coerce_count(checker, position_check(checker, row, arguments, count));
+    case FORM_HASH: return hash_check(checker, row, arguments, count);
+    case FORM_NOISE: return noise_check(checker, row, arguments, count);
     case FORM_DERIVATIVE: return check_derivative(checker, row, arguments);
     case FORM_RANDOM: return position_random(checker, row, arguments, count);
     default: break;

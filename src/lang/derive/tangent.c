@@ -189,8 +189,18 @@ static Expr *follow_sample(Builder *builder, const Builtin *row, const Dual *ope
     return total.expr;
 }
 
+static Expr *follow_noise(Library *library, Builder *builder, const Builtin *row, const Dual *operands, size_t count,
+                          Term result) {
+    Expr *seed = count > 1 ? operands[1].value : build_literal(builder, I64, (Scalar){0});
+    Expr *shifted[] = {build_call(builder, builtin_named("hash"), &seed, 1),
+                       build_literal(builder, I64, (Scalar){.whole = NOISE_KEY_SHIFT})};
+    Dual key = {.value = build_call(builder, builtin_named(".shr"), shifted, 2), .type = type_of(SCALAR, U32)};
+    return follow_row(library, builder, builtin_named(row->body), (Dual[]){operands[0], key}, 2, result);
+}
+
 bool tangent_passes(const Builtin *row, size_t operand, Type type) {
     if (row->form == FORM_SAMPLE) return operand > 0;
+    if (row->form == FORM_NOISE) return operand == 0;
     if (type.component == BOOL || row->form >= FORM_ELEMENT) return false;
     if (row->form == FORM_CAST) return is_float(type.component);
     if (row->form == FORM_SELECT) return operand > 0;
@@ -205,6 +215,7 @@ Expr *tangent_of_call(Library *library, Builder *builder, const Builtin *row, co
     for (size_t i = 0; i < count; i++) any |= operands[i].tangent && tangent_passes(row, i, result.type);
     if (!any || !status_ok(builder->status)) return NULL;
     if (row->form == FORM_SAMPLE) return follow_sample(builder, row, operands, count, result.type);
+    if (row->form == FORM_NOISE) return follow_noise(library, builder, row, operands, count, result);
     if (row->form == FORM_CHAIN && count > 2) return follow_chain(library, builder, row, operands, count);
     if (row->form == FORM_PLAIN || row->form == FORM_CHAIN)
         return follow_row(library, builder, row, operands, count, result);

@@ -5,11 +5,6 @@
 
 #include "device/cpu/tile/routines.h"
 
-#ifdef __clang__
-#define EACH(i, count) _Pragma("clang loop vectorize(assume_safety)") for (size_t i = 0; i < (count); i++)
-#else
-#define EACH(i, count) _Pragma("GCC ivdep") for (size_t i = 0; i < (count); i++)
-#endif
 #define EACH_FIELD(field, fold) \
     _Pragma("GCC unroll 4") for (size_t field = 0; field < fold_wide_field_count(fold); field++)
 

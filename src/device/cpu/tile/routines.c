@@ -156,4 +156,5 @@ const Routines OF_VARIANT(routines) = {
     .take = OF_VARIANT(take),
     .scan = OF_VARIANT(scan),
     .keep = OF_VARIANT(keep),
+    .sort = OF_VARIANT(sort),
 };

@@ -6,6 +6,7 @@
 #define DEW_DEVICE_CPU_TILE_ROUTINES_H
 
 #include "device/cpu/tile/bank.h"
+#include "device/cpu/tile/sorting.h"
 #include "ir/code.h"
 #include "ir/reduction.h"
 
@@ -73,6 +74,7 @@ typedef struct {
     TakeRoutine *(*take)(Fold fold);
     ScanRoutine *(*scan)(Fold fold);
     KeepRoutine *keep;
+    const SortRoutines *(*sort)(const Sorting *sorting);
     bool estimates_finely; /* a reciprocal square root starts from AVX-512's estimate */
 } Routines;
 
@@ -89,6 +91,7 @@ Routines x86_routines(bool has_avx512);
     FoldRoutine *JOINED(variant, fold)(Fold fold); \
     FoldRoutine *JOINED(variant, fold_lanes)(Fold fold); \
     TakeRoutine *JOINED(variant, take)(Fold fold); \
+    const SortRoutines *JOINED(variant, sort)(const Sorting *sorting); \
     KeepRoutine JOINED(variant, keep);
 
 #ifdef VARIANT
@@ -103,6 +106,13 @@ DECLARE_WIDE_ROUTINES(VARIANT)
 #define VECTOR_BYTES 64
 #else
 #define VECTOR_BYTES 32
+#endif
+
+/* No round depends on another. */
+#ifdef __clang__
+#define EACH(i, count) _Pragma("clang loop vectorize(assume_safety)") for (size_t i = 0; i < (count); i++)
+#else
+#define EACH(i, count) _Pragma("GCC ivdep") for (size_t i = 0; i < (count); i++)
 #endif
 
 /* Of a constant count. */

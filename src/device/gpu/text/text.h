@@ -64,6 +64,9 @@ void prepared_free(Prepared *prepared);
 /* Writes the kernel that a device launches. It has generated names alone, so no user's text reaches a compiler. */
 void text_write(Unit *unit, const Prepared *prepared);
 
+/* sort.c: the same for the kernel of a sort, whose values and positions have 4 bytes or 8. */
+void text_write_sort(Unit *unit, bool has_long_values, bool has_long_positions);
+
 /* Writes a kernel for users to launch, under a comment that says how. Its parameters are the scope's names, and a
  * reduction leaves its blocks' partial results unmerged. `types` has room for LIMIT_RESULTS. */
 bool text_emit(Unit *unit, Library *library, Expr *root, const Scope *scope, const char *name, KernelOptions options,

@@ -1,55 +1,10 @@
--- dew.concat, dew.stack and a:take, which make new arrays from views and maps. Like sugar.lua, it uses no standard
--- library.
+-- dew.concat, dew.stack and a:take, which make new arrays from views and maps.
 
----@type dew, dew.Tools
-local dew, tools = ...
-
----@param items (integer|string)[]
----@return string
-local function listed(items)
-   local text = ""
-   for i = 1, #items do
-      text = text .. (i > 1 and ", " or "") .. items[i]
-   end
-   return text
-end
-
----@param list any[]
----@param items any[]
----@param first integer
----@param last integer
-local function append(list, items, first, last)
-   for i = first, last do
-      list[#list + 1] = items[i]
-   end
-end
-
----A shape with `middle` in place of `dropped` axes, from `axis` on.
----@param shape integer[]
----@param axis integer
----@param dropped integer
----@param middle integer[]
----@return integer[]
-local function spliced(shape, axis, dropped, middle)
-   local result = {}
-   append(result, shape, 1, axis - 1)
-   append(result, middle, 1, #middle)
-   append(result, shape, axis + dropped, #shape)
-   return result
-end
-
----@param axis any
----@param count integer  how many there are to choose from
----@param shape integer[]
----@return integer
-local function check_axis(axis, count, shape)
-   axis = tools.check_integer(axis, "the axis")
-   if axis < 1 or axis > count then
-      local choices = count == 0 and "there is none" or "it must be from 1 to " .. count
-      tools.fail("there is no axis " .. axis .. ": for the shape {" .. listed(shape) .. "} " .. choices)
-   end
-   return axis
-end
+---@type dew, dew.Tools, dew.Import
+local dew, tools, import = ...
+---@type dew.Checks
+local checks = import "checks"
+local check_axis, listed, spliced = checks.axis, checks.listed, checks.spliced
 
 ---A slice that keeps all of the axes before `axis`.
 ---@param array dew.Array
@@ -68,7 +23,7 @@ end
 ---@return dew.Array[] arrays
 ---@return string type  that holds all their elements
 local function check_arrays(name, list, surplus)
-   if surplus ~= nil then tools.fail("too many arguments to '" .. name .. "'") end
+   checks.no_more(name, surplus)
    local arrays, joined = {}, nil
    for i = 1, tools.check_list(list, "the arrays") do
       local array = list[i]
