@@ -75,7 +75,7 @@ for _, name in ipairs { "types", "sizes", "threads" } do
 end
 
 local python = os.getenv("DEW_BENCH_PYTHON") or ""
-python = shell.tool .. "-u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE " .. shell.quote(python ~= "" and python or "python3")
+python = shell.tool .. shell.quote(python ~= "" and python or "python3")
 local python_peer = python .. " " .. shell.source("peers/python.py")
 
 local contestants = {
@@ -105,7 +105,8 @@ local parts = {
 ---@return Peer?
 local function start(key, threads)
    local name, command = table.unpack(contestants[key])
-   local peer, failure = Peer.start(name, ("env OMP_NUM_THREADS=%d %s"):format(threads, command), threads)
+   local environment = "env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=" .. threads
+   local peer, failure = Peer.start(name, environment .. " " .. command, threads)
    if not peer then (key == "dew" and report.fail or report.omit)(("%s could not start: %s"):format(name, failure)) end
    return peer
 end

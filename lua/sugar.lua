@@ -23,7 +23,7 @@
 ---@field sort fun(results: dew.Array, values: dew.Array, descending: boolean, positions: boolean)  see runtime/whole.h
 ---@field can_multiply fun(device: dew.Device): boolean
 ---@field suits_blas fun(array: dew.Array): boolean
----@field multiply fun(out: dew.Array, a: dew.Array, b: dew.Array)
+---@field multiply fun(a: any, b: any, out: any): dew.Array?  nil unless BLAS takes them as they are
 ---@field solve fun(matrix: dew.Array, equations: integer, unknowns: integer, by_least_squares: boolean): boolean
 ---@field load fun(path: string): function  compiles a file of lua/
 ---@field array_methods table<string, function>

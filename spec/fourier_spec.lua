@@ -10,8 +10,10 @@ local function signal(shape, type)
    return numpy.sample(text, shape, type)
 end
 
--- A few roundings, which grow only with the logarithm of the length.
-local function check_for(type) return numpy.within(type:find("64") and 1.5e-15 or 2.2e-7) end
+-- A few roundings, which grow only with the logarithm of the length. The CPU rounds to f32 once for an axis.
+local function check_for(type)
+   return numpy.within(type:find("64") and 1.2e-15 or dew.device().backend == "cpu" and 6e-8 or 2.2e-7)
+end
 
 common.on_few_devices("a Fourier transform", function(device)
    local scratch = require "spec.support.scratch"()

@@ -245,3 +245,15 @@ describe("take", function()
       fails(function() grid():take(dew.array { 1.5 }) end, "f32")
    end)
 end)
+
+describe("evenly spaced outputs", function()
+   it("are refused if any two overlap, however far apart they are in the list", function()
+      local a = dew.zeros(12)
+      local function every_third(first) return a:slice { first, first + 6, 3 } end
+      local outputs = { every_third(1), every_third(2), every_third(3) }
+      dew.map("(1, 2, 3)", nil, { out = outputs })
+      assert.same({ 1, 2, 3, 1, 2, 3, 1, 2, 3, 0, 0, 0 }, a:totable())
+      outputs[4] = every_third(4)
+      common.fails(function() dew.map("(1, 2, 3, 4)", nil, { out = outputs }) end, "outputs 1 and 4 overlap")
+   end)
+end)

@@ -10,16 +10,19 @@ local checks = import "checks"
 local butterfly = import "butterfly"
 
 local LARGEST_RADIX, LARGEST_PRIME = 16, 61
+-- Up to so many elements, to copy the result takes less time than to make the plan's views anew.
+local LARGEST_KEPT_PLAN = 1 << 15
 
--- Tables of factors go with the next collection, so they never keep memory from a script.
+-- Plans and tables of factors go with the next collection, so they never keep memory from a script.
 local tables = tools.weak_table()
 ---@type table<string, dew.Kernel>
 local kernels = {}
 
+---@generic T
 ---@param key string
 ---@param device dew.Device
----@param make fun(): dew.Array
----@return dew.Array
+---@param make fun(): T
+---@return T
 local function remembered(key, device, make)
    key = key .. " " .. device.name
    local known = tables[key] or make()
@@ -45,68 +48,73 @@ end
 
 ---One launch. Its input is {outer, radix, left, done}, and its output {outer, left, radix, done}.
 ---@class dew.Pass
+---@field length integer  of the transform
+---@field component string  in which it works
 ---@field radix integer
 ---@field outer integer
 ---@field left integer  the product of the radices after it
 ---@field done integer  that of those before, times the elements after the axis
 ---@field inverse boolean
----@field scale number
+---@field is_scaled boolean  whether the result is divided by the length
 
----Row k is for the butterfly's output k + 1. The inverse is the same butterfly with those in reverse.
+---Row k is for the butterfly's output k + 1.
 ---@param pass dew.Pass
----@param out dew.Array
+---@param device dew.Device
 ---@return dew.Array
-local function twiddles_of(pass, out)
-   local key = "twiddles " .. pass.radix .. " " .. pass.left .. (pass.inverse and " back " or " ") .. out.type
-   return remembered(key, out.device, function()
-      local steps = pass.inverse and "n - (radix - i64(index(1))) * (index(2) - 1)" or "i64(index(1)) * (index(2) - 1)"
-      local text = "let m = " .. steps .. ";" .. ROOT .. component_of(out.type) .. "(root)"
-      local options = { shape = { pass.radix - 1, pass.left }, device = out.device }
-      return (dew.map(text, { n = pass.radix * pass.left, radix = pass.radix }, options))
+local function twiddles_of(pass, device)
+   return remembered("twiddles " .. pass.radix .. " " .. pass.left .. pass.component, device, function()
+      local text = "let m = i64(index(1)) * (index(2) - 1);" .. ROOT .. pass.component .. "(root)"
+      local options = { shape = { pass.radix - 1, pass.left }, device = device }
+      return (dew.map(text, { n = pass.radix * pass.left }, options))
    end)
 end
 
----@param radix integer
+---The inverse is the same butterfly with its outputs in reverse, and with conjugate twiddles.
+---@param pass dew.Pass
 ---@param is_real boolean  of the input
 ---@param ending "twiddled"|"scaled"|"plain"
 ---@return dew.Kernel
-local function make_kernel(radix, is_real, ending)
-   local inputs = {}
+local function make_kernel(pass, is_real, ending)
+   local radix, inverse, inputs, outputs = pass.radix, pass.inverse, {}, {}
    for j = 1, radix do
-      local element = "x[index(1), " .. j .. ", index(2), index(3)]"
+      local element = pass.component .. "(x[index(1), " .. j .. ", index(2), index(3)])"
       inputs[j] = is_real and "complex(" .. element .. ", 0)" or element
    end
-   local lets, outputs = butterfly.write(inputs)
+   local lets, names = butterfly.write(inputs)
    for k = 1, radix do
-      local twiddle = "factor[" .. k - 1 .. ", index(2)]"
+      local name, twiddle = names[inverse and (1 - k) % radix + 1 or k], "factor[" .. k - 1 .. ", index(2)]"
       if ending == "twiddled" and k > 1 then
-         outputs[k] = butterfly.product(outputs[k], twiddle .. ".re", twiddle .. ".im")
-      elseif ending == "scaled" then
-         outputs[k] = butterfly.scaled(outputs[k], "factor")
+         outputs[k] = butterfly.product(name, twiddle .. ".re", (inverse and "(-" or "(") .. twiddle .. ".im)")
+      else
+         outputs[k] = ending == "scaled" and butterfly.scaled(name, "factor") or name
       end
    end
    return dew.kernel(lets .. "(" .. checks.listed(outputs) .. ")", { "x", "factor" })
 end
 
----@param pass dew.Pass
----@param from dew.Array
----@param to dew.Array
-local function run_pass(pass, from, to)
-   local radix, is_real = pass.radix, from.type ~= to.type
-   local ending = pass.left > 1 and "twiddled" or pass.scale ~= 1 and "scaled" or "plain"
-   local key = radix .. ending .. (is_real and " real" or "")
-   kernels[key] = kernels[key] or make_kernel(radix, is_real, ending)
+---A pass that is ready to launch.
+---@class dew.Launch
+---@field kernel dew.Kernel
+---@field shape integer[]  of the input
+---@field input? dew.Array  none for the first
+---@field outputs dew.Array[]
+---@field factor dew.Array|number
 
-   local input <close> = from:reshape { pass.outer, radix, pass.left, pass.done }
-   local output <close> = to:reshape { pass.outer, pass.left, radix, pass.done }
-   local parts = tools.unstack(output, 3)
-   for k = 2, pass.inverse and (radix + 1) // 2 or 0 do
-      parts[k], parts[radix + 2 - k] = parts[radix + 2 - k], parts[k]
-   end
-   kernels[key]:into(parts, input, pass.left > 1 and twiddles_of(pass, to) or pass.scale)
-   for k = 1, radix do
-      parts[k]:free()
-   end
+---@param pass dew.Pass
+---@param is_real boolean
+---@param to dew.Array
+---@return dew.Launch
+local function prepare_pass(pass, is_real, to)
+   local ending = pass.left > 1 and "twiddled" or pass.is_scaled and "scaled" or "plain"
+   local key = pass.radix .. pass.component .. ending .. (is_real and " real" or "") .. (pass.inverse and " back" or "")
+   kernels[key] = kernels[key] or make_kernel(pass, is_real, ending)
+   local output <close> = to:reshape { pass.outer, pass.left, pass.radix, pass.done }
+   return {
+      kernel = kernels[key],
+      shape = { pass.outer, pass.radix, pass.left, pass.done },
+      factor = pass.left > 1 and twiddles_of(pass, to.device) or 1 / pass.length,
+      outputs = tools.unstack(output, 3),
+   }
 end
 
 ---@param n integer
@@ -159,45 +167,89 @@ end
 ---@return string
 local function complex_of(component) return "complex<" .. component .. ">" end
 
+---Launches that take turns to write two arrays, which their views alone keep alive, and then the result.
+---@class dew.Plan
+---@field [integer] dew.Launch
+---@field result dew.Array
+
+---@param array dew.Array
+---@param radices integer[]
+---@param inverse boolean
+---@param is_scaled boolean
+---@return dew.Plan
+local function make_plan(array, radices, inverse, is_scaled)
+   local shape, type, device = array.shape, complex_of(component_of(array.type)), array.device
+   local pass = { length = shape[2], outer = shape[1], left = shape[2], done = shape[3] }
+   -- The CPU works in f64, as NumPy does, so that an f32 result is rounded only once. Many GPUs have little f64.
+   pass.component = device.backend == "cpu" and "f64" or component_of(type)
+   pass.inverse, pass.is_scaled = inverse, is_scaled
+
+   local plan, working, from = { result = tools.unset_array(shape, type, device) }, complex_of(pass.component), nil
+   local odd <close> = #radices > 1 and tools.unset_array(shape, working, device) or nil
+   local even <close> = #radices > 2 and working ~= type and tools.unset_array(shape, working, device) or nil
+   for i = 1, #radices do
+      local after = #radices - i
+      local to = after % 2 == 1 and odd or after > 0 and even or plan.result
+      pass.radix = radices[i]
+      pass.left = pass.left // pass.radix
+      plan[i] = prepare_pass(pass, i == 1 and array.type ~= plan.result.type, to)
+      plan[i].input = from and from:reshape(plan[i].shape)
+      pass.done = pass.done * pass.radix
+      from = to
+   end
+   return plan
+end
+
+---@param plan dew.Plan
+---@param array dew.Array
+local function run_plan(plan, array)
+   local first <close> = array:reshape(plan[1].shape)
+   for i = 1, #plan do
+      local launch = plan[i]
+      launch.kernel:into(launch.outputs, launch.input or first, launch.factor)
+   end
+end
+
+---@param plan dew.Plan
+local function free_views(plan)
+   for i = 1, #plan do
+      local input, outputs = plan[i].input, plan[i].outputs
+      if input then input:free() end
+      for k = 1, #outputs do
+         outputs[k]:free()
+      end
+   end
+end
+
 ---Transforms a packed array of {outer, n, inner} along its middle axis, into a new one.
 ---@param array dew.Array
 ---@param radices integer[]
 ---@param inverse boolean
----@param scale number
+---@param is_scaled boolean
 ---@return dew.Array
-local function transform_by_radices(array, radices, inverse, scale)
-   local shape, type, device = array.shape, complex_of(component_of(array.type)), array.device
-   local result = tools.unset_array(shape, type, device)
-   local spare <close> = #radices > 1 and tools.unset_array(shape, type, device) or nil
-   local pass = { outer = shape[1], left = shape[2], done = shape[3], inverse = inverse, scale = scale }
-   for i = 1, #radices do
-      local to = (#radices - i) % 2 == 0 and result or spare --[[@as dew.Array]]
-      pass.radix = radices[i]
-      pass.left = pass.left // pass.radix
-      run_pass(pass, array, to)
-      pass.done = pass.done * pass.radix
-      array = to
+local function transform_by_radices(array, radices, inverse, is_scaled)
+   local function make() return make_plan(array, radices, inverse, is_scaled) end
+   if #array > LARGEST_KEPT_PLAN then
+      local plan = make()
+      run_plan(plan, array)
+      free_views(plan)
+      return plan.result
    end
-   return result
+   local manner = (inverse and " back " or " ") .. (is_scaled and "scaled " or "")
+   local plan = remembered(checks.listed(array.shape) .. manner .. array.type, array.device, make)
+   run_plan(plan, array)
+   return plan.result:copy()
 end
 
+---Odd factors round more than twos do, so it has few.
 ---@param least integer
----@return integer length  the first from there that has only the factors 2, 3 and 5
-local function smooth_length(least)
-   local best, fives = 2 * least, 1
-   while fives < best do
-      local odd = fives
-      while odd < best do
-         local length = odd
-         while length < least do
-            length = 2 * length
-         end
-         if length < best then best = length end
-         odd = 3 * odd
-      end
-      fives = 5 * fives
+---@return integer length  the first from there that is a radix times a power of two
+local function padded_length(least)
+   local power = 1
+   while power * LARGEST_RADIX < least do
+      power = 2 * power
    end
-   return best
+   return (least + power - 1) // power * power
 end
 
 -- The chirp at j, from 0, is j^2 / 2n of a turn.
@@ -224,7 +276,7 @@ local function filter_of(chirp, length, inverse)
       local zeroed <close> = chirp:edge "zero"
       local text = "conj(chirp[min(index(2), size(2) + 2 - index(2)), 1])"
       local both_ways <close> = dew.map(text, { chirp = zeroed }, { shape = { 1, length, 1 } })
-      return transform_by_radices(both_ways, radices_of(length) --[[@as integer[] ]], false, 1 / length)
+      return transform_by_radices(both_ways, radices_of(length) --[[@as integer[] ]], false, true)
    end)
 end
 
@@ -234,17 +286,17 @@ end
 ---@return dew.Array
 local function transform_by_chirps(array, inverse)
    local shape = array.shape
-   local n, length = shape[2], smooth_length(2 * shape[2] - 1)
+   local n, length = shape[2], padded_length(2 * shape[2] - 1)
    local radices = radices_of(length) --[[@as integer[] ]]
    local chirp = chirp_of(n, inverse, array.device)
    local filter = filter_of(chirp, length, inverse)
    local padded <close> = dew.zeros({ shape[1], length, shape[3] }, { type = chirp.type, device = array.device })
    local start <close> = padded:slice({}, { 1, n })
    dew.map("f64(x) * chirp", { x = array, chirp = chirp }, { out = start })
-   local spectrum <close> = transform_by_radices(padded, radices, false, 1)
+   local spectrum <close> = transform_by_radices(padded, radices, false, false)
    local filtered = butterfly.product("x", "filter.re", "filter.im")
    dew.map(filtered, { x = spectrum, filter = filter }, { out = spectrum })
-   local convolved <close> = transform_by_radices(spectrum, radices, true, 1)
+   local convolved <close> = transform_by_radices(spectrum, radices, true, false)
    local kept <close> = convolved:slice({}, { 1, n })
    local text = component_of(array.type) .. "(" .. butterfly.product("x", "chirp.re", "chirp.im") .. " * scale)"
    return (dew.map(text, { x = kept, chirp = chirp, scale = inverse and 1 / n or 1.0 }))
@@ -261,7 +313,7 @@ local function transform_along(array, shape, axis, inverse)
    local folded <close> = own:reshape { checks.product(shape, 1, axis - 1), n, checks.product(shape, axis + 1, #shape) }
    local radices = radices_of(n)
    if not radices then return transform_by_chirps(folded, inverse) end
-   return transform_by_radices(folded, radices, inverse, inverse and 1 / n or 1)
+   return transform_by_radices(folded, radices, inverse, inverse)
 end
 
 local is_single = { f32 = true, f16 = true }

@@ -6,12 +6,11 @@ local dew, tools, import = ...
 local checks = import "checks"
 local product, shown, spliced = checks.product, checks.shown, checks.spliced
 
--- A call of BLAS for each of a batch costs more than a kernel takes over so many multiplications.
-local LEAST_BATCHED_WORK = 128
 local MOST_INT = 0x7fffffff
 
 local computed_as = { f16 = "f32", i8 = "i32", u8 = "i32", i16 = "i32", u16 = "i32" }
 local is_float = { f32 = true, f64 = true }
+local fits = { scalar = true, complex = true }
 
 local linear = {}
 
@@ -24,7 +23,6 @@ local function check_operands(name, a, b)
    checks.same_device(checks.array(a, "the first argument"), checks.array(b, "the second argument"))
    local a_structure, a_component = tools.parse_type(a.type)
    local b_structure, b_component = tools.parse_type(b.type)
-   local fits = { scalar = true, complex = true }
    if not fits[a_structure] or not fits[b_structure] then
       tools.fail("'" .. name .. "' takes arrays of scalars or complex numbers, not of " .. a.type .. " and " .. b.type)
    end
@@ -160,16 +158,34 @@ local function multiply_by_blas(a, b, sizes, out)
    local left <close> = as_factor(a, sizes.a_batch, sizes.rows, sizes.inner, sizes)
    local right <close> = as_factor(b, sizes.b_batch, sizes.inner, sizes.columns, sizes)
    local results <close> = out:reshape { -1, sizes.rows, sizes.columns }
-   tools.multiply(results, left, right)
+   tools.multiply(left, right, results)
 end
 
 ---@param sizes dew.Product
 ---@return boolean
 local function suits_blas(sizes)
-   local count, work = product(sizes.batch, 1, #sizes.batch), 1.0 * sizes.rows * sizes.inner * sizes.columns
-   local fits = count <= MOST_INT and sizes.rows <= MOST_INT and sizes.inner <= MOST_INT and sizes.columns <= MOST_INT
+   local count = product(sizes.batch, 1, #sizes.batch)
+   local is_huge = count > MOST_INT or sizes.rows > MOST_INT or sizes.inner > MOST_INT or sizes.columns > MOST_INT
+   local is_empty = count == 0 or sizes.rows == 0 or sizes.inner == 0 or sizes.columns == 0
    local is_dot = sizes.rows == 1 and sizes.columns == 1
-   return is_float[sizes.component] and fits and count > 0 and work >= LEAST_BATCHED_WORK and not is_dot
+   return is_float[sizes.component] and not (is_huge or is_empty or is_dot)
+end
+
+---@param a any
+---@param b any
+---@param out any
+---@return dew.Array
+local function arrange_and_multiply(a, b, out)
+   local component, is_complex = check_operands("matmul", a, b)
+   local sizes = measure_product(a.shape, b.shape)
+   sizes.component, sizes.is_complex, sizes.type = component, is_complex, type_of(component, is_complex)
+   local multiply = suits_blas(sizes) and tools.can_multiply(a.device) and multiply_by_blas or multiply_by_kernel
+   if out ~= nil then checks.out(out, sizes.shape, a) end
+   local results = tools.unset_array(sizes.shape, sizes.type, a.device)
+   multiply(a, b, sizes, results)
+   if out == nil then return results end
+   local own <close> = results
+   return out:fill(own)
 end
 
 ---@param a any
@@ -180,40 +196,38 @@ end
 function linear.matmul(a, b, options, surplus)
    checks.no_more("matmul", surplus)
    local out = checks.options(options, " out ").out
-   local component, is_complex = check_operands("matmul", a, b)
-   local sizes = measure_product(a.shape, b.shape)
-   sizes.component, sizes.is_complex, sizes.type = component, is_complex, type_of(component, is_complex)
-   local multiply = suits_blas(sizes) and tools.can_multiply(a.device) and multiply_by_blas or multiply_by_kernel
-   if out == nil then
-      out = tools.unset_array(sizes.shape, sizes.type, a.device)
-   elseif checks.out(out, sizes.shape, a).type ~= sizes.type or not tools.is_packed(out) or tools.overlap(out, a)
-      or tools.overlap(out, b) then
-      local results <close> = tools.unset_array(sizes.shape, sizes.type, a.device)
-      multiply(a, b, sizes, results)
-      return out:fill(results)
-   end
-   multiply(a, b, sizes, out)
-   return out
+   return tools.multiply(a, b, out) or arrange_and_multiply(a, b, out)
+end
+
+local to_f64 = dew.kernel("f64(x)", { "x" })
+local to_complex = dew.kernel("complex(f64(x), 0)", { "x" })
+
+---Copies a matrix's columns into rows, or a vector into one.
+---@param rows dew.Array  which it frees
+---@param array dew.Array
+---@param is_complex boolean  of the rows
+local function copy_columns(rows, array, is_complex)
+   local to <close> = rows
+   local from <close> = array:transpose()
+   local convert = is_complex and tools.parse_type(array.type) == "scalar" and to_complex or to_f64
+   convert:into(to, from)
 end
 
 ---The system as LAPACK takes it: a row for each column of a and then of b, in f64 on the CPU.
 ---@param a dew.Array
----@param b dew.Array  of two axes
+---@param b dew.Array
+---@param equations integer
+---@param unknowns integer
 ---@param is_complex boolean
 ---@return dew.Array
-local function lay_out_system(a, b, is_complex)
-   local equations, unknowns, sides = a.shape[1], a.shape[2], b.shape[2]
-   local shape = { unknowns + sides, equations > unknowns and equations or unknowns }
-   local matrix = tools.unset_array(shape, type_of("f64", is_complex), a.device)
+local function lay_out_system(a, b, equations, unknowns, is_complex)
+   local shape = { unknowns + #b // equations, equations > unknowns and equations or unknowns }
+   local device, used = a.device, { 1, equations }
+   local matrix = tools.unset_array(shape, type_of("f64", is_complex), device)
    if equations < unknowns then matrix:fill(0) end
-   local parts = { { a, 1, unknowns }, { b, unknowns + 1, unknowns + sides } }
-   for i = 1, #parts do
-      local array, first, last = parts[i][1], parts[i][2], parts[i][3]
-      local columns <close> = array:transpose()
-      local rows <close> = matrix:slice({ first, last }, { 1, equations })
-      dew.map(converted("x", array, "f64", is_complex), { x = columns }, { out = rows })
-   end
-   if a.device.backend == "cpu" then return matrix end
+   copy_columns(matrix:slice({ 1, unknowns }, used), a, is_complex)
+   copy_columns(matrix:slice({ unknowns + 1, -1 }, used), b, is_complex)
+   if device.backend == "cpu" then return matrix end
    local own <close> = matrix
    return own:to "cpu"
 end
@@ -248,19 +262,20 @@ end
 local function solve_system(name, a, b, surplus)
    checks.no_more(name, surplus)
    local component, is_complex = check_operands(name, a, b)
-   check_system(name, a.shape, b.shape)
-   local equations, unknowns, sides = a.shape[1], a.shape[2], b.shape[2] or 1
-   local shape, type = spliced(b.shape, 1, 1, { unknowns }), type_of(component == "f32" and "f32" or "f64", is_complex)
+   local a_shape, shape = a.shape, b.shape
+   check_system(name, a_shape, shape)
+   local equations, unknowns = a_shape[1], a_shape[2]
+   local type = type_of(component == "f32" and "f32" or "f64", is_complex)
+   shape[1] = unknowns
    if #a == 0 or #b == 0 then return dew.zeros(shape, { type = type, device = a.device }) end
 
-   local columns <close> = b:reshape { equations, sides }
-   local matrix <close> = lay_out_system(a, columns, is_complex)
+   local matrix <close> = lay_out_system(a, b, equations, unknowns, is_complex)
    if name == "lstsq" then check_finite(matrix) end
    if not tools.solve(matrix, equations, unknowns, name == "lstsq") then return nil end
-   local rows <close> = matrix:slice({ unknowns + 1, -1 }, { 1, unknowns })
-   local turned <close> = rows:transpose()
-   local x <close> = checks.packed(turned, type, shape)
-   return x:to(a.device)
+   local rows <close> = matrix:slice(#shape == 1 and -1 or { unknowns + 1, -1 }, { 1, unknowns })
+   local x <close> = rows:transpose()
+   local narrowed <close> = x.type ~= type and x:astype(type) or nil
+   return (narrowed or x):to(a.device)
 end
 
 ---@param a any

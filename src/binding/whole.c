@@ -28,30 +28,41 @@ static int sort(lua_State *L) {
     return 0;
 }
 
-static int can_multiply(lua_State *L) {
-    Device *device = check_queue(L, 1)->device;
+static bool has_blas(lua_State *L, const Queue *queue) {
     STATUS(status);
-    lua_pushboolean(L, device->methods->can_multiply(device, &status));
+    bool is_there = queue->device->methods->can_multiply(queue->device, &status);
     raise_if_failed(L, &status);
+    return is_there;
+}
+
+static int can_multiply(lua_State *L) {
+    lua_pushboolean(L, has_blas(L, check_queue(L, 1)));
     return 1;
 }
 
 static int suits_blas(lua_State *L) {
-    const Array *array = check_array(L, 1);
-    ready_to_read(L, array);
-    lua_pushboolean(L, array_suits_blas(array));
+    lua_pushboolean(L, array_suits_blas(check_array(L, 1)));
     return 1;
 }
 
+/* Takes any two factors, and an output or nil. Gives the product, or nothing unless BLAS can take them as they are. */
 static int multiply(lua_State *L) {
-    const Array *out = check_array(L, 1), *a = check_array(L, 2), *b = check_array(L, 3);
+    bool has_out = !lua_isnil(L, 3);
+    if (class_of(L, 1) != CLASS_ARRAY || class_of(L, 2) != CLASS_ARRAY || (has_out && class_of(L, 3) != CLASS_ARRAY))
+        return 0;
+    const Array *a = check_array(L, 1), *b = check_array(L, 2);
+    Axes axes;
+    if (!array_measure_product(a, b, &axes) || (has_out && !array_takes_product(check_array(L, 3), a, b, &axes)))
+        return 0;
+    if (!has_blas(L, array_queue(a))) return 0;
+    const Array *out = has_out ? check_array(L, 3) : push_array(L, array_queue(a), a->type, &axes);
     STATUS(status);
     unsigned tries = 0;
     do {
         hook_begin(L, state_of(L));
         array_multiply(out, a, b, &status);
     } while (should_retry(L, &status, &tries));
-    return 0;
+    return 1;
 }
 
 static int solve(lua_State *L) {

@@ -4,21 +4,35 @@
 #include "runtime/pending.h"
 #include "runtime/view.h"
 
-bool call_check_outputs(const Call *call, Status *status) {
-    for (size_t i = 0; i < call->output_count; i++) {
-        if (view_repeats(call->outputs[i]))
-            return status_fail(status, "the elements of output %zu overlap each other", i + 1);
-        for (size_t j = 0; j < i; j++)
-            if (views_overlap(call->outputs[i], call->outputs[j]))
-                return status_fail(status, "outputs %zu and %zu overlap", j + 1, i + 1);
-    }
-    return true;
-}
-
 static bool have_same_strides(const Array *a, const Array *b) {
     if (!axes_equal(&a->axes, &b->axes)) return false;
     for (unsigned i = 0; i < a->axes.rank; i++)
         if (a->axes.at[i] > 1 && a->strides.at[i] != b->strides.at[i]) return false;
+    return true;
+}
+
+/* Whether they are one view moved on by equal steps, as the slices along an axis are. */
+static bool are_evenly_spaced(const Call *call) {
+    const Array *first = call->outputs[0];
+    ptrdiff_t step = call->outputs[1]->offset - first->offset;
+    for (size_t i = 1; i < call->output_count; i++) {
+        const Array *own = call->outputs[i];
+        if (own->storage != first->storage || own->offset - call->outputs[i - 1]->offset != step) return false;
+        if (!type_equal(own->type, first->type) || !have_same_strides(own, first)) return false;
+        if (array_is_split(own) || array_is_split(first)) return false;
+    }
+    return true;
+}
+
+bool call_check_outputs(const Call *call, Status *status) {
+    bool first_stands_for_all = call->output_count > 2 && are_evenly_spaced(call);
+    for (size_t i = 0; i < call->output_count; i++) {
+        if ((!i || !first_stands_for_all) && view_repeats(call->outputs[i]))
+            return status_fail(status, "the elements of output %zu overlap each other", i + 1);
+        for (size_t j = 0; j < (first_stands_for_all ? size_min(i, 1) : i); j++)
+            if (views_overlap(call->outputs[i], call->outputs[j]))
+                return status_fail(status, "outputs %zu and %zu overlap", j + 1, i + 1);
+    }
     return true;
 }
 

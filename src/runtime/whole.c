@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "runtime/view.h"
+
 typedef struct {
     Lender lender;
     Queue *queue;
@@ -67,27 +69,59 @@ static bool find_leading(const Array *array, unsigned outer, unsigned inner, siz
     return stride % size == 0 && stride >= length * size && *leading <= INT_MAX;
 }
 
+static size_t length_from_end(const Array *array, unsigned before_end) {
+    return before_end <= array->axes.rank ? array->axes.at[array->axes.rank - before_end] : 1;
+}
+
+static size_t count_of(const Array *array) { return length_from_end(array, 3); }
+static size_t rows_of(const Array *array) { return length_from_end(array, 2); }
+static size_t columns_of(const Array *array) { return length_from_end(array, 1); }
+
 /* A GPU loads a complex number whole, so it must be aligned. */
 static bool find_factor(const Array *array, Factor *factor) {
-    ptrdiff_t size = (ptrdiff_t)type_size(array->type), step = array->axes.at[0] == 1 ? 0 : array->strides.at[0];
+    ptrdiff_t size = (ptrdiff_t)type_size(array->type), step = count_of(array) == 1 ? 0 : array->strides.at[0];
+    unsigned last = array->axes.rank - 1;
     *factor = (Factor){.at = array_memory(array), .step = (size_t)(step / size)};
     if (array_is_split(array) || step < 0 || step % size || (uintptr_t)factor->at % (size_t)size) return false;
-    factor->is_transposed = !find_leading(array, 1, 2, &factor->leading);
-    return !factor->is_transposed || find_leading(array, 2, 1, &factor->leading);
+    factor->is_transposed = !find_leading(array, last - 1, last, &factor->leading);
+    return !factor->is_transposed || find_leading(array, last, last - 1, &factor->leading);
 }
 
 bool array_suits_blas(const Array *array) {
+    Type type = array->type;
+    if ((type.component != F32 && type.component != F64) || (type.structure != SCALAR && type.structure != COMPLEX))
+        return false;
+    if (array->axes.rank < 2 || array->axes.rank > 3 || !array->axes.count) return false;
     Factor factor;
-    return find_factor(array, &factor);
+    return size_max(count_of(array), size_max(rows_of(array), columns_of(array))) <= INT_MAX &&
+           find_factor(array, &factor);
+}
+
+static bool are_alike(const Array *a, const Array *b) {
+    return array_queue(a) == array_queue(b) && type_equal(a->type, b->type) && a->axes.rank == b->axes.rank;
+}
+
+bool array_measure_product(const Array *a, const Array *b, Axes *axes) {
+    if (!are_alike(a, b) || !array_suits_blas(a) || !array_suits_blas(b) || columns_of(a) != rows_of(b)) return false;
+    if (count_of(a) != count_of(b) && count_of(a) != 1 && count_of(b) != 1) return false;
+    *axes = count_of(a) == 1 ? b->axes : a->axes;
+    axes->at[axes->rank - 2] = rows_of(a);
+    axes->at[axes->rank - 1] = columns_of(b);
+    return !__builtin_mul_overflow(size_max(count_of(a), count_of(b)), rows_of(a) * columns_of(b), &axes->count);
+}
+
+bool array_takes_product(const Array *out, const Array *a, const Array *b, const Axes *axes) {
+    if (!are_alike(out, a) || !axes_equal(&out->axes, axes) || !out->is_packed || !array_suits_blas(out)) return false;
+    return !views_overlap(out, a) && !views_overlap(out, b);
 }
 
 bool array_multiply(const Array *out, const Array *a, const Array *b, Status *status) {
     if (!begin_reading(a, status) || !begin_reading(b, status) || !begin_writing(out, status)) return false;
     Multiplication multiplication = {.field = field_of(out->type),
-                                     .count = out->axes.at[0],
-                                     .rows = out->axes.at[1],
-                                     .inner = a->axes.at[2],
-                                     .columns = out->axes.at[2],
+                                     .count = count_of(out),
+                                     .rows = rows_of(out),
+                                     .inner = columns_of(a),
+                                     .columns = columns_of(out),
                                      .out = array_memory(out)};
     find_factor(a, &multiplication.a);
     find_factor(b, &multiplication.b);

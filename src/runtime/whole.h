@@ -8,9 +8,12 @@
 /* Sorts along the last axis, between packed arrays that are apart. */
 bool array_sort(const Array *results, const Array *values, bool is_descending, bool gives_positions, Status *status);
 
-/* Whether BLAS can read an array of {count, rows, columns} as it lies. */
+/* Whether it is a matrix, or a batch of them along one axis, that BLAS can read as it lies. */
 bool array_suits_blas(const Array *array);
-/* Of two such, of which either may have a count of 1, into a packed one that is apart from them. */
+/* Whether BLAS can multiply two such, and if so the shape of the product. Either may have a batch of 1. */
+bool array_measure_product(const Array *a, const Array *b, Axes *axes);
+/* Whether it can write that product straight into `out`. */
+bool array_takes_product(const Array *out, const Array *a, const Array *b, const Axes *axes);
 bool array_multiply(const Array *out, const Array *a, const Array *b, Status *status);
 
 /* A packed array of {unknowns + sides, leading} on the CPU is a System. False with no failure if it is singular. */
