@@ -103,6 +103,23 @@ describe("the kernels of axis reductions, scans, filters and scatters #compilers
    end
 end)
 
+describe("the kernels of a sort, of noise and of a Fourier transform #compilers", function()
+   for _, compiler in ipairs(compilers.targets) do
+      it(("compile for %s #%s"):format(compiler.arch, compiler.target), function()
+         compilers.require(compiler.target)
+         local sources = kernels.launched_by(compiler.device, [[
+            dew.zeros(3):sort()
+            dew.zeros(3, "f64"):argsort()
+            dew.map("noise(p, hash(index()))", { p = dew.zeros(3, "vec3") })
+            dew.fft(dew.zeros(80, "complex"))]])
+         assert.equal(6, #sources)
+         for _, source in ipairs(sources) do
+            assert.equal("\127ELF", dew.compile(compiler.target, source, { arch = compiler.arch }):sub(1, 4))
+         end
+      end)
+   end
+end)
+
 describe("dew.compile #compilers", function()
    for target, names in pairs {
       hip = { "", "gfx", "gfx9999", "gfx90", "GFX90A", "sm_90", "gfx90a:", "gfx90a:bogus+", "gfx90a:xnack",
