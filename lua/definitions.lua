@@ -22,8 +22,23 @@
 ---@field device? dew.Device|string
 ---@field shape? dew.Shape
 
+---@class dew.LoadOptions: dew.ArrayOptions
+---@field names? string[]  the arrays to take from a .npz
+---@field separator? string  of a table's cells
+---@field decimal? "."|","  a table's decimal mark; the other then parts thousands
+---@field header? boolean  whether a table's first row has its names
+---@field skip? integer|integer[]  how many of a table's first lines to leave out, or which lines
+---@field text? true|(string|integer)[]  the columns to keep as text
+
+---@class dew.FileFacts
+---@field names? string[]  a table's header, or the arrays of a .npz
+---@field title? string  what stood above a table
+
 ---@class dew.SaveOptions
----@field depth? 8|16  the bits of a picture's samples
+---@field depth? 8|16  the bits of a PNG's samples
+---@field quality? integer  of a JPEG, from 1 to 100
+---@field compress? boolean  whether to deflate a .npz
+---@field names? string[]  a table's header
 
 ---@class dew.ShowOptions
 ---@field width? integer  in characters
@@ -593,20 +608,21 @@ function dew.stack(arrays, axis) end
 ---@return dew.Array
 function dew.frombytes(bytes, options) end
 
----Reads a .npy or a .png. A picture is {height, width} of vec4 in 0..1, unless told another type.
+---Reads a .npy, .png or .jpg as an array, a .npz as a table of arrays, or a .csv or .tsv as a table of columns.
+---A picture is {height, width} of vec4 in 0..1, unless told another type.
 ---@param path string
----@param options? string|dew.ArrayOptions
----@return dew.Array? array
----@return string? message
+---@param options? string|dew.LoadOptions
+---@return dew.Array|table|nil loaded
+---@return dew.FileFacts|string|nil facts  of a table; after a failure, the message
 function dew.load(path, options) end
 
----Writes a .npy or a .png. A failure leaves an old file as it was.
+---Writes a .npy, .npz, .csv, .tsv, .png or .jpg. A failure leaves an old file as it was.
 ---@param path string
----@param array dew.Array  for a picture, {height, width} of scalars, vec3 or vec4
+---@param saved dew.Array|table  as dew.load gives it. A .csv or .tsv also takes an array of one or two axes
 ---@param options? dew.SaveOptions
----@return true? saved
+---@return true? succeeded
 ---@return string? message
-function dew.save(path, array, options) end
+function dew.save(path, saved, options) end
 
 ---Computes an expression for each element, in one pass.
 ---@param expr dew.Expression

@@ -20,7 +20,7 @@ describe("a file", function()
       refused("only a .png", dew.save(scratch.path("a.npy"), picture, { depth = 16 }))
       for name, reason in pairs {
          ["folder.npy"] = "Is a directory", ["pipe.npy"] = "not a regular file", ["loop.npy"] = "symbolic links",
-         ["a.jpg"] = ".npy or .png", npy = ".npy or .png", [("n"):rep(5000) .. ".npy"] = "too long",
+         ["a.gif"] = ".npy or .png", npy = ".npy or .png", [("n"):rep(5000) .. ".npy"] = "too long",
       } do
          refused(reason, dew.load(scratch.path(name)))
          refused(reason, dew.save(scratch.path(name), picture))

@@ -47,9 +47,25 @@ set(libraries m pthread ${CMAKE_DL_LIBS})
 
 find_package(PNG 1.6)
 if(PNG_FOUND)
-  set_source_files_properties(io/picture.c PROPERTIES COMPILE_DEFINITIONS DEW_PNG)
+  set_property(SOURCE io/io.c io/png.c APPEND PROPERTY COMPILE_DEFINITIONS DEW_PNG)
   target_include_directories(dew-core SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
   list(PREPEND libraries ${PNG_LIBRARIES})
+endif()
+
+find_package(JPEG)
+if(JPEG_FOUND)
+  set_property(SOURCE io/io.c io/jpeg.c APPEND PROPERTY COMPILE_DEFINITIONS DEW_JPEG)
+  target_include_directories(dew-core SYSTEM PRIVATE ${JPEG_INCLUDE_DIRS})
+  list(PREPEND libraries ${JPEG_LIBRARIES})
+endif()
+
+# libzip's own CMake package fails unless its command-line tools are installed too.
+find_path(ZIP_INCLUDE_DIR zip.h)
+find_library(ZIP_LIBRARY zip)
+if(ZIP_INCLUDE_DIR AND ZIP_LIBRARY)
+  set_property(SOURCE io/io.c io/npz_load.c io/npz_save.c APPEND PROPERTY COMPILE_DEFINITIONS DEW_ZIP)
+  target_include_directories(dew-core SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
+  list(PREPEND libraries ${ZIP_LIBRARY})
 endif()
 
 # Some of the routines, built with the given options. Lanes are moved as integers and used as floats.

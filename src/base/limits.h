@@ -22,6 +22,11 @@ enum {
     LIMIT_LOOP_DEPTH = 16,
     /* A set of axes is a byte's bits. */
     LIMIT_AXES = 8,
+    /* The columns of a table, or the arrays of an archive. Each costs hundreds of bytes, for as little as one of the
+       file's. */
+    LIMIT_MEMBERS = 100000,
+    /* The lines or columns that an option lists, which are searched one by one. */
+    LIMIT_PICKS = 1000,
 };
 
 /* No machine holds more, and below it no size arithmetic overflows. */

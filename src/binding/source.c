@@ -15,14 +15,14 @@
 static void release_unit(void *contents) { unit_free(contents); }
 
 Unit *push_unit(lua_State *L, const Target *target, const char *prefix, Status *status) {
-    Unit *unit = owner_new(L, CLASS_UNIT, sizeof(Unit), 0, release_unit);
+    Unit *unit = owner_new(L, CLASS_TEMPORARY, sizeof(Unit), 0, release_unit);
     lua_toclose(L, -1);
     *unit = unit_new(target, prefix, status);
     return unit;
 }
 
-static int unit_close(lua_State *L) {
-    if (object_test(L, 1, CLASS_UNIT)) owner_release(L, 1);
+static int temporary_close(lua_State *L) {
+    if (object_test(L, 1, CLASS_TEMPORARY)) owner_release(L, 1);
     return 0;
 }
 
@@ -235,7 +235,7 @@ void open_sources(lua_State *L) {
     static const luaL_Reg functions[] = {{"check", dew_check},     {"emit", dew_emit},
                                          {"emit_fn", dew_emit_fn}, {"emit_kernel", dew_emit_kernel},
                                          {"compile", dew_compile}, {NULL, NULL}};
-    add_class(L, CLASS_UNIT, "dew.Unit",
-              (const luaL_Reg[]){{"__gc", unit_close}, {"__close", unit_close}, {NULL, NULL}}, NULL);
+    add_class(L, CLASS_TEMPORARY, "dew.Temporary",
+              (const luaL_Reg[]){{"__gc", temporary_close}, {"__close", temporary_close}, {NULL, NULL}}, NULL);
     add_functions(L, functions);
 }

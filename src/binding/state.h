@@ -17,7 +17,7 @@ typedef enum {
     CLASS_ARRAY,
     CLASS_KERNEL,
     CLASS_DEVICE,
-    CLASS_UNIT,
+    CLASS_TEMPORARY, /* an owner that lasts for one call */
     CLASS_MODULE,
     CLASS_COUNT
 } Class;
@@ -112,7 +112,7 @@ static inline const void *metatable_of(lua_State *L, int index) {
 static inline void *object_find(lua_State *L, const State *state, int index, Class kind) {
     void *object = lua_touserdata(L, index);
     if (!object || metatable_of(L, index) != state->metatables[kind]) return NULL;
-    return kind == CLASS_EXPR || kind == CLASS_UNIT || kind == CLASS_MODULE ? *(void **)object : object;
+    return kind == CLASS_EXPR || kind == CLASS_TEMPORARY || kind == CLASS_MODULE ? *(void **)object : object;
 }
 
 /* Adds functions to the table on top of the stack, as entries. */

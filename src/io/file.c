@@ -25,6 +25,7 @@ bool input_open(InputFile *file, const char *path, Status *status) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return fail_with(errno, status);
     struct stat facts;
+    *file = (InputFile){0};
     if (!fstat(descriptor, &facts) && check_regular(&facts, status) && (file->stream = fdopen(descriptor, "rb"))) {
         file->size = (size_t)facts.st_size;
         return true;
@@ -35,6 +36,7 @@ bool input_open(InputFile *file, const char *path, Status *status) {
 }
 
 bool input_read(InputFile *file, void *bytes, size_t size, Status *status) {
+    if (file->read) return file->read(file->member, bytes, size, status);
     if (fread(bytes, 1, size, file->stream) == size) return true;
     return ferror(file->stream) ? fail_with(errno, status) : status_fail(status, "the file is cut short");
 }
@@ -85,7 +87,8 @@ bool output_open(OutputFile *file, const char *path, Status *status) {
     int descriptor = create_draft(file, replaces ? old.st_mode & 0777 : 0666);
     if (descriptor < 0) return fail_with(errno, status);
     if (replaces) fchmod(descriptor, old.st_mode & 0777); /* not every file system has permissions */
-    file->room = largest_file_size();
+    file->offset = 0;
+    file->most = largest_file_size();
     if ((file->stream = fdopen(descriptor, "wb"))) return true;
     fail_with(errno, status);
     close(descriptor);
@@ -94,9 +97,15 @@ bool output_open(OutputFile *file, const char *path, Status *status) {
 }
 
 bool output_write(OutputFile *file, const void *bytes, size_t size, Status *status) {
-    if (size > file->room) return fail_with(EFBIG, status);
-    file->room -= size;
+    if (size > file->most - file->offset) return fail_with(EFBIG, status);
+    file->offset += size;
     return fwrite(bytes, 1, size, file->stream) == size || fail_with(errno, status);
+}
+
+bool output_seek(OutputFile *file, size_t offset, Status *status) {
+    if (offset > file->most) return fail_with(EFBIG, status);
+    file->offset = offset;
+    return !fseeko(file->stream, (off_t)offset, SEEK_SET) || fail_with(errno, status);
 }
 
 bool output_close(OutputFile *file, Status *status) {

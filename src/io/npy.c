@@ -1,9 +1,10 @@
 /* The numbers of a .npy file. A vector's or quaternion's components are its last axis, and a matrix's are the last
  * two as [row, column], though dew keeps a matrix column by column. */
+#include "io/npy.h"
+
 #include <string.h>
 
 #include "io/format.h"
-#include "io/npy_header.h"
 #include "io/numbers.h"
 
 enum { WRITE_BYTES = 1 << 20 };
@@ -136,23 +137,49 @@ static void transpose(char *matrix, Type type) {
         memcpy(matrix + i * size, columns + (i % side * side + i / side) * size, size);
 }
 
-bool npy_save(OutputFile *file, const Array *array, unsigned depth, Status *status) {
-    if (depth) return status_fail(status, "only a .png has a depth");
-    Type type = array->type;
-    size_t shape[NPY_AXES], size = type_size(type), count = array->axes.count;
+NpyWriter npy_writer_new(const Array *array) {
+    NpyWriter writer = {.array = array};
+    size_t shape[NPY_AXES];
     unsigned rank = array->axes.rank;
     memcpy(shape, array->axes.at, rank * sizeof *shape);
-    rank += element_axes(type.structure, shape + rank);
-    if (!npy_write_header(file, type, shape, rank, status)) return false;
-    size_t step = size_min(count, WRITE_BYTES / size);
-    char *chunk = memory_new(step, size, status);
-    for (size_t first = 0, held; chunk && first < count; first += held) {
-        held = size_min(step, count - first);
-        if (!array_read(array, first, held, chunk, status)) break;
-        for (size_t i = 0; is_matrix(type.structure) && i < held; i++) transpose(chunk + i * size, type);
-        for (size_t i = 0; type.component == BOOL && i < held; i++) chunk[i] = chunk[i] ? 1 : 0;
-        if (!output_write(file, chunk, held * size, status)) break;
+    rank += element_axes(array->type.structure, shape + rank);
+    writer.header_size = npy_write_header(writer.header, array->type, shape, rank);
+    return writer;
+}
+
+size_t npy_writer_next(NpyWriter *writer, const char **bytes, Status *status) {
+    const Array *array = writer->array;
+    Type type = array->type;
+    size_t size = type_size(type), held = size_min(array->axes.count - writer->done, WRITE_BYTES / size);
+    if (!writer->chunk) {
+        writer->chunk = memory_new(held, size, status);
+        *bytes = writer->header;
+        return writer->chunk ? writer->header_size : 0;
     }
-    free(chunk);
+    char *chunk = writer->chunk;
+    if (!array_read(array, writer->done, held, chunk, status)) return 0;
+    for (size_t i = 0; is_matrix(type.structure) && i < held; i++) transpose(chunk + i * size, type);
+    for (size_t i = 0; type.component == BOOL && i < held; i++) chunk[i] = chunk[i] ? 1 : 0;
+    writer->done += held;
+    *bytes = chunk;
+    return held * size;
+}
+
+void npy_writer_rewind(NpyWriter *writer) {
+    free(writer->chunk);
+    writer->chunk = NULL;
+    writer->done = 0;
+}
+
+bool npy_save(OutputFile *file, const Array *array, const SaveOptions *options, Status *status) {
+    (void)options;
+    NpyWriter writer = npy_writer_new(array);
+    while (status_ok(status)) {
+        const char *bytes;
+        size_t size = npy_writer_next(&writer, &bytes, status);
+        if (!size) break;
+        output_write(file, bytes, size, status);
+    }
+    npy_writer_rewind(&writer);
     return status_ok(status);
 }

@@ -9,6 +9,8 @@ static const char signature[6] = "\x93NUMPY";
 
 /* Only padding, or a structured dtype, makes a header longer than is read. */
 enum { MOST_HEADER_READ = 4096, ALIGNMENT = 64 };
+/* The signature, the version and the size of the text, in version 1 and in the later ones. */
+enum { SHORT_PREFIX = 10, LONG_PREFIX = 12 };
 
 static Dtype dtype_of(Type type) {
     char kind = (char)(type.structure == COMPLEX ? 'c' : component_kind(type.component));
@@ -110,24 +112,35 @@ static bool check_holds(const NpyHeader *header, size_t held, Status *status) {
                        held);
 }
 
+/* Reads all `size` bytes, and keeps the first of them. */
+static bool read_text(InputFile *file, size_t size, char text[MOST_HEADER_READ], char *last, Status *status) {
+    char padding[MOST_HEADER_READ];
+    for (size_t done = 0; done < size; done += MOST_HEADER_READ) {
+        char *piece = done ? padding : text;
+        size_t length = size_min(size - done, MOST_HEADER_READ);
+        if (!input_read(file, piece, length, status)) return false;
+        *last = piece[length - 1];
+    }
+    return true;
+}
+
 bool npy_read_header(InputFile *file, NpyHeader *header, Status *status) {
-    uint8_t start[12] = {0};
-    if (!input_read(file, start, size_min(file->size, sizeof start), status)) return false;
+    uint8_t start[LONG_PREFIX] = {0};
+    size_t held = size_min(file->size, SHORT_PREFIX);
+    if (!input_read(file, start, held, status)) return false;
     if (memcmp(start, signature, sizeof signature) != 0)
         return status_fail(status, memcmp(start, "PK", 2) ? "it is not a .npy file"
-                                                          : "it is a zip archive such as a .npz: unzip it first");
-    size_t offset = start[6] == 1 ? 10 : 12, size = 0;
-    for (size_t i = offset; i-- > 8;) size = size << 8 | start[i];
+                                                          : "it is a zip archive: unzip it, or name it .npz");
     if (file->size >= sizeof start && (start[6] < 1 || start[6] > 3 || start[7]))
         return status_fail(status, "it is a .npy file of version %d.%d, and dew reads 1.0 to 3.0", start[6], start[7]);
+    size_t offset = start[6] == 1 ? SHORT_PREFIX : LONG_PREFIX, size = 0;
+    if (!input_read(file, start + held, size_min(file->size, offset) - held, status)) return false;
+    for (size_t i = offset; i-- > 8;) size = size << 8 | start[i];
     if (offset + size > file->size) return status_fail(status, "the file is cut short inside its header");
-    char text[MOST_HEADER_READ + 1] = "";
-    if (!input_seek(file, offset, status) || !input_read(file, text, size_min(size, MOST_HEADER_READ), status))
-        return false;
+    char text[MOST_HEADER_READ + 1] = "", last = 0;
+    if (!read_text(file, size, text, &last, status)) return false;
     /* The newline that ends it shows that its size is right, and so where the numbers start. */
-    if (!take_dictionary(text, header, status) || !input_seek(file, offset + size - 1, status) ||
-        getc(file->stream) != '\n')
-        return status_fail(status, "its header is damaged");
+    if (!take_dictionary(text, header, status) || last != '\n') return status_fail(status, "its header is damaged");
     return check_holds(header, file->size - offset - size, status);
 }
 
@@ -140,11 +153,10 @@ NpyShapeText npy_shape_text(const size_t *shape, unsigned rank) {
     return shown;
 }
 
-bool npy_write_header(OutputFile *file, Type type, const size_t *shape, unsigned rank, Status *status) {
-    enum { OFFSET = 10 };
+size_t npy_write_header(char text[NPY_HEADER_BYTES], Type type, const size_t *shape, unsigned rank) {
+    enum { OFFSET = SHORT_PREFIX };
     Dtype dtype = dtype_of(type);
-    char text[sizeof(NpyShapeText) + ALIGNMENT + ALIGNMENT];
-    size_t used = OFFSET + (size_t)snprintf(text + OFFSET, sizeof text - OFFSET,
+    size_t used = OFFSET + (size_t)snprintf(text + OFFSET, NPY_HEADER_BYTES - OFFSET,
                                             "{'descr': '%c%c%u', 'fortran_order': False, 'shape': %s, }",
                                             dtype.size == 1 ? '|' : OWN_ORDER, dtype.kind, item_size(dtype),
                                             npy_shape_text(shape, rank).text);
@@ -153,5 +165,5 @@ bool npy_write_header(OutputFile *file, Type type, const size_t *shape, unsigned
     memcpy(text + sizeof signature, (uint8_t[]){1, 0, (uint8_t)(size - OFFSET), (uint8_t)((size - OFFSET) >> 8)}, 4);
     memset(text + used, ' ', size - used);
     text[size - 1] = '\n';
-    return output_write(file, text, size, status);
+    return size;
 }

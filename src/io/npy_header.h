@@ -25,8 +25,6 @@ typedef struct {
 
 /* Leaves the file at its numbers, having checked that it holds them all. */
 bool npy_read_header(InputFile *file, NpyHeader *header, Status *status);
-/* Of numbers in the machine's byte order, with the last axis running fastest. */
-bool npy_write_header(OutputFile *file, Type type, const size_t *shape, unsigned rank, Status *status);
 
 typedef struct {
     char text[4 + NPY_AXES * 22];
@@ -34,5 +32,10 @@ typedef struct {
 
 /* As Python writes it, such as "(3,)". */
 NpyShapeText npy_shape_text(const size_t *shape, unsigned rank);
+
+enum { NPY_HEADER_BYTES = sizeof(NpyShapeText) + 128 };
+
+/* Of numbers in the machine's byte order, with the last axis running fastest. Gives its size. */
+size_t npy_write_header(char text[NPY_HEADER_BYTES], Type type, const size_t *shape, unsigned rank);
 
 #endif

@@ -1,35 +1,13 @@
 /* PNG, through libpng. Samples are taken as they are stored: gamma and colour profiles are not applied. */
 #include "io/format.h"
 
-#ifndef DEW_PNG
+#ifdef DEW_PNG
 
-static bool refuse(Status *status) {
-    return status_fail(status, "this dew was built without libpng (install it, as Debian's libpng-dev, and rebuild)");
-}
-
-bool picture_load(InputFile *file, Loading *loading, Status *status) {
-    (void)file;
-    (void)loading;
-    return refuse(status);
-}
-
-bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *status) {
-    (void)file;
-    (void)array;
-    (void)depth;
-    return refuse(status);
-}
-
-#else
-
-#include <math.h>
 #include <png.h>
-#include <string.h>
 
-#include "io/numbers.h"
+#include "io/pixels.h"
 
-/* Every row is read as RGBA of 16 bits, with the high byte first. */
-enum { SIGNATURE_BYTES = 8, PIXEL_BYTES = 8, FULL = 65535 };
+enum { SIGNATURE_BYTES = 8 };
 /* libpng's own limit, which keeps a row small. */
 enum { MOST_SIDE = 1000000 };
 /* A small file may rightly hold a huge picture, so only decoding shows whether it does. One whose array would be larger
@@ -67,45 +45,6 @@ static void transfer(png_structp png, png_bytep bytes, size_t size) {
 
 static void flush_later(png_structp png) { (void)png; }
 
-static bool has_channels(Structure structure) { return structure == SCALAR || structure == VEC3 || structure == VEC4; }
-
-enum { PIXELS_AT_ONCE = NUMBERS_AT_ONCE / 4 };
-
-static int sample_at(const uint8_t *pixel, size_t channel) { return pixel[2 * channel] << 8 | pixel[2 * channel + 1]; }
-
-/* Rec. 709's, in whole numbers so that grey stays exact. */
-static double luma_of(const uint8_t *pixel) {
-    return (2126 * sample_at(pixel, 0) + 7152 * sample_at(pixel, 1) + 722 * sample_at(pixel, 2)) / 10000.0;
-}
-
-/* Of at most PIXELS_AT_ONCE. */
-static void convert_pixels(const uint8_t *pixels, size_t count, Type type, char *elements) {
-    Scalar numbers[NUMBERS_AT_ONCE];
-    size_t channels = structure_count(type.structure), total = count * channels;
-    for (size_t i = 0; i < total; i += channels) {
-        for (size_t channel = 0; channel < channels; channel++)
-            numbers[i + channel].real = channels == 1 ? luma_of(pixels) : sample_at(pixels, channel);
-        pixels += PIXEL_BYTES;
-    }
-    for (size_t i = 0; i < total; i++) numbers[i].real /= FULL;
-    double highest = (double)component_highest(type.component);
-    for (size_t i = 0; !is_float(type.component) && i < total; i++)
-        numbers[i].whole = (int64_t)(highest * numbers[i].real + 0.5);
-    numbers_pack(numbers, total, type.component, elements);
-}
-
-/* The pixels go to every `step`th element. */
-static void store_row(const uint8_t *pixels, size_t count, Type type, char *out, size_t step) {
-    size_t size = type_size(type);
-    for (size_t first = 0; first < count; first += PIXELS_AT_ONCE) {
-        char packed[NUMBERS_AT_ONCE * sizeof(Scalar)];
-        size_t length = size_min(count - first, PIXELS_AT_ONCE);
-        convert_pixels(pixels + first * PIXEL_BYTES, length, type, step == 1 ? out + first * size : packed);
-        for (size_t i = 0; step > 1 && i < length; i++)
-            memcpy(out + (first + i) * step * size, packed + i * size, size);
-    }
-}
-
 /* Each pass of an interlaced picture is a smaller picture. With no `out`, this only decodes. */
 static void read_rows(Codec *codec, Type type, const Axes *axes, char *out) {
     bool interlaced = png_get_interlace_type(codec->png, codec->info) != PNG_INTERLACE_NONE;
@@ -116,15 +55,11 @@ static void read_rows(Codec *codec, Type type, const Axes *axes, char *out) {
         for (size_t y = top; y < height && left < width; y += down) {
             png_read_row(codec->png, codec->row, NULL);
             size_t count = size_divide_up(width - left, across);
-            if (out) store_row(codec->row, count, type, out + (y * width + left) * type_size(type), across);
+            if (out)
+                pixels_store(codec->row, count, type, out + (y * width + left) * type_size(type), (ptrdiff_t)across);
         }
     }
     png_read_end(codec->png, NULL);
-}
-
-static bool check_sides(size_t height, size_t width, Status *status) {
-    return (height <= MOST_SIDE && width <= MOST_SIDE) ||
-           status_fail(status, "%zu by %zu pixels are past the limit of %d on a side", width, height, MOST_SIDE);
 }
 
 static void read_picture(Codec *codec, Loading *loading, Type type, bool proven) {
@@ -136,14 +71,14 @@ static void read_picture(Codec *codec, Loading *loading, Type type, bool proven)
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* skips all that no pixel depends on */
     png_read_info(png, codec->info);
     size_t height = png_get_image_height(png, codec->info), width = png_get_image_width(png, codec->info);
-    if (!check_sides(height, width, codec->status)) return;
+    if (!pixels_check_sides(height, width, MOST_SIDE, codec->status)) return;
     Axes axes = {height * width, 2, {height, width}};
     bool keeps = proven || axes.count * type_size(type) <= MOST_UNPROVEN_BYTES;
     if (keeps && !loading_start(loading, type, &axes, codec->status)) return;
     if (keeps) {
         png_set_expand_16(png);
         png_set_gray_to_rgb(png);
-        png_set_add_alpha(png, FULL, PNG_FILLER_AFTER);
+        png_set_add_alpha(png, FULL_SAMPLE, PNG_FILLER_AFTER);
     }
     png_read_update_info(png, codec->info);
     if ((codec->row = memory_new(width, PIXEL_BYTES, codec->status))) read_rows(codec, type, &axes, loading->bytes);
@@ -153,11 +88,9 @@ static void read_guarded(Codec *codec, Loading *loading, Type type, bool proven)
     if (!setjmp(png_jmpbuf(codec->png))) read_picture(codec, loading, type, proven);
 }
 
-bool picture_load(InputFile *file, Loading *loading, Status *status) {
-    Type type = loading->wanted->type ? *loading->wanted->type : type_of(VEC4, F32);
-    if (!has_channels(type.structure) || !(is_float(type.component) || type.component == U8 || type.component == U16))
-        return status_fail(status, "a picture loads as scalars, vec3 or vec4, of floats, u8 or u16, not as %s",
-                           type_name(type).text);
+bool png_file_load(InputFile *file, Loading *loading, Status *status) {
+    Type type;
+    if (!pixels_type(loading->wanted, &type, status)) return false;
     uint8_t signature[SIGNATURE_BYTES];
     size_t size = size_min(file->size, sizeof signature);
     if (!input_read(file, signature, size, status)) return false;
@@ -175,13 +108,6 @@ bool picture_load(InputFile *file, Loading *loading, Status *status) {
     return status_ok(status);
 }
 
-/* A float runs to 1, and NaN is 0. An integer is the sample itself. */
-static unsigned sample_of(Component component, const char *bytes, unsigned most) {
-    Scalar scalar = scalar_unpack(component, bytes);
-    double level = is_float(component) ? scalar.real * most : (double)scalar.whole * (component == BOOL ? most : 1);
-    return level >= most ? most : level > 0 ? (unsigned)round(level) : 0;
-}
-
 static void write_picture(Codec *codec, const Array *array, unsigned depth) {
     Type type = array->type;
     size_t height = array->axes.at[0], width = array->axes.at[1], samples = width * structure_count(type.structure);
@@ -197,7 +123,7 @@ static void write_picture(Codec *codec, const Array *array, unsigned depth) {
         uint8_t *next = codec->row;
         for (size_t i = 0; i < samples; i++) {
             unsigned sample =
-                sample_of(type.component, codec->elements + i * component_size(type.component), (1U << depth) - 1);
+                pixels_sample(type.component, codec->elements + i * component_size(type.component), (1U << depth) - 1);
             if (depth == 16) *next++ = (uint8_t)(sample >> 8);
             *next++ = (uint8_t)sample;
         }
@@ -210,21 +136,16 @@ static void write_guarded(Codec *codec, const Array *array, unsigned depth) {
     if (!setjmp(png_jmpbuf(codec->png))) write_picture(codec, array, depth);
 }
 
-bool picture_save(OutputFile *file, const Array *array, unsigned depth, Status *status) {
+bool png_file_save(OutputFile *file, const Array *array, const SaveOptions *options, Status *status) {
     const Axes *axes = &array->axes;
-    if (!has_channels(array->type.structure))
-        return status_fail(status, "a picture is made of scalars, vec3 or vec4, not of %s",
-                           type_name(array->type).text);
-    if (axes->rank != 2 || !axes->count)
-        return status_fail(status, "a picture has the shape {height, width} and some pixels, but this array is %s",
-                           axes_text(axes).text);
-    if (!check_sides(axes->at[0], axes->at[1], status)) return false;
+    if (!pixels_check_array(array, MOST_SIDE, status)) return false;
     Codec codec = {.status = status,
                    .output = file,
                    .row = memory_new(axes->at[1], PIXEL_BYTES, status),
                    .elements = memory_new(axes->at[1], type_size(array->type), status)};
     codec.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &codec, on_error, on_warning);
     if (!(codec.info = png_create_info_struct(codec.png))) status_no_memory(status);
+    unsigned depth = options->depth;
     if (!depth) depth = array->type.component == U16 ? 16 : 8;
     if (status_ok(status)) write_guarded(&codec, array, depth);
     png_destroy_write_struct(&codec.png, &codec.info);
