@@ -73,6 +73,26 @@ describe("the command", function()
       prints("51\t255", "dew run c c:u8=ramp.png --reduce min --reduce max")
    end)
 
+   it("runs over the columns of tables", function()
+      scratch.write("sales.csv", "city;price;count\nUlm;1,5;2\nBonn;2,25;4\n")
+      prints("12.0", "dew run 'price * n' price=sales.csv n=sales.csv:count --reduce sum")
+      prints("total,half\n3,0.75\n9,1.125",
+         "dew run '(p * n, p / 2)' p=sales.csv:2 n=sales.csv:3 -o t.csv:total -o t.csv:half && cat t.csv")
+      prints("2\t4\n3\t5", "dew run 'index(1) + 2 * index(2) - 1' --shape 2,2 -o m.tsv && cat m.tsv")
+      prints("4,8\n6,10", "dew run '2 * m' m=m.tsv -o m.csv && cat m.csv")
+      scratch.write("odd.csv", 'x\n"1,234"\n1,2,3\n')
+      prints("1234.0", "dew run y y=odd.csv --reduce sum --decimal . --skip {3} --header true --separator ,")
+      stops(1, "with one of city, price, count", "dew run x x=sales.csv --reduce sum")
+      stops(1, "has text", "dew run city city=sales.csv --reduce sum")
+      stops(2, "two results", "dew run '(1, 2)' --shape 2 -o t.csv -o t.csv:b")
+   end)
+
+   needing("zip jpeg", it)("runs over archives and photographs", function()
+      prints("9", "dew run '(index(), 2)' --shape 3 -o z.npz:a -o z.npz:b && dew run 'a + c - 1' a=z.npz c=z.npz:b" ..
+         " -o one.npz && dew run x x=one.npz --reduce sum")
+      prints("51", "dew run 0.2 --shape 8,8 -o grey.jpg --quality 100 && dew run c c:u8=grey.jpg --reduce max")
+   end)
+
    it("lists devices, and says why a backend is absent and how to get it", function()
       local out, _, status = run("DEW_CUDA_LIBRARY=/none DEW_HIP_LIBRARY=/none dew devices")
       assert.equal(0, status)
@@ -99,7 +119,7 @@ describe("the command", function()
          ["eval 'x ** 2'"] = "column 3", ["eval x"] = "no value", ["eval x x=pi"] = "write 'pi()'",
          ["eval x x=1 y=2"] = "no variable 'y'", ["eval @none"] = "No such file", ["eval 1 >/dev/full"] = "No space",
          ["emit metal x"] = "unknown target", ["emit hip 'v * 2' w:vec3"] = "no variable 'w'",
-         ["run x x=none.npy -o a.npy"] = "cannot load 'none.npy'", ["run x x=data.csv -o a.npy"] = ".npy or .png",
+         ["run x x=none.npy -o a.npy"] = "cannot load 'none.npy'", ["run x x=data.xls -o a.npy"] = ".npy or .png",
          ["run 1 --shape 2 -o none/a.npy"] = "cannot save", ["run 1 --shape 2 -o a.npy --device abacus"] = "abacus",
       } do
          stops(1, text, "dew " .. line)

@@ -5,12 +5,12 @@ local dew = require "dew"
 
 local lacks = {}
 
-function lacks.png()
+local function lacks_format(extension, library, saved)
    local path = os.tmpname()
-   local saved, message = dew.save(path .. ".png", dew.zeros({ 1, 1 }, { device = "cpu" }))
+   local _, message = dew.save(path .. extension, saved)
    os.remove(path)
-   os.remove(path .. ".png")
-   return not saved and message:find("without libpng") and "dew was built without libpng"
+   os.remove(path .. extension)
+   return message and message:find("without " .. library) and "dew was built without " .. library
 end
 
 function lacks.lapack()
@@ -18,6 +18,12 @@ function lacks.lapack()
    local solved, message = pcall(dew.solve, one, one)
    return not solved and message:find("install") and "LAPACK is missing"
 end
+
+function lacks.png() return lacks_format(".png", "libpng", dew.zeros({ 1, 1 }, { device = "cpu" })) end
+function lacks.jpeg() return lacks_format(".jpg", "libjpeg", dew.zeros({ 1, 1 }, { device = "cpu" })) end
+function lacks.zip() return lacks_format(".npz", "libzip", {}) end
+
+function lacks.pillow() return not require "spec.support.python".has "PIL" and "there is no Python with Pillow" end
 
 function lacks.mpfr() return not package.searchpath("spec.big", package.cpath) and "MPFR is missing" end
 

@@ -9,6 +9,12 @@ for _, name in ipairs { "/usr/bin/python3", "python3" } do
 end
 python.is_here = interpreter and true or false
 
+---@param module string
+---@return boolean
+function python.has(module)
+   return python.is_here and select(2, process.start(("%s -c 'import %s'"):format(interpreter, module))())
+end
+
 -- Runs `code` in `folder`, with NumPy as `np` and spec/support/ on its path, and gives what it prints.
 ---@param folder string
 ---@param code string  indented as a whole
