@@ -206,6 +206,8 @@ describe("a host's limits", function()
          ["dew.config { cache_dir = 'elsewhere' }"] = "NO_FILES",
          ["dew.load('absent/a.npy')"] = "NO_FILES",
          ["dew.save('absent/a.npy', dew.zeros(1))"] = "NO_FILES",
+         ["dew.load('absent/a.csv')"] = "NO_FILES",
+         ["dew.save('absent/a.npz', {})"] = "NO_FILES",
          ["dew.compile('cuda', '')"] = "NO_KERNELS NO_FILES",
          ["dew.module('')"] = "NO_KERNELS NO_FILES",
       }

@@ -22,14 +22,14 @@ describe("a write", function()
       return output:find("137$") and "killed" or assert(output:match("^(%l+)\n0$"), output)
    end
 
-   for _, name in ipairs { "kept.npy", "kept.png" } do
+   for name, library in pairs { ["kept.npy"] = "", ["kept.png"] = "png", ["kept.jpg"] = "jpeg" } do
       local function save()
          return ("return select(2, dew.save(%q, dew.map('random(1)', nil, { shape = { 150, 150 }, device = 'cpu' })))")
             :format(scratch.path(name))
       end
 
       for resource, outcome in pairs { disk = "kept%.%l+': No space left on device$", life = "^killed$" } do
-         local declare = needing(name == "kept.png" and "png" or "", it)
+         local declare = needing(library, it)
          declare(("of %s leaves the old file whole when %s runs out"):format(name, resource), function()
             assert(dew.save(scratch.path(name), dew.array({ { 0, 1 } }, { device = "cpu" })))
             local old, step = scratch.read(name), 0
@@ -44,6 +44,23 @@ describe("a write", function()
             assert.same({ 150, 150 }, assert(dew.load(scratch.path(name), { device = "cpu" })).shape)
          end)
       end
+   end
+
+   for name, library in pairs { ["kept.csv"] = "", ["kept.npz"] = "zip" } do
+      needing(library, it)(("of %s leaves the old file whole when the disk is full"):format(name), function()
+         assert(dew.save(scratch.path(name), { x = dew.zeros(1, { device = "cpu" }) }))
+         local old, step = scratch.read(name), 0
+         local save = ("return select(2, dew.save(%q, { x = dew.range(1, 2e4, { device = 'cpu' }) }))")
+            :format(scratch.path(name))
+         for result in function() return suffer("disk", step, save) end do
+            if result == "whole" then break end
+            assert.matches("No space left on device$", result)
+            assert.same({ old, name }, { scratch.read(name), listing() })
+            step = step + 1
+         end
+         assert.is_true(step >= 5)
+         assert.equal(2e4, #assert(dew.load(scratch.path(name), { device = "cpu" })).x)
+      end)
    end
 
    local MAP = "return dew.range(1, 3, { device = 'sim-cuda' }):map('x * x')[3] .. ' ' .. dew.stats().compiles"

@@ -65,10 +65,10 @@ describe("a failure", function()
    end
 
    it("of allocations leaves no half-written file", function()
-      for _, name in ipairs { "npy", "png" } do
+      for _, name in ipairs { "npy", "png", "jpeg", "npz", "csv" } do
          local step = 0
          while visit(name, "dew's", step) do step = step + 1 end
       end
-      assert.equal("", process.shell("find %s -type f ! -name m.npy ! -name m.png", scratch.folder))
+      assert.equal("", process.shell("find %s -type f ! -name 'm.[a-z][a-z][a-z]'", scratch.folder))
    end)
 end)

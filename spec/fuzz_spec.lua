@@ -1,4 +1,5 @@
 -- Replays the fuzzers' first inputs, and each of their beginnings, through the fuzzers' own checks.
+local needing = require "spec.support.needing"
 local process = require "spec.support.process"
 local readers = require "spec.fuzz.readers"
 
@@ -6,12 +7,12 @@ describe("the fuzzers' corpus", function()
    local scratch = require "spec.support.scratch" ()
 
    lazy_setup(function()
-      process.shell("cd %s && mkdir expression npy porting", scratch.folder)
+      process.shell("cd %s && mkdir expression npy npz csv jpeg porting", scratch.folder)
       assert(loadfile("spec/fuzz/seeds.lua"))(scratch.folder)
    end)
 
-   for _, name in ipairs { "expression", "npy", "porting" } do
-      it("is read or refused at every length: " .. name, function()
+   for name, library in pairs { expression = "", npy = "", npz = "zip", csv = "", jpeg = "jpeg", porting = "" } do
+      needing(library, it)("is read or refused at every length: " .. name, function()
          local count = 0
          for file in process.shell("ls %s", scratch.path(name)):gmatch("[^\n]+") do
             local bytes = scratch.read(name .. "/" .. file)

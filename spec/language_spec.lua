@@ -220,8 +220,11 @@ describe("a locale with a decimal comma", function()
          local e = dew.parse("1.5 * x + max(1,5)")
          print(e, dew.emit_hip(e), e:eval { x = 3 } == 19 / 2, dew.vec2(1 / 4, 1), dew.var("x") + 1 / 4)
          print(dew.map(e, { x = dew.array({ 3 }, { device = "sim-cuda" }) })[1] == 19 / 2)
+         local path, third = os.getenv("LOCPATH") .. "/t.csv", dew.array({ 1 / 3 }, { type = "f64", device = "cpu" })
+         print(dew.save(path, third) and dew.load(path)[1][1] == 1 / 3, io.open(path):read())
       ]]
-      assert.equal("1.5 * x + max(1, 5)\t((1.5f * x) + 5.0f)\ttrue\tvec2(0.25, 1)\tx + 0.25\ntrue\n",
+      assert.equal("1.5 * x + max(1, 5)\t((1.5f * x) + 5.0f)\ttrue\tvec2(0.25, 1)\tx + 0.25\ntrue\n" ..
+         "true\t0.3333333333333333\n",
          compilers.run([[(folder=$(mktemp -d) && trap 'rm -r "$folder"' EXIT &&
             localedef -i de_DE -f ISO-8859-1 "$folder/de_DE" && LOCPATH=$folder lua5.4 FILE de_DE 0,5)]], script))
    end)

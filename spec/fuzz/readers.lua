@@ -36,13 +36,53 @@ function readers.expression(text)
    end
 end
 
-function readers.npy(bytes, folder)
-   local path = (folder or ".") .. "/input.npy"
+local function write_input(bytes, folder, extension)
+   local path = (folder or ".") .. "/input" .. extension
+   os.remove(path) -- writing over a file makes some file systems wait for the disk
    assert(io.open(path, "wb")):write(bytes):close()
-   local array, message = dew.load(path)
+   return path
+end
+
+function readers.npy(bytes, folder)
+   local array, message = dew.load(write_input(bytes, folder, ".npy"))
    assert(array or type(message) == "string")
    if array then assert(#array:bytes() <= 4 * #bytes) end
    if array then array:free() end
+end
+
+function readers.npz(bytes, folder)
+   local arrays, facts = dew.load(write_input(bytes, folder, ".npz"))
+   if not arrays then return assert(type(facts) == "string") end
+   for _, name in ipairs(facts.names) do arrays[name]:free() end
+end
+
+function readers.jpeg(bytes, folder)
+   local picture, message = dew.load(write_input(bytes, folder, ".jpg"), "u8")
+   if not picture then return assert(type(message) == "string") end
+   assert(#picture.shape == 2)
+   picture:free()
+end
+
+local function assert_same_cells(one, other)
+   assert(type(one) == type(other) or #one == 0, "a column has changed its kind")
+   assert(#one == #other, "a column has changed its length")
+   for i = 1, #one do assert(one[i] == other[i] or one[i] ~= one[i] and other[i] ~= other[i], "a cell has changed") end
+end
+
+local DIALECTS = {
+   {}, {}, {}, {}, { text = true }, { decimal = ",", header = true }, { separator = " ", skip = { 2 } },
+}
+
+-- Whatever loads must come back the same once it is saved.
+function readers.csv(bytes, folder)
+   local path = write_input(bytes, folder, #bytes % 4 == 0 and ".tsv" or ".csv")
+   local columns, facts = dew.load(path, DIALECTS[#bytes % #DIALECTS + 1])
+   if not columns then return assert(type(facts) == "string") end
+   assert(dew.save(path, columns, { names = facts.names }))
+   local again, facts_again = assert(dew.load(path))
+   assert(#again == #columns, "the columns are not as many")
+   if facts.names then assert_same_cells(facts.names, facts_again.names) end
+   for i, column in ipairs(columns) do assert_same_cells(column, again[i]) end
 end
 
 function readers.porting(source)

@@ -1,5 +1,5 @@
--- Usage: seeds.lua FOLDER. Writes the fuzzers' first inputs into its folders expression, npy and porting, and
--- the words that they may put into them.
+-- Usage: seeds.lua FOLDER. Writes the fuzzers' first inputs into its folders expression, npy, npz, csv, jpeg and
+-- porting, and the words that they may put into them.
 local dew = require "dew"
 
 local folder, count = ..., 0
@@ -34,6 +34,25 @@ for _, type in ipairs { "f32", "bool", "i64", "complex<f64>", "mat2", "vec3<u8>"
 end
 local header = "{'descr': '>f2', 'fortran_order': True, 'shape': (2, 2), }\n"
 write("npy", "\147NUMPY\2\0" .. ("<s4"):pack(header) .. ("\1"):rep(8))
+
+for _, text in ipairs {
+   '\u{FEFF}Title,,\r\n\r\nid,"a ""b""",\r\n007,-1.5e3,NA\r\n\'=x,"1,234.5",inf\r\n',
+   "sep=;\n# note\nx;2020\n1.234,5;\"a\nb\"\n\u{2212}1\u{A0}000;'1\n", "\255\254a\0\t\0b\0\r\0001\0\t\0002\0",
+} do
+   write("csv", text)
+end
+
+-- These two formats may have been left out of the build, and their readers then refuse everything.
+local ramp = dew.map("vec3(f32(index()) / 99, 0, 1)", nil, { shape = { 9, 11 }, device = "cpu" })
+for _, compress in ipairs { false, true } do
+   dew.save(path("npz", ".npz"), { a = ramp:slice(1, { 1, 2 }), b = ramp.x:slice(1, 1) }, { compress = compress })
+end
+local photo = path("jpeg", ".jpg")
+if dew.save(path("jpeg", ".jpg"), ramp.x) and dew.save(photo, ramp) then
+   local exif = "Exif\0\0II*\0" .. ("<I4I2I2I2I4I4"):pack(8, 1, 0x112, 3, 1, 6)
+   local rest = assert(io.open(photo, "rb")):read("a"):sub(3)
+   write("jpeg", "\255\216\255\225" .. (">I2"):pack(#exif + 2) .. exif .. rest)
+end
 
 write("porting", assert(io.open("examples/porting/sum.cu")):read("a"))
 write("porting", [[

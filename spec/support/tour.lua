@@ -100,6 +100,24 @@ tour.stops = {
       assert(saved, message)
       return assert(dew.load(folder .. "/m.png"))
    end,
+   jpeg = function(dew, given, folder)
+      local saved, message = dew.save(folder .. "/m.jpg", given.m)
+      if not saved and message:find("without libjpeg") then return "built without libjpeg" end
+      assert(saved, message)
+      return assert(dew.load(folder .. "/m.jpg"))
+   end,
+   npz = function(dew, given, folder)
+      local saved, message = dew.save(folder .. "/m.npz", given, { compress = true })
+      if not saved and message:find("without libzip") then return "built without libzip" end
+      assert(saved, message)
+      local loaded = assert(dew.load(folder .. "/m.npz", { names = { "m", "x" } }))
+      return loaded.m, loaded.x
+   end,
+   csv = function(dew, given, folder)
+      assert(dew.save(folder .. "/m.csv", { x = given.x, y = given.m:slice(2), word = { "a", "=b", "c,d" } }))
+      local loaded = assert(dew.load(folder .. "/m.csv", { skip = { 9 } }))
+      return loaded.x, loaded.y, loaded.word[2], loaded.word[3]
+   end,
    show = function(dew, given)
       local options = { print = false, width = 20, height = 4 }
       return dew.show(given.x, options), dew.show(given.m, options)
@@ -118,7 +136,7 @@ tour.stops = {
 
 -- Those that work on the device of their inputs.
 tour.on_device = { "arrays", "map", "overlap", "views", "joining", "edges", "kernel", "loops", "reduce", "axis", "scan",
-   "filter", "scatter", "compare", "npy", "show", "gpu_module", "readers", "sort", "matmul" }
+   "filter", "scatter", "compare", "npy", "csv", "show", "gpu_module", "readers", "sort", "matmul" }
 
 -- Each calls `work` with something failing after so many steps, and gives whether it did, and what pcall would.
 -- Beside it is what the error must say. "stack overflow" is Lua's own wording for a stack that it cannot grow.

@@ -1,0 +1,33 @@
+-- A file under a host's cap on memory, and under its hook.
+local host = require "spec.host"
+
+local hosted = {}
+
+---Loads a file in a new Lua state, and checks that all its memory comes back.
+---@param path string
+---@param bytes integer  the cap
+---@return string  "loaded", or the message
+function hosted.load(path, bytes)
+   return host.run(([[
+      local path, bytes = %q, %d
+      local dew = require "spec.embed".open { memory = bytes }
+      dew.use("cpu")
+      local loaded, message = dew.load(path)
+      local outcome = loaded and "loaded" or message
+      loaded = nil
+      assert(#dew.zeros(bytes - 4096, "u8") > 0)
+      return outcome]]):format(path, bytes))
+end
+
+---Whether a hook's error stops a call before its end. Only then does the hook find that it cannot use dew.
+---@param call function
+---@param ... any
+---@return boolean
+function hosted.is_stopped(call, ...)
+   local script = coroutine.create(call)
+   debug.sethook(script, function() error(select(2, pcall(require "dew".var, "x")), 0) end, "", 10000)
+   local finished, message = coroutine.resume(script, ...)
+   return not finished and tostring(message):find("while it interrupts") ~= nil
+end
+
+return hosted
