@@ -18,7 +18,7 @@ local relax = dew.kernel([[
          let apart = p - p[j];
          let overlap = if j == index() then 0 else max(width - length(apart), 0);
          (s + overlap * apart / max(length(apart), 1e-9), n + i32(overlap > 0), d + overlap)));
-   (clamp(p + 0.5 * push, 0, 1), touching, depth)]], { "p", "starts", "side", "width" })
+   (clamp(p + 0.8 * push, 0, 1), touching, depth)]], { "p", "starts", "side", "width" })
 
 local discs = dew.map("random2(1)", nil, { shape = count })
 for step = 0, steps do
