@@ -11,8 +11,11 @@ bool scratch_reserve(Scratch *scratch, Runtime *runtime, size_t size, Status *st
     size_t spare = room_under(budget->limit, budget->used + size - held);
     size = size_max(size, held + size_min(held, spare / 2));
     runtime_trim_pools(runtime, size - held);
-    char *bytes = held ? realloc(scratch->bytes, size) : memory_new(size, 1, status);
-    if (!bytes) return status_no_memory(status);
+    char *bytes = held ? realloc(scratch->bytes, size) : calloc(size, 1);
+    if (!bytes) {
+        status_no_memory(status);
+        return false;
+    }
     if (held) memset(bytes + held, 0, size - held);
     scratch->bytes = bytes;
     charge_add(&scratch->charge, budget, size - held);
