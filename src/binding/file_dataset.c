@@ -167,8 +167,7 @@ static void name_positions(lua_State *L, int table, lua_Integer length, Dataset 
         is_matched = lua_rawget(L, names_by_column) == LUA_TSTRING;
         if (is_matched) add_string(L, dataset, &dataset->names, "a name", status);
     }
-    if (!is_matched)
-        raise_error(L, "the table has other columns by name than by position, so give the option 'names'");
+    if (!is_matched) raise_error(L, "the table has other columns by name than by position, so give the option 'names'");
     lua_settop(L, names_by_column - 1);
 }
 

@@ -437,9 +437,9 @@ const Builtin builtin_table[] = {
 #define EDGE_2(j, y) BLEND(CORNER_2(c, j, a, y), CORNER_2(e, j, b, y), "w.x")
 #define EDGE_3(j, k, y, z) BLEND(CORNER_3(c, j, k, a, y, z), CORNER_3(e, j, k, b, y, z), "w.x")
 #define FACE(k, z) BLEND(EDGE_3(c, k, a, z), EDGE_3(e, k, b, z), "w.y")
-    {".noise", "p, key", FLOATS, .helper = "noise1", .body = CELL "2*" BLEND(CORNER_1(c, a), CORNER_1(e, b), "w")},
-    {".noise", "vec2 p, key", FLOATS, .helper = "noise2", .body = CELL BLEND(EDGE_2(c, a), EDGE_2(e, b), "w.y")},
-    {".noise", "vec3 p, key", FLOATS, .helper = "noise3", .body = CELL "2/3*" BLEND(FACE(c, a), FACE(e, b), "w.z")},
+    {".noise", "p, key", FLOATS, .helper = "perlin1", .body = CELL "2*" BLEND(CORNER_1(c, a), CORNER_1(e, b), "w")},
+    {".noise", "vec2 p, key", FLOATS, .helper = "perlin2", .body = CELL BLEND(EDGE_2(c, a), EDGE_2(e, b), "w.y")},
+    {".noise", "vec3 p, key", FLOATS, .helper = "perlin3", .body = CELL "2/3*" BLEND(FACE(c, a), FACE(e, b), "w.z")},
 
     /* Random numbers, by Philox4x32-10 (Salmon and others, 2011). */
     RANDOM("random", ".uniform"), RANDOM("random2", ".uniform"), RANDOM("random3", ".uniform"),
