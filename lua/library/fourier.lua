@@ -153,14 +153,16 @@ local known_radices = tools.weak_table()
 ---@param n integer  at least 2
 ---@return integer[]? radices  as few as may be
 local function radices_of(n)
-   local radices = known_radices[n]
-   if radices then return radices end
+   if known_radices[n] then return known_radices[n] end
    local primes = factorize(n)
-   for count = 1, primes and #primes or 0 do
-      radices = radices or deal(primes --[[@as integer[] ]], count)
+   if not primes then return nil end
+   for count = 1, #primes do
+      local radices = deal(primes, count)
+      if radices then
+         known_radices[n] = radices
+         return radices
+      end
    end
-   known_radices[n] = radices
-   return radices
 end
 
 ---@param component string

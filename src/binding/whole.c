@@ -102,7 +102,7 @@ static int view_as(lua_State *L) {
 static int unstack(lua_State *L) {
     unsigned axis = (unsigned)lua_tointeger(L, 2) - 1;
     size_t count = check_array(L, 1)->axes.at[axis];
-    Part parts[LIMIT_AXES] = {{PART_ALL}};
+    Part parts[LIMIT_AXES] = {{.kind = PART_ALL}};
     STATUS(status);
     lua_createtable(L, (int)count, 0);
     for (size_t i = 1; i <= count; i++) {

@@ -59,8 +59,9 @@ void iteration_make(Iteration *iteration, const Survey *given) {
     Survey survey = *given;
     const Axes *call = survey.axes;
     Axes *axes = &iteration->axes;
+    bool has_flat_index = survey.indices & 1;
     Array index;
-    if (survey.indices & 1) {
+    if (has_flat_index) {
         index = index_as_array(call);
         survey_add(&survey, &index);
     }
@@ -78,7 +79,7 @@ void iteration_make(Iteration *iteration, const Survey *given) {
     }
     if (!axes->rank) axes->rank = 1;
     iteration->traversal.rank = axes->rank;
-    if (survey.indices & 1) iteration->traversal.position = access_along(iteration, call, &index);
+    if (has_flat_index) iteration->traversal.position = access_along(iteration, call, &index);
 }
 
 ptrdiff_t iteration_stride(const Iteration *iteration, const Axes *call, const Array *array, unsigned axis) {

@@ -114,6 +114,7 @@ static size_t find_pitch(const Operands *operands) {
     size_t pitch = 0;
     for (uint32_t i = 0; call->iteration.axes.rank > 1 && !pitch && i < kernel->arrays.count; i++) {
         KernelArray array = kernel->arrays.items[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): each of the kernel's arrays has been found */
         if (!array.is_streamed && !array.is_indexed && operands->arrays[i])
             pitch = iteration_pitch(&call->iteration, &call->axes, operands->arrays[i]);
     }

@@ -88,10 +88,11 @@ static char *element_at(const struct product *product, const struct matrix *matr
 }
 
 static double complex read_number(const struct product *product, const void *at) {
-    double parts[2] = {0};
+    double complex number = 0;
+    double *parts = (double *)&number;
     for (size_t i = 0; i < product->parts; i++)
         parts[i] = product->part_size == 4 ? ((const float *)at)[i] : ((const double *)at)[i];
-    return CMPLX(parts[0], parts[1]);
+    return number;
 }
 
 static void write_number(const struct product *product, void *at, double complex number) {

@@ -13,7 +13,7 @@ size_t reduce_segment_length(const Runner *runner) {
                          runner->has_loops ? MOST_TOGETHER : GROUP);
 }
 
-static size_t values_at_once(size_t folds) { return TILE * size_max(1, TILES_OF_VALUES / folds); }
+static size_t values_at_once(size_t folds) { return TILE * size_max(1, TILES_OF_VALUES / size_max(folds, 1)); }
 static size_t table_bytes(size_t folds) { return size_round_up(2 * folds * sizeof(char *), 64); }
 static size_t lanes_bytes(void) { return (size_t)GROUP_TILES * BLOCK * WIDEST_LANE; }
 static size_t fold_bytes(size_t folds) { return lanes_bytes() + values_at_once(folds) * WIDEST_LANE + 64; }

@@ -17,7 +17,7 @@ static size_t output_size(const Sweep *sweep, size_t output) {
 static void measure_chunk(Sweep *sweep) {
     size_t bytes = 0, cost = sweep->runner.has_loops ? sweep->runner.cost : USUAL_COST;
     for (uint32_t i = 0; i < sweep->kernel->sinks.count; i++) bytes += type_size(kernel_output(sweep->kernel, i).type);
-    size_t chunk = size_min(CHUNK_BYTES / bytes, size_max(LEAST_PIECE_WORK / cost, LEAST_COSTLY_CHUNK));
+    size_t chunk = size_min(CHUNK_BYTES / size_max(bytes, 1), size_max(LEAST_PIECE_WORK / cost, LEAST_COSTLY_CHUNK));
     sweep->chunk = size_min(size_round_up(size_max(chunk, 1), MOST_TOGETHER), MOST_CHUNK);
     sweep->strip = size_round_up(sweep->chunk / 2, MOST_TOGETHER);
     sweep->worth = size_max(1, size_min(sweep->launch->count, UINT32_MAX) * cost / LEAST_PIECE_WORK);

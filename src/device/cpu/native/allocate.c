@@ -199,7 +199,7 @@ static void end_arm(Allocator *allocator) {
         if (!allocator->holders[reg]) load(allocator, reg, vector);
         if (!(snapshot->homeless >> reg & 1)) continue;
         release_slot(allocator, vector);
-        *home_of(allocator, vector) = (Location){NOWHERE};
+        *home_of(allocator, vector) = (Location){.kind = NOWHERE};
     }
     if (snapshot->spills != SIZE_MAX) allocator->machine->spills = snapshot->spills;
 }

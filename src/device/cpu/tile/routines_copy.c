@@ -144,11 +144,12 @@ static Copy repeat_by_vectors(Copy copy, size_t size) {
     } \
     static void copy_##T(Copy copy) { \
         ptrdiff_t stride = copy.from.column_stride, size = sizeof(T); \
-        if (!stride) \
+        if (!stride) { \
             fill_##T(copy); \
-        else if (copy.columns * sizeof(T) < 64) \
-            copy_each(copy, sizeof(T)); \
-        else if (stride == -size) \
+            return; \
+        } \
+        if (copy.columns * sizeof(T) < 64) stride = 0; /* too short to pick by vectors */ \
+        if (stride == -size) \
             pick_##T(copy, -1); \
         else if (stride == 2 * size) \
             pick_##T(copy, 2); \
@@ -202,7 +203,7 @@ INLINE void transpose_large_square(Plane to, Plane from, size_t size) {
     UNROLLED (i, side) *(Words *)(to.at + (ptrdiff_t)i * to.row_stride) = lines[i];
 }
 #else
-#define transpose_large_square transpose_square
+INLINE void transpose_large_square(Plane to, Plane from, size_t size) { transpose_square(to, from, size); }
 #endif
 
 static Plane plane_from(Plane plane, size_t row, size_t column) {

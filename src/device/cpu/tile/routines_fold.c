@@ -40,15 +40,15 @@
     ACROSS_LANES(across_##KIND##_##C, KIND, T) \
     static void fold_tile_##KIND##_##C(const void *values, size_t blocks, void *lanes) { \
         down_##KIND##_##C(values, blocks, lanes); \
-    } \
-    static inline __attribute__((always_inline)) T all_##KIND##_##C(const void *values, size_t blocks) { \
-        T lanes[BLOCK]; \
-        down_##KIND##_##C(values, blocks, lanes); \
-        return across_##KIND##_##C(lanes); \
     }
 
 #define PLAIN_FOLD(KIND, C, T) \
     LANE_FOLD(KIND, C, T) \
+    static inline __attribute__((always_inline)) T all_##KIND##_##C(const void *values, size_t blocks) { \
+        T lanes[BLOCK]; \
+        down_##KIND##_##C(values, blocks, lanes); \
+        return across_##KIND##_##C(lanes); \
+    } \
     static void fold_lanes_##KIND##_##C(const void *values, size_t blocks, int64_t position, Accumulator *into) { \
         (void)position; \
         fold_merge((Fold){FOLD_##KIND, C}, into, &(Accumulator){{AS_SCALAR(C, all_##KIND##_##C(values, blocks))}}); \

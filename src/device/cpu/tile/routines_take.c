@@ -95,9 +95,10 @@ FOLD_INLINE void take_group(Fold fold, Bank bank, Grid grid, size_t position, si
         take_singly(fold, bank, grid, position, step);
         return;
     }
-    if (fold_finds_position(fold)) BY_TYPE(fold, find_rows, found, row, grid);
+    const bool finds_position = fold_finds_position(fold);
+    if (finds_position) BY_TYPE(fold, find_rows, found, row, grid);
     EACH (i, grid.columns) {
-        uint32_t number = !fold_finds_position(fold)            ? 0
+        uint32_t number = !finds_position                       ? 0
                           : component_size(fold.component) == 4 ? ((const uint32_t *)found)[i]
                                                                 : (uint32_t)found[i];
         add_hastily(fold, bank, i, single(fold, row, i, position + (uint64_t)number * (uint32_t)step));

@@ -10,7 +10,7 @@ typedef T Short __attribute__((vector_size(SHORT_BYTES), aligned(1)));
 
 /* A NaN is skipped by the comparison, and an extreme that is still infinite is in doubt. */
 FOLD_INLINE T NAME(start)(Op op) {
-    if (op == OP_ADD || op == OP_MULTIPLY) return op == OP_MULTIPLY;
+    if (op == OP_ADD || op == OP_MULTIPLY) return (T)(op == OP_MULTIPLY);
     if (is_float(COMPONENT)) return (T)(op == OP_MIN ? INFINITY : -INFINITY);
     return (T)(op == OP_MIN ? component_highest(COMPONENT) : component_lowest(COMPONENT));
 }
@@ -25,7 +25,7 @@ FOLD_INLINE T NAME(combine)(Op op, T folded, T value) {
 /* A sum is in doubt long before it overflows, so that no accumulator does. */
 FOLD_INLINE bool NAME(is_sure)(Op op, T folded) {
     if (!is_float(COMPONENT)) return true;
-    const T most = (T)(COMPONENT == F32 ? INFINITY : MODERATE);
+    const T most = (T)(component_size(COMPONENT) == 4 ? INFINITY : MODERATE);
     return op == OP_ADD ? (folded < most) & (folded > -most) : folded != NAME(start)(op);
 }
 

@@ -137,19 +137,19 @@ template <class Bits, class Position> struct SortTile {
 template <class Bits, class Position>
 __device__ void order_tile(SortTile<Bits, Position> &tile, const SortArrays<Bits, Position> &arrays,
                            const SortLayout &layout, const SortSpan &span, SortIndex &next) {
-    const SortIndex first = span.first + own_warp() * warpSize * SORT_EACH + own_lane();
+    const SortIndex lanes = warpSize, first = span.first + own_warp() * lanes * SORT_EACH + own_lane();
     Bits values[SORT_EACH];
     unsigned ranks[SORT_EACH];
     for (unsigned warp = 0; warp < SORT_WARPS; warp++) tile.counts[warp][threadIdx.x] = 0;
 #pragma unroll
     for (unsigned k = 0; k < SORT_EACH; k++) {
-        const SortIndex at = first + k * warpSize;
+        const SortIndex at = first + k * lanes;
         values[k] = at < span.end ? arrays.values[span.row_start + at] : 0;
     }
     __syncthreads();
 #pragma unroll
     for (unsigned k = 0; k < SORT_EACH; k++) {
-        const unsigned digit = first + k * warpSize < span.end ? digit_of(values[k], layout) : SORT_DIGITS - 1;
+        const unsigned digit = first + k * lanes < span.end ? digit_of(values[k], layout) : SORT_DIGITS - 1;
         ranks[k] = rank_in_warp(digit, tile.counts[own_warp()]);
     }
     __syncthreads();
@@ -168,7 +168,7 @@ __device__ void order_tile(SortTile<Bits, Position> &tile, const SortArrays<Bits
 
 #pragma unroll
     for (unsigned k = 0; k < SORT_EACH; k++) {
-        const SortIndex at = first + k * warpSize;
+        const SortIndex at = first + k * lanes;
         if (at >= span.end) continue;
         const unsigned place = tile.counts[own_warp()][digit_of(values[k], layout)] + ranks[k];
         tile.values[place] = values[k];

@@ -10,7 +10,7 @@ Bundle among_active(Selector *selector, Bundle mask) {
 Bundle arm_copy(Selector *selector, Bundle a) {
     unsigned period = selector->is_overlaid ? a.size / 4U : MOST_IN_BUNDLE;
     for (unsigned i = 0; i < bundle_count(selector, a.size); i++)
-        a.at[i] = i < period ? vector_op(selector, X86_COPY, 0, a.at[i], 0, 0) : a.at[i % period];
+        a.at[i] = i < period ? vector_op(selector, X86_COPY, 0, a.at[i], 0, 0) : a.at[i - period];
     return a;
 }
 
