@@ -14,6 +14,11 @@ enum { TELEPHONE_DIGITS = 9 };
 /* An f64 holds every whole number up to this, and every power of ten up to that. */
 #define MOST_EXACT (1ULL << 53)
 enum { MOST_EXACT_POWER = 22 };
+static const double powers[MOST_EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+/* An f64 holds any number of so many digits. */
+enum { SURE_DIGITS = 15 };
 /* The last power of five that fits 63 bits. */
 enum { MOST_WIDE_POWER = 27 };
 
@@ -117,7 +122,7 @@ static bool take_marks(Scan *scan, bool may_group, size_t *digits, Spelling *spe
 }
 
 static Spelling spell_whole(const char *digits, size_t count, char sign) {
-    enum { SURE_DIGITS = 15, MOST_DIGITS = 19 };
+    enum { MOST_DIGITS = 19 };
     const Spelling code = {.kind = CELL_CODE};
     if ((count > 1 && *digits == '0') || (sign == '+' && count >= TELEPHONE_DIGITS) || count > MOST_DIGITS) return code;
     if (count <= SURE_DIGITS) return (Spelling){.kind = CELL_NUMBER};
@@ -155,7 +160,7 @@ static Spelling spell_magnitude(Cell cell, Scan scan, char sign) {
 }
 
 /* number = [sign] magnitude | "(" magnitude ")" | magnitude "-" */
-Spelling cell_spelling(Cell cell) {
+Spelling cell_find_spelling(Cell cell) {
     Scan scan = scan_trimmed(cell);
     bool is_debt = take_debt(&scan);
     char sign = (char)(is_debt ? '-' : take_sign(&scan));
@@ -201,9 +206,6 @@ static double scale_wide(uint64_t digits, int exponent) {
 
 /* Where the digits and the power of ten are both exact, one operation rounds as the C library would. */
 static double read_magnitude(Scan scan, char decimal) {
-    static const double powers[MOST_EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                        1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     uint64_t digits = 0;
     int exponent = 0, step = 0;
     for (const char *at = scan.at; at < scan.end; at++) {
@@ -224,13 +226,39 @@ static double read_magnitude(Scan scan, char decimal) {
     return exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
 }
 
-double cell_number(Cell cell, char decimal) {
+double cell_find_number(Cell cell, char decimal) {
     Scan scan = scan_trimmed(cell);
     bool is_negative = take_debt(&scan) || take_sign(&scan) == '-';
     bool has_digits = scan.at < scan.end && (is_digit(*scan.at) || *scan.at == decimal);
     if (!has_digits && !is_infinity(scan)) return NAN;
     double magnitude = has_digits ? read_magnitude(scan, decimal) : INFINITY;
     return is_negative ? -magnitude : magnitude;
+}
+
+static const char *add_digits(const char *at, uint64_t *digits) {
+    for (; is_digit(*at); at++) *digits = 10 * *digits + (uint64_t)(*at - '0');
+    return at;
+}
+
+bool cell_take_plain(Cell *cell, const char *text, const bool ends[256]) {
+    static const double signs[] = {1, -1};
+    bool is_negative = *text == '-';
+    uint64_t digits = 0;
+    const char *first = text + is_negative, *mark = add_digits(first, &digits), *end = mark;
+    bool has_mark = is_decimal_mark(*mark) && !ends[(uint8_t)*mark];
+    if (has_mark) end = add_digits(mark + 1, &digits);
+    size_t wholes = (size_t)(mark - first), fractions = (size_t)(end - mark) - has_mark;
+    bool is_padded = (*first == '0') & (wholes > 1);
+    if (!ends[(uint8_t)*end] || !wholes || wholes + fractions > SURE_DIGITS || is_padded) return false;
+    cell->text = text;
+    cell->size = (size_t)(end - text);
+    cell->is_quoted = false;
+    cell->is_plain = true;
+    cell->spelling = (Spelling){.kind = CELL_NUMBER,
+                                .decimal = (char)(has_mark ? *mark : 0),
+                                .is_doubtful = (fractions == 3) & (wholes <= 3) & (*first != '0')};
+    cell->number = signs[is_negative] * ((double)(int64_t)digits / powers[fractions]);
+    return true;
 }
 
 static Cell past_apostrophes(Cell cell) {

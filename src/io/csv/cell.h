@@ -9,15 +9,6 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Whatever follows its last byte is no digit. */
-typedef struct {
-    const char *text; /* inside any quotes, where a quote is still doubled */
-    size_t size;
-    bool is_quoted;
-} Cell;
-
-static inline Cell cell_of(const char *text) { return (Cell){.text = text, .size = strlen(text)}; }
-
 typedef enum {
     CELL_MISSING, /* empty, or a word such as NA */
     CELL_NUMBER,
@@ -35,11 +26,35 @@ typedef struct {
     bool needs_fractions;
 } Spelling;
 
+/* Whatever follows its last byte is no digit. */
+typedef struct {
+    const char *text; /* inside any quotes, where a quote is still doubled */
+    size_t size;
+    bool is_quoted;
+    bool is_plain; /* cell_take_plain has read it, and set what follows */
+    Spelling spelling;
+    double number;
+} Cell;
+
+static inline Cell cell_of(const char *text) { return (Cell){.text = text, .size = strlen(text)}; }
+
 static inline bool is_decimal_mark(char c) { return c == '.' || c == ','; }
 
-Spelling cell_spelling(Cell cell);
+/* These serve for any cell. The two after them are faster for a plain one. */
+Spelling cell_find_spelling(Cell cell);
+double cell_find_number(Cell cell, char decimal);
+
+static inline Spelling cell_spelling(Cell cell) { return cell.is_plain ? cell.spelling : cell_find_spelling(cell); }
+
 /* Of a number, or NaN for what is missing. Any mark but `decimal` is taken to part thousands. */
-double cell_number(Cell cell, char decimal);
+static inline double cell_number(Cell cell, char decimal) {
+    bool is_read = cell.is_plain && (!cell.spelling.decimal || cell.spelling.decimal == decimal);
+    return is_read ? cell.number : cell_find_number(cell, decimal);
+}
+
+/* Most cells are short numbers such as -12.5, and each walk over one costs a mispredicted branch. So this finds the
+ * end, the spelling and the number in one. It gives false for any other cell. `ends` says which bytes end a cell. */
+bool cell_take_plain(Cell *cell, const char *text, const bool ends[256]);
 
 /* These two look past any apostrophes, so that a text which starts with one can be told from a guarded one. */
 bool cell_is_like_formula(Cell cell);

@@ -5,15 +5,15 @@ static const char marks[MARKS] = {[POINT] = '.', [COMMA] = ','};
 static size_t index_of(char mark) { return mark == ',' ? COMMA : POINT; }
 static size_t other_than(size_t mark) { return mark == COMMA ? POINT : COMMA; }
 
-static void keep_first(Example *example, Cell cell, size_t line) {
-    if (!example->line) *example = (Example){.cell = cell, .line = line};
+static void keep_first(Example *example, const Cell *cell, size_t line) {
+    if (!example->line) *example = (Example){.cell = *cell, .line = line};
 }
 
-void column_note(Column *column, Cell cell, size_t line) {
-    column->is_filled |= cell.size > 0;
-    if (!column->has_unguarded) column->has_unguarded = !cell_has_apostrophe(cell) || !cell_is_like_number(cell);
+void column_note(Column *column, const Cell *cell, size_t line) {
+    column->is_filled |= cell->size > 0;
+    if (!column->has_unguarded) column->has_unguarded = !cell_has_apostrophe(*cell) || !cell_is_like_number(*cell);
     if (column->is_text) return;
-    Spelling spelling = cell_spelling(cell);
+    Spelling spelling = cell_spelling(*cell);
     column->needs_fractions |= spelling.needs_fractions;
     if (spelling.kind == CELL_CODE || spelling.kind == CELL_WORD) {
         column->is_text = true;

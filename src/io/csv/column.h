@@ -27,7 +27,7 @@ typedef struct {
     Loading loading;
 } Column;
 
-void column_note(Column *column, Cell cell, size_t line);
+void column_note(Column *column, const Cell *cell, size_t line);
 /* Sets the decimal mark of each column of numbers, or fails where the file could mean two things. */
 bool columns_settle(Column *columns, size_t count, const Dialect *dialect, char separator, Status *status);
 

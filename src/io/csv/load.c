@@ -108,7 +108,7 @@ static bool survey(Reader *reader, Status *status) {
         if (count < named || (count > header_count && count_used(rows) > header_count))
             return refuse_ragged(reader, reader->header, header_count, status);
         for (size_t i = 0; i < count && i < header_count; i++)
-            column_note(&reader->columns[i], rows->cells[i], rows->start.line);
+            column_note(&reader->columns[i], &rows->cells[i], rows->start.line);
     }
     reader->width = size_min(count, header_count);
     while (reader->width > size_max(named, 1) && !reader->columns[reader->width - 1].is_filled) reader->width--;
@@ -179,12 +179,12 @@ static bool store_converted(Column *column, size_t row, double number, Component
 static bool fill_row(Reader *reader, size_t row, Component to, Status *status) {
     for (size_t i = 0; i < reader->width; i++) {
         Column *column = &reader->columns[i];
-        Cell cell = reader->rows.cells[reader->first + i];
+        const Cell *cell = &reader->rows.cells[reader->first + i];
         if (column->is_text) {
-            if (!add_text(reader, &column->member->cells, cell, !column->has_unguarded, status)) return false;
+            if (!add_text(reader, &column->member->cells, *cell, !column->has_unguarded, status)) return false;
             continue;
         }
-        double number = cell_number(cell, column->decimal);
+        double number = cell_number(*cell, column->decimal);
         if (to == F64) {
             memcpy(column->loading.bytes + row * sizeof number, &number, sizeof number);
         } else if (!store_converted(column, row, number, to, status)) {

@@ -60,6 +60,10 @@ static bool read_quoted(Rows *rows, Cell *cell, Status *status) {
 
 static bool read_cell(Rows *rows, Cell *cell, Status *status) {
     const char *first = past_padding(rows, rows->next.at), *end = first;
+    if (cell_take_plain(cell, first, rows->ends_cell)) {
+        rows->next.at = first + cell->size;
+        return true;
+    }
     rows->next.at = first;
     if (*first == '"') return read_quoted(rows, cell, status);
     while (!rows->ends_cell[(uint8_t)*end]) end++;
