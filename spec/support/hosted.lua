@@ -25,7 +25,11 @@ end
 ---@return boolean
 function hosted.is_stopped(call, ...)
    local script = coroutine.create(call)
-   debug.sethook(script, function() error(select(2, pcall(require "dew".var, "x")), 0) end, "", 10000)
+   local function stop_once()
+      debug.sethook() -- or the time spent in cleaning up could raise a second error, in place of this one
+      error(select(2, pcall(require "dew".var, "x")), 0)
+   end
+   debug.sethook(script, stop_once, "", 10000)
    local finished, message = coroutine.resume(script, ...)
    return not finished and tostring(message):find("while it interrupts") ~= nil
 end
