@@ -107,7 +107,7 @@ end
 local function function_names()
    local names = {}
    for name in process.lua("for name in pairs(dew.fn) do print(name) end"):gmatch("%S+") do
-      local apart = (" xor column len index size diff f32 f16 pi tau e inf nan bits frombits sample ")
+      local apart = (" xor hash column len index size diff f32 f16 pi tau e inf nan bits frombits sample ")
          :find(" " .. name .. " ")
       if not (apart or name:find("^random") or name:find("^normal%d?$")) then names[#names + 1] = name end
    end

@@ -32,7 +32,7 @@ for call, needs in pairs(CALLS) do
       end)
 
       it("is stopped in C by a hook, and works afterwards", function()
-         local code = "local dew = ... " .. square(1200) .. "return function() return " .. call .. " end"
+         local code = "local dew = ... " .. square(2400) .. "return function() return " .. call .. " end"
          local work = assert(load(code))(dew)
          local thread, is_in_dew = coroutine.create(work), false
          debug.sethook(thread, function()

@@ -32,8 +32,8 @@ local contestants = {
 local Run = {}
 Run.__index = Run
 
----Settings under which the simulator is a vendor's driver, and a copy of it that vendor's compiler. The contestants
----then take the same path as on a GPU, and a process's maps show whether it has loaded the compiler.
+---Settings under which the simulator is a vendor's driver and BLAS, and a copy of it that vendor's compiler. The
+---contestants then take the same path as on a GPU, and a process's maps show whether it has loaded the compiler.
 ---@param backend string
 ---@param folder string
 local function simulate(backend, folder)
@@ -41,8 +41,9 @@ local function simulate(backend, folder)
    local compiler = backend == "hip" and "hiprtc" or "nvrtc"
    local copy = ("%s/lib%s.so"):format(folder, compiler)
    shell.write(copy, shell.read(simulator))
-   return (" DEW_%s_LIBRARY=%s DEW_%s_LIBRARY=%s"):format(backend:upper(), shell.quote(simulator), compiler:upper(),
-      shell.quote(copy))
+   local blas = backend == "hip" and "hipblas" or "cublas"
+   local function naming(library, path) return (" DEW_%s_LIBRARY=%s"):format(library:upper(), shell.quote(path)) end
+   return naming(backend, simulator) .. naming(blas, simulator) .. naming(compiler, copy)
 end
 
 ---@param device {name: string, backend: string}

@@ -1,5 +1,7 @@
 """The calls of library_problems.py in NumPy, as in programs/in_numpy.py. Its BLAS has the run's threads."""
 
+from dataclasses import dataclass
+
 import numpy
 
 
@@ -19,21 +21,27 @@ def sort(out, x):
 sort_f64 = sort_rows = sort
 
 
-def from_one(compute):
-    """Positions are counted from 1 only once the clock has stopped."""
+@dataclass
+class Unconverted:
+    """A result that takes the judge's form only once the clock has stopped."""
 
-    class Positions:
-        def __init__(self):
-            self.positions = compute()
+    array: numpy.ndarray
+    convert: callable
 
-        def __array__(self, dtype=None, copy=None):
-            return (self.positions + 1).astype(dtype)
+    def __array__(self, dtype=None, copy=None):
+        return self.convert(self.array).astype(dtype)
 
-    return Positions
+
+def from_one(positions):
+    return positions + 1
+
+
+def as_pairs(spectrum):
+    return numpy.stack([spectrum.real, spectrum.imag], -1)
 
 
 def argsort(out, x):
-    return from_one(lambda: numpy.argsort(x, kind="stable"))
+    return lambda: Unconverted(numpy.argsort(x, kind="stable"), from_one)
 
 
 argsort_rows = argsort
@@ -56,7 +64,7 @@ def unique(out, x):
 
 
 def search(out, table, values):
-    return from_one(lambda: numpy.searchsorted(table, values))
+    return lambda: Unconverted(numpy.searchsorted(table, values), from_one)
 
 
 def matmul(out, a, b):
@@ -84,7 +92,7 @@ def lstsq(out, a, b):
 def fft(out, pairs):
     signal = pairs.view(numpy.result_type(pairs, numpy.complex64))[..., 0]
     transform = numpy.fft.fft if signal.ndim == 1 else numpy.fft.fft2
-    return lambda: transform(signal).view(pairs.dtype)
+    return lambda: Unconverted(transform(signal), as_pairs)
 
 
 fft_small = fft_f64 = fft_mixed = fft_prime = fft_square = fft

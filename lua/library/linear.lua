@@ -273,8 +273,9 @@ local function solve_system(name, a, b, surplus)
    if name == "lstsq" then check_finite(matrix) end
    if not tools.solve(matrix, equations, unknowns, name == "lstsq") then return nil end
    local rows <close> = matrix:slice(#shape == 1 and -1 or { unknowns + 1, -1 }, { 1, unknowns })
-   local x <close> = rows:transpose()
-   local narrowed <close> = x.type ~= type and x:astype(type) or nil
+   local columns <close> = #shape == 2 and rows:transpose() or nil
+   local x = columns or rows
+   local narrowed <close> = component == "f32" and x:astype(type) or nil
    return (narrowed or x):to(a.device)
 end
 

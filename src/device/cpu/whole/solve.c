@@ -100,8 +100,9 @@ static double magnitude_at(const Solver *solver, size_t row, size_t column) {
 static bool has_small_pivot(const Solver *solver) {
     double least = INFINITY, most = 0;
     for (size_t i = 0; i < (size_t)solver->size; i++) {
-        least = fmin(least, magnitude_at(solver, i, i));
-        most = fmax(most, magnitude_at(solver, i, i));
+        double pivot = magnitude_at(solver, i, i);
+        least = pivot < least ? pivot : least;
+        most = pivot > most ? pivot : most;
     }
     return least < most * 0x1p-20;
 }
