@@ -1,6 +1,7 @@
 -- A host's caps, its hook and a fork hold for sorting, linear algebra and the FFT.
 local dew = require "dew"
 local host = require "spec.host"
+local hosted = require "spec.support.hosted"
 local needing = require "spec.support.needing"
 local process = require "spec.support.process"
 
@@ -34,12 +35,7 @@ for call, needs in pairs(CALLS) do
       it("is stopped in C by a hook, and works afterwards", function()
          local code = "local dew = ... " .. square(2400) .. "return function() return " .. call .. " end"
          local work = assert(load(code))(dew)
-         local thread, is_in_dew = coroutine.create(work), false
-         debug.sethook(thread, function()
-            is_in_dew = not pcall(dew.zeros, 1)
-            if is_in_dew then error("enough", 0) end
-         end, "", 1000)
-         assert.same({ false, "enough" }, { coroutine.resume(thread) })
+         assert.is_true(hosted.is_stopped(work))
          assert.equal(1, dew.array { 2, 1 }:sort()[1])
       end)
 

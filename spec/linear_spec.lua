@@ -162,7 +162,7 @@ describe("linear algebra", function()
 end)
 
 describe("the libraries", function()
-   local PRODUCT = "local a = dew.full({ 30, 30 }, 2) io.write(dew.matmul(a, a):sum(), ' ') "
+   local PRODUCT = "local a = dew.full({ 30, 30 }, 2) io.write(('%d '):format(dew.matmul(a, a):sum())) "
    local SHOW = [[
       local function show()
          local threads = io.open("/proc/self/status"):read("a"):match("Threads:%s*(%d+)")
