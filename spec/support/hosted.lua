@@ -19,15 +19,17 @@ function hosted.load(path, bytes)
       return outcome]]):format(path, bytes))
 end
 
----Whether a hook's error stops a call before its end. Only then does the hook find that it cannot use dew.
+---Whether a hook's error stops a call in C, before its end. Only there does the hook find that it cannot use dew.
 ---@param call function
 ---@param ... any
 ---@return boolean
 function hosted.is_stopped(call, ...)
    local script = coroutine.create(call)
    local function stop_once()
+      local is_in_lua, refusal = pcall(require "dew".var, "x")
+      if is_in_lua then return end
       debug.sethook() -- or the time spent in cleaning up could raise a second error, in place of this one
-      error(select(2, pcall(require "dew".var, "x")), 0)
+      error(refusal, 0)
    end
    debug.sethook(script, stop_once, "", 10000)
    local finished, message = coroutine.resume(script, ...)
