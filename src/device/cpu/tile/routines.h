@@ -115,8 +115,8 @@ DECLARE_WIDE_ROUTINES(VARIANT)
 #define EACH(i, count) _Pragma("GCC ivdep") for (size_t i = 0; i < (count); i++)
 #endif
 
-/* Of a constant count. */
-#define UNROLLED(i, count) _Pragma("GCC unroll 32") for (size_t i = 0; i < (count); i++)
+/* Of a constant count, which is worked out first: a sanitizer's check in the condition would lose the pragma. */
+#define UNROLLED(i, count) _Pragma("GCC unroll 32") for (size_t i = 0, i##_end = (count); i < i##_end; i++)
 
 /* A lane depends on no other, even where the result is written over an operand. */
 #ifdef __clang__
