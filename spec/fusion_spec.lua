@@ -283,9 +283,11 @@ common.on_each_device("a chain of operators", function(device)
 
    describe("in a long loop", function()
       local rounds = device:find("^sim") and 300 or 10000
-      -- Gives the launches, the compiles and the most arrays at once.
+      -- Gives the launches, the compiles and the most arrays at once. Those follow the pace of Lua's collector, so Lua
+      -- 5.5 is given that of 5.4.
       local function loop(body, count)
          local code = [[
+            if _VERSION ~= "Lua 5.4" then collectgarbage("param", "pause", 200) end
             local x, y = dew.zeros(%d), dew.zeros(%d)
             for _ = 1, %d do %s end
             assert(x[1] == 0)
