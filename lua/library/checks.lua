@@ -49,7 +49,7 @@ function checks.axis(axis, count, shape)
    axis = tools.check_integer(axis, "the axis")
    if axis < 1 or axis > count then
       local choices = count == 0 and "there is none" or "it must be from 1 to " .. count
-      tools.fail("there is no axis " .. axis .. ": for the shape {" .. checks.listed(shape) .. "} " .. choices)
+      tools.fail("there is no axis " .. axis .. ": for the shape " .. checks.shown(shape) .. " " .. choices)
    end
    return axis
 end
@@ -90,6 +90,51 @@ function checks.same_device(a, b)
    if a.device == b.device then return end
    local places = a.device.name .. " and " .. b.device.name
    tools.fail("the arrays are on " .. places .. " (move an array with a:to(device))")
+end
+
+local computed_as = { f16 = "f32", i8 = "i32", u8 = "i32", i16 = "i32", u16 = "i32" }
+local fits = { scalar = true, complex = true }
+
+---The two arrays of a product or a system.
+---@param name string  of the function
+---@param a any
+---@param b any
+---@return string component  in which the two meet
+---@return boolean is_complex
+function checks.operands(name, a, b)
+   checks.same_device(checks.array(a, "the first argument"), checks.array(b, "the second argument"))
+   local a_structure, a_component = tools.parse_type(a.type)
+   local b_structure, b_component = tools.parse_type(b.type)
+   if not fits[a_structure] or not fits[b_structure] then
+      tools.fail("'" .. name .. "' takes arrays of scalars or complex numbers, not of " .. a.type .. " and " .. b.type)
+   end
+   local component = tools.join_types(a_component, b_component) --[[@as string]]
+   return computed_as[component] or component, a_structure == "complex" or b_structure == "complex"
+end
+
+---@param component string
+---@param is_complex boolean
+---@return string
+function checks.type_of(component, is_complex)
+   if not is_complex then return component end
+   return component == "f32" and "complex" or "complex<f64>"
+end
+
+---@param name string  of the function
+---@param a integer[]
+---@param b integer[]
+---@param reason string
+function checks.fail_shapes(name, a, b, reason)
+   local shapes = checks.shown(a) .. " and " .. checks.shown(b)
+   tools.fail("'" .. name .. "' cannot take the shapes " .. shapes .. ": " .. reason)
+end
+
+---@param axis any  an option's value
+---@param shape integer[]
+---@return any axis  that, or else the last axis. With no axes it is the first, which a check then refuses
+function checks.axis_or_last(axis, shape)
+   if axis ~= nil then return axis end
+   return #shape > 0 and #shape or 1
 end
 
 ---@param options any

@@ -165,10 +165,6 @@ local function radices_of(n)
    end
 end
 
----@param component string
----@return string
-local function complex_of(component) return "complex<" .. component .. ">" end
-
 ---Launches that take turns to write two arrays, which their views alone keep alive, and then the result.
 ---@class dew.Plan
 ---@field [integer] dew.Launch
@@ -180,13 +176,14 @@ local function complex_of(component) return "complex<" .. component .. ">" end
 ---@param is_scaled boolean
 ---@return dew.Plan
 local function make_plan(array, radices, inverse, is_scaled)
-   local shape, type, device = array.shape, complex_of(component_of(array.type)), array.device
+   local shape, type, device = array.shape, checks.type_of(component_of(array.type), true), array.device
    local pass = { length = shape[2], outer = shape[1], left = shape[2], done = shape[3] }
    -- The CPU works in f64, as NumPy does, so that an f32 result is rounded only once. Many GPUs have little f64.
    pass.component = device.backend == "cpu" and "f64" or component_of(type)
    pass.inverse, pass.is_scaled = inverse, is_scaled
 
-   local plan, working, from = { result = tools.unset_array(shape, type, device) }, complex_of(pass.component), nil
+   local plan, from = { result = tools.unset_array(shape, type, device) }, nil
+   local working = checks.type_of(pass.component, true)
    local odd <close> = #radices > 1 and tools.unset_array(shape, working, device) or nil
    local even <close> = #radices > 2 and working ~= type and tools.unset_array(shape, working, device) or nil
    for i = 1, #radices do
@@ -334,7 +331,7 @@ function fourier.fft(array, options, surplus)
    end
    options = checks.options(options, " axis inverse ")
    local shape, inverse = array.shape, tools.check_switch(options, "inverse")
-   local axes = checks.axes(options.axis == nil and (#shape > 0 and #shape or 1) or options.axis, shape)
+   local axes = checks.axes(checks.axis_or_last(options.axis, shape), shape)
    component = is_single[component] and "f32" or "f64"
 
    local input <close> = checks.packed(array, structure == "scalar" and component or array.type, shape)

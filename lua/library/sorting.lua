@@ -65,7 +65,7 @@ local function sort_along(name, array, options, ...)
    tools.check_method(name, array, ...)
    options = checks.options(options, " axis descending out ")
    local shape, positions, own_type = array.shape, name == "argsort", sorting.check_ordered(name, array)
-   local axis = checks.axis(options.axis == nil and (#shape > 0 and #shape or 1) or options.axis, #shape, shape)
+   local axis = checks.axis(checks.axis_or_last(options.axis, shape), #shape, shape)
    local descending = tools.check_switch(options, "descending")
    local out = options.out ~= nil and checks.out(options.out, shape, array)
    local type = positions and position_type(shape[axis]) or array.type
