@@ -53,14 +53,14 @@ static Route *find_route(Compiled *compiled, const Launch *launch, bool beyond_c
     const Sited *sited = &compiled->sited;
     Route **routes = compiled->routes;
     size_t at = 0;
-    while (at < MOST_ROUTES - 1 && routes[at] && !route_serves(routes[at], sited, launch, beyond_cache)) at++;
+    while (at < MOST_ROUTES && routes[at] && !route_serves(routes[at], sited, launch, beyond_cache)) at++;
+    bool is_known = at < MOST_ROUTES && routes[at];
+    at = size_min(at, MOST_ROUTES - 1);
     Route *route = routes[at] ? routes[at] : NEW(Route, 1, status);
     if (!route) return NULL;
     for (; at; at--) routes[at] = routes[at - 1];
     routes[0] = route;
-    return route_serves(route, sited, launch, beyond_cache) || route_find(route, sited, launch, beyond_cache, status)
-               ? route
-               : NULL;
+    return is_known || route_find(route, sited, launch, beyond_cache, status) ? route : NULL;
 }
 
 static bool suits(const Version *version, const Sited *sited, const Route *route) {
