@@ -1,7 +1,7 @@
 -- The parts of the interface that are shorthand for others. It is built into dew.so, and runs as the module
 -- opens. It uses no standard library, since a host may have left any of them out.
 
----@class dew.Tools
+---@class dew.Tools: dew.TapeTools
 ---@field guard fun(f: function): function  wraps `f`, so that its errors point at its caller's line
 ---@field fail fun(message: string)  raises at the user's line
 ---@field check_method fun(name: string, array: any, ...: any)  `...` are the arguments that it has no use for
@@ -11,7 +11,11 @@
 ---@field check_options fun(options: any, known: string)  the names, each with a space on both sides
 ---@field check_switch fun(options: table, name: string): boolean
 ---@field kind fun(value: any): string  as `type`, but "integer" for one
----@field weak_table fun(): table  whose values may be collected
+---@field weak_table fun(mode: "k"|"v"): table
+---@field closer fun(close: function): table  a value for a variable that is to be closed
+---@field next fun(table: table, key: any): any, any
+---@field pack fun(...: any): table  with the count as `n`
+---@field unpack fun(list: any[], count: integer): ...
 ---@field is_array fun(value: any): boolean
 ---@field describe fun(value: any): string  such as "the number 2"
 ---@field join_types fun(a: string, b: string): string?  the type that holds both, if any does
@@ -83,11 +87,25 @@ methods.astype = guard(function(array, name, ...)
    return casts[component](array)
 end)
 
+-- It is pending, so it has the elements as they are now, but no memory until it needs some.
+---@param array dew.Array
+methods.detach = guard(function(array, ...)
+   tools.check_method("detach", array, ...)
+   local type, _, edge = tools.inspect(array)
+   local _, component = tools.parse_type(type)
+   local view <close> = tools.plain(array)
+   local same <close> = casts[component](view)
+   return same:edge(edge)
+end)
+
 -- A script may replace the module's functions.
 local own = {}
-each({ "array", "filter", "kernel", "map", "reduce", "zeros" }, function(name)
-   own[name] = dew[name]
-end)
+each({ "array", "device", "filter", "kernel", "map", "parse", "reduce", "scan", "scatter", "tuple", "type", "var", "zeros" },
+   function(name) own[name] = dew[name] end)
+own.fn = {}
+for name, call in tools.next, dew.fn do
+   own.fn[name] = call
+end
 
 ---@alias dew.Import fun(file: string): table  gives what a file of lua/library/ returns
 
@@ -111,11 +129,24 @@ local function offer(owner, file, names)
    end)
 end
 
-offer(dew, "joining", { "concat", "stack" })
+-- These have a derivative, and so another way in for the arrays that have a gradient.
+---@param file string
+---@param names string[]
+local function offer_with_rules(file, names)
+   each(names, function(name)
+      dew[name] = guard(function(...)
+         return import(tools.has_traced(...) and "gradient/rules" or file)[name](...)
+      end)
+   end)
+end
+
+offer_with_rules("joining", { "concat", "stack" })
 offer(methods, "joining", { "take" })
 offer(dew, "sorting", { "search" })
 offer(methods, "sorting", { "sort", "argsort", "unique" })
 offer(methods, "selection", { "topk", "quantile", "median" })
-offer(dew, "products", { "matmul" })
-offer(dew, "systems", { "solve", "lstsq" })
-offer(dew, "fourier", { "fft" })
+offer_with_rules("products", { "matmul" })
+offer_with_rules("systems", { "solve" })
+offer(dew, "systems", { "lstsq" })
+offer_with_rules("fourier", { "fft" })
+offer(dew, "gradient/grad", { "grad" })

@@ -41,6 +41,18 @@ function checks.spliced(shape, axis, dropped, middle)
    return result
 end
 
+---A list as it is now, which its owner may go on to change. Anything else is left as it is.
+---@param value any
+---@return any
+function checks.copied(value)
+   if tools.kind(value) ~= "table" then return value end
+   local copy = {}
+   for key, item in tools.next, value do
+      copy[key] = item
+   end
+   return copy
+end
+
 ---@param axis any
 ---@param count integer  how many there are to choose from
 ---@param shape integer[]
@@ -169,6 +181,16 @@ function checks.out(out, shape, input)
    local own, wanted = checks.shown(out.shape), checks.shown(shape)
    if own ~= wanted then tools.fail("out has the shape " .. own .. ", but the result has " .. wanted) end
    return out
+end
+
+---A slice that keeps all of the axes before `axis`.
+---@param array dew.Array
+---@param axis integer
+---@param ... dew.Part
+---@return dew.Array
+function checks.slice_along(array, axis, ...)
+   if axis == 1 then return array:slice(...) end
+   return checks.slice_along(array, axis - 1, {}, ...)
 end
 
 ---A packed array of those elements in another shape, which the caller frees. It is a view where one can be.

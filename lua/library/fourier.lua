@@ -14,7 +14,7 @@ local LARGEST_RADIX, LARGEST_PRIME = 16, 61
 local LARGEST_KEPT_PLAN = 1 << 15
 
 -- Plans and tables of factors go with the next collection, so they never keep memory from a script.
-local tables = tools.weak_table()
+local tables = tools.weak_table "v"
 ---@type table<string, dew.Kernel>
 local kernels = {}
 
@@ -148,7 +148,7 @@ local function deal(primes, count)
 end
 
 ---@type table<integer, integer[]>
-local known_radices = tools.weak_table()
+local known_radices = tools.weak_table "v"
 
 ---@param n integer  at least 2
 ---@return integer[]? radices  as few as may be

@@ -4,17 +4,7 @@
 local dew, tools, import = ...
 ---@type dew.Checks
 local checks = import "checks"
-local check_axis, listed, spliced = checks.axis, checks.listed, checks.spliced
-
----A slice that keeps all of the axes before `axis`.
----@param array dew.Array
----@param axis integer
----@param ... dew.Part
----@return dew.Array
-local function slice_along(array, axis, ...)
-   if axis == 1 then return array:slice(...) end
-   return slice_along(array, axis - 1, {}, ...)
-end
+local check_axis, listed, slice_along, spliced = checks.axis, checks.listed, checks.slice_along, checks.spliced
 
 ---Reads the list once, since a metamethod might give other arrays the next time.
 ---@param name string  of the function

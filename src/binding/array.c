@@ -40,15 +40,23 @@ static Array *check_usable(lua_State *L, Array *array) {
 
 Array *check_array(lua_State *L, int index) { return check_usable(L, check_self_of(L, state_of(L), index)); }
 
+static Array *check_any_self(lua_State *L, const State *state, int index) {
+    Array *array = object_find(L, state, index, CLASS_ARRAY);
+    if (!array) array = object_find(L, state, index, CLASS_TRACED);
+    return array ? array : check_self_of(L, state, index);
+}
+
+Array *check_any_array(lua_State *L, int index) { return check_usable(L, check_any_self(L, state_of(L), index)); }
+
 Array *check_array_method(lua_State *L, const char *name, int count) {
     Array *array = check_self_of(L, state_of(L), 1);
     check_no_more(L, 1 + count, name);
     return check_usable(L, array);
 }
 
-static int array_release(lua_State *L) {
+int array_release(lua_State *L) {
     const State *state = lua_touserdata(L, STATE_INDEX);
-    Array *array = check_self_of(L, state, 1);
+    Array *array = check_any_self(L, state, 1);
     if (!state->open) return 0;
     state_check(L, state);
     array_free(array);
@@ -146,8 +154,11 @@ void fill_array(lua_State *L, int index, int value) {
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, push_function_expression(L, "", 1));
     Argument *argument = invocation.call.arguments;
-    *argument = (Argument){.given = true, .array = object_test(L, value, CLASS_ARRAY)};
-    if (!argument->array) read_filling(L, value, type, &argument->value);
+    *argument = (Argument){.given = true};
+    if (any_array_test(L, value))
+        invocation_set_argument(L, &invocation, 0, value);
+    else
+        read_filling(L, value, type, &argument->value);
     invocation_set_outputs(L, &invocation, index);
     invocation_map(L, &invocation);
 }

@@ -16,6 +16,8 @@ typedef struct {
 
 ArrayOptions check_array_options(lua_State *L, int index);
 Array *check_array(lua_State *L, int index);
+/* The same, but it may be traced. */
+Array *check_any_array(lua_State *L, int index);
 /* Pushes a new array, collecting garbage first if that is due. */
 Array *push_array(lua_State *L, Queue *queue, Type type, const Axes *axes);
 /* The same with no storage, for the caller to fill in. */
@@ -29,6 +31,7 @@ int array_get_element(lua_State *L);
 int array_set_element(lua_State *L);
 int array_totable(lua_State *L);
 int array_tostring(lua_State *L);
+int array_release(lua_State *L);
 void open_arrays(lua_State *L);
 void open_array_constructors(lua_State *L);
 
@@ -50,6 +53,7 @@ void open_lines(lua_State *L);
 
 /* Of the array at index 1. */
 void push_swizzle(lua_State *L, const char *letters);
+const char *edge_name(Edge edge);
 void add_view_methods(lua_State *L);
 
 /* file.c */

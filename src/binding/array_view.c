@@ -137,12 +137,15 @@ static int array_group(lua_State *L) {
     return push_view(L, &view, &status);
 }
 
+static const char *const modes[] = {[EDGE_CLAMP] = "clamp",
+                                    [EDGE_WRAP] = "wrap",
+                                    [EDGE_MIRROR] = "mirror",
+                                    [EDGE_ZERO] = "zero",
+                                    [EDGE_ERROR] = "error"};
+
+const char *edge_name(Edge edge) { return modes[edge]; }
+
 static int array_edge(lua_State *L) {
-    static const char *const modes[] = {[EDGE_CLAMP] = "clamp",
-                                        [EDGE_WRAP] = "wrap",
-                                        [EDGE_MIRROR] = "mirror",
-                                        [EDGE_ZERO] = "zero",
-                                        [EDGE_ERROR] = "error"};
     Array view = *check_array_method(L, "edge", 1);
     const char *mode = check_text(L, 2, "the edge mode");
     STATUS(status);

@@ -8,6 +8,7 @@
 #include "binding/expr.h"
 #include "binding/hook.h"
 #include "binding/memory.h"
+#include "binding/traced.h"
 #include "binding/value.h"
 #include "runtime/pending.h"
 
@@ -19,6 +20,7 @@ void invocation_begin(lua_State *L, State *state, Invocation *invocation, Expres
     size_t count = formula->names.entries.count;
     call_begin(&invocation->call, &state->runtime, formula);
     invocation->state = state;
+    invocation->is_traced = false;
     Argument *many =
         count > FEW_ARGUMENTS ? lua_newuserdatauv(L, count * (sizeof(Argument) + sizeof(Variable)), 0) : NULL;
     invocation->call.arguments = many ? many : invocation->arguments;
@@ -37,7 +39,10 @@ void invocation_set_argument(lua_State *L, Invocation *invocation, size_t i, int
     Argument *argument = &invocation->call.arguments[i];
     argument->given = true;
     if ((argument->array = object_find(L, invocation->state, index, CLASS_ARRAY))) return;
-    if (!test_value(L, index, true, &argument->value)) raise_argument(L, invocation->call.formula, i, index);
+    if (test_value(L, index, true, &argument->value)) return;
+    argument->array = object_test(L, index, CLASS_TRACED);
+    if (!argument->array) raise_argument(L, invocation->call.formula, i, index);
+    invocation->is_traced = true;
 }
 
 /* Gives whether any is an array. They stay on the stack. */
@@ -59,7 +64,7 @@ static bool set_variables(lua_State *L, Invocation *invocation, int index) {
         else if (argument->given)
             invocation_set_argument(L, invocation, i, -1);
         missing |= found == LUA_TNIL;
-        arrays |= argument->array != NULL;
+        arrays |= argument->array && !(invocation->is_traced && traced_is_value(L, -1));
     }
     if (missing) call->offered = push_offered_names(L, index, call->formula);
     return arrays;
@@ -70,8 +75,8 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
     bool agree = true;
     Array first = {0};
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        const Array *array = object_test(L, -1, CLASS_ARRAY);
-        if (!array || array_fate(array)) continue;
+        const Array *array = any_array_test(L, -1);
+        if (!array || traced_is_value(L, -1) || array_fate(array)) continue;
         if (!first.storage) first = *array;
         agree &= axes_equal(&array->axes, &first.axes) && array_queue(array) == array_queue(&first);
     }
@@ -81,12 +86,18 @@ static void take_shape_of_unused(lua_State *L, Call *call, int index) {
     if (!call->queue) call->queue = array_queue(&first);
 }
 
+static _Noreturn void raise_output(lua_State *L, int index) {
+    if (class_of(L, index) == CLASS_TRACED)
+        raise_error(L, "an array with a gradient cannot be written: make a new one");
+    raise_type(L, index, "an output", "an array");
+}
+
 void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
     Call *call = &invocation->call;
     invocation->outputs = index = index < 0 ? lua_absindex(L, index) : index;
     call->output_count = 1;
     if ((call->outputs[0] = object_find(L, invocation->state, index, CLASS_ARRAY))) return;
-    if (!lua_istable(L, index)) raise_type(L, index, "an output", "an array");
+    if (!lua_istable(L, index)) raise_output(L, index);
     call->output_count = lua_rawlen(L, index);
     if (!call->output_count) raise_error(L, "the list of outputs is empty");
     if (call->output_count > LIMIT_RESULTS)
@@ -95,7 +106,7 @@ void invocation_set_outputs(lua_State *L, Invocation *invocation, int index) {
     invocation->outputs = lua_gettop(L) + 1;
     for (size_t i = 0; i < call->output_count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
-        if (!(call->outputs[i] = object_test(L, -1, CLASS_ARRAY))) raise_type(L, -1, "an output", "an array");
+        if (!(call->outputs[i] = object_test(L, -1, CLASS_ARRAY))) raise_output(L, -1);
     }
 }
 
@@ -184,10 +195,15 @@ static bool evaluate_step(Call *call, void *result, Status *status) {
     return evaluation->plan;
 }
 
+const Plan *invocation_prepare(lua_State *L, Invocation *invocation) {
+    Plan *plan;
+    run_step(L, &invocation->call, prepare_step, (void *)&plan);
+    return plan;
+}
+
 static void push_outputs(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
-    Plan *plan;
-    run_step(L, call, prepare_step, (void *)&plan);
+    const Plan *plan = invocation_prepare(L, invocation);
     Type types[LIMIT_RESULTS];
     size_t count = expr_result_count(call->formula->root);
     memcpy(types, plan->types, count * sizeof(Type));
@@ -198,6 +214,7 @@ static void push_outputs(lua_State *L, Invocation *invocation) {
 
 int invocation_map(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
+    if (invocation->is_traced) return traced_divert(L, invocation, false);
     size_t given = call->output_count;
     if (!given) push_outputs(L, invocation);
     run_step(L, call, map_step, &given);
@@ -207,6 +224,7 @@ int invocation_map(lua_State *L, Invocation *invocation) {
 
 int invocation_apply(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
+    if (invocation->is_traced) return traced_divert(L, invocation, true);
     if (expr_result_count(call->formula->root) > 1) return invocation_map(L, invocation);
     Array *result = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
     collect_if_due(L, invocation->state);
@@ -245,6 +263,7 @@ static int collect(lua_State *L, Invocation *invocation) {
 
 int invocation_reduce(lua_State *L, Invocation *invocation) {
     Call *call = &invocation->call;
+    if (invocation->is_traced) return traced_divert(L, invocation, false);
     if (call->pattern) return collect(L, invocation);
     Plan *plan;
     run_step(L, call, reduce_step, (void *)&plan);
@@ -295,8 +314,7 @@ int expression_eval(lua_State *L) {
     return invocation_evaluate(L, &invocation, false);
 }
 
-/* The expression is at `index`, with the variables and the options after it. */
-static void gather(lua_State *L, Invocation *invocation, int index) {
+void invocation_gather(lua_State *L, Invocation *invocation, int index) {
     bool arrays = set_variables(L, invocation, index + 1);
     invocation_set_options(L, invocation, index + 2);
     Call *call = &invocation->call;
@@ -308,7 +326,7 @@ static int dew_map(lua_State *L) {
     check_no_more(L, 3, "map");
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, check_expression(L, 1));
-    gather(L, &invocation, 1);
+    invocation_gather(L, &invocation, 1);
     return invocation_map(L, &invocation);
 }
 
@@ -321,7 +339,7 @@ static int fold(lua_State *L, Pattern pattern, int index) {
     memcpy(invocation.call.ops, ops, count * sizeof *ops);
     invocation.call.op_count = count;
     invocation.call.pattern = pattern;
-    gather(L, &invocation, index);
+    invocation_gather(L, &invocation, index);
     return invocation_reduce(L, &invocation);
 }
 
@@ -352,8 +370,8 @@ static int dew_filter(lua_State *L) {
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, check_expression(L, 2));
     invocation.call.pattern = PATTERN_FILTER;
-    gather(L, &invocation, 2);
-    return collect(L, &invocation);
+    invocation_gather(L, &invocation, 2);
+    return invocation_reduce(L, &invocation);
 }
 
 static int dew_scatter(lua_State *L) {
@@ -363,7 +381,7 @@ static int dew_scatter(lua_State *L) {
 }
 
 int array_map(lua_State *L) {
-    check_array(L, 1);
+    check_any_array(L, 1);
     check_no_more(L, 3, "map");
     Expression *expression = lua_isfunction(L, 2) ? trace_function(L, 2, false) : check_expression(L, 2);
     if (expression_formula(L, expression)->names.entries.count > 1) expression = push_as_written(L, expression);

@@ -135,8 +135,7 @@ Expression *test_expression(lua_State *L, int index, Status *status) {
     if (lua_isfunction(L, index)) return trace_function(L, index, true);
     if (lua_isboolean(L, index)) raise_boolean(L, "an expression", "dew.parse \"true\"");
     Value value;
-    if (object_test(L, index, CLASS_ARRAY))
-        raise_error(L, "an array cannot be part of an expression: bind it to a variable");
+    if (any_array_test(L, index)) raise_error(L, "an array cannot be part of an expression: bind it to a variable");
     if (!test_value(L, index, true, &value))
         raise_type(L, index, "an expression", "text, an Expr, a value or a Lua function");
     expression = expression_new(L);

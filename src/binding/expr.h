@@ -81,6 +81,8 @@ int expression_grad(lua_State *L);
 
 /* function.c */
 
+/* Gives a new Expr the names 1, 2 and so on, and builds a variable of each. */
+void build_operands(Builder *builder, Expression *expression, Expr **variables, int count);
 /* Pushes the Expr that calls a function on variables named 1, 2...; for no name, the variable 1 alone. */
 Expression *push_function_expression(lua_State *L, const char *name, int count);
 /* Adds Lua's operators to the metatable on top of the stack. */

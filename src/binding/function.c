@@ -26,19 +26,23 @@ typedef struct {
 
 static Callee *running_callee(lua_State *L) { return lua_touserdata(L, CALLEE_INDEX); }
 
+void build_operands(Builder *builder, Expression *expression, Expr **variables, int count) {
+    for (int i = 0; i < count; i++) {
+        char number[16];
+        size_t size = (size_t)snprintf(number, sizeof number, "%d", i + 1);
+        table_add(&expression->formula.names, number, size, builder->status);
+        variables[i] = build_variable(builder, number, size);
+    }
+    expression->has_names = true;
+}
+
 static void build_function_formula(lua_State *L, Expression *expression, const char *name, int count, int literal) {
     Expr **variables = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof(Expr *), 0);
     const Library *library = &state_of(L)->runtime.library;
     STATUS(status);
     Builder builder = {.status = &status};
-    for (int i = 0; i < count; i++) {
-        char number[16];
-        size_t size = (size_t)snprintf(number, sizeof number, "%d", i + 1);
-        table_add(&expression->formula.names, number, size, &status);
-        variables[i] = build_variable(&builder, number, size);
-    }
+    build_operands(&builder, expression, variables, count);
     if (literal) variables[count++] = build_literal(&builder, I64, (Scalar){.whole = literal});
-    expression->has_names = true;
     Expr *result = *name ? library_call(library, &builder, name, strlen(name), variables, (size_t)count) : variables[0];
     lua_pop(L, 1);
     expression_finish(L, &builder, result);
@@ -113,7 +117,9 @@ static void survey_operands(lua_State *L, const State *state, int count, Operand
         int type = array ? LUA_TNONE : lua_type(L, i);
         if (i <= USUAL_OPERANDS) operands->arrays[i - 1] = array;
         operands->has_array |= array != NULL;
-        if (type == LUA_TUSERDATA) operands->has_expression |= class_of(L, i) == CLASS_EXPR;
+        Class kind = type == LUA_TUSERDATA ? class_of(L, i) : CLASS_COUNT;
+        operands->has_expression |= kind == CLASS_EXPR;
+        operands->has_array |= kind == CLASS_TRACED;
         if (type == LUA_TTABLE) operands->list = i;
         if (type == LUA_TBOOLEAN) operands->boolean = i;
     }
@@ -173,7 +179,7 @@ static int call_unary(lua_State *L) {
 
 static int call_comparison(lua_State *L) {
     for (int i = 1; i <= 2; i++)
-        if (class_of(L, i) == CLASS_EXPR || class_of(L, i) == CLASS_ARRAY)
+        if (class_of(L, i) == CLASS_EXPR || any_array_test(L, i))
             raise_error(L, "Lua's comparisons can only give true or false: use fn.lt, fn.le, fn.gt or fn.ge, "
                            "with fn.select for 'if' and fn.both for 'and'");
     return call_function(L);

@@ -4,6 +4,7 @@
 #include "binding/call.h"
 #include "binding/expr.h"
 #include "binding/owner.h"
+#include "binding/traced.h"
 #include "binding/value.h"
 
 enum { OWN_EXPRESSION = 1, OWN_OPTIONS };
@@ -13,6 +14,8 @@ Callable *check_kernel(lua_State *L, State *state) {
     if (!kernel) raise_type(L, 1, "self", "a kernel (call the method with ':')");
     return kernel;
 }
+
+void push_kernel_expression(lua_State *L, int index) { lua_getiuservalue(L, index, OWN_EXPRESSION); }
 
 /* Replaces the Expr on top of the stack with a kernel of it. */
 static Callable *make_kernel(lua_State *L) {
@@ -61,8 +64,10 @@ static const Callable *begin(lua_State *L, Invocation *invocation, int first, co
         invocation_set_argument(L, invocation, (size_t)i, first + i);
         if (!has_declaration(formula, (size_t)i)) continue;
         Declaration declaration = declaration_of(formula, (size_t)i);
-        if (declaration.typed)
-            fix_type(L, &invocation->call.arguments[i], declaration, table_key(&formula->names, (uint32_t)i));
+        if (!declaration.typed) continue;
+        if (invocation->is_traced && !declaration.array && traced_convert(L, first + i, declaration.type))
+            invocation_set_argument(L, invocation, (size_t)i, first + i);
+        fix_type(L, &invocation->call.arguments[i], declaration, table_key(&formula->names, (uint32_t)i));
     }
     return kernel;
 }

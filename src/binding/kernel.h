@@ -12,6 +12,7 @@ typedef struct {
 } Callable;
 
 Callable *check_kernel(lua_State *L, State *state);
+void push_kernel_expression(lua_State *L, int index);
 int kernel_tostring(lua_State *L);
 int kernel_source(lua_State *L);
 void open_kernels(lua_State *L);

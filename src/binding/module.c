@@ -11,6 +11,7 @@
 #include "binding/kernel.h"
 #include "binding/owner.h"
 #include "binding/tools.h"
+#include "binding/traced.h"
 #include "binding/value.h"
 #include "dew.h"
 
@@ -42,6 +43,7 @@ static int build_module(lua_State *L) {
     open_values(L);
     open_functions(L);
     open_arrays(L);
+    open_traced(L);
     open_array_constructors(L);
     open_lines(L);
     open_files(L);

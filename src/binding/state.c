@@ -60,8 +60,16 @@ void check_allowed(lua_State *L, unsigned flags, const char *what) {
 }
 
 const char *describe_value(lua_State *L, int index) {
-    static const char *const classes[CLASS_COUNT] = {"an Expr",  "a dew value", "an array", "a kernel",
-                                                     "a device", "a userdata",  "a module"};
+    static const char *const classes[CLASS_COUNT] = {
+        [CLASS_EXPR] = "an Expr",
+        [CLASS_VALUE] = "a dew value",
+        [CLASS_TRACED] = "an array with a gradient (a:detach() leaves that out)",
+        [CLASS_ARRAY] = "an array",
+        [CLASS_KERNEL] = "a kernel",
+        [CLASS_DEVICE] = "a device",
+        [CLASS_TEMPORARY] = "a userdata",
+        [CLASS_MODULE] = "a module",
+    };
     Class kind = class_of(L, index);
     if (kind < CLASS_COUNT) return classes[kind];
     switch (lua_type(L, index)) {

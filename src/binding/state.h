@@ -14,10 +14,11 @@
 typedef enum {
     CLASS_EXPR,
     CLASS_VALUE,
+    CLASS_TRACED, /* an array, for as long as it depends on an argument of dew.grad */
     CLASS_ARRAY,
     CLASS_KERNEL,
     CLASS_DEVICE,
-    CLASS_TEMPORARY, /* an owner that lasts for one call */
+    CLASS_TEMPORARY, /* an owner that users never see */
     CLASS_MODULE,
     CLASS_COUNT
 } Class;
@@ -113,6 +114,12 @@ static inline void *object_find(lua_State *L, const State *state, int index, Cla
     void *object = lua_touserdata(L, index);
     if (!object || metatable_of(L, index) != state->metatables[kind]) return NULL;
     return kind == CLASS_EXPR || kind == CLASS_TEMPORARY || kind == CLASS_MODULE ? *(void **)object : object;
+}
+
+/* An array, even if it is traced; or NULL. */
+static inline Array *any_array_test(lua_State *L, int index) {
+    Array *array = object_test(L, index, CLASS_ARRAY);
+    return array ? array : object_test(L, index, CLASS_TRACED);
 }
 
 /* Adds functions to the table on top of the stack, as entries. */

@@ -3,6 +3,7 @@
 #include "binding/array.h"
 #include "binding/device.h"
 #include "binding/tools.h"
+#include "binding/traced.h"
 
 static int finish_guarded(lua_State *L, int resumed, lua_KContext context) {
     (void)resumed;
@@ -28,7 +29,7 @@ static int fail(lua_State *L) { raise_error(L, "%s", luaL_checkstring(L, 1)); }
 
 /* Takes a method's name, its array, and the arguments that it has no use for. */
 static int check_method(lua_State *L) {
-    check_array(L, 2);
+    check_any_array(L, 2);
     check_no_more(L, 2, lua_tostring(L, 1));
     return 0;
 }
@@ -69,10 +70,42 @@ static int find_kind(lua_State *L) {
 static int make_weak_table(lua_State *L) {
     lua_newtable(L);
     lua_createtable(L, 0, 1);
-    lua_pushliteral(L, "v");
+    lua_pushvalue(L, 1);
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
     return 1;
+}
+
+static int make_closer(lua_State *L) {
+    lua_newtable(L);
+    lua_createtable(L, 0, 1);
+    lua_pushvalue(L, 1);
+    lua_setfield(L, -2, "__close");
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+static int find_next(lua_State *L) {
+    lua_settop(L, 2);
+    return lua_next(L, 1) ? 2 : 0;
+}
+
+static int pack(lua_State *L) {
+    int count = lua_gettop(L);
+    lua_createtable(L, count, 1);
+    lua_insert(L, 1);
+    for (int i = count; i > 0; i--) lua_rawseti(L, 1, i);
+    lua_pushinteger(L, count);
+    lua_setfield(L, 1, "n");
+    return 1;
+}
+
+/* Takes a list and its length. */
+static int unpack(lua_State *L) {
+    int count = (int)lua_tointeger(L, 2);
+    luaL_checkstack(L, count, "too many values");
+    for (int i = 1; i <= count; i++) lua_rawgeti(L, 1, i);
+    return count;
 }
 
 static int is_array(lua_State *L) {
@@ -114,6 +147,10 @@ void run_sugar(lua_State *L) {
                                      {"check_switch", parse_switch},
                                      {"kind", find_kind},
                                      {"weak_table", make_weak_table},
+                                     {"closer", make_closer},
+                                     {"next", find_next},
+                                     {"pack", pack},
+                                     {"unpack", unpack},
                                      {"is_array", is_array},
                                      {"describe", describe},
                                      {"join_types", join_types},
@@ -125,6 +162,7 @@ void run_sugar(lua_State *L) {
     lua_newtable(L);
     add_functions(L, tools);
     add_whole_tools(L);
+    add_traced_tools(L);
     push_slot(L, CLASS_ARRAY + 1);
     lua_getfield(L, -1, "methods");
     lua_setfield(L, -3, "array_methods");

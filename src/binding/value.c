@@ -200,8 +200,8 @@ static int value_equal(lua_State *L) {
 
 static int dew_type(lua_State *L) {
     Value value;
-    if (object_test(L, 1, CLASS_ARRAY))
-        value.type = check_array(L, 1)->type;
+    if (any_array_test(L, 1))
+        value.type = check_any_array(L, 1)->type;
     else if (!test_value(L, 1, true, &value))
         raise_type(L, 1, "the argument of dew.type", "an array or a value");
     lua_pushstring(L, type_name(value.type).text);

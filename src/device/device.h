@@ -33,7 +33,11 @@ struct Collection {
 };
 
 /* How many slots the hash table of a scatter's bins has; or 0 where a bin for each element of a sink is no worse. */
-static inline size_t scatter_slots(size_t count, size_t bins) { return bins > 8 * count + 4096 ? 2 * count : 0; }
+static inline size_t scatter_slots(const Kernel *kernel, size_t count, size_t bins) {
+    if (kernel->deposits == MANY_DEPOSITS) return 0;
+    size_t values = count * size_max(kernel->deposits, 1);
+    return bins > 8 * values + 4096 ? 2 * values : 0;
+}
 
 typedef struct {
     void *const *arrays; /* where each of the kernel's has the offset 0 */

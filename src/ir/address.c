@@ -198,3 +198,11 @@ void write_indexed_loads(Writer *writer, const Variable *variable, uint32_t numb
         parts[i] =
             write_choice(writer, indexer.inside, parts[i], write_constant(writer, array.type.component, (Scalar){0}));
 }
+
+Ref write_flat_index(Writer *writer, const Variable *variable, uint32_t number, const Ref *indices, size_t count) {
+    Component component = variable->outline.long_count ? I64 : I32;
+    Indexer indexer = {
+        .writer = writer, .variable = variable, .owner = OF_FIRST_ARRAY + number, .component = component};
+    Ref index = write_plus(writer, write_packed_offset(&indexer, indices, count), 1);
+    return indexer.inside ? write_choice(writer, indexer.inside, index, write_whole(writer, component, 0)) : index;
+}

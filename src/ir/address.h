@@ -23,5 +23,7 @@ void write_stores(Writer *writer, const Scope *scope, Addressed array, const Ref
 /* Reads the element at one flat index, or at one for each axis. */
 void write_indexed_loads(Writer *writer, const Variable *variable, uint32_t number, const Ref *indices, size_t count,
                          Ref *parts);
+/* The flat index of the element that those would read, from 1; or 0 if the edge mode reads none. */
+Ref write_flat_index(Writer *writer, const Variable *variable, uint32_t number, const Ref *indices, size_t count);
 
 #endif

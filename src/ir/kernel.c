@@ -23,6 +23,7 @@ size_t kernel_size(const Kernel *kernel) {
 
 bool kernel_copy(const Kernel *kernel, Kernel *copy, Status *status) {
     *copy = (Kernel){.input_count = kernel->input_count, .pattern = kernel->pattern, .variant = kernel->variant};
+    copy->deposits = kernel->deposits;
     copy->folds_like = kernel->folds_like;
     return code_copy(&kernel->code, &copy->code, status) && LIST_COPY(copy->arrays, kernel->arrays, status) &&
            LIST_COPY(copy->uniforms, kernel->uniforms, status) && LIST_COPY(copy->folds, kernel->folds, status) &&

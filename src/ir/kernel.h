@@ -49,6 +49,8 @@ typedef struct {
     uint32_t rank;  /* of its lattice; 0 if it is packed */
 } Sink;
 
+#define MANY_DEPOSITS UINT32_MAX /* some are in a loop */
+
 /* The results of its code are its stores, those of each element together; or in a reduction the values to fold. */
 typedef struct Kernel Kernel;
 struct Kernel {
@@ -61,6 +63,8 @@ struct Kernel {
     Pattern pattern;
     unsigned variant;
     LIST(Sink) sinks;
+    uint32_t
+        deposits; /* the most that an element of a scatter makes, in place of going to its guide; or MANY_DEPOSITS */
     const Kernel *folds_like; /* one with the same results, in whose order it must fold them; or NULL */
 };
 

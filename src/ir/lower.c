@@ -53,8 +53,12 @@ static void lower_element(Lowering *lowering, Site site, const Node *node, Ref *
     Ref indices[LIMIT_AXES];
     for (uint32_t i = 0; i < node->count; i++)
         indices[i] = ref_of(lowering, site, graph_operands(site.graph, node)[i], 0);
-    write_indexed_loads(lowering->writer, &lowering->scope->variables[node->index], lowering->indexed[node->index],
-                        indices, node->count, parts);
+    const Variable *variable = &lowering->scope->variables[node->index];
+    uint32_t number = lowering->indexed[node->index];
+    if (node->kind == NODE_PLACE)
+        parts[0] = write_flat_index(lowering->writer, variable, number, indices, node->count);
+    else
+        write_indexed_loads(lowering->writer, variable, number, indices, node->count, parts);
 }
 
 static Ref lower_end(Lowering *lowering, Site site, const Node *end) {
@@ -116,7 +120,7 @@ static void lower_nodes(Lowering *lowering, Site site) {
         Ref parts[MOST_COMPONENTS] = {0};
         if (node->kind == NODE_CALL)
             lower_call(lowering, site, node, parts);
-        else if (node->kind == NODE_ELEMENT)
+        else if (node->kind == NODE_ELEMENT || node->kind == NODE_PLACE)
             lower_element(lowering, site, node, parts);
         else
             for (unsigned i = 0; i < count; i++) parts[i] = lower_part(lowering, site, node, i);

@@ -116,6 +116,18 @@ static bool add_uniforms(Kernel *kernel, const Scope *scope, const Code *prologu
     return status_ok(status);
 }
 
+static uint32_t count_deposits(const Code *code) {
+    uint32_t count = 0, depth = 0;
+    for (uint32_t i = 0; i < code->instructions.count; i++) {
+        Op op = code->instructions.items[i].op;
+        if (op == OP_DEPOSIT && depth) return MANY_DEPOSITS;
+        count += op == OP_DEPOSIT;
+        depth += op == OP_LOOP;
+        depth -= op == OP_END;
+    }
+    return count;
+}
+
 bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions options, Kernel *kernel,
                  Code *prologue, Type *types, Status *status) {
     Code *code = &kernel->code;
@@ -132,6 +144,7 @@ bool kernel_make(Library *library, Expr *root, const Scope *scope, KernelOptions
     if (!status_ok(status) || !code_prune(code, status)) return false;
     if (prologue && !code_hoist(code, prologue, status)) return false;
     if (options.fuse && !code_fuse(code, prologue, status)) return false;
+    kernel->deposits = count_deposits(code);
     return add_uniforms(kernel, scope, prologue, status);
 }
 

@@ -180,7 +180,8 @@ bool code_fuse(Code *code, const Code *prologue, Status *status) {
 
 static bool stays_in_kernel(const Instruction *instruction) {
     Op op = instruction->op;
-    return op == OP_POSITION || op == OP_LOOP || op_class(op) == OPS_MEMORY || instruction_is_check(instruction);
+    return op == OP_POSITION || op == OP_LOOP || op == OP_DEPOSIT || op_class(op) == OPS_MEMORY ||
+           instruction_is_check(instruction);
 }
 
 bool code_hoist(Code *code, Code *prologue, Status *status) {

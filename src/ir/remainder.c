@@ -39,6 +39,7 @@ static bool loop_runs(const Witness *witness, const Instruction *end) {
 }
 
 static bool needs_operand(const Witness *witness, const Instruction *user, unsigned i) {
+    if (user->op == OP_DEPOSIT) return !i; /* a read that was not made deposits a zero */
     if (user->op == OP_END) return loop_runs(witness, user);
     if (user->op == OP_SELECT && i) return is_known_as(witness, user->operands[0], i == 1);
     bool short_circuits = user->component == BOOL && (user->op == OP_AND || user->op == OP_OR);

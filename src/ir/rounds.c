@@ -88,6 +88,12 @@ static Ref close_loop(Counter *counter, Ref first) {
     return end;
 }
 
+/* A probe only counts, and has no bins. */
+static Ref write_deposit(Counter *counter, Ref at, bool probes) {
+    Instruction deposit = instruction_moved(counter->old[at], counter->moved);
+    return probes ? deposit.operands[0] : write_instruction(&counter->writer, deposit);
+}
+
 static bool rewrite(const Code *code, uint64_t limit, bool probes, Code *out, Status *status) {
     Counter counter = {.old = code->instructions.items, .component = limit < INT32_MAX / 2 ? I32 : I64};
     Writer *writer = &counter.writer;
@@ -100,6 +106,7 @@ static bool rewrite(const Code *code, uint64_t limit, bool probes, Code *out, St
             case OP_LOOP: at = open_loop(&counter, at); break;
             case OP_WHILE: counter.loop->passed = counter.moved[counter.old[at].operands[1]]; break;
             case OP_NEXT: at = close_loop(&counter, at); break;
+            case OP_DEPOSIT: counter.moved[at] = write_deposit(&counter, at, probes); break;
             default: counter.moved[at] = write_instruction(writer, instruction_moved(counter.old[at], counter.moved));
             }
         for (uint32_t i = 0; i < (probes ? 1 : code->results.count); i++)

@@ -7,6 +7,7 @@ static Spread spread_of(const Instruction *instruction, const Spread *of) {
         if (of[i] > widest) widest = of[i];
     switch (instruction->op) {
     case OP_STORE:
+    case OP_DEPOSIT:
     case OP_STATE:
     case OP_FINAL: return SPREAD_ANY;
     case OP_POSITION: return SPREAD_RISING;

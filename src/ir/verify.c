@@ -47,6 +47,11 @@ static const char *check_types(const Code *code, const Instruction *instruction)
     case OPS_MEMORY:
         fits = is_index(operand_of(code, instruction, 0)->component) && operands_are(code, instruction, 1, component);
         break;
+    case OPS_DEPOSIT:
+        fits = (component == F32 || component == F64) && source == component &&
+               operand_of(code, instruction, 0)->component == component &&
+               is_index(operand_of(code, instruction, 1)->component);
+        break;
     case OPS_CHOICE:
         fits = operand_of(code, instruction, 0)->component == BOOL && operands_are(code, instruction, 1, component);
         break;

@@ -30,6 +30,8 @@ typedef enum {
     FORM_ELEMENT,  /* a[i, ...] */
     FORM_SAMPLE,
     FORM_LENGTH,
+    FORM_PLACE, /* the flat index of what a[i, ...] reads, or 0 if that is nothing */
+    FORM_DEPOSIT,
     FORM_HASH,
     FORM_NOISE, /* `body` names what takes the point, and 24 bits of the seed's hash as a float */
     FORM_DERIVATIVE,
@@ -82,11 +84,11 @@ Component builtin_cast_component(const Builtin *row);
 /* Whether its last parameter may be repeated. */
 static inline bool builtin_takes_more(const Builtin *row) {
     return row->form == FORM_CHAIN || row->form == FORM_CONSTRUCT || row->form == FORM_ELEMENT ||
-           row->form == FORM_SAMPLE || row->form == FORM_HASH;
+           row->form == FORM_SAMPLE || row->form == FORM_PLACE || row->form == FORM_HASH;
 }
 /* Whether its first operand is a whole array. */
 static inline bool builtin_takes_array(const Builtin *row) {
-    return row->form == FORM_ELEMENT || row->form == FORM_SAMPLE || row->form == FORM_LENGTH;
+    return row->form == FORM_ELEMENT || row->form == FORM_SAMPLE || row->form == FORM_LENGTH || row->form == FORM_PLACE;
 }
 /* The next row of the same name, or NULL. */
 const Builtin *builtin_next(const Builtin *row);

@@ -404,6 +404,10 @@ const Builtin builtin_table[] = {
     {"size", "axis", .form = FORM_SIZE, .optional = true},
     {"index", "axis", .form = FORM_INDEX, .optional = true},
 
+    /* The reverse of reading an element, which only an adjoint writes. */
+    {".place", "a, i", .form = FORM_PLACE},
+    {".deposit", "token, place, value", .op = OP_DEPOSIT, .form = FORM_DEPOSIT},
+
     /* A derivative that waits for its types. */
     {"diff", "e, x", .form = FORM_DERIVATIVE},
     /* A derivative's own product and quotient, in which a zero wins over an infinity, or the NaN that one has made. */

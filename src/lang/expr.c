@@ -155,13 +155,27 @@ static Expr *build_tuple_choice(Builder *builder, const Builtin *select, Expr *c
 Expr *build_call(Builder *builder, const Builtin *builtin, Expr *const *operands, size_t count) {
     if (!status_ok(builder->status) || !builtin_check_count(builtin, count, builder->place, builder->status))
         return NULL;
-    if (builtin->form == FORM_SELECT && (is_tuple(operands[1]) || is_tuple(operands[2])))
+    if (count == 3 && builtin->form == FORM_SELECT && (is_tuple(operands[1]) || is_tuple(operands[2])))
         return build_tuple_choice(builder, builtin, operands);
     Expr *expr = build(builder, EXPR_CALL, operands, count, NULL, 0);
     if (!expr) return NULL;
     expr->builtin = builtin;
     expr->steep = call_is_steep(expr);
     return expr;
+}
+
+Expr *build_whole(Builder *builder, int64_t whole) { return build_literal(builder, I64, (Scalar){.whole = whole}); }
+
+Expr *build_unary(Builder *builder, const char *name, Expr *a) {
+    return build_call(builder, builtin_named(name), &a, 1);
+}
+
+Expr *build_binary(Builder *builder, const char *name, Expr *a, Expr *b) {
+    return build_call(builder, builtin_named(name), (Expr *[]){a, b}, 2);
+}
+
+Expr *build_choice(Builder *builder, Expr *condition, Expr *yes, Expr *no) {
+    return build_call(builder, builtin_named("select"), (Expr *[]){condition, yes, no}, 3);
 }
 
 Expr *build_value(Builder *builder, const Value *value) {

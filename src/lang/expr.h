@@ -88,6 +88,11 @@ Expr *build_derived(Builder *builder, Origin *origin, size_t result, Expr *const
 Expr *build_loop_head(Builder *builder, const char *name, size_t size, Expr *const *operands, size_t count);
 Expr *build_loop_state(Builder *builder, const char *name, size_t size, Expr *head, size_t part);
 Expr *build_loop_end(Builder *builder, Expr *const *states, Expr *condition, Expr *next);
+/* Shorthands, for a built-in by its name. */
+Expr *build_whole(Builder *builder, int64_t whole);
+Expr *build_unary(Builder *builder, const char *name, Expr *a);
+Expr *build_binary(Builder *builder, const char *name, Expr *a, Expr *b);
+Expr *build_choice(Builder *builder, Expr *condition, Expr *yes, Expr *no);
 /* A node like `expr`, over as many other operands. */
 Expr *build_copy(Builder *builder, const Expr *expr, Expr *const *operands);
 
@@ -112,6 +117,7 @@ bool expr_list_nested(Expr *root, ExprList *list, Status *status);
 
 static inline Expr *loop_head(const Expr *end) { return end->operands[0]->operands[0]; }
 static inline uint32_t loop_state_count(const Expr *end) { return end->count / 2; }
+static inline Expr *loop_initial(const Expr *state) { return state->operands[0]->operands[2 + state->part]; }
 static inline Expr *loop_condition(const Expr *end) { return end->operands[end->count / 2]->operands[1]; }
 static inline Expr *const *loop_nexts(const Expr *end) { return end->operands + end->count / 2 + 1; }
 

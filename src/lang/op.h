@@ -35,6 +35,10 @@
     X(LOAD, load, 1)   /* (offset): a component of an array's element */ \
     X(STORE, store, 2) /* (offset, value). Stores are a kernel's results, and come after all its loads */
 
+/* (token, place, value): adds the value to a scatter's one sink, at a flat index from 1, or nowhere for 0. It gives its
+ * token, a zero, which the next takes: that keeps each in its loop, and from being shared or dropped. */
+#define DEPOSIT_OPS(X) X(DEPOSIT, deposit, 3)
+
 #define CONVERSION_OPS(X) \
     X(CONVERT, convert, 1) \
     X(FIT, fit, 1)           /* converts an untyped number, which must be whole and in range */ \
@@ -78,8 +82,8 @@
 #define OP_CASE(OP, ...) case OP_##OP:
 
 #define ALL_OPS(X) \
-    LEAF_OPS(X) LOOP_OPS(X) BRANCH_OPS(X) MEMORY_OPS(X) CONVERSION_OPS(X) BITS_OPS(X) CHOICE_OPS(X) \
-    OPERATOR_OPS(X) ARITHMETIC_OPS(X) LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
+    LEAF_OPS(X) LOOP_OPS(X) BRANCH_OPS(X) MEMORY_OPS(X) DEPOSIT_OPS(X) CONVERSION_OPS(X) BITS_OPS(X) \
+    CHOICE_OPS(X) OPERATOR_OPS(X) ARITHMETIC_OPS(X) LOGIC_OPS(X) SHIFT_OPS(X) COMPARISON_OPS(X) LIBRARY_OPS(X)
 
 typedef enum { OP_NONE, ALL_OPS(OP_ENUMERATOR) } Op;
 
@@ -93,6 +97,7 @@ typedef enum {
     OPS_LOOP,
     OPS_BRANCH,
     OPS_MEMORY,
+    OPS_DEPOSIT,
     OPS_CONVERSION,
     OPS_BITS,
     OPS_CHOICE,

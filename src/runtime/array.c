@@ -16,6 +16,7 @@ Storage *storage_new(Queue *queue, Status *status) {
     }
     *storage = (Storage){.next = queue->runtime->storages, .queue = queue, .references = 1};
     ring_open(&storage->readers);
+    ring_open(&storage->snapshots);
     if (storage->next) storage->next->previous = storage;
     return queue->runtime->storages = storage;
 }

@@ -16,6 +16,7 @@ struct Storage {
     Pending *pending; /* how to compute its elements; or NULL */
     Link readers;     /* the operands of pending arrays that are views of it, each with a reference */
     size_t reader_count;
+    Link snapshots;       /* those that share it, each with a reference */
     Loan *loan;           /* NULL if the memory is the pool's, or has been revoked */
     bool lent, read_only; /* by the host */
     bool exposed;         /* its address has been given out, so it may change unseen */
@@ -95,22 +96,26 @@ bool array_check(const Array *array, Status *status);
 
 bool array_check_writable(const Array *array, Status *status);
 
-/* pending.c, readers.c. Whatever reads an array's memory computes the array first, and whatever writes or exposes it
- * claims it first, which leaves no pending array that depends on it. On the CPU both may poll. */
+/* pending.c, readers.c, snapshot.c. Whatever reads an array's memory computes the array first, and whatever writes or
+ * exposes it claims it first, which leaves no pending array or snapshot that depends on it. On the CPU both may poll.
+ */
 
 bool storage_compute(Storage *storage, Status *status);
-bool storage_claim(Storage *storage, Status *status);
+bool array_make_claim(const Array *array, Status *status);
+bool snapshots_overlap(const Array *array);
 
 static inline bool array_compute(const Array *array, Status *status) {
     return !array->storage->pending || storage_compute(array->storage, status);
 }
 
 static inline bool array_is_claimed(const Array *array) {
-    return !array->storage->pending && !array->storage->reader_count;
+    const Storage *storage = array->storage;
+    if (storage->pending || storage->reader_count) return false;
+    return ring_is_empty(&storage->snapshots) || !snapshots_overlap(array);
 }
 
 static inline bool array_claim(const Array *array, Status *status) {
-    return array_is_claimed(array) || storage_claim(array->storage, status);
+    return array_is_claimed(array) || array_make_claim(array, status);
 }
 
 /* transfer.c. Positions are flat and from 0, and the bytes are packed. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/splice.h"
+#include "runtime/view.h"
 
 /* The formulas are all forgotten when they come to this many. Their compiled kernels stay. */
 enum { MOST_FORMULAS = 256 };
@@ -36,18 +37,10 @@ static void add_to_structure(Fusion *fusion, uint64_t serial, const Supply *supp
     fusion->structure_size += sizeof serial + count;
 }
 
-static bool is_same_view(const Array *a, const Array *b) {
-    if (a->storage != b->storage || a->offset != b->offset) return false;
-    if (!type_equal(a->type, b->type) || !axes_equal(&a->axes, &b->axes)) return false;
-    for (unsigned i = 0; i < a->axes.rank; i++)
-        if (a->strides.at[i] != b->strides.at[i]) return false;
-    return a->strides.part == b->strides.part && a->strides.column == b->strides.column;
-}
-
 /* An array that several steps read is loaded once. Equal values stay apart, so that new ones compile nothing. */
 static Supply add_variable(Fusion *fusion, const Operand *operand) {
     for (size_t i = fusion->taker_count; operand->is_array && i < fusion->count; i++)
-        if (fusion->arguments[i].array && is_same_view(fusion->arguments[i].array, &operand->array)) return (Supply)i;
+        if (fusion->arguments[i].array && views_are_same(fusion->arguments[i].array, &operand->array)) return (Supply)i;
     Argument *argument = &fusion->arguments[fusion->count];
     argument->given = true;
     argument->array = operand->is_array ? &operand->array : NULL;

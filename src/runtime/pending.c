@@ -147,7 +147,7 @@ bool pending_launch(const Call *call, Plan *plan, bool is_in_place, Collection *
 /* Operators */
 
 /* A loop has no cost that could be known, and the rest depend on the shape of their own call. */
-static bool can_be_in_step(const Expr *expr) {
+bool pending_can_wait_for(const Expr *expr) {
     if (expr->kind != EXPR_CALL) return expr->kind != EXPR_HEAD && expr->kind != EXPR_DERIVED;
     Form form = expr->builtin->form;
     if (builtin_takes_array(expr->builtin) || form == FORM_DERIVATIVE) return false;
@@ -175,7 +175,7 @@ static unsigned cost_of(const Code *code) {
 static bool judge_step(Expr *root, Plan *plan, Status *status) {
     ExprList list = {0};
     bool listed = expr_list(root, &list, status), may_wait = stores_only_what_varies(&plan->kernel);
-    for (uint32_t i = 0; listed && i < list.count; i++) may_wait &= can_be_in_step(list.items[i]);
+    for (uint32_t i = 0; listed && i < list.count; i++) may_wait &= pending_can_wait_for(list.items[i]);
     free(list.items);
     unsigned cost = cost_of(&plan->kernel.code);
     plan->step = (StepTraits){.is_known = listed,

@@ -47,6 +47,9 @@ static inline Pending *operand_pending(const Operand *operand) {
  * unless it must be computed at once. Either way, the call's mistakes are found now. */
 bool pending_apply(Call *call, Array *result, Status *status);
 
+/* Whether a step may have this node. */
+bool pending_can_wait_for(const Expr *expr);
+
 /* call_launch, for a call that has pending arguments. */
 bool pending_launch(const Call *call, Plan *plan, bool is_in_place, Collection *collection, Status *status);
 

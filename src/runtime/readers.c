@@ -4,6 +4,7 @@
  * will ask for those. So where it is less work, the readers are moved to memory that has the old elements: a copy, or
  * the array's own if a map is about to replace all of it. */
 #include "runtime/pending.h"
+#include "runtime/snapshot.h"
 
 /* Replacing an array's memory costs no pass, but the old stays alive. That is for readers of at least this share. */
 enum { LEAST_SHARE_TO_KEEP = 4 };
@@ -51,8 +52,9 @@ static bool move_readers_to_copy(Storage *storage, Status *status) {
     return status_ok(status);
 }
 
-bool storage_claim(Storage *storage, Status *status) {
-    if (storage->pending && !storage_compute(storage, status)) return false;
+bool array_make_claim(const Array *array, Status *status) {
+    Storage *storage = array->storage;
+    if (!array_compute(array, status) || !snapshots_part_from(array, status)) return false;
     if (readers_exceed(storage, storage->bytes) && runtime_has_room(storage->queue->runtime, storage->bytes))
         return move_readers_to_copy(storage, status);
     while (storage->reader_count)
@@ -63,8 +65,8 @@ bool storage_claim(Storage *storage, Status *status) {
 /* Memory that is exposed has no readers, so nobody outside knows the address. */
 bool readers_should_keep(const Array *output) {
     const Storage *storage = output->storage;
-    if (storage->pending || storage->is_pinned || !output->is_packed || array_bytes(output) != storage->bytes)
-        return false;
+    if (storage->pending || storage->is_pinned || !ring_is_empty(&storage->snapshots)) return false;
+    if (!output->is_packed || array_bytes(output) != storage->bytes) return false;
     return readers_exceed(storage, storage->bytes / LEAST_SHARE_TO_KEEP) &&
            runtime_has_room(storage->queue->runtime, storage->bytes);
 }

@@ -163,3 +163,11 @@ bool view_repeats(const Array *view) {
     Lattice lattice = array_lattice(view);
     return lattice_repeats(&lattice);
 }
+
+bool views_are_same(const Array *a, const Array *b) {
+    if (a->storage != b->storage || a->offset != b->offset) return false;
+    if (!type_equal(a->type, b->type) || !axes_equal(&a->axes, &b->axes)) return false;
+    for (unsigned i = 0; i < a->axes.rank; i++)
+        if (a->strides.at[i] != b->strides.at[i]) return false;
+    return a->strides.part == b->strides.part && a->strides.column == b->strides.column;
+}

@@ -24,6 +24,9 @@ bool view_swizzle(Array *view, const char *letters, Status *status);
 bool view_components(Array *view, Status *status);
 bool view_group(Array *view, Type type, Status *status);
 
+/* Whatever their edge modes. */
+bool views_are_same(const Array *a, const Array *b);
+
 bool views_overlap_by_address(const Array *a, const Array *b);
 
 /* Whether they may share a byte. A host may lend the same memory twice. */

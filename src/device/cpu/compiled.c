@@ -88,7 +88,9 @@ static bool bring_version_first(Compiled *compiled, const Route *route, const En
 static const Native *choose_native(Compiled *compiled, const Engines *engines, const Launch *launch,
                                    Distance distance) {
     Version *version = compiled->versions[0];
-    compiled->seen += launch->count + (compiled->sited.has_loops ? PATIENCE : TILE);
+    /* The engines add deposits in different orders, so a kernel that makes any keeps to one. */
+    bool is_due = compiled->sited.has_loops || compiled->sited.kernel.deposits;
+    compiled->seen += launch->count + (is_due ? PATIENCE : TILE);
     if (!engines->target || compiled->seen < engines->patience) return NULL;
     Native *native = &version->natives[distance];
     if (!native->tried) {

@@ -108,7 +108,7 @@ static void set_addresses(const Pass *pass, size_t position) {
 static bool run_span(const Pass *pass, size_t position, size_t count) {
     const Runner *runner = pass->runner;
     const Version *version = runner->version;
-    Span span = {.addresses = pass->addresses, .position = position, .count = count};
+    Span span = {.addresses = pass->addresses, .position = position, .count = count, .bins = pass->range->bins};
     span.is_in_place = runner->launch->is_in_place && !pass->range->buffers;
     if (pass->is_native)
         return native_run(runner->native, &version->kernel, &span, pass->poll, part_at(pass, runner->native_at));

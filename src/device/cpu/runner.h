@@ -37,6 +37,7 @@ typedef struct {
     /* Or NULL. Each of the kernel's outputs, packed, from the element `first` on; in place of the launch's. */
     char *const *buffers;
     bool needs_values; /* a reduction's buffers get every value, even if native code could have folded them */
+    const Bins *bins;  /* as in a Span */
 } Range;
 
 /* Whether a reduction's buffers otherwise get one block of lanes for each tile. */

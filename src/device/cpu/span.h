@@ -2,6 +2,7 @@
 #ifndef DEW_DEVICE_CPU_SPAN_H
 #define DEW_DEVICE_CPU_SPAN_H
 
+#include "device/cpu/bins.h"
 #include "ir/kernel.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     size_t position;        /* of the first element */
     size_t count;
     bool is_in_place; /* as in a Launch */
+    const Bins *bins; /* if the kernel deposits, and so must do each element just once; or NULL */
 } Span;
 
 /* The bytes that an offset of 1 stands for. */

@@ -142,7 +142,7 @@ static bool filter(const GpuCall *call) {
 
 static bool scatter(const GpuCall *call) {
     size_t count = call->launch->count, elements = call->launch->collection->bins;
-    size_t slots = scatter_slots(count, elements), bins = slots ? slots : elements;
+    size_t slots = scatter_slots(call->kernel, count, elements), bins = slots ? slots : elements;
     size_t most = gpu_most_blocks(call->gpu, FOLD_BLOCKS);
     Pass over_bins = {.grid = {size_min(size_divide_up(bins, BLOCK_THREADS), most), 1, 1},
                       .count = count,

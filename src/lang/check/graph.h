@@ -17,6 +17,7 @@ typedef enum {
     NODE_EXTENT,   /* of the call: in all, or along its axis */
     NODE_LENGTH,   /* the same of a variable */
     NODE_ELEMENT,  /* of a variable: (one flat index, or one for each axis) */
+    NODE_PLACE,    /* the same operands, and that element's flat index or 0 */
     /* A loop's nodes stand together. These are as in an Expr, except that each state holds its initial value. */
     NODE_HEAD,  /* (first, last) */
     NODE_STATE, /* (head, initial value) */

@@ -75,14 +75,24 @@ static NodeId check_index(Checker *checker, const Variable *variable, NodeId ind
     return coerce_cast(checker, coerce_whole(checker, index, "an index"), I64);
 }
 
-NodeId position_element(Checker *checker, uint32_t variable, const NodeId *given, size_t count) {
-    const Variable *array = &checker->scope->variables[variable];
+static NodeId add_indexed(Checker *checker, Node node, const NodeId *given, size_t count) {
+    const Variable *array = &checker->scope->variables[node.index];
     NodeId indices[LIMIT_AXES];
-    check_index_count(checker, variable, count);
+    check_index_count(checker, node.index, count);
     if (!status_ok(checker->status)) return 0;
     for (size_t i = 0; i < count; i++) indices[i] = check_index(checker, array, given[i]);
-    Node element = {.kind = NODE_ELEMENT, .type = array->type, .varies = true, .index = variable};
-    return checker_add(checker, element, indices, count);
+    node.varies = true;
+    return checker_add(checker, node, indices, count);
+}
+
+NodeId position_element(Checker *checker, uint32_t variable, const NodeId *indices, size_t count) {
+    Type type = checker->scope->variables[variable].type;
+    return add_indexed(checker, (Node){.kind = NODE_ELEMENT, .type = type, .index = variable}, indices, count);
+}
+
+static NodeId check_place(Checker *checker, uint32_t variable, const NodeId *indices, size_t count) {
+    Type type = type_of(SCALAR, checker->scope->variables[variable].outline.long_count ? I64 : I32);
+    return add_indexed(checker, (Node){.kind = NODE_PLACE, .type = type, .index = variable}, indices, count);
 }
 
 NodeId position_check(Checker *checker, const Builtin *row, const NodeId *arguments, size_t count) {
@@ -92,6 +102,7 @@ NodeId position_check(Checker *checker, const Builtin *row, const NodeId *argume
     uint32_t variable = check_table(checker);
     if (variable == NOT_FOUND) return 0;
     if (row->form == FORM_ELEMENT) return position_element(checker, variable, arguments + 1, count - 1);
+    if (row->form == FORM_PLACE) return check_place(checker, variable, arguments + 1, count - 1);
     if (row->form == FORM_SAMPLE) return sample_check(checker, row, variable, arguments, count);
     return check_fact(checker, row, NODE_LENGTH, variable, count > 1 ? arguments + 1 : NULL);
 }

@@ -86,17 +86,27 @@ Expr *algebra_swizzle(Builder *builder, const char *letters, Term operand) {
     return operand.expr ? build_swizzle(builder, letters, strlen(letters), operand.expr) : NULL;
 }
 
-Term algebra_component(Builder *builder, Term term, unsigned index) {
-    if (term.type.structure != SCALAR) term.expr = algebra_swizzle(builder, (char[]){"xyzw"[index], 0}, term);
-    term.type.structure = SCALAR;
-    return term;
+/* `number` counts from 0. */
+static Expr *column(Builder *builder, Term matrix, unsigned number) {
+    unsigned side = structure_side(matrix.type.structure), first = number * side;
+    if (components_of(matrix)) return pick(builder, components_of(matrix) + first, (unsigned[]){0, 1, 2, 3}, side);
+    if (!matrix.expr) return NULL;
+    return build_binary(builder, "column", matrix.expr, build_whole(builder, number + 1));
 }
 
-static Expr *column(Builder *builder, const Builtin *row, const Term *operands) {
-    if (!components_of(operands[0])) return operands[0].expr ? call_as_it_is(builder, row, operands, 2) : NULL;
-    unsigned side = structure_side(operands[0].type.structure),
-             first = ((unsigned)value_of(operands[1].expr) - 1) * side;
-    return pick(builder, components_of(operands[0]) + first, (unsigned[]){0, 1, 2, 3}, side);
+Term algebra_component(Builder *builder, Term term, unsigned index) {
+    if (is_matrix(term.type.structure)) {
+        unsigned side = structure_side(term.type.structure);
+        term.expr = column(builder, term, index / side);
+        term.type.structure = vector_structure(side);
+        index %= side;
+    }
+    if (term.type.structure == COMPLEX)
+        term.expr = algebra_swizzle(builder, index ? "im" : "re", term);
+    else if (term.type.structure != SCALAR)
+        term.expr = algebra_swizzle(builder, (char[]){"xyzw"[index], 0}, term);
+    term.type.structure = SCALAR;
+    return term;
 }
 
 static Expr *by_component(Builder *builder, const char *name, Term a, Term b, Type type) {
@@ -230,7 +240,7 @@ Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, s
     Term a = operands[0], b = operands[count - 1];
     if (row->form == FORM_CONSTRUCT) return algebra_construct(builder, operands, count, type);
     if (row->form == FORM_PICK) return algebra_swizzle(builder, row->name, a);
-    if (row->form == FORM_COLUMN) return column(builder, row, operands);
+    if (row->form == FORM_COLUMN) return column(builder, a, (unsigned)value_of(expr_unnamed(b.expr)) - 1);
     if (row->form == FORM_SELECT) return choose(builder, row, operands);
     if (row->op == OP_NEGATE) return negate(builder, a);
     if (row->op == OP_ADD || row->op == OP_SUBTRACT) return add(builder, a, b, row->op == OP_SUBTRACT, type);

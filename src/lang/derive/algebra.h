@@ -23,7 +23,7 @@ Expr *algebra_swizzle(Builder *builder, const char *letters, Term operand);
 Expr *algebra_construct(Builder *builder, const Term *parts, size_t count, Type type);
 /* A scalar becomes every component of a vector, or the real part of a complex number. */
 Expr *algebra_widen(Builder *builder, Term term, Structure structure);
-/* Of a vector. A scalar serves for every component. */
+/* In the order of memory. A scalar serves for every component. */
 Term algebra_component(Builder *builder, Term term, unsigned index);
 
 #endif

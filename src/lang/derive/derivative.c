@@ -29,7 +29,6 @@ typedef struct {
 } Pass;
 
 static Note *note_of(const Pass *pass, const Expr *expr) { return &pass->notes[expr->index]; }
-static Expr *initial_of(const Expr *state) { return state->operands[0]->operands[2 + state->part]; }
 
 static bool is_seed(const Pass *pass, const Expr *expr) {
     if (pass->call) return expr == pass->call->operands[1];
@@ -38,7 +37,7 @@ static bool is_seed(const Pass *pass, const Expr *expr) {
 
 /* The states of a loop around the call of `diff` are held still, and an integer has no derivative. */
 static bool state_can_move(const Pass *pass, const Expr *state) {
-    Type initial = note_of(pass, initial_of(state))->dual.type;
+    Type initial = note_of(pass, loop_initial(state))->dual.type;
     return (initial.untyped || is_float(note_of(pass, state)->dual.type.component)) &&
            (!pass->call || note_of(pass, state->operands[0])->end->index < pass->call->index);
 }
@@ -50,7 +49,7 @@ static bool is_active(const Pass *pass, const Expr *expr) {
     case EXPR_NAMED:
     case EXPR_UNUSED:
     case EXPR_SWIZZLE: return note_of(pass, expr->operands[expr->count - 1])->active;
-    case EXPR_STATE: return note_of(pass, initial_of(expr))->active && state_can_move(pass, expr);
+    case EXPR_STATE: return note_of(pass, loop_initial(expr))->active && state_can_move(pass, expr);
     case EXPR_FINAL: return note_of(pass, expr->operands[0]->operands[expr->part])->active;
     case EXPR_CALL:
         for (uint32_t i = 0; i < expr->count; i++)
@@ -105,7 +104,7 @@ static TangentName tangent_name(const Expr *named) {
 static Expr *tangent_for_state(const Pass *pass, const Expr *state, const Expr *value) {
     Type type = note_of(pass, state)->dual.type;
     Expr *tangent = algebra_widen(pass->builder, dual_tangent(note_of(pass, value)->dual), type.structure);
-    if (value == initial_of(state) && type.component == F64 && !type.untyped)
+    if (value == loop_initial(state) && type.component == F64 && !type.untyped)
         return build_call(pass->builder, builtin_named("f64"),
                           (Expr *[]){term_expr(pass->builder, (Term){tangent, type})}, 1);
     return term_expr(pass->builder, (Term){tangent, type});
@@ -119,7 +118,7 @@ static void open_loop(const Pass *pass, const Expr *head) {
     for (; count < head->count; count++) operands[count] = note_of(pass, head->operands[count])->dual.value;
     for (uint32_t i = 0; i < loop_state_count(end); i++)
         if (note_of(pass, end->operands[i])->active)
-            operands[count++] = tangent_for_state(pass, end->operands[i], initial_of(end->operands[i]));
+            operands[count++] = tangent_for_state(pass, end->operands[i], loop_initial(end->operands[i]));
     Expr *copy = build_loop_head(pass->builder, head->name, strlen(head->name), operands, count);
     if (copy) copy->steep |= end->steep; /* for the states, which may become whatever the body does */
     note_of(pass, head)->dual.value = copy;

@@ -9,8 +9,7 @@ enum { MOST_COPY_BYTES = 256 << 20 };
 
 typedef struct {
     Tiling tiling;
-    size_t bins;    /* in each copy */
-    int64_t *keys;  /* for each slot of the table, its element of the sinks from 1, or 0; NULL if there is no table */
+    Bins bins;      /* of each copy, but for their sums */
     int64_t *slots; /* of a chunk's elements. There is only one part if there is a table */
 } Scatter;
 
@@ -19,68 +18,70 @@ typedef struct {
     size_t size; /* of each: 4 or 8 */
 } Indices;
 
-/* Gives a slot from 1. The table is at most half full. */
-static int64_t find_slot(const Scatter *scatter, int64_t index) {
-    size_t slot = (size_t)((unsigned __int128)((uint64_t)index * 0x9E3779B97F4A7C15) * scatter->bins >> 64);
-    while (scatter->keys[slot] && scatter->keys[slot] != index) slot = slot + 1 < scatter->bins ? slot + 1 : 0;
-    scatter->keys[slot] = index;
-    return (int64_t)slot + 1;
-}
-
-static void find_slots(const Worker *worker, const Scatter *scatter, Indices indices, size_t count, int64_t *slots) {
+static void find_slots(const Scatter *scatter, Indices indices, size_t count) {
     for (size_t i = 0; i < count; i++) {
         int64_t index = indices.size == 4 ? ((const int32_t *)indices.at)[i] : ((const int64_t *)indices.at)[i];
-        slots[i] = (size_t)index - 1 < worker->sweep->collection->bins ? find_slot(scatter, index) : 0;
+        scatter->slots[i] = bins_find_slot(&scatter->bins, index);
     }
 }
 
+static void take_chunk(const Worker *worker, const Scatter *scatter, Banks copy, size_t count) {
+    const Sweep *sweep = worker->sweep;
+    size_t guide = outlet_count(sweep);
+    Indices indices = {worker->values[guide], type_size(runner_output(&sweep->runner, guide).type)};
+    if (scatter->bins.keys) {
+        find_slots(scatter, indices, count);
+        indices = (Indices){scatter->slots, sizeof *scatter->slots};
+    }
+    for (size_t i = 0; i < outlet_count(sweep); i++) {
+        Outlet outlet = outlet_at(sweep, i);
+        Grid grid = {worker->values[i], 1, count, outlet.width, outlet.width};
+        outlet.routines->scatter(outlet_bank(&outlet, copy, 0), grid, indices.at, indices.size, scatter->bins.count);
+    }
+}
+
+/* A kernel that deposits has filled the bins by the time that it has been run. */
 static void scatter_part(Worker *worker, const void *plan, size_t part) {
     const Sweep *sweep = worker->sweep;
     const Scatter *scatter = plan;
     const Tiling *tiling = &scatter->tiling;
     Banks copy = banks_nth(sweep, tiling->partials, part);
-    banks_clear(sweep, copy, scatter->bins);
+    Bins own = scatter->bins;
+    own.sums = copy.at;
+    banks_clear(sweep, copy, own.count);
+    worker->bins = sweep->kernel->deposits ? &own : NULL;
     for (size_t first = part * tiling->part_rows, count; (count = tiling_compute_flat(worker, tiling, part, first));
-         first += count) {
-        size_t guide = outlet_count(sweep);
-        Indices indices = {worker->values[guide], type_size(runner_output(&sweep->runner, guide).type)};
-        if (scatter->keys) {
-            find_slots(worker, scatter, indices, count, scatter->slots);
-            indices = (Indices){scatter->slots, sizeof *scatter->slots};
-        }
-        for (size_t i = 0; i < outlet_count(sweep); i++) {
-            Outlet outlet = outlet_at(sweep, i);
-            Grid grid = {worker->values[i], 1, count, outlet.width, outlet.width};
-            outlet.routines->scatter(outlet_bank(&outlet, copy, 0), grid, indices.at, indices.size, scatter->bins);
-        }
-    }
+         first += count)
+        if (!worker->bins) take_chunk(worker, scatter, copy, count);
+    worker->bins = NULL;
 }
 
 /* Gives the elements behind some bins, packed. An empty slot has zeros. */
 static char *open_bins(const Scatter *scatter, const Outlet *outlet, const Worker *worker, size_t first, size_t count) {
     size_t size = type_size(outlet->sink.type);
-    if (!scatter->keys) {
+    if (!scatter->bins.keys) {
         if (outlet->lattice) outlet_read(outlet, first, count, worker->staging);
         return outlet_open(outlet, worker, first);
     }
     memset(worker->staging, 0, count * size);
     for (size_t i = 0; i < count; i++)
-        if (scatter->keys[first + i])
-            outlet_read(outlet, (size_t)scatter->keys[first + i] - 1, 1, worker->staging + i * size);
+        if (scatter->bins.keys[first + i])
+            outlet_read(outlet, (size_t)scatter->bins.keys[first + i] - 1, 1, worker->staging + i * size);
     return worker->staging;
 }
 
 static void close_bins(const Scatter *scatter, const Outlet *outlet, const char *bytes, size_t first, size_t count) {
     size_t size = type_size(outlet->sink.type);
-    if (!scatter->keys) outlet_close(outlet, bytes, first, count);
-    for (size_t i = 0; scatter->keys && i < count; i++)
-        if (scatter->keys[first + i]) outlet_write(outlet, (size_t)scatter->keys[first + i] - 1, 1, bytes + i * size);
+    if (!scatter->bins.keys) outlet_close(outlet, bytes, first, count);
+    for (size_t i = 0; scatter->bins.keys && i < count; i++)
+        if (scatter->bins.keys[first + i])
+            outlet_write(outlet, (size_t)scatter->bins.keys[first + i] - 1, 1, bytes + i * size);
 }
 
 static void join_copies(Worker *worker, const void *plan, size_t piece) {
     const Sweep *sweep = worker->sweep;
     const Scatter *scatter = plan;
-    size_t first = piece * sweep->chunk, count = size_min(sweep->chunk, scatter->bins - first);
+    size_t first = piece * sweep->chunk, count = size_min(sweep->chunk, scatter->bins.count - first);
     for (size_t i = 0; i < outlet_count(sweep); i++) {
         Outlet outlet = outlet_at(sweep, i);
         Component component = outlet.sink.type.component;
@@ -104,11 +105,12 @@ static size_t count_copies(const Sweep *sweep, size_t bins, size_t bytes) {
 }
 
 bool sweep_scatter(Sweep *sweep, Status *status) {
-    size_t count = sweep->launch->count, slots = scatter_slots(count, sweep->collection->bins);
-    Scatter scatter = {.tiling.strips = 1, .bins = slots ? slots : sweep->collection->bins};
+    size_t count = sweep->launch->count, elements = sweep->collection->bins;
+    size_t slots = scatter_slots(sweep->kernel, count, elements), bins = slots ? slots : elements;
+    Scatter scatter = {.tiling.strips = 1, .bins = {.elements = elements, .count = bins}};
     Tiling *tiling = &scatter.tiling;
-    size_t capacity = size_round_up(scatter.bins, 8), bytes = sweep_bank_bytes(sweep, capacity);
-    size_t copies = slots ? 1 : count_copies(sweep, scatter.bins, bytes);
+    size_t capacity = size_round_up(bins, 8), bytes = sweep_bank_bytes(sweep, capacity);
+    size_t copies = slots ? 1 : count_copies(sweep, bins, bytes);
     tiling->part_rows = size_round_up(size_divide_up(count, copies), BLOCK);
     tiling->parts = size_divide_up(count, tiling->part_rows);
 
@@ -116,8 +118,8 @@ bool sweep_scatter(Sweep *sweep, Status *status) {
         sweep_borrow(sweep, tiling->parts * bytes + (slots ? slots + sweep->chunk : 0) * sizeof(int64_t), status);
     if (!memory) return false;
     tiling->partials = (Banks){(Scalar *)memory, capacity};
-    if (slots) scatter.keys = memset(memory + bytes, 0, slots * sizeof *scatter.keys);
-    if (slots) scatter.slots = scatter.keys + slots;
+    if (slots) scatter.bins.keys = memset(memory + bytes, 0, slots * sizeof *scatter.bins.keys);
+    if (slots) scatter.slots = scatter.bins.keys + slots;
     return sweep_run(sweep, scatter_part, &scatter, tiling->parts, status) &&
-           sweep_run(sweep, join_copies, &scatter, size_divide_up(scatter.bins, sweep->chunk), status);
+           sweep_run(sweep, join_copies, &scatter, size_divide_up(bins, sweep->chunk), status);
 }

@@ -85,6 +85,7 @@ static void run_pieces(void *argument, unsigned number, size_t task) {
     worker.sweep = sweep;
     worker.poll = (Poll){number ? worker_stops : caller_stops, sweep};
     worker.since_poll = 0;
+    worker.bins = NULL;
     worker.room = room;
     worker.own = (Banks){(Scalar *)banks, sweep->chunk};
     worker.carry = (Banks){(Scalar *)(banks + sweep_bank_bytes(sweep, sweep->chunk)), sweep->chunk};
@@ -116,7 +117,7 @@ static bool compute_rows(Worker *worker, size_t first, size_t count, size_t rows
     }
     worker->pitch = pitch_of(count);
     for (; rows--; first += apart) {
-        Range range = {.first = first, .end = first + count, .buffers = buffers};
+        Range range = {.first = first, .end = first + count, .buffers = buffers, .bins = worker->bins};
         if (!runner_run(&sweep->runner, worker->room, &range, &worker->poll)) return false;
         for (size_t i = 0; rows && i < outputs; i++) buffers[i] += worker->pitch * output_size(sweep, i);
     }

@@ -28,6 +28,7 @@ typedef struct {
     const void *values[LIMIT_RESULTS]; /* of each output, for the latest chunk */
     size_t pitch;                      /* elements from there to the next row's */
     size_t since_poll;
+    const Bins *bins; /* that the kernel deposits into, or NULL */
 } Worker;
 
 typedef void Task(Worker *worker, const void *plan, size_t piece);

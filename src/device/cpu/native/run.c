@@ -95,7 +95,7 @@ static bool run_general(const Run *run, size_t first) {
     size_t tiles = native->folds ? whole - (whole - first) % TILE : first;
     if (!enter(run, general, first, tiles) || !enter(run, general, tiles, whole)) return false;
     if (whole == count) return true;
-    bool may_repeat = !native->stores_past_cache && !native->folds && !run->span->is_in_place;
+    bool may_repeat = !native->stores_past_cache && !native->folds && !run->span->is_in_place && !run->span->bins;
     return may_repeat && count >= general->round ? enter(run, general, count - general->round, count)
                                                  : run_padded(run, whole);
 }
@@ -117,6 +117,7 @@ bool native_run(const Native *native, const Kernel *kernel, const Span *span, co
     Run run = {.native = native, .span = span, .frame = room};
     run.frame->kernel = kernel;
     run.frame->poll = poll;
+    run.frame->bins = span->bins;
     size_t done = native->interior.entry ? run_through_interior(&run) : 0;
     return done != SIZE_MAX && run_general(&run, done);
 }

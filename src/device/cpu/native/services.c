@@ -62,6 +62,15 @@ static void call_routine(Frame *frame, Callback callback) {
     frame->routine[0](lanes, operands, size_divide_up(callback.count, BLOCK));
 }
 
+static void deposit(const Frame *frame, Callback callback) {
+    Deposits deposits = {.places = frame->blocks[0],
+                         .values = frame->blocks[1],
+                         .place_size = callback.place_size,
+                         .value_size = callback.value_size,
+                         .count = size_min(callback.count, (size_t)frame->lanes_in_use)};
+    bins_deposit(frame->bins, deposits);
+}
+
 const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t index, int32_t length) {
     Service service = callback.service;
     if (service == GATHER_RUN && !gather_run(frame, callback, base, index, length)) service = GATHER_NEAR;
@@ -74,6 +83,7 @@ const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t 
     case GATHER_NEAR: gather(frame, GATHER_NEAR, callback); break;
     case GATHER_FAR: gather(frame, GATHER_FAR, callback); break;
     case CALL_ROUTINE: call_routine(frame, callback); break;
+    case DEPOSIT: deposit(frame, callback); break;
     }
     return frame->fetched;
 }

@@ -23,6 +23,7 @@ typedef struct {
     int32_t lanes_in_use; /* of a round; the others are padding */
     const Poll *poll;
     const Kernel *kernel;
+    const Bins *bins;
     Interval interior;
     /* For calling one of the interpreter's routines: its address, and its result and then its operands. */
     _Alignas(64) Routine *routine[MOST_VECTOR_BYTES / sizeof(Routine *)];
@@ -38,6 +39,7 @@ typedef enum {
     GATHER_FAR,  /* the same with 64-bit ones */
     GATHER_RUN,  /* those at `base` plus `index`, `index` + 1 and so on, each kept within the length */
     CALL_ROUTINE,
+    DEPOSIT, /* the values in the second block, at the places in the first */
 } Service;
 
 typedef struct {
@@ -46,6 +48,9 @@ typedef struct {
         uint16_t array;
         struct {
             uint8_t operands, lane_size; /* of a routine */
+        };
+        struct {
+            uint8_t place_size, value_size; /* of a deposit */
         };
     };
 } Callback;
@@ -96,7 +101,8 @@ typedef struct {
     unsigned (*vector_bytes)(const Kernel *kernel, unsigned widest);
     /* Whether an instruction may use 8-byte lanes on its way. */
     bool (*passes_through_longs)(const Instruction *instruction);
-    /* Whether the code must call one of the interpreter's routines, and so work on whole blocks together. */
+    /* Whether the code must call one of the interpreter's routines, or deposit, and so work on whole blocks together.
+     */
     bool (*needs_calls)(const Kernel *kernel);
     /* The caller frees the machine, whatever happens. */
     bool (*select)(Machine *machine, const Request *request, Status *status);

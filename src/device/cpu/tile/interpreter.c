@@ -51,6 +51,7 @@ void program_set_uniforms(const Program *program, const Scalar *uniforms, uint32
 typedef struct {
     const Lanes *lanes;
     size_t first, count, blocks;
+    const Bins *bins;
 } Tile;
 
 static void fill_positions(const Tile *tile, void *out, size_t size) {
@@ -122,6 +123,18 @@ static bool any_lane_stays(const Tile *tile, const Step *step, const uint32_t *o
     return step->is_wide ? steer_wide(tile, step->kind, operands) : steer(tile, step->kind, operands);
 }
 
+static void deposit(const Tile *tile, const uint32_t *operands) {
+    Lanes places = tile->lanes[operands[0]], values = tile->lanes[operands[1]];
+    for (size_t block = 0; block < tile->blocks; block++) {
+        Deposits deposits = {.places = (char *)places.at + block * places.step * operands[2],
+                             .values = (char *)values.at + block * values.step * operands[3],
+                             .place_size = (uint8_t)operands[2],
+                             .value_size = (uint8_t)operands[3],
+                             .count = size_min(tile->count, BLOCK)};
+        bins_deposit(tile->bins, deposits);
+    }
+}
+
 /* False if the poll has stopped it. */
 static bool run_steps(const Program *program, const Tile *tile, const Poll *poll) {
     for (uint32_t at = 0, repeated = 0; at < program->steps.count; at++) {
@@ -131,6 +144,8 @@ static bool run_steps(const Program *program, const Tile *tile, const Poll *poll
             step->routine(tile->lanes, operands, tile->blocks);
         } else if (step->kind == STEP_POSITION) {
             fill_positions(tile, tile->lanes[operands[0]].at, operands[1]);
+        } else if (step->kind == STEP_DEPOSIT) {
+            deposit(tile, operands);
         } else if (any_lane_stays(tile, step, operands) == (step->kind == STEP_REPEAT)) {
             if (step->kind == STEP_REPEAT && (repeated += at - step->target) > STEPS_PER_POLL) {
                 if (poll->stops(poll->argument)) return false;
@@ -161,7 +176,7 @@ static bool run_tail(const Program *program, const Kernel *kernel, const Span *s
         }
         block += BLOCK * size;
     }
-    if (!run_steps(program, &(Tile){lanes, span->position + done, count, 1}, poll)) return false;
+    if (!run_steps(program, &(Tile){lanes, span->position + done, count, 1, span->bins}, poll)) return false;
     for (size_t i = kernel->input_count; i < program->array_count; i++) {
         size_t size = type_size(kernel->arrays.items[i].type);
         memcpy(span->addresses[i] + done * size, lanes[i].at, count * size);
@@ -178,7 +193,8 @@ bool program_run(const Program *program, const Kernel *kernel, const Span *span,
             KernelArray array = kernel->arrays.items[i];
             lanes[i] = (Lanes){span->addresses[i] + (array.is_streamed ? done * type_size(array.type) : 0), BLOCK};
         }
-        if (!run_steps(program, &(Tile){lanes, span->position + done, blocks * BLOCK, blocks}, poll)) return false;
+        if (!run_steps(program, &(Tile){lanes, span->position + done, blocks * BLOCK, blocks, span->bins}, poll))
+            return false;
         done += blocks * BLOCK;
     }
     return done == span->count || run_tail(program, kernel, span, done, poll, room);

@@ -214,6 +214,25 @@ static void compile_merge(Compiler *compiler, Ref ref) {
     compile_operation(compiler, ref);
 }
 
+/* The token is a zero, and so is what a lane deposits if it is not active. */
+static void compile_deposit(Compiler *compiler, Ref ref) {
+    const Instruction *instructions = compiler->kernel->code.instructions.items, *deposit = &instructions[ref];
+    const Ref *refs = deposit->operands;
+    uint32_t *positions = compiler->positions, own = take_register(compiler), values = positions[refs[2]];
+    if (compiler->active != NO_LANES) {
+        const Instruction select = {.op = OP_SELECT, .component = deposit->component};
+        add_step(compiler, compiler->program->routines->operation(&select),
+                 (uint32_t[]){own, compiler->active, values, positions[refs[0]]}, 4);
+        values = own;
+    }
+    uint32_t place_size = (uint32_t)lane_size(instructions[refs[1]].component);
+    uint32_t operands[] = {positions[refs[1]], values, place_size, (uint32_t)lane_size(deposit->component)};
+    add_own_step(compiler, STEP_DEPOSIT, operands, COUNT_OF(operands));
+    (void)LIST_PUSH(compiler->spare, own, compiler->status);
+    positions[ref] = add_copy(compiler, refs[0]);
+    for (unsigned i = 0; i < deposit->count; i++) drop_use(compiler, refs[i]);
+}
+
 /* Gives the next instruction to compile. */
 static Ref compile_instruction(Compiler *compiler, Ref ref) {
     const Instruction *instructions = compiler->kernel->code.instructions.items, *instruction = &instructions[ref];
@@ -227,6 +246,7 @@ static Ref compile_instruction(Compiler *compiler, Ref ref) {
         if (kernel_streams(compiler->kernel, instruction)) return compile_loads(compiler, ref);
         compile_operation(compiler, ref);
         break;
+    case OP_DEPOSIT: compile_deposit(compiler, ref); break;
     case OP_WHEN: compile_when(compiler, ref); break;
     case OP_MERGE: compile_merge(compiler, ref); break;
     case OP_LOOP: return compile_head(compiler, ref);

@@ -13,6 +13,7 @@ typedef enum {
     STEP_TEST,     /* (active, condition): jumps if no lane stays */
     STEP_REPEAT,   /* (active, counter, last): counts, and jumps back if any lane stays */
     STEP_BRANCH,   /* (active, condition, active around it or NO_LANES): jumps if no lane takes the arm */
+    STEP_DEPOSIT,  /* (places, values, the size of the lanes of each) */
 } StepKind;
 
 #define NO_LANES UINT32_MAX

@@ -7,6 +7,8 @@
 //
 // Where the outputs have many more elements than the call, the bins are the slots of a hash table instead. They start
 // empty, and meet the outputs' own values in the last pass.
+//
+// The element's code may also add to the bins itself, any number of times, through a Depositor.
 #pragma once
 
 #include "batch.hpp"
@@ -39,12 +41,27 @@ struct Keys {
     }
 };
 
-// Which memory the bins are in is known when compiling, since an atomic that could be of either is a slow one.
-template <bool IN_SHARED, class... Rs> struct Scatterer {
-    Bins<Rs...> *bins; // this thread's copy of the first
+// The bins that one thread adds to.
+template <class... Rs> struct Depositor {
+    Bins<Rs...> *bins; // its copy of the first
     Index count;
     unsigned copies;
     Keys keys;
+
+    // For one output of scalars. `place` counts from 1. It gives its token back.
+    template <class T> __device__ __forceinline__ T add(T token, long long place, T value) const {
+        const Index bin = (Index)place - 1;
+        if (value == 0 || bin >= count) return token;
+        Bins<Rs...> own;
+        (void)Each{0, (field<Rs>(own) = Rs::Fold::of(value, 0), 0)...};
+        bins[keys.slots ? keys.claim(bin) : bin * copies].add(own);
+        return token;
+    }
+};
+
+// Which memory the bins are in is known when compiling, since an atomic that could be of either is a slow one.
+template <bool IN_SHARED, class... Rs> struct Scatterer {
+    Depositor<Rs...> to;
 
     template <class Source, int N, int GROUPS>
     __device__ __forceinline__ void take(const Source &source, Batch<N, GROUPS> batch) {
@@ -54,14 +71,14 @@ template <bool IN_SHARED, class... Rs> struct Scatterer {
 #pragma unroll
         for (int i = 0; i < N * GROUPS; i++) {
             const Index bin = (Index)part<Target>(results[i / N]).at[i % N][0] - 1;
-            if (i % N >= batch.count || bin >= count) continue;
+            if (i % N >= batch.count || bin >= to.count) continue;
             Bins<Rs...> own;
             (void)Each{
                 0, (field<Rs>(own) = Rs::Fold::of(part<Rs>(results[i / N]).at[i % N][0], batch.position(i) + 1), 0)...};
             if (IN_SHARED)
-                bins[(unsigned)(bin * copies)].add_in_shared(own);
+                to.bins[(unsigned)(bin * to.copies)].add_in_shared(own);
             else
-                bins[keys.slots ? keys.claim(bin) : bin].add(own);
+                to.bins[to.keys.slots ? to.keys.claim(bin) : bin].add(own);
         }
     }
 };
@@ -71,7 +88,7 @@ template <class Bin> __device__ constexpr unsigned shared_room() { return (16384
 
 template <class Source, class... Rs>
 __device__ __forceinline__ void scatter_through_shared(const Source &source, Range range, Bins<Rs...> *bins,
-                                                       unsigned count) {
+                                                       unsigned count, Depositor<Rs...> *depositor) {
     enum { ROOM = shared_room<Bins<Rs...>>() };
     __shared__ Bins<Rs...> shared_bins[ROOM];
     unsigned copies = BLOCK_THREADS;
@@ -79,7 +96,8 @@ __device__ __forceinline__ void scatter_through_shared(const Source &source, Ran
     for (unsigned at = threadIdx.x; at < copies * count; at += BLOCK_THREADS) shared_bins[at] = Bins<Rs...>();
     __syncthreads();
 
-    Scatterer<true, Rs...> scatterer = {shared_bins + (threadIdx.x & (copies - 1)), count, copies, Keys()};
+    Scatterer<true, Rs...> scatterer = {{shared_bins + (threadIdx.x & (copies - 1)), count, copies, Keys()}};
+    if (depositor) *depositor = scatterer.to;
     sweep(source, range, scatterer);
 
     for (unsigned half = copies / 2; half > 0; half /= 2) {
@@ -111,14 +129,15 @@ __device__ __forceinline__ void update_outputs(const Outputs &outputs, Index at,
 // The host has made room for each slot's key, and then for BIN_BYTES for each bin.
 template <int BIN_BYTES, class Source, class... Rs, class Outputs>
 __device__ __forceinline__ void scatter(const Source &source, List<Rs...> results, Outputs outputs, char *partials,
-                                        Index n, Layout layout) {
+                                        Index n, Layout layout, Depositor<Rs...> *depositor = nullptr) {
     static_assert(sizeof(Bins<Rs...>) <= BIN_BYTES, "the bins must fit their room");
     const Keys keys = {(Index *)partials, layout.slots};
     Bins<Rs...> *const bins = (Bins<Rs...> *)(keys.at + keys.slots);
     if (layout.pass == PASS_ONLY) {
-        Scatterer<false, Rs...> direct = {bins, layout.bins, 1, keys};
+        Scatterer<false, Rs...> direct = {{bins, layout.bins, 1, keys}};
+        if (depositor) *depositor = direct.to;
         if (layout.bins <= shared_room<Bins<Rs...>>())
-            scatter_through_shared(source, grid_range(source, n), bins, (unsigned)layout.bins);
+            scatter_through_shared(source, grid_range(source, n), bins, (unsigned)layout.bins, depositor);
         else
             sweep(source, grid_range(source, n), direct);
         return;

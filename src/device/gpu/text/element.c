@@ -171,6 +171,7 @@ static void write_value(Element *element, Ref ref) {
         else
             write_place(element, instruction);
         break;
+    case OP_DEPOSIT: expand(element, "depositor.add($0, $1, $2)", instruction->operands); break;
     case OP_COORDINATE: expand(element, coordinate_text(instruction), instruction->operands); break;
     case OP_POSITION: buffer_format(out, "(%s)position", type_of_ref(element, ref)); break;
     case OP_STATE: buffer_format(out, "s%u", ref); break;

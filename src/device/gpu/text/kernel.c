@@ -15,6 +15,8 @@ static const Algorithm map_grid = {"grid.hpp", "$0::map_grid<$1>(element, inputs
 static const Algorithm reduce = {"reduce.hpp", "$0::reduce(source, results, partials, n)"};
 static const Algorithm reduce_blocks = {"reduce.hpp", "$0::reduce_blocks(source, results, partials, n)"};
 static const Algorithm scan_lines = {"lines.hpp", "$0::scan_lines<$3>(source, results, outputs, partials, layout)"};
+static const Algorithm deposit = {"scatter.hpp",
+                                  "$0::scatter<$2>(source, results, outputs, partials, n, layout, &depositor)"};
 static const Algorithm collectives[] = {
     [PATTERN_AXIS] = {"axis.hpp", "$0::reduce_axis(source, results, outputs, partials, n, layout)"},
     [PATTERN_SCAN] = {"scan.hpp", "$0::scan<$3>(source, results, outputs, partials, n, layout)"},
@@ -167,6 +169,7 @@ static void write_entry(Unit *unit, const Prepared *prepared, const Algorithm *a
     source_include(unit, algorithm->file);
     write_signature(&entry, name);
     results_write(unit, kernel);
+    if (kernel->deposits) buffer_format(entry.out, "    %s::Depositor<Result0> depositor;\n", space.text);
     element_write(unit, kernel);
     write_inputs(&entry);
     if (output_count(kernel)) write_outputs(&entry);
@@ -177,6 +180,7 @@ static void write_entry(Unit *unit, const Prepared *prepared, const Algorithm *a
 static const Algorithm *algorithm_of(const Kernel *kernel) {
     if (kernel->variant & VARIANT_ALONG_AXIS) return &scan_lines;
     if (kernel->variant & VARIANT_GRID) return &map_grid;
+    if (kernel->deposits) return &deposit;
     if (kernel->pattern) return &collectives[kernel->pattern];
     return kernel->folds.count ? &reduce : &map;
 }

@@ -65,10 +65,10 @@ Batching text_batching(const Kernel *kernel) {
     if (kernel->folds_like) return text_batching(kernel->folds_like);
     const Code *code = &kernel->code;
     const Batching single = {.group = 1, .groups = 1};
-    /* The last group computes elements that do not exist, and a loop might never end for those, nor may they be stored.
-     */
-    if (kernel_size(kernel) > MOST_GROUPED_INSTRUCTIONS || code_has(code, OP_LOOP) || has_strided_output(kernel))
-        return single;
+    /* The last group computes elements that do not exist, and a loop might never end for those, nor may they be stored
+     * or deposited. */
+    if (code_has(code, OP_LOOP) || has_strided_output(kernel) || kernel->deposits) return single;
+    if (kernel_size(kernel) > MOST_GROUPED_INSTRUCTIONS) return single;
 
     bool maps = !kernel->pattern && !kernel->folds.count, scans = kernel->pattern == PATTERN_SCAN;
     Demand demand = {0};

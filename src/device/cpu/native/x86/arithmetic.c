@@ -25,6 +25,7 @@ bool x86_passes_through_longs(const Instruction *instruction) {
         LEAF_OPS(OP_CASE) \
         LOOP_OPS(OP_CASE) \
         BRANCH_OPS(OP_CASE) \
+        DEPOSIT_OPS(OP_CASE) \
         MEMORY_OPS(OP_CASE) CONVERSION_OPS(OP_CASE) BITS_OPS(OP_CASE) CHOICE_OPS(OP_CASE) LIBRARY_OPS(OP_CASE)
 
 /* The kernel is then left to the interpreter. */

@@ -217,6 +217,7 @@ static void put_any(Encoder *encoder, const Placed *placed) {
     Location first = placed->sources[0];
     switch (placed->opcode) {
     case X86_CALL: put_callback(encoder, CALL_ROUTINE, placed->immediate); break;
+    case X86_DEPOSIT: put_callback(encoder, DEPOSIT, placed->immediate); break;
     case X86_BEGIN_ARM: encoder->skips[encoder->arm_depth++] = put_test(encoder, first, IF_ZERO, 0); break;
     case X86_BEGIN_OTHER_ARM: encoder->skips[encoder->arm_depth++] = put_test(encoder, first, IF_NOT_ZERO, 0); break;
     case X86_END_ARM: aim_here(encoder, encoder->skips[--encoder->arm_depth]); break;
@@ -271,8 +272,8 @@ static void put_return(Encoder *encoder) {
 }
 
 bool x86_calls_back(X86 opcode) {
-    return opcode == X86_CALL || opcode == X86_ENTER || opcode == X86_FETCH_RUN || opcode == X86_FETCH_EACH_32 ||
-           opcode == X86_FETCH_EACH_64;
+    return opcode == X86_CALL || opcode == X86_DEPOSIT || opcode == X86_ENTER || opcode == X86_FETCH_RUN ||
+           opcode == X86_FETCH_EACH_32 || opcode == X86_FETCH_EACH_64;
 }
 
 size_t x86_encode(const Machine *machine, const Request *request, Buffer *code) {

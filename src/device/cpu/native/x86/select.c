@@ -2,6 +2,8 @@
  * bundle, and its stores or folds. */
 #include "device/cpu/native/x86/select.h"
 
+#include "ir/passes.h"
+
 enum { SHORTEST_PREFETCHED = 8 };
 
 static bool needs_call(const Instruction *instruction) {
@@ -24,7 +26,7 @@ unsigned x86_vector_bytes(const Kernel *kernel, unsigned widest) {
 bool x86_needs_calls(const Kernel *kernel) {
     for (uint32_t i = 0; i < kernel->code.instructions.count; i++)
         if (needs_call(&kernel->code.instructions.items[i])) return true;
-    return false;
+    return code_has(&kernel->code, OP_DEPOSIT);
 }
 
 Bundle select_call(Selector *selector, const Instruction *instruction, const Bundle *operands) {
@@ -76,6 +78,17 @@ Bundle value_of(Selector *selector, Ref ref) {
     return *value;
 }
 
+/* The token is a zero, and so is what a lane deposits if it is not active. */
+static Bundle select_deposit(Selector *selector, Bundle places, Bundle values) {
+    Bundle zero = bundle_bits(selector, values.size, 0);
+    if (selector->active.size) values = bundle_choose(selector, selector->active, values, zero);
+    bundle_to_block(selector, 0, places);
+    bundle_to_block(selector, 1, values);
+    Callback callback = {.place_size = places.size, .value_size = values.size};
+    vector_effect(selector, X86_DEPOSIT, callback.array, 0, 0, 0);
+    return zero;
+}
+
 static Bundle select_operation(Selector *selector, const Instruction *instruction) {
     Bundle operands[3] = {{0}};
     unsigned plain = 0;
@@ -84,6 +97,7 @@ static Bundle select_operation(Selector *selector, const Instruction *instructio
         operands[i] = value_of(selector, instruction->operands[i]);
         plain |= (unsigned)(operand->op == OP_CONSTANT && operand->value.real == operand->value.real) << i;
     }
+    if (instruction->op == OP_DEPOSIT) return select_deposit(selector, operands[1], operands[2]);
     if (math_is_inline(instruction)) return select_math(selector, instruction, operands);
     if (needs_call(instruction)) return select_call(selector, instruction, operands);
     if (instruction->op == OP_REINTERPRET) return operands[0];

@@ -127,6 +127,7 @@ enum {
     X(WORD_TIMES, SCALAR_ONLY, 0, MAP_0F, 0xAF, 0) \
     X(WORD_MIN, SCALAR_ONLY, 0, MAP_0F, 0x4F, 0) X(WORD_MAX, SCALAR_ONLY, 0, MAP_0F, 0x4C, 0) \
     X(CALL, SCALAR_ONLY, 0, 0, 0, 0) /* the frame's routine. The immediate is the last part of a Callback */ \
+    X(DEPOSIT, SCALAR_ONLY, 0, 0, 0, 0) /* likewise */ \
     /* An arm is between the first two, and is skipped unless a mask is set. COPY gives a vector that it may REPLACE. */ \
     X(BEGIN_ARM, TEST, 0, 0, 0, 0) X(END_ARM, SCALAR_ONLY, 0, 0, 0, 0) \
     X(BEGIN_OTHER_ARM, TEST, 0, 0, 0, 0) /* the same, but skipped if one is */ \
