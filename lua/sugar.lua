@@ -100,8 +100,11 @@ end)
 
 -- A script may replace the module's functions.
 local own = {}
-each({ "array", "device", "filter", "kernel", "map", "parse", "reduce", "scan", "scatter", "tuple", "type", "var", "zeros" },
-   function(name) own[name] = dew[name] end)
+each({
+   "array", "device", "filter", "kernel", "map", "parse", "reduce", "scan", "scatter", "tuple", "type", "var", "zeros",
+}, function(name)
+   own[name] = dew[name]
+end)
 own.fn = {}
 for name, call in tools.next, dew.fn do
    own.fn[name] = call

@@ -85,7 +85,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   dew_add_routines(avx2 "${routines}" -mavx2 -mfma $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mmove-max=256>
     $<$<BOOL:${DEW_HAS_MOVE_MAX}>:-mstore-max=256>)
   # With AVX-512, native code does the elementwise work, so only what it leaves to routines is built again.
-  list(FILTER routines INCLUDE REGEX "_(copy|fold|keep|sort|take)[.]c$")
+  list(FILTER routines INCLUDE REGEX "_(copy|deposit|fold|keep|sort|take)[.]c$")
   dew_add_routines(avx512 "${routines}" -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mbmi2 -mprefer-vector-width=512)
   find_path(SLEEF_INCLUDE_DIR sleef.h)
   find_library(SLEEF_LIBRARY sleef)

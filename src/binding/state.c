@@ -116,6 +116,11 @@ void add_functions(lua_State *L, const luaL_Reg *functions) {
     }
 }
 
+void add_brief_functions(lua_State *L, const luaL_Reg *functions) {
+    lua_pushvalue(L, STATE_INDEX);
+    luaL_setfuncs(L, functions, 1);
+}
+
 /* What releases an object is no entry, so that no hook's error can come before it. */
 static void add_metamethod(lua_State *L, const luaL_Reg *metamethod) {
     if (!strcmp(metamethod->name, "__gc") || !strcmp(metamethod->name, "__close")) {

@@ -124,6 +124,8 @@ static inline Array *any_array_test(lua_State *L, int index) {
 
 /* Adds functions to the table on top of the stack, as entries. */
 void add_functions(lua_State *L, const luaL_Reg *functions);
+/* The same for tools that take no time and compute no float, and so need no entry. */
+void add_brief_functions(lua_State *L, const luaL_Reg *functions);
 /* Makes a class's metatable. `methods` become its field "methods", and __index unless `metamethods` has one. */
 void add_class(lua_State *L, Class kind, const char *name, const luaL_Reg *metamethods, const luaL_Reg *methods);
 /* For an __index: pushes the method that the key at index 2 names, or nil. */

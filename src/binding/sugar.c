@@ -145,22 +145,20 @@ void run_sugar(lua_State *L) {
                                      {"check_list", count_list},
                                      {"check_options", parse_options},
                                      {"check_switch", parse_switch},
-                                     {"kind", find_kind},
-                                     {"weak_table", make_weak_table},
-                                     {"closer", make_closer},
-                                     {"next", find_next},
-                                     {"pack", pack},
-                                     {"unpack", unpack},
-                                     {"is_array", is_array},
                                      {"describe", describe},
                                      {"join_types", join_types},
                                      {"unset_array", make_unset_array},
                                      {"load", load_file},
                                      {NULL, NULL}};
+    static const luaL_Reg brief_tools[] = {{"kind", find_kind},     {"weak_table", make_weak_table},
+                                           {"closer", make_closer}, {"next", find_next},
+                                           {"pack", pack},          {"unpack", unpack},
+                                           {"is_array", is_array},  {NULL, NULL}};
     push_embedded(L, "sugar.lua");
     lua_pushvalue(L, -2);
     lua_newtable(L);
     add_functions(L, tools);
+    add_brief_functions(L, brief_tools);
     add_whole_tools(L);
     add_traced_tools(L);
     push_slot(L, CLASS_ARRAY + 1);

@@ -113,12 +113,14 @@ static int watch(lua_State *L) {
     return 1;
 }
 
-/* Gives nothing if it has only watched, and the array has been written. */
+/* Gives nothing if it has only watched, and the array has been written. A call has raised for any index that was
+ * outside, and its pullback also reads where no result depends on it, so that no longer raises. */
 static int recall(lua_State *L) {
     Array *view = object_new(L, CLASS_ARRAY, sizeof(Array), 0);
     const Snapshot *snapshot = owner_contents(L, 1);
     if (!snapshot->array.storage) return 0;
     *view = array_retain(&snapshot->array);
+    if (view->edge == EDGE_ERROR) view->edge = EDGE_CLAMP;
     return 1;
 }
 
@@ -153,20 +155,13 @@ static int retype_value(lua_State *L) {
 }
 
 void add_traced_tools(lua_State *L) {
-    static const luaL_Reg tools[] = {{"has_traced", has_traced},
-                                     {"set_traced", set_traced},
-                                     {"plain", make_plain_view},
-                                     {"inspect", inspect},
-                                     {"is_alone", is_alone},
-                                     {"snapshot", take_snapshot},
-                                     {"watch", watch},
-                                     {"recall", recall},
-                                     {"forget", forget},
-                                     {"value_type", name_value_type},
-                                     {"retype", retype_value},
-                                     {"array_text", array_tostring},
-                                     {NULL, NULL}};
+    static const luaL_Reg tools[] = {{"is_alone", is_alone},   {"snapshot", take_snapshot},    {"watch", watch},
+                                     {"retype", retype_value}, {"array_text", array_tostring}, {NULL, NULL}};
+    static const luaL_Reg brief_tools[] = {
+        {"has_traced", has_traced}, {"set_traced", set_traced}, {"plain", make_plain_view},      {"inspect", inspect},
+        {"recall", recall},         {"forget", forget},         {"value_type", name_value_type}, {NULL, NULL}};
     add_functions(L, tools);
+    add_brief_functions(L, brief_tools);
     add_call_tools(L);
     add_adjoint_tools(L);
     push_slot(L, CLASS_TRACED + 1);

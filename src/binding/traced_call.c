@@ -160,7 +160,7 @@ static int prepare(lua_State *L) {
     const Call *call = &invocation.call;
     const Plan *plan = invocation_prepare(L, &invocation);
     Type types[LIMIT_RESULTS];
-    size_t count = expr_result_count(call->formula->root);
+    size_t count = expr_result_count(call->formula->root) - pattern_has_guide(call->pattern);
     memcpy(types, plan->types, count * sizeof(Type));
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     push_shape(L, &call->axes);
@@ -173,6 +173,58 @@ static int prepare(lua_State *L) {
     return 3;
 }
 
+/* All that a pullback may depend on, of an argument. It has no padding. */
+typedef struct {
+    Type type;
+    bool is_given, is_traced, is_array, is_long;
+    uint8_t edge, rank;
+    uint16_t own_axes; /* a bit for each of the call's that it has in full, from the last */
+} Sketch;
+
+static Sketch sketch_of(const Argument *argument, const Axes *call) {
+    const Array *array = argument->array;
+    if (!argument->given) return (Sketch){0};
+    if (!array) return (Sketch){.type = argument->value.type, .is_given = true};
+    const Axes *axes = &array->axes;
+    Sketch sketch = {.type = array->type,
+                     .is_given = true,
+                     .is_array = true,
+                     .is_long = axes->count > INT32_MAX,
+                     .edge = array->edge,
+                     .rank = (uint8_t)axes->rank};
+    for (unsigned i = 0; i < size_min(axes->rank, call->rank); i++)
+        sketch.own_axes |= (axes->at[axes->rank - 1 - i] == call->at[call->rank - 1 - i]) << i;
+    return sketch;
+}
+
+/* Gives bytes that are equal for two calls of an expression if one pullback serves both. */
+static int sign(lua_State *L) {
+    Invocation invocation;
+    gather(L, &invocation);
+    const Call *call = &invocation.call;
+    lua_getfield(L, CALL, "shape");
+    Axes axes = check_shape(L, -1);
+    lua_getfield(L, CALL, "nodes");
+    int nodes = lua_gettop(L);
+    const uint8_t header[] = {call->pattern,  axes.rank,         call->has_axes, call->has_axes ? call->axis_count : 0,
+                              call->op_count, call->output_count};
+    luaL_Buffer bytes;
+    luaL_buffinit(L, &bytes);
+    luaL_addstring(&bytes, lua_tostring(L, KIND));
+    luaL_addlstring(&bytes, (const char *)header, sizeof header);
+    for (unsigned i = 0; call->has_axes && i < call->axis_count; i++) luaL_addchar(&bytes, call->axes_given[i]);
+    for (size_t i = 0; i < call->op_count; i++) luaL_addchar(&bytes, call->ops[i]);
+    for (size_t i = 0; i < call->output_count; i++) luaL_addchar(&bytes, call->outputs[i]->type.component);
+    for (uint32_t i = 0; i < call_variable_count(call); i++) {
+        Sketch sketch = sketch_of(&call->arguments[i], &axes);
+        sketch.is_traced = lua_getfield(L, nodes, table_key(&call->formula->names, i)) != LUA_TNIL;
+        lua_pop(L, 1);
+        luaL_addlstring(&bytes, (const char *)&sketch, sizeof sketch);
+    }
+    luaL_pushresult(&bytes);
+    return 1;
+}
+
 static int run(lua_State *L) {
     Invocation invocation;
     gather(L, &invocation);
@@ -182,5 +234,5 @@ static int run(lua_State *L) {
 }
 
 void add_call_tools(lua_State *L) {
-    add_functions(L, (const luaL_Reg[]){{"prepare", prepare}, {"run", run}, {NULL, NULL}});
+    add_functions(L, (const luaL_Reg[]){{"prepare", prepare}, {"signature", sign}, {"run", run}, {NULL, NULL}});
 }

@@ -14,12 +14,9 @@ TypeName type_name(Type type) {
     Component component = type.component;
     if (type.untyped && component != BOOL) component = is_float(component) ? F32 : I32;
     TypeName name;
-    if (type.structure == SCALAR)
-        snprintf(name.text, sizeof name.text, "%s", component_name(component));
-    else if (component == F32)
-        snprintf(name.text, sizeof name.text, "%s", structure_name(type.structure));
-    else
-        snprintf(name.text, sizeof name.text, "%s<%s>", structure_name(type.structure), component_name(component));
+    const char *word = type.structure == SCALAR ? component_name(component) : structure_name(type.structure);
+    char *end = stpcpy(name.text, word);
+    if (type.structure != SCALAR && component != F32) stpcpy(stpcpy(stpcpy(end, "<"), component_name(component)), ">");
     return name;
 }
 

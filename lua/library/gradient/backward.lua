@@ -9,12 +9,12 @@ local pullbacks = import "gradient/pullback"
 
 local SUM, NO_OPS = { "sum" }, {}
 
----@alias dew.Launcher fun(launch: dew.Launch, call: dew.Call, variables: table)
+local numerals = {}
+for i = 1, pullbacks.MOST_OPERANDS do
+   numerals[i] = i .. ""
+end
 
----The call itself has raised for any index that was outside. Its pullback also reads where no result depends on it.
----@param edge dew.Edge
----@return dew.Edge
-local function lenient(edge) return edge == "error" and "clamp" or edge end
+---@alias dew.Launcher fun(launch: dew.Launch, call: dew.Call, variables: table)
 
 ---@param launch dew.Launch
 ---@param call dew.Call
@@ -61,7 +61,7 @@ function launchers.step(launch, call, variables)
    local operands, options = {}, { shape = {}, device = call.device }
    for i = 1, #launch.operands do
       local operand = variables[launch.operands[i]]
-      operands[i .. ""] = operand
+      operands[numerals[i]] = operand
       if tools.is_array(operand) then options.shape = nil end
    end
    local step = { kind = "apply", ops = NO_OPS, expr = launch.expr, variables = operands, options = options }
@@ -75,24 +75,15 @@ end
 local function as_bins(array, shape, edge)
    local shaped <close> = array:reshape(shape)
    local scalars <close> = tools.parse_type(array.type) ~= "scalar" and shaped:components() or nil
-   return (scalars or shaped):edge(lenient(edge))
+   return (scalars or shaped):edge(edge)
 end
 
 function launchers.deposit(launch, call, variables)
-   local name = launch.targets[1]
-   local gradient = gradients.buffer(call.nodes[name])
-   local bins <close> = as_bins(gradient, gradient.shape, call.edges[name])
-   local flat_bins <close> = as_bins(gradient, { #gradient }, call.edges[name])
+   local gradient = gradients.buffer(call.nodes[launch.targets[1]])
+   local bins <close> = as_bins(gradient, gradient.shape, launch.edge)
+   local flat_bins <close> = as_bins(gradient, { #gradient }, launch.edge)
    variables[pullbacks.BINS], variables[pullbacks.FLAT_BINS] = bins, flat_bins
    run(launch, call, variables, "scatter", { out = bins })
-end
-
----@param snapshot dew.Snapshot
----@return dew.Array
-local function recall(snapshot)
-   local array <close> = tools.recall(snapshot) --[[@as dew.Array]]
-   local _, _, edge = tools.inspect(array)
-   return array:edge(lenient(edge))
 end
 
 ---@param array dew.Array
@@ -114,13 +105,8 @@ end
 ---@param results table<integer, dew.Node>
 return function(call, pullback, snapshots, results)
    local variables = call.variables
-   local _ <close> = tools.closer(function()
-      for _, value in tools.next, variables do
-         if tools.is_array(value) then value:free() end
-      end
-   end)
    for name, snapshot in tools.next, snapshots do
-      variables[name] = recall(snapshot)
+      variables[name] = tools.recall(snapshot)
    end
    for i, seed in tools.next, pullback.seeds do
       seed.bind(call, results[i], variables)
@@ -131,5 +117,8 @@ return function(call, pullback, snapshots, results)
    for i = 1, #pullback.launches do
       local launch = pullback.launches[i]
       launchers[launch.kind](launch, call, variables)
+   end
+   for _, value in tools.next, variables do
+      if tools.is_array(value) then value:free() end
    end
 end

@@ -27,7 +27,6 @@ local go_back = import "gradient/backward"
 ---@class dew.Call
 ---@field tape? dew.Tape
 ---@field nodes? table<string, dew.Node>  of the variables that are traced
----@field edges? table<string, dew.Edge>  of the same
 ---@field shape? integer[]
 ---@field device? dew.Device
 ---@field types? string[]  of the expression's results, but for a guide
@@ -39,14 +38,11 @@ local calls = {}
 ---@return string[] arrays  the names of those that are left
 local function find_nodes(call)
    local arrays = {}
-   call.nodes, call.edges = {}, {}
+   call.nodes = {}
    for name, value in tools.next, call.variables do
       local node = tapes.node_of(value)
-      if node then
-         local _, _, edge, device = tools.inspect(value)
-         call.tape, call.nodes[name], call.edges[name], call.device = tapes.join(call.tape, node), node, edge, device
-         if node.value ~= nil then call.variables[name] = node.value end
-      end
+      if node then call.tape, call.nodes[name] = tapes.join(call.tape, node), node end
+      if node and node.value ~= nil then call.variables[name], call.device = node.value, value.device end
       if not tools.value_type(call.variables[name]) then arrays[#arrays + 1] = name end
    end
    return arrays
@@ -116,7 +112,6 @@ end
 local function prepare(call)
    local options = call.options
    call.shape, call.device, call.types = tools.prepare(call)
-   if call.kind == "filter" or call.kind == "scatter" then call.types[#call.types] = nil end
    call.gives_values = call.kind == "reduce" and not (options.axis or options.keep or options.out)
 end
 

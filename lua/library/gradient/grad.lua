@@ -21,7 +21,9 @@ import "gradient/methods"
 ---@return string type
 local function check_argument(given, number)
    local what = "argument " .. number + 1 .. " of dew.grad"
-   if tapes.node_of(given) then tools.fail(what .. " has a gradient already, and there is no gradient of a gradient (see a:detach)") end
+   if tapes.node_of(given) then
+      tools.fail(what .. " has a gradient already, and there is no gradient of a gradient (see a:detach)")
+   end
    local type = tools.is_array(given) and given.type or tools.value_type(given)
    if not type then tools.fail(what .. " must be an array, a number or a value, not " .. tools.describe(given)) end
    if not gradients.exist_for(type) then
@@ -62,27 +64,38 @@ local function check_unwritten(arguments)
    for i = 1, #arguments do
       local watch = arguments[i].watch
       local still <close> = watch and tools.recall(watch)
-      if watch and not still then tools.fail("argument " .. i + 1 .. " of dew.grad was written while the function ran") end
+      if watch and not still then
+         tools.fail("argument " .. i + 1 .. " of dew.grad was written while the function ran")
+      end
    end
 end
 
----@param tape dew.Tape
----@param results table  of the function
----@return number value
-local function start_from(tape, results)
-   local result = results[1]
-   if results.n > 1 then tools.fail("the function of dew.grad must return one scalar, not " .. results.n .. " values") end
+---@param found string
+local function fail_result(found) tools.fail("the function of dew.grad must return one scalar, not " .. found) end
+
+---@param result any  of the function
+---@return number
+local function read_result(result)
    local node = tapes.node_of(result)
-   local array <close> = (node or tools.is_array(result)) and tools.plain(result) or nil
-   local type = array and array.type or tools.value_type(result)
-   if not type or type == "bool" or tools.parse_type(type) ~= "scalar" or (array and #array ~= 1) then
-      local found = array and "an array of " .. type .. " in the shape " .. checks.shown(array.shape) or tools.describe(result)
-      tools.fail("the function of dew.grad must return one scalar, not " .. found)
+   if node and node.value ~= nil then result = node.value end
+   local type = tools.value_type(result)
+   if type then
+      if type == "bool" or tools.parse_type(type) ~= "scalar" then fail_result("a " .. dew.type(result)) end
+      return tools.retype(result)
    end
-   if not node then return array and array[1] or tools.retype(result) end
+   if not node and not tools.is_array(result) then fail_result(tools.describe(result)) end
+   local array <close> = tools.plain(result)
+   if #array ~= 1 then fail_result("an array of the shape " .. checks.shown(array.shape)) end
+   return read_result(array[1])
+end
+
+---@param tape dew.Tape
+---@param node dew.Node?  of the function's result, unless that is constant
+local function rewind_from(tape, node)
+   if not node then return end
    tapes.join(tape, node)
    gradients.add(node, node.value ~= nil and 1 or gradients.array_of(1, node.type, node.device))
-   return node.value ~= nil and tools.retype(node.value) or array[1]
+   tapes.rewind(tape)
 end
 
 ---@param argument dew.Argument
@@ -126,9 +139,10 @@ function grad.grad(f, ...)
    end
 
    local returned = tools.pack(f(tools.unpack(traced, given.n)))
+   if returned.n > 1 then fail_result(returned.n .. " values") end
    check_unwritten(arguments)
-   local results = { start_from(tape, returned) }
-   tapes.rewind(tape)
+   local results = { read_result(returned[1]) }
+   rewind_from(tape, tapes.node_of(returned[1]))
    for i = 1, given.n do
       results[1 + i] = finish(arguments[i])
    end

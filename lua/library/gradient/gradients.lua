@@ -29,7 +29,16 @@ function gradients.type_for(type) return widened[type] or type end
 ---@param type string
 ---@param device dew.Device
 ---@return dew.Array array  of the shape {}
-function gradients.array_of(value, type, device) return dew.array({ value }, { type = type, shape = {}, device = device }) end
+function gradients.array_of(value, type, device)
+   return dew.array({ value }, { type = type, shape = {}, device = device })
+end
+
+---@param what string  a call
+function gradients.refuse(what) tools.fail(what .. " has no derivative (for its result alone, use a:detach())") end
+
+---@param node dew.Node
+---@return dew.Array zero  of the shape {}
+function gradients.zero(node) return dew.zeros({}, { type = node.type, device = node.device }) end
 
 ---@param node dew.Node
 function gradients.release(node)
@@ -94,7 +103,7 @@ end
 ---@return any
 function gradients.value(node)
    if node.gradient ~= nil then return node.gradient end
-   local zero <close> = dew.zeros({}, { type = node.type, device = "cpu" })
+   local zero <close> = gradients.zero(node)
    return tools.retype(zero[1])
 end
 
@@ -102,7 +111,7 @@ end
 ---@param node dew.Node
 ---@return dew.Array
 function gradients.view(node)
-   if node.gradient == nil then return dew.zeros({}, { type = node.type, device = node.device }) end
+   if node.gradient == nil then return gradients.zero(node) end
    if node.value ~= nil then return gradients.array_of(node.gradient, node.type, node.device) end
    return tools.plain(node.gradient)
 end

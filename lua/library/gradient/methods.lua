@@ -141,7 +141,10 @@ end
 share_methods { "astype", "detach", "free", "map", "take" }
 share_methods(tools.reductions)
 
-local function refuse_reading() tools.fail "an array with a gradient cannot be read into Lua (for its elements alone, use a:detach())" end
+local function refuse_reading()
+   tools.fail "an array with a gradient cannot be read into Lua (for its elements alone, use a:detach())"
+end
+
 local function refuse_writing() tools.fail "an array with a gradient cannot be written: make a new one" end
 
 for name in tools.next, { get = true, totable = true, bytes = true, pointer = true } do
@@ -150,9 +153,7 @@ end
 methods.set, methods.fill = tools.guard(refuse_writing), tools.guard(refuse_writing)
 
 for name in tools.next, plain_methods do
-   methods[name] = methods[name] or tools.guard(function()
-      tools.fail("'" .. name .. "' has no derivative (for its result alone, use a:detach())")
-   end)
+   methods[name] = methods[name] or tools.guard(function() gradients.refuse("'" .. name .. "'") end)
 end
 
 local is_field = { type = true, shape = true, strides = true, device = true, readonly = true }

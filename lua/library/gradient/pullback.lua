@@ -10,9 +10,8 @@ local gradients = import "gradient/gradients"
 ---@type dew.Seeds
 local seeds = import "gradient/seeds"
 
--- Well within the limit on a kernel's results, and on a step's operands.
-local MOST_RESULTS, MOST_OPERANDS = 64, 16
-local MOST_I32 = 0x7fffffff
+-- Well within the limit on a kernel's results.
+local MOST_RESULTS = 64
 
 ---@class dew.Launch
 ---@field kind "evaluate"|"total"|"map"|"step"|"same"|"fold"|"deposit"
@@ -20,6 +19,7 @@ local MOST_I32 = 0x7fffffff
 ---@field targets string[]  the variable whose gradient each result is
 ---@field operands? string[]  of a step, the variable behind each
 ---@field axes? integer[]  of a fold
+---@field edge? dew.Edge  of a deposit
 
 ---An array as a stencil's neighbours read it.
 ---@class dew.Table
@@ -36,6 +36,7 @@ local MOST_I32 = 0x7fffffff
 local pullbacks = {}
 
 pullbacks.BINS, pullbacks.FLAT_BINS = "0bins", "0flat"
+pullbacks.MOST_OPERANDS = 16 -- of a step
 
 ---What is known of an expression.
 ---@class dew.Formula
@@ -49,7 +50,7 @@ local formulas = tools.weak_table "k"
 
 ---@param expr dew.Expr
 ---@return dew.Formula
-function pullbacks.formula_of(expr)
+local function formula_of(expr)
    if not formulas[expr] then
       local names, is_bare, is_indexed = tools.variables_of(expr)
       formulas[expr] = { names = names, is_bare = is_bare, is_indexed = is_indexed, pullbacks = {} }
@@ -82,8 +83,9 @@ local function write_seeds(draft)
    for i = 1, #ops > count and #ops or count do
       local at = count == 1 and 1 or i
       if gradients.exist_for(call.types[at]) then
-         local op = ops[#ops == 1 and 1 or i]
-         local seed = seeds.of(call, { op = op, result = results[at], type = call.types[at], guide = guide, prefix = "0" .. i })
+         local outcome = { result = results[at], type = call.types[at], guide = guide, prefix = "0" .. i }
+         outcome.op = ops[#ops == 1 and 1 or i]
+         local seed = seeds.of(call, outcome)
          draft.seeds[i] = seed
          draft.totals[at] = draft.totals[at] and draft.totals[at] + seed.expr or seed.expr
       end
@@ -118,7 +120,9 @@ end
 ---@param shape integer[]
 ---@param call dew.Call
 ---@return boolean
-local function has_call_shape(shape, call) return #shape == #call.shape and #gradients.repeated_axes(shape, call.shape) == 0 end
+local function has_call_shape(shape, call)
+   return #shape == #call.shape and #gradients.repeated_axes(shape, call.shape) == 0
+end
 
 ---@param draft dew.Draft
 ---@param name string  of an array that is indexed
@@ -127,11 +131,14 @@ local function write_reads(draft, name)
    local _, shape, edge = tools.inspect(call.variables[name])
    local tables = #shape > 0 and has_call_shape(shape, call) and name_tables(draft, edge) or nil
    local bins, flat_bins = tools.variable(pullbacks.BINS), tools.variable(pullbacks.FLAT_BINS)
-   local adjoint, is_stencil = tools.derive_reads(call.expr, call.variables, draft.totals, name, bins, flat_bins, tables)
+   local adjoint, is_stencil =
+      tools.derive_reads(call.expr, call.variables, draft.totals, name, bins, flat_bins, tables)
    if is_stencil then
       draft.adjoints[name] = draft.adjoints[name] and draft.adjoints[name] + adjoint or adjoint
    elseif adjoint then
-      draft.launches[#draft.launches + 1] = { kind = "deposit", expr = dew.tuple(adjoint, 0), targets = { name } }
+      local launch = { kind = "deposit", expr = dew.tuple(adjoint, 0), targets = { name } }
+      launch.edge = edge == "error" and "clamp" or edge
+      draft.launches[#draft.launches + 1] = launch
       note_uses(draft, adjoint)
    end
 end
@@ -155,7 +162,9 @@ local function group_adjoints(draft)
       if draft.adjoints[name] then
          local launch = launch_for(draft.call, draft.call.nodes[name])
          local key = launch.kind .. checks.listed(launch.axes or {})
-         if not open[key] or #open[key].targets == MOST_RESULTS then open[key], launches[#launches + 1] = launch, launch end
+         if not open[key] or #open[key].targets == MOST_RESULTS then
+            open[key], launches[#launches + 1] = launch, launch
+         end
          open[key].targets[#open[key].targets + 1] = name
       end
    end
@@ -168,7 +177,7 @@ end
 local function as_step(name, adjoint)
    local operands = tools.variables_of(adjoint)
    local expr, is_same = tools.as_step(adjoint)
-   if not expr or #operands > MOST_OPERANDS then return nil end
+   if not expr or #operands > pullbacks.MOST_OPERANDS then return nil end
    return { kind = is_same and "same" or "step", expr = expr, targets = { name }, operands = operands }
 end
 
@@ -221,28 +230,9 @@ local function write_pullback(call, formula)
 end
 
 ---@param call dew.Call
----@param name string  of a variable
----@return string text  of all that a pullback may depend on
-local function describe_variable(call, name)
-   local value, mark = call.variables[name], call.nodes[name] and "+" or "-"
-   if value == nil then return mark end
-   local value_type = tools.value_type(value)
-   if value_type then return mark .. value_type .. dew.type(value) end
-   local type, shape, edge = tools.inspect(value)
-   local is_long = checks.product(shape, 1, #shape) > MOST_I32
-   local axes = checks.listed(gradients.repeated_axes(shape, call.shape))
-   return mark .. type .. edge .. #shape .. (is_long and "long" or ":") .. axes
-end
-
----@param call dew.Call
 ---@return dew.Pullback
 function pullbacks.of(call)
-   local formula, axis = pullbacks.formula_of(call.expr), call.options.axis
-   local axes = call.kind == "reduce" and axis and checks.shown(axis) or call.gives_values and "values" or ""
-   local signature = call.kind .. #call.shape .. checks.listed(call.ops) .. checks.listed(call.types) .. axes
-   for i = 1, #formula.names do
-      signature = signature .. describe_variable(call, formula.names[i])
-   end
+   local formula, signature = formula_of(call.expr), tools.signature(call)
    formula.pullbacks[signature] = formula.pullbacks[signature] or write_pullback(call, formula)
    return formula.pullbacks[signature]
 end

@@ -50,7 +50,7 @@ end
 -- Joining
 
 ---@param name "concat"|"stack"
----@param find_part fun(array: dew.Array, axis: integer, before: integer): dew.Part, integer  where it goes, and its length
+---@param find_part fun(array: dew.Array, axis: integer, before: integer): dew.Part, integer  and the part's length
 ---@return function
 local function join_by(name, find_part)
    return function(list, axis, surplus)
@@ -79,17 +79,20 @@ rules.stack = join_by("stack", function(_, _, before) return before + 1, 1 end)
 
 -- Products and systems
 
+local is_complex = { complex = true, ["complex<f64>"] = true }
+
 ---The conjugate transpose of each matrix.
----@param array dew.Array
+---@param snapshot dew.Snapshot
 ---@param shape integer[]  as matrices
 ---@return dew.Array
-local function adjoint_matrices(array, shape)
-   local order, rank = {}, #shape
+local function recall_adjoint(snapshot, shape)
+   local array <close> = tools.recall(snapshot) --[[@as dew.Array]]
+   local type, order, rank = array.type, {}, #shape
    for axis = 1, rank do
       order[axis] = axis > rank - 2 and 2 * rank - 1 - axis or axis
    end
-   local matrices <close> = tools.view_as(array, shape) or checks.packed(array, array.type, shape)
-   local conjugate <close> = tools.parse_type(array.type) == "complex" and dew.fn.conj(matrices) or nil
+   local matrices <close> = tools.view_as(array, shape) or checks.packed(array, type, shape)
+   local conjugate <close> = is_complex[type] and dew.fn.conj(matrices) or nil
    return (conjugate or matrices):transpose(order)
 end
 
@@ -99,8 +102,8 @@ end
 ---@param b dew.Array
 local function add_product(node, shape, a, b)
    local product <close> = import("products").matmul(a, b)
-   local axes = gradients.repeated_axes(shape, product.shape)
-   local sums <close> = #axes > 0 and product:sum { axis = axes } or nil
+   local is_repeated = #product ~= checks.product(shape, 1, #shape)
+   local sums <close> = is_repeated and product:sum { axis = gradients.repeated_axes(shape, product.shape) } or nil
    gradients.add(node, (sums or product):reshape(node.shape), true)
 end
 
@@ -129,24 +132,22 @@ function rules.matmul(a, b, options, surplus)
    local operands, closer = open_operands({ a, b }, 2)
    local _ <close> = closer
    a, b = operands.plain[1], operands.plain[2]
-   checks.operands("matmul", a, b)
    local out = checks.options(options, " out ").out
    if out ~= nil then tapes.check_output(checks.array(out, "out")) end
-   local kept_a = operands.nodes[2] and tapes.keep(operands.tape, a)
-   local kept_b = operands.nodes[1] and tapes.keep(operands.tape, b)
-   local result = import("products").matmul(a, b, { out = out }, surplus)
-   local a_shape, b_shape, shape = as_matrices(a.shape, b.shape, result.shape)
+   local kept_a = operands.nodes[2] and tapes.keep(operands.tape, checks.array(a, "the first argument"))
+   local kept_b = operands.nodes[1] and tapes.keep(operands.tape, checks.array(b, "the second argument"))
+   local result = import("products").matmul(a, b, out and { out = out }, surplus)
+   local a_shape, b_shape = a.shape, b.shape
    return follow(operands, result, function(own, nodes)
-      local gradient <close> = gradients.whole(own, shape)
+      local as_a, as_b, as_product = as_matrices(a_shape, b_shape, own.shape)
+      local gradient <close> = gradients.whole(own, as_product)
       if kept_b then
-         local factor <close> = tools.recall(kept_b) --[[@as dew.Array]]
-         local adjoint <close> = adjoint_matrices(factor, b_shape)
-         add_product(nodes[1], a_shape, gradient, adjoint)
+         local adjoint <close> = recall_adjoint(kept_b, as_b)
+         add_product(nodes[1], as_a, gradient, adjoint)
       end
       if kept_a then
-         local factor <close> = tools.recall(kept_a) --[[@as dew.Array]]
-         local adjoint <close> = adjoint_matrices(factor, a_shape)
-         add_product(nodes[2], b_shape, adjoint, gradient)
+         local adjoint <close> = recall_adjoint(kept_a, as_a)
+         add_product(nodes[2], as_b, adjoint, gradient)
       end
    end)
 end
@@ -167,13 +168,11 @@ function rules.solve(a, b, surplus)
    local kept_x = operands.nodes[1] and tapes.keep(operands.tape, x)
    return follow(operands, x, function(own, nodes)
       local size, shape = own.shape[1], { own.shape[1], own.shape[2] or 1 }
-      local matrix <close> = tools.recall(kept_a) --[[@as dew.Array]]
-      local adjoint <close> = adjoint_matrices(matrix, { size, size })
+      local adjoint <close> = recall_adjoint(kept_a, { size, size })
       local gradient <close> = gradients.whole(own, shape)
       local by_b <close> = solve(adjoint, gradient) or tools.fail "the matrix is too near to singular for a gradient"
       if kept_x then
-         local solution <close> = tools.recall(kept_x) --[[@as dew.Array]]
-         local rows <close> = adjoint_matrices(solution, shape)
+         local rows <close> = recall_adjoint(kept_x, shape)
          local negated <close> = -by_b
          add_product(nodes[1], { size, size }, negated, rows)
       end

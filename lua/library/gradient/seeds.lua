@@ -1,5 +1,5 @@
--- From the gradient of what a call gives to the seed: the gradient by one element's result, as an expression. That is the
--- reverse of a reduction, a scan, a filter or a scatter, and becomes part of the same kernel as the rest.
+-- From the gradient of what a call gives to the seed: the gradient by one element's result, as an expression. That
+-- is the reverse of a reduction, a scan, a filter or a scatter, and becomes part of the same kernel as the rest.
 
 ---@type dew, dew.Tools, dew.Import
 local dew, tools, import = ...
@@ -120,8 +120,9 @@ local function add_folds(seed, outcome, ops, expr)
    seed.uses = expr
    function seed.bind(call, node, variables)
       bind_others(call, node, variables)
-      local options = { axis = measure_folds(call), keep = true }
-      local arrays = { run_beside(call, { kind = "reduce", ops = ops, expr = expr, variables = variables, options = options }) }
+      local fold = { kind = "reduce", ops = ops, expr = expr, variables = variables, options = { keep = true } }
+      fold.options.axis = measure_folds(call)
+      local arrays = { run_beside(call, fold) }
       for i = 1, #ops do
          variables[names[i]] = arrays[i]
       end
@@ -151,7 +152,8 @@ local OTHER_FACTORS = dew.parse [[
 local function of_product(call, outcome)
    local seed, x = of_sum(call, outcome), outcome.result
    local folds = add_folds(seed, outcome, { "prod", "count", "count", "prod" }, FACTORS:subs { x = x })
-   local parts = { gradient = seed.expr, x = x, usual = folds[1], zero_count = folds[2], odd_count = folds[3], odd = folds[4] }
+   local parts = { gradient = seed.expr, x = x }
+   parts.usual, parts.zero_count, parts.odd_count, parts.odd = tools.unpack(folds, #folds)
    seed.expr = in_own_type(outcome, OTHER_FACTORS:subs(parts))
    return seed
 end
@@ -238,9 +240,11 @@ local function of_places(outcome, guide, find_places)
    local places_name, places = own_variable(outcome, "p")
    local function bind(call, node, variables)
       local count = checks.product(node.shape, 1, #node.shape)
-      local guides <close> = run_beside(call, { kind = "map", ops = {}, expr = guide, variables = variables, options = {} })
+      local map = { kind = "map", ops = {}, expr = guide, variables = variables, options = {} }
+      local guides <close> = run_beside(call, map)
       variables[places_name] = find_places(call, guides, count)
-      local whole <close> = count > 0 and gradients.whole(node) or dew.zeros(1, { type = node.type, device = node.device })
+      -- An empty array cannot be indexed.
+      local whole <close> = count > 0 and gradients.whole(node) or gradients.zero(node)
       variables[name] = whole:edge "zero"
    end
    return { expr = gradient:at(places), bare = { places_name }, uses = guide, bind = bind }
@@ -260,16 +264,21 @@ local function places_of_last(call, places, count)
    return (dew.map("if winners[places] == index() then places else 0", { winners = winners, places = places }))
 end
 
+---@type dew.SeedRule
+local function of_scattered_sum(_, outcome)
+   return of_places(outcome, fn.i64(outcome.guide), function(_, places) return tools.plain(places) end)
+end
+
+---@type dew.SeedRule
+local function of_scattered_last(_, outcome) return of_places(outcome, fn.i64(outcome.guide), places_of_last) end
+
 ---@type table<string, table<string, dew.SeedRule>>
 local rules = {
-   reduce = { sum = of_sum, mean = of_mean, variance = of_variance, prod = of_product, min = of_extreme, max = of_extreme },
-   scan = { sum = of_running_sum },
-   scatter = {
-      sum = function(_, outcome)
-         return of_places(outcome, fn.i64(outcome.guide), function(_, places) return tools.plain(places) end)
-      end,
-      set = function(_, outcome) return of_places(outcome, fn.i64(outcome.guide), places_of_last) end,
+   reduce = {
+      sum = of_sum, mean = of_mean, variance = of_variance, prod = of_product, min = of_extreme, max = of_extreme,
    },
+   scan = { sum = of_running_sum },
+   scatter = { sum = of_scattered_sum, set = of_scattered_last },
 }
 
 ---@class dew.Seeds
@@ -280,9 +289,7 @@ function seeds.of(call, outcome)
    if call.kind == "filter" then return of_places(outcome, fn.bool(outcome.guide), places_of_kept) end
    if not outcome.op then return of_map(call, outcome) end
    local rule = rules[call.kind][outcome.op]
-   if not rule then
-      tools.fail("the op '" .. outcome.op .. "' of " .. call.kind .. " has no derivative (for its result alone, use a:detach())")
-   end
+   if not rule then gradients.refuse(call.kind .. " by '" .. outcome.op .. "'") end
    return rule(call, outcome)
 end
 

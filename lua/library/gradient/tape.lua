@@ -1,5 +1,5 @@
--- The tape of one call of dew.grad: a node for each array that depends on an argument, and a step for each call that has
--- made some. A node does not hold its array, so only what a step has asked to keep outlives the script's use of it.
+-- The tape of one call of dew.grad: a node for each array that depends on an argument, and a step for each call that
+-- has made some. A node does not hold its array, so only what a step keeps outlives the script's use of it.
 
 ---@class dew.Snapshot
 
@@ -19,9 +19,10 @@
 ---@field value_type fun(value: any): string?  of a number or a value, with f64 for an untyped one
 ---@field retype fun(value: any, like?: any): any  as floats: untyped, or as typed as `like`
 ---@field prepare fun(call: dew.Call): integer[], dew.Device, string[]  its shape, its device and its results' types
+---@field signature fun(call: dew.Call): string  what its pullback depends on, but for the expression
 ---@field run fun(call: dew.Call): ...  as if no array were traced
 ---@field variable fun(name: string): dew.Expr  of any name
----@field variables_of fun(expr: dew.Expr): string[], dew.Set, dew.Set  its names, those that stand bare, and those indexed
+---@field variables_of fun(expr: dew.Expr): string[], dew.Set, dew.Set  its names, the bare and the indexed
 ---@field derive_values fun(expr: dew.Expr, variables: table, seeds: table, wanted: table): table<string, dew.Expr>
 ---@field derive_reads fun(expr: dew.Expr, variables: table, seeds: table, name: string, ...: any): dew.Expr?, boolean?
 ---@field as_step fun(expr: dew.Expr): dew.Expr?, boolean?  as an operator would have it, and whether it is one variable
@@ -39,7 +40,7 @@ local gradients = import "gradient/gradients"
 ---@field shape integer[]
 ---@field device dew.Device
 ---@field value any  the number or value that its array stands for, or nil
----@field gradient any  so far: an untyped value if it has a value, or else an array that broadcasts to the shape; or nil
+---@field gradient any  so far: nil; an untyped value if it has a value; or else an array that broadcasts
 ---@field owns_gradient? boolean  nothing else sees that array, which is packed and has the shape
 
 ---@class dew.Step

@@ -2,7 +2,7 @@
 #ifndef DEW_DEVICE_CPU_SPAN_H
 #define DEW_DEVICE_CPU_SPAN_H
 
-#include "device/cpu/bins.h"
+#include "device/cpu/tile/bins.h"
 #include "ir/kernel.h"
 
 typedef struct {

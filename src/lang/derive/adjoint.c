@@ -86,7 +86,8 @@ static Expr *scale(Builder *builder, Expr *adjoint, Expr *literal) {
     return algebra_call(builder, builtin_named(".mul"), (Term[]){{literal, REAL}, {adjoint, REAL}}, 2, REAL);
 }
 
-Expr *reverser_weigh(Builder *builder, Expr *adjoint, Expr *factor) {
+/* A zero wins over an infinity or a NaN, as in forward mode. */
+static Expr *weigh(Builder *builder, Expr *adjoint, Expr *factor) {
     if (!adjoint || !factor) return NULL;
     if (term_is_literal((Term){factor, REAL})) return scale(builder, adjoint, factor);
     if (!chooses_literals(factor)) return build_binary(builder, "_times", adjoint, factor);
@@ -177,7 +178,7 @@ static void pull_by_rule(const Reverser *reverser, const Expr *call, Dual *opera
                       own->type};
         for (unsigned j = 0; j < width_of_node(reverser, call); j++) {
             Expr *factor = own->adjoint[j] ? algebra_component(builder, slope, j).expr : NULL;
-            add_to(builder, &operand->adjoint[i], reverser_weigh(builder, own->adjoint[j], factor));
+            add_to(builder, &operand->adjoint[i], weigh(builder, own->adjoint[j], factor));
         }
     }
     operands[number].tangent = NULL;

@@ -46,7 +46,8 @@ static void deposit(Share *share, Expr *value) {
     reverser->has_deposits = true;
 }
 
-/* A float index, which only `sample` has, parts the value between the elements on either side. */
+/* A float index, which only `sample` has, parts the value between the elements on either side. At a whole one the
+ * element above gets nothing, even of an infinity. */
 static void share_out(Share *share, uint32_t axis, Expr *value) {
     if (axis == share->read->count) {
         deposit(share, value);
@@ -61,13 +62,12 @@ static void share_out(Share *share, uint32_t axis, Expr *value) {
     }
     const char *whole = variable_of(share->reverser)->outline.long_count ? "i64" : "i32";
     Expr *one = build_whole(builder, 1), *below = build_unary(builder, "floor", index->value);
-    Expr *is_whole = build_binary(builder, "eq", index->value, below); /* as an infinity is */
-    Expr *weight =
-        build_choice(builder, is_whole, build_whole(builder, 0), build_binary(builder, ".sub", index->value, below));
+    Expr *is_between = build_binary(builder, "gt", index->value, below), *zero = build_whole(builder, 0);
+    Expr *weight = build_choice(builder, is_between, build_binary(builder, ".sub", index->value, below), zero);
     share->operands[axis] = build_unary(builder, whole, below);
-    share_out(share, axis + 1, reverser_weigh(builder, value, build_binary(builder, ".sub", one, weight)));
+    share_out(share, axis + 1, build_binary(builder, ".mul", value, build_binary(builder, ".sub", one, weight)));
     share->operands[axis] = build_unary(builder, whole, build_binary(builder, ".add", below, one));
-    share_out(share, axis + 1, reverser_weigh(builder, value, weight));
+    share_out(share, axis + 1, build_choice(builder, is_between, build_binary(builder, ".mul", value, weight), zero));
 }
 
 void deposit_read(Reverser *reverser, const Expr *read) {

@@ -44,8 +44,6 @@ void reverser_pull(Reverser *reverser, uint32_t first, uint32_t end);
 Term reverser_adjoint(const Reverser *reverser, const Expr *expr);
 void reverser_add(const Reverser *reverser, const Expr *expr, Term adjoint);
 void reverser_set(const Reverser *reverser, const Expr *expr, Expr *adjoint);
-/* Of scalars. A zero wins over an infinity or a NaN, as in forward mode. */
-Expr *reverser_weigh(Builder *builder, Expr *adjoint, Expr *factor);
 
 /* Hands on the adjoints that its states have from their final values. */
 void reverse_loop(Reverser *reverser, const Expr *end);

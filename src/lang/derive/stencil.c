@@ -8,6 +8,8 @@
 
 /* Each term repeats the code of its tap's adjoint. Past so many nodes in all, deposits are faster. */
 enum { MOST_NODES = 6000, MOST_OFFSET = 1 << 20 };
+/* Past so many terms for the rim, one test for them all lets a branch skip them. */
+enum { MOST_UNTESTED = 8 };
 
 typedef struct {
     Builder *builder;
@@ -16,6 +18,7 @@ typedef struct {
     ExprList list;              /* of the tap's adjoint */
     int64_t shifts[LIMIT_AXES]; /* from the position to the neighbour whose share is being written */
     Expr *inner, *rim;          /* the sums of the shares that any element may get, and that only one at an edge may */
+    size_t rim_terms;
 } Transposer;
 
 /* Finding the taps */
@@ -167,6 +170,7 @@ static Expr *write_share(const Transposer *transposer) {
 static void add_terms(Transposer *transposer, const Tap *tap, unsigned axis, Expr *condition, Expr **sum) {
     Builder *builder = transposer->builder;
     if (axis == transposer->neighbours->rank) {
+        transposer->rim_terms += sum == &transposer->rim;
         *sum = join(builder, ".add", *sum, only_where(transposer, condition, write_share(transposer)));
         return;
     }
@@ -180,14 +184,13 @@ static void add_terms(Transposer *transposer, const Tap *tap, unsigned axis, Exp
     }
 }
 
-/* One test for all the rim's terms lets a branch skip them. */
 static Expr *write_sum(Transposer *transposer) {
     Builder *builder = transposer->builder;
     const Stencil *stencil = transposer->stencil;
     for (const Tap *tap = stencil->taps; tap < stencil->taps + stencil->count && list_adjoint(transposer, tap); tap++)
         add_terms(transposer, tap, 0, NULL, &transposer->inner);
     Expr *is_on_rim = NULL;
-    for (unsigned i = 0; i < 2 * transposer->neighbours->rank; i++)
+    for (unsigned i = 0; transposer->rim_terms > MOST_UNTESTED && i < 2 * transposer->neighbours->rank; i++)
         is_on_rim = join(builder, ".bor", is_on_rim, is_at_end(builder, i / 2, i % 2));
     return join(builder, ".add", transposer->inner, only_where(transposer, is_on_rim, transposer->rim));
 }

@@ -6,6 +6,8 @@
 #include "device/cpu/collect/tiling.h"
 
 enum { MOST_COPY_BYTES = 256 << 20 };
+/* In additions, the work that makes another copy of a bin worth its cost, where a kernel deposits. */
+enum { WORK_PER_COPY = 56 };
 
 typedef struct {
     Tiling tiling;
@@ -97,17 +99,37 @@ static void join_copies(Worker *worker, const void *plan, size_t piece) {
     }
 }
 
+/* A power of two, so that the parts share out evenly. */
+static size_t copies_for_deposits(const Sweep *sweep, size_t bins) {
+    size_t work = size_min(sweep->launch->count, UINT32_MAX) * sweep->runner.cost, copies = 1;
+    while (2 * copies <= size_min(work / WORK_PER_COPY / bins, ENOUGH_PIECES)) copies *= 2;
+    return copies;
+}
+
 /* A copy must be cleared and merged, so it is only worth having for several elements to each bin. */
 static size_t count_copies(const Sweep *sweep, size_t bins, size_t bytes) {
     size_t worthwhile = size_max(sweep->launch->count, sweep->worth * sweep->chunk) / (4 * bins);
+    if (sweep->kernel->deposits) worthwhile = copies_for_deposits(sweep, bins);
     size_t affordable = size_min(MOST_COPY_BYTES, sweep->collection->allowance) / bytes;
     return size_max(1, size_min(size_min(ENOUGH_PIECES, sweep->worth), size_min(worthwhile, affordable)));
+}
+
+/* All of a kernel's deposits are of the same types. NULL if it makes none. */
+static DepositRoutine *find_deposit_routine(const Sweep *sweep) {
+    const Code *code = &sweep->kernel->code;
+    const Instruction *instructions = code->instructions.items;
+    for (Ref at = 0; sweep->kernel->deposits && at < code->instructions.count; at++)
+        if (instructions[at].op == OP_DEPOSIT)
+            return sweep->runner.routines->deposit(instructions[instructions[at].operands[1]].component,
+                                                   instructions[at].component);
+    return NULL;
 }
 
 bool sweep_scatter(Sweep *sweep, Status *status) {
     size_t count = sweep->launch->count, elements = sweep->collection->bins;
     size_t slots = scatter_slots(sweep->kernel, count, elements), bins = slots ? slots : elements;
-    Scatter scatter = {.tiling.strips = 1, .bins = {.elements = elements, .count = bins}};
+    Scatter scatter = {.tiling.strips = 1,
+                       .bins = {.elements = elements, .count = bins, .deposit = find_deposit_routine(sweep)}};
     Tiling *tiling = &scatter.tiling;
     size_t capacity = size_round_up(bins, 8), bytes = sweep_bank_bytes(sweep, capacity);
     size_t copies = slots ? 1 : count_copies(sweep, bins, bytes);

@@ -64,7 +64,8 @@ static bool goes_by_rows(const Route *route, const Sited *sited, Status *status)
     if (route->axes.rank == 1 || length < SHORTEST_ROW) return false;
     CoordinateUse use = find_coordinate_use(route, sited, status);
     if (use == GATHERS) return true;
-    if (use == NOTHING && !has_level_site(route, sited)) return false;
+    /* By rows there are no layers, and staging a stencil's taps costs more than finding the coordinates does. */
+    if ((use == NOTHING || route_could_layer(route, sited)) && !has_level_site(route, sited)) return false;
     if (sited->kernel.folds.count || (route->beyond_cache && length % MOST_TOGETHER)) return false;
     return length >= LONG_ROW && (!sited->has_loops || length % MOST_TOGETHER == 0);
 }

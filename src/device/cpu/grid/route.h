@@ -34,6 +34,8 @@ bool route_serves(const Route *route, const Sited *sited, const Launch *launch, 
 bool route_find(Route *route, const Sited *sited, const Launch *launch, bool beyond_cache, Status *status);
 void route_free(Route *route);
 /* supply.c: a part of finding one. */
+/* Whether any site would have layers, if the route did not go by rows. */
+bool route_could_layer(const Route *route, const Sited *sited);
 void route_choose_supplies(Route *route, const Sited *sited, Status *status);
 
 #endif

@@ -20,8 +20,16 @@ static void choose_streams(Route *route, const Sited *sited) {
 static unsigned find_layers(const Route *route, const Sited *sited, uint32_t site, Layer *layers) {
     const Stage *stage = stage_of_site(route, site);
     KernelArray array = sited->kernel.arrays.items[sited->sites.items[site].array];
-    bool suits = route->supplies[site].streams && !stage->repeats && array.is_indexed && array.type.structure == SCALAR;
+    if (route->axes.count > INT32_MAX || row_length(&route->axes) > LONGEST_LAYERED_ROW) return 0;
+    bool suits = along_row(stage)->count && !stage->repeats && array.is_indexed && array.type.structure == SCALAR;
     return suits ? layers_find(stage, layers) : 0;
+}
+
+bool route_could_layer(const Route *route, const Sited *sited) {
+    Layer layers[MOST_LAYERS];
+    for (uint32_t i = 0; i < sited->sites.count; i++)
+        if (find_layers(route, sited, i, layers)) return true;
+    return false;
 }
 
 static uint16_t find_threshold(Route *route, size_t column, Status *status) {
@@ -65,7 +73,7 @@ static void share_layers(Route *route, const Sited *sited, uint32_t site) {
 }
 
 static void choose_layers(Route *route, const Sited *sited, Status *status) {
-    if (route->by_rows || route->axes.count > INT32_MAX || row_length(&route->axes) > LONGEST_LAYERED_ROW) return;
+    if (route->by_rows) return;
     for (uint32_t i = 0; i < sited->sites.count; i++) split_into_layers(route, sited, i, status);
     for (uint32_t i = 0; i < sited->sites.count; i++) share_layers(route, sited, i);
 }

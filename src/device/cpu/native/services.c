@@ -63,12 +63,14 @@ static void call_routine(Frame *frame, Callback callback) {
 }
 
 static void deposit(const Frame *frame, Callback callback) {
-    Deposits deposits = {.places = frame->blocks[0],
-                         .values = frame->blocks[1],
-                         .place_size = callback.place_size,
-                         .value_size = callback.value_size,
-                         .count = size_min(callback.count, (size_t)frame->lanes_in_use)};
-    bins_deposit(frame->bins, deposits);
+    const Bins *bins = frame->bins;
+    if (frame->lanes_in_use >= callback.count) {
+        bins->deposit(bins, frame->places, frame->values, (size_t)callback.queued * callback.count);
+        return;
+    }
+    for (size_t first = 0; first < (size_t)callback.queued * callback.count; first += callback.count)
+        bins->deposit(bins, frame->places + first * callback.place_size, frame->values + first * callback.value_size,
+                      (size_t)frame->lanes_in_use);
 }
 
 const char *frame_serve(Frame *frame, int32_t base, Callback callback, uint32_t index, int32_t length) {

@@ -15,6 +15,9 @@ typedef size_t Entry(void *frame, size_t count);
 /* A value takes at most MOST_IN_BUNDLE vectors for the elements that are worked on together. */
 enum { MOST_TOGETHER = 2 * BLOCK, MOST_IN_BUNDLE = 8, MOST_VECTOR_BYTES = 64, ROUNDS_PER_POLL = 1 << 10 };
 
+/* A callback saves every register, so up to so many deposits wait for one. */
+enum { MOST_QUEUED = 8 };
+
 /* The frame begins with this, and then has the address of each array, each uniform as a vector, and the loops' states
  * and the spills. */
 typedef struct {
@@ -29,7 +32,8 @@ typedef struct {
     _Alignas(64) Routine *routine[MOST_VECTOR_BYTES / sizeof(Routine *)];
     char blocks[4][MOST_TOGETHER * 8];
     char fetched[MOST_TOGETHER * MOST_COMPONENTS * 8]; /* elements on their way from an array */
-    char saved[32 * MOST_VECTOR_BYTES];                /* the vector registers, during a callback */
+    char places[MOST_QUEUED * MOST_TOGETHER * 8], values[MOST_QUEUED * MOST_TOGETHER * 8]; /* of deposits */
+    char saved[32 * MOST_VECTOR_BYTES]; /* the vector registers, during a callback */
     char *addresses[];
 } Frame;
 
@@ -39,7 +43,7 @@ typedef enum {
     GATHER_FAR,  /* the same with 64-bit ones */
     GATHER_RUN,  /* those at `base` plus `index`, `index` + 1 and so on, each kept within the length */
     CALL_ROUTINE,
-    DEPOSIT, /* the values in the second block, at the places in the first */
+    DEPOSIT, /* those that are queued in the frame */
 } Service;
 
 typedef struct {
@@ -50,7 +54,7 @@ typedef struct {
             uint8_t operands, lane_size; /* of a routine */
         };
         struct {
-            uint8_t place_size, value_size; /* of a deposit */
+            uint8_t queued, place_size : 4, value_size : 4; /* of deposits */
         };
     };
 } Callback;

@@ -126,12 +126,9 @@ static bool any_lane_stays(const Tile *tile, const Step *step, const uint32_t *o
 static void deposit(const Tile *tile, const uint32_t *operands) {
     Lanes places = tile->lanes[operands[0]], values = tile->lanes[operands[1]];
     for (size_t block = 0; block < tile->blocks; block++) {
-        Deposits deposits = {.places = (char *)places.at + block * places.step * operands[2],
-                             .values = (char *)values.at + block * values.step * operands[3],
-                             .place_size = (uint8_t)operands[2],
-                             .value_size = (uint8_t)operands[3],
-                             .count = size_min(tile->count, BLOCK)};
-        bins_deposit(tile->bins, deposits);
+        const char *own_places = (char *)places.at + block * places.step * operands[2];
+        const char *own_values = (char *)values.at + block * values.step * operands[3];
+        tile->bins->deposit(tile->bins, own_places, own_values, size_min(tile->count, BLOCK));
     }
 }
 

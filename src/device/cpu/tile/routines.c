@@ -156,5 +156,6 @@ const Routines OF_VARIANT(routines) = {
     .take = OF_VARIANT(take),
     .scan = OF_VARIANT(scan),
     .keep = OF_VARIANT(keep),
+    .deposit = OF_VARIANT(deposit),
     .sort = OF_VARIANT(sort),
 };

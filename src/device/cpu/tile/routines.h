@@ -6,6 +6,7 @@
 #define DEW_DEVICE_CPU_TILE_ROUTINES_H
 
 #include "device/cpu/tile/bank.h"
+#include "device/cpu/tile/bins.h"
 #include "device/cpu/tile/sorting.h"
 #include "ir/code.h"
 #include "ir/reduction.h"
@@ -74,6 +75,7 @@ typedef struct {
     TakeRoutine *(*take)(Fold fold);
     ScanRoutine *(*scan)(Fold fold);
     KeepRoutine *keep;
+    DepositRoutine *(*deposit)(Component place, Component value);
     const SortRoutines *(*sort)(const Sorting *sorting);
     bool estimates_finely; /* a reciprocal square root starts from AVX-512's estimate */
 } Routines;
@@ -92,6 +94,7 @@ Routines x86_routines(bool has_avx512);
     FoldRoutine *JOINED(variant, fold_lanes)(Fold fold); \
     TakeRoutine *JOINED(variant, take)(Fold fold); \
     const SortRoutines *JOINED(variant, sort)(const Sorting *sorting); \
+    DepositRoutine *JOINED(variant, deposit)(Component place, Component value); \
     KeepRoutine JOINED(variant, keep);
 
 #ifdef VARIANT

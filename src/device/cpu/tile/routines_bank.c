@@ -48,7 +48,7 @@ static void pack(const Scalar *scalars, size_t count, bool real, Component compo
 }
 
 FOLD_INLINE void load(Fold fold, Bank bank, size_t count, Component component, const void *bytes) {
-    clear(fold, bank, count);
+    if (fold_wide_field_count(fold) > 1) clear(fold, bank, count);
     unpack(bank.at, count, component, bytes);
 }
 
@@ -80,11 +80,21 @@ FOLD_INLINE bool same_value(double a, double b) { return (a == b) | ((a != a) & 
         ((T *)to)[i] = stays ? old : value; \
     }
 
+/* The commonest case, in a form that can be vectorised. */
+static void update_sums(const Scalar *sums, size_t count, float *to) {
+    EACH (i, count) {
+        float old = to[i], value = (float)sums[i].real;
+        to[i] = (value == old) | ((value != value) & (old != old)) ? old : value;
+    }
+}
+
 FOLD_INLINE void update(Fold fold, Bank bank, size_t count, Reduction op, Component component, void *to) {
     if (!is_float(fold.component)) {
         pack(bank.at, count, false, component, to);
     } else if (fold.component == F64) {
         UPDATE_FLOATS(double, (double), (double))
+    } else if (component == F32 && fold.kind == FOLD_SUM) {
+        update_sums(bank.at, count, to);
     } else if (component == F32) {
         UPDATE_FLOATS(float, (float), (double))
     } else {

@@ -67,6 +67,7 @@ Routines x86_routines(bool has_avx512) {
     routines.fold_lanes = avx512_fold_lanes;
     routines.take = avx512_take;
     routines.keep = avx512_keep;
+    routines.deposit = avx512_deposit;
     routines.sort = avx512_sort;
     return routines;
 }

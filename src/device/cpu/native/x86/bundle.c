@@ -125,14 +125,19 @@ Vector bundle_any(Selector *selector, Bundle a) {
     return a.at[0];
 }
 
+static size_t block_offset(size_t block) { return offsetof(Frame, blocks) + block * MOST_TOGETHER * 8; }
+
 Vector vector_in_block(Selector *selector, size_t block, size_t offset) {
-    return vector_in_frame(selector, offsetof(Frame, blocks) + block * MOST_TOGETHER * 8 + offset);
+    return vector_in_frame(selector, block_offset(block) + offset);
 }
 
-void bundle_to_block(Selector *selector, size_t block, Bundle a) {
+void bundle_to_frame(Selector *selector, size_t offset, Bundle a) {
     for (size_t i = 0; i < bundle_count(selector, a.size); i++)
-        vector_effect(selector, X86_STORE, 0, 0, vector_in_block(selector, block, i * vector_bytes(selector)), a.at[i]);
+        vector_effect(selector, X86_STORE, 0, 0, vector_in_frame(selector, offset + i * vector_bytes(selector)),
+                      a.at[i]);
 }
+
+void bundle_to_block(Selector *selector, size_t block, Bundle a) { bundle_to_frame(selector, block_offset(block), a); }
 
 Bundle bundle_signs(Selector *selector, unsigned size) { return bundle_real(selector, size, -0.0); }
 

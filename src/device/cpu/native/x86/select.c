@@ -78,14 +78,25 @@ Bundle value_of(Selector *selector, Ref ref) {
     return *value;
 }
 
+/* No jump may come between a deposit and this. */
+static void select_queued_deposits(Selector *selector) {
+    if (selector->deposits.queued) vector_effect(selector, X86_DEPOSIT, selector->deposits.array, 0, 0, 0);
+    selector->deposits.queued = 0;
+}
+
+static void enqueue(Selector *selector, size_t queue, Bundle a) {
+    bundle_to_frame(selector, queue + (size_t)selector->deposits.queued * selector->request->together * a.size, a);
+}
+
 /* The token is a zero, and so is what a lane deposits if it is not active. */
 static Bundle select_deposit(Selector *selector, Bundle places, Bundle values) {
     Bundle zero = bundle_bits(selector, values.size, 0);
     if (selector->active.size) values = bundle_choose(selector, selector->active, values, zero);
-    bundle_to_block(selector, 0, places);
-    bundle_to_block(selector, 1, values);
-    Callback callback = {.place_size = places.size, .value_size = values.size};
-    vector_effect(selector, X86_DEPOSIT, callback.array, 0, 0, 0);
+    enqueue(selector, offsetof(Frame, places), places);
+    enqueue(selector, offsetof(Frame, values), values);
+    selector->deposits.place_size = places.size;
+    selector->deposits.value_size = values.size;
+    if (++selector->deposits.queued == MOST_QUEUED) select_queued_deposits(selector);
     return zero;
 }
 
@@ -161,6 +172,7 @@ static void select_folds(Selector *selector) {
 void select_range(Selector *selector, Ref first, Ref end) {
     for (Ref ref = first; ref < end && status_ok(selector->machine->status); ref++) {
         const Instruction *instruction = &selector->instructions[ref];
+        if (op_class(instruction->op) == OPS_LOOP || instruction->op == OP_WHEN) select_queued_deposits(selector);
         if (op_class(instruction->op) == OPS_LOOP) {
             ref = select_loop_part(selector, ref);
         } else if (instruction->op == OP_WHEN) {
@@ -177,6 +189,7 @@ static void select_together(Selector *selector) {
     for (Ref ref = 0; ref < count; ref++)
         if (spread_at(selector, ref) != SPREAD_FIXED) selector->values[ref].size = 0;
     select_range(selector, 0, count);
+    select_queued_deposits(selector);
     (selector->request->folds ? select_folds : select_stores)(selector);
 }
 

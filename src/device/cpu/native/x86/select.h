@@ -53,6 +53,7 @@ typedef struct {
     bool overlays, is_overlaid;      /* the open arm is being selected twice; and this is the time for one vector */
     LIST(Ref) leaves;                /* that have been selected within an arm, and are to be forgotten after it */
     Vector (*lanes)[MOST_IN_BUNDLE]; /* of each inline fold, where they are held in registers */
+    Callback deposits;               /* that are queued */
 } Selector;
 
 /* A leaf is selected when it is first asked for. */
@@ -114,6 +115,7 @@ Bundle bundle_words(Selector *selector, Bundle a, bool high);
 Bundle bundle_mask(Selector *selector, Bundle mask, unsigned size);
 /* All its vectors' bits in one. */
 Vector bundle_any(Selector *selector, Bundle a);
+void bundle_to_frame(Selector *selector, size_t offset, Bundle a);
 void bundle_to_block(Selector *selector, size_t block, Bundle a);
 
 /* For code that has a `selector`. A constant takes the size of the bundle `a`. */
