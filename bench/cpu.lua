@@ -2,6 +2,7 @@
 local Peer = require "bench.peer"
 local chart = require "bench.chart"
 local dew = require "dew"
+local gradients = require "bench.gradients"
 local library = require "bench.library"
 local library_targets = require "bench.library.targets"
 local overhead = require "bench.overhead"
@@ -28,13 +29,15 @@ local workloads = require "bench.workloads"
 
 local sections = {
    speed = throughput.speed, bandwidth = throughput.bandwidth, programs = programs, shapes = shapes, library = library,
-   first = overhead.first, call = overhead.call, eval = overhead.eval, memory = overhead.memory,
+   gradients = gradients, first = overhead.first, call = overhead.call, eval = overhead.eval, memory = overhead.memory,
 }
 
 -- These sections run for each count of threads, and the others for the last count alone.
-local THREADED = { speed = true, bandwidth = true, programs = true, shapes = true, library = true }
+local THREADED = { speed = true, bandwidth = true, programs = true, shapes = true, library = true, gradients = true }
 
-local section_names = { "speed", "bandwidth", "programs", "shapes", "library", "first", "call", "eval", "memory" }
+local section_names = {
+   "speed", "bandwidth", "programs", "shapes", "library", "gradients", "first", "call", "eval", "memory",
+}
 local peer_names = { "numpy", "numexpr", "numba", "jax", "luajit", "c", "ispc" }
 local workload_names = {}
 for index, workload in ipairs(workloads) do workload_names[index] = workload.name end
@@ -96,7 +99,7 @@ local parts = {
    numpy = { "speed", "programs", "library" },
    numexpr = { "speed" },
    numba = { "speed", "programs", "first", "call" },
-   jax = { "speed", "first" },
+   jax = { "speed", "gradients", "first" },
    luajit = { "speed" },
    c = { "speed", "programs" },
    ispc = { "programs" },
@@ -140,7 +143,7 @@ local function run_sections(run)
    report.paragraph(("With %s: %s."):format(run.threads_text, table.concat(versions, "; ")))
 
    if run.sections.bandwidth then run.probe = enlist("probe") end
-   if run.sections.programs or run.sections.library then run.judge = enlist("judge") end
+   if run.sections.programs or run.sections.library or run.sections.gradients then run.judge = enlist("judge") end
    for _, name in ipairs(run.sections) do sections[name](run) end
    for _, peer in ipairs(started) do peer:finish() end
 end

@@ -245,6 +245,10 @@ function Array:astype(type) end
 ---@return dew.Array
 function Array:copy() end
 
+---The same elements, with no gradient: inside dew.grad it can be read, and counts as a constant.
+---@return dew.Array
+function Array:detach() end
+
 ---Sets every element.
 ---@param value dew.Element|table|dew.Array  an array is broadcast
 ---@return dew.Array self
@@ -589,6 +593,14 @@ function dew.lstsq(a, b) end
 ---@param options? dew.FftOptions
 ---@return dew.Array
 function dew.fft(a, options) end
+
+---Calls `f` once, and gives the scalar that it returns with the gradient of that by each argument. Inside `f`, whatever
+---depends on an argument is an array.
+---@param f fun(...: dew.Array): dew.Array|number
+---@param ... dew.Array|dew.Element  of floats
+---@return number value
+---@return any ...  in each argument's type and shape
+function dew.grad(f, ...) end
 
 ---A new array of several, end to end along an axis.
 ---@param arrays dew.Array[]

@@ -166,6 +166,20 @@ for _, device in ipairs(common.few_devices) do
          assert.same({ -2, 7, 2, 0 }, { numbers(text, "trend # in 100 rows, period # rows, swing #, median error #") })
       end)
 
+      needing("png", it)("deblur finds the rings that its photos have smeared", function()
+         local text = run("deblur", 16, 30, scratch.path("rings.png"))
+         assert.is_true(numbers(text, "first photo: rms error #") > 0.1)
+         assert.near(0, numbers(text, "recovered: rms error #"), 0.02)
+         local rings = dew.load(scratch.path("rings.png"), "f32")
+         for j = 1, 16 do assert.near(0.5 + 0.5 * math.cos((j - 8) ^ 2 / 8), rings:get(8, 16 + j), 0.05) end
+      end)
+
+      it("classify starts from a guess among three, and learns the spirals", function()
+         local text = run("classify", 90, 80)
+         assert.near(math.log(3), numbers(text, "step 1: loss #"), 0.05)
+         assert.is_true(numbers(text, "right on #%%") > 95)
+      end)
+
       it("fit recovers the curve, down to the noise", function()
          local got = { numbers(run("fit", 1000, 150), "fit: height #, centre #, width #, background #, rms error #") }
          for i, want in ipairs { 2, 0.7, 0.8, 0.5, 0.1 } do assert.near(want, got[i], 0.03) end

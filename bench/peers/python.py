@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 sys.dont_write_bytecode = True
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "programs"))
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "library"))
+sys.path.append(os.path.join(os.path.dirname(__file__), "..", "gradients"))
 from serve import serve
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
@@ -267,7 +268,8 @@ class Program:
         shape = tuple(map(int, fields["shape"].split("x")))
         self.out = aligned(math.prod(shape), self.TYPES[fields["type"]]).reshape(shape)
         inputs = [self.read(fields["folder"], index + 1) for index in range(int(fields["arrays"]))]
-        programs = importlib.import_module(("library_in_" if fields["family"] == "library" else "in_") + sys.argv[1])
+        prefix = "" if fields["family"] == "programs" else fields["family"] + "_"
+        programs = importlib.import_module(f"{prefix}in_{sys.argv[1]}")
         self.forms = programs.list_forms(fields["program"], THREADS, self.out, inputs)
 
     @staticmethod

@@ -4,7 +4,7 @@ local dew = require "dew"
 dew.use("cpu")
 
 ---@class ProgramRequest: Request what `load` is told of a program; judge.py gives the last three
----@field family "programs"|"library"
+---@field family "programs"|"library"|"gradients"
 ---@field program string its name
 ---@field n string the length from which a compiled program works out its shapes
 ---@field arrays string how many inputs the folder holds

@@ -13,6 +13,7 @@ import sys
 sys.dont_write_bytecode = True
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "peers"))
 sys.path.append(os.path.join(os.path.dirname(__file__), "..", "library"))
+sys.path.append(os.path.join(os.path.dirname(__file__), "..", "gradients"))
 from serve import serve
 
 TYPES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64"}
@@ -88,7 +89,8 @@ def start():
     global numpy
     os.environ.update(OPENBLAS_NUM_THREADS="1")
     numpy = importlib.import_module("numpy")
-    problems = {"programs": importlib.import_module("problems"), "library": importlib.import_module("library_problems")}
+    modules = {"programs": "problems", "library": "library_problems", "gradients": "gradients_problems"}
+    problems = {family: importlib.import_module(module) for family, module in modules.items()}
     return f"NumPy {numpy.__version__}", problems
 
 

@@ -6,7 +6,7 @@ local shell = require "bench.shell"
 local LARGEST = 1 << 22
 
 ---@param run Run
----@param family "programs"|"library"
+---@param family "programs"|"library"|"gradients"
 ---@param name string
 ---@return Job? job, string? size
 return function(run, family, name)

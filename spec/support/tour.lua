@@ -88,6 +88,14 @@ tour.stops = {
       return x.shape, dew.solve(given.m:slice({}, { 1, 2 }), given.m).shape
    end,
    fft = function(dew, given) return dew.fft(given.m, { axis = { 1, 2 } }) end,
+   gradient = function(dew, given)
+      return dew.grad(function(m, k)
+         local buffer = given.x:copy()
+         local looped = dew.map(LOOPS, { m = m, x = k * buffer })
+         buffer:fill(0)
+         return (looped:slice(1) * dew.map("m[index(1) - 1, index(2)]", { m = m })):max()
+      end, given.m, 2)
+   end,
    noise = function(dew, given) return dew.map("diff(noise(x / 2, hash(index())), x)", given) end,
    compare = function(dew, given) return select(2, dew.compare(given.x, given.x + 1)).mismatches end,
    npy = function(dew, given, folder)

@@ -136,7 +136,7 @@ static int forget(lua_State *L) {
 static int name_value_type(lua_State *L) {
     Value value;
     if (!test_value(L, 1, true, &value)) return 0;
-    if (value.type.untyped && value.type.component != BOOL) value.type.component = F64;
+    if (value.type.untyped && value.type.component != BOOL) value.type = type_of(value.type.structure, F64);
     lua_pushstring(L, type_name(value.type).text);
     return 1;
 }
