@@ -156,6 +156,30 @@ needing("numpy lapack", describe)("the CPU benchmark's library", function()
    end)
 end)
 
+needing("numpy", describe)("the CPU benchmark's gradients", function()
+   local tiny = "cpu.lua --sizes 1003 --threads 1 --sections gradients --peers ''"
+
+   it("are right", function()
+      local output, status = bench(tiny)
+      assert.equal(0, status, output)
+      assert.matches("\ntexture with its gradient, 1 thread +<= 4.00x +[%d.]+x", output)
+      assert.matches("Results checked and right: 5. Failures of dew: 0.", output, 1, true)
+   end)
+
+   it("fail where they are a little wrong", function()
+      local output, status = bench(tiny, [[
+         local dew = require "dew"
+         local grad = dew.grad
+         dew.grad = function(...)
+            local results = { grad(...) }
+            results[2]:fill(results[2] * 1.01)
+            return table.unpack(results)
+         end]])
+      assert.equal(1, status, output)
+      assert.matches("Results checked and right: 0. Failures of dew: 5.", output, 1, true)
+   end)
+end)
+
 describe("the CPU benchmark's shapes", function()
    local tiny = "cpu.lua --sizes 1003 --threads 1 --sections shapes"
 
