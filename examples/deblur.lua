@@ -37,7 +37,10 @@ end
 
 ---@param when string
 ---@param picture dew.Array
-local function report(when, picture) print(("%s: rms error %.4f"):format(when, ((picture - truth) ^ 2):mean() ^ 0.5)) end
+local function report(when, picture)
+   local squared_error = ((picture - truth) ^ 2):mean()
+   print(("%s: rms error %.4f"):format(when, math.sqrt(squared_error)))
+end
 
 local picture = photos[1]:copy()
 report("first photo", picture)

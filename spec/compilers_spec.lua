@@ -120,6 +120,27 @@ describe("the kernels of a sort, of noise and of a Fourier transform #compilers"
    end
 end)
 
+describe("the kernel of a gradient by an indexed array #compilers", function()
+   for _, compiler in ipairs(compilers.targets) do
+      it(("compiles for %s #%s"):format(compiler.arch, compiler.target), function()
+         compilers.require(compiler.target)
+         local depositors = 0
+         for _, source in ipairs(kernels.launched_by(compiler.device, [[
+            local text = "for i = 1, n with s = 1 do sin(s) * sample(a, i / 2).x"
+            for _, type in ipairs { "vec2", "vec2<f64>" } do
+               dew.grad(function(a) return dew.reduce("sum", text, { a = a, n = dew.zeros(3, "i32") }) end,
+                  dew.zeros(4, type))
+            end]])) do
+            if source:find("Depositor<Result0>", 1, true) then
+               assert.equal("\127ELF", dew.compile(compiler.target, source, { arch = compiler.arch }):sub(1, 4))
+               depositors = depositors + 1
+            end
+         end
+         assert.equal(2, depositors)
+      end)
+   end
+end)
+
 describe("dew.compile #compilers", function()
    for target, names in pairs {
       hip = { "", "gfx", "gfx9999", "gfx90", "GFX90A", "sm_90", "gfx90a:", "gfx90a:bogus+", "gfx90a:xnack",

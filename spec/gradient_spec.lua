@@ -102,7 +102,9 @@ describe("the gradient through a built-in", function()
 
    it("has the argument's own type, whatever the computation's", function()
       for _, type in ipairs { "f16", "f32", "f64" } do
-         local function f(x) return (x:astype "f64" * x * 0.5):sum() + dew.map("x[2]", { x = x }, { shape = 3000 }):sum() end
+         local function f(x)
+            return (x:astype "f64" * x * 0.5):sum() + dew.map("x[2]", { x = x }, { shape = 3000 }):sum()
+         end
          local gradient = gradient_of(f, dew.array({ 1, 2, 3 }, type))
          assert.same({ type, { 1, 3002, 3 } }, { gradient.type, gradient:totable() })
       end
@@ -136,7 +138,9 @@ describe("the gradient through broadcasting", function()
          for _, number in ipairs { ... } do sum = sum + 3 * number ^ 2 end
          return sum
       end, table.unpack(numbers)) }
-      for i, number in ipairs(numbers) do assert.same({ 6 * number, 6 * number }, { together[1 + i], singly[1 + i] }) end
+      for i, number in ipairs(numbers) do
+         assert.same({ 6 * number, 6 * number }, { together[1 + i], singly[1 + i] })
+      end
    end)
 end)
 
@@ -158,7 +162,8 @@ describe("the gradient by an indexed array", function()
                end, draw(shape), draw { shape[2] })
             end
          end
-         check_array(edge, function(u) return dew.map("u[index() - 2] * u.x", { u = u:edge(edge) }) end, draw({ 5 }, "vec2"))
+         local function shifted(u) return dew.map("u[index() - 2] * u.x", { u = u:edge(edge) }) end
+         check_array(edge, shifted, draw({ 5 }, "vec2"))
       end
    end)
 
@@ -179,14 +184,18 @@ describe("the gradient by an indexed array", function()
    end)
 
    it("raises under the edge 'error' only where the call does", function()
-      local function read(text, t) return function(a) return dew.reduce("sum", text, { a = a:edge "error", t = t }) end end
+      local function read(text, t)
+         return function(a) return dew.reduce("sum", text, { a = a:edge "error", t = t }) end
+      end
       assert.same({ 1, 1, 0 }, list_of(read("if index() > 1 then a[index() - 1] else 0 * a"), { 1, 2, 3 }))
       assert.same({ 0.5, 0.5, 1 }, list_of(read("sample(a, t)", dew.array { 1.5, 3 }), { 1, 2, 3 }))
       common.fails(function() list_of(read("a[index() + 1]"), { 1, 2, 3 }) end, "index 4 is outside 'a'")
    end)
 
    it("sums millions of reads of one element exactly, and finds a few among a million", function()
-      local function total(shape, text) return function(a) return dew.reduce("sum", text, { a = a }, { shape = shape }) end end
+      local function total(shape, text)
+         return function(a) return dew.reduce("sum", text, { a = a }, { shape = shape }) end
+      end
       assert.same({ 2e7, 0 }, list_of(total(2e7, "a[1 + i32(index() < 0)]"), { 1, 2 }))
       local sparse = gradient_of(total(3, "a[1000 * index()] + 2 * a[2000]"), dew.zeros(1e6))
       assert.same({ 1, 7, 1, 9 }, { sparse[1000], sparse[2000], sparse[3000], sparse:sum() })
@@ -252,7 +261,8 @@ describe("the gradient through a reduction", function()
          local x, y = draw { 2, 3, 4 }, draw { 3, 1 }
          check(op, function(a, b) return dew.reduce(op, "a * b + 0.5", { a = a, b = b }) end, x, y)
          for _, options in ipairs { { axis = 1 }, { axis = 3, keep = true }, { axis = { 3, 1 } }, { keep = true } } do
-            check_array(op, function(a, b) return dew.reduce(op, "a * b[index(2) - 1]", { a = a, b = b }, options) end, x, y)
+            local function folded(a, b) return dew.reduce(op, "a * b[index(2) - 1]", { a = a, b = b }, options) end
+            check_array(op, folded, x, y)
             check_array(op, function(a) return a[op](a, options) end, x)
          end
       end
@@ -410,7 +420,8 @@ common.on_each_device("the gradient by reads in a loop", function()
    it("is right for few elements, for many, and for a few of very many", function()
       local text = "for i = 1, index() % 3 with s = 0 do s + a[i + 1] * i"
       for _, size in ipairs { 3, 5000 } do
-         local gradient = gradient_of(function(a) return dew.reduce("sum", text, { a = a }, { shape = 601 }) end, dew.zeros(size))
+         local function total(a) return dew.reduce("sum", text, { a = a }, { shape = 601 }) end
+         local gradient = gradient_of(total, dew.zeros(size))
          assert.same({ 0, 401, 400 }, gradient:view(1, 3):totable())
       end
    end)

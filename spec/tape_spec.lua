@@ -48,7 +48,8 @@ describe("dew.grad", function()
       dew.grad(function(k, x)
          local total = (x * k):sum()
          assert.same({ {}, "f64", 1, "cpu" }, { k.shape, k.type, #k, k.device.name })
-         assert.same({ {}, "f32", "f32[] on cpu {0.75}", 0.75 }, { total.shape, dew.type(total), tostring(total), total:detach()[1] })
+         assert.same({ {}, "f32", "f32[] on cpu {0.75}", 0.75 },
+            { total.shape, dew.type(total), tostring(total), total:detach()[1] })
          assert.equal(2, dew.reduce("count", "x > 0", { x = x }))
          return total
       end, 0.25, dew.array { 1, 2 })
@@ -184,7 +185,8 @@ describe("dew.grad refuses", function()
    end)
 
    it("a call that has no derivative", function()
-      for _, name in ipairs { "argsort", "unique", "median", "quantile", "topk", "argmax", "argmin", "count", "any", "all" } do
+      for _, name in ipairs { "argsort", "unique", "median", "quantile", "topk", "argmax", "argmin", "count", "any",
+         "all" } do
          refuses("'" .. name .. "' has no derivative", function(y) y[name](y) end)
       end
       refuses("scan by 'max' has no derivative", function(y) dew.scan("max", "y", { y = y }) end)
@@ -202,7 +204,8 @@ describe("dew.grad refuses", function()
 
    it("wrong arguments and results", function()
       fails(function() dew.grad("x^2", 1) end, "must be a function, not the string")
-      fails(function() dew.grad(squares, nil) end, "argument 2 of dew.grad must be an array, a number or a value, not nil")
+      fails(function() dew.grad(squares, nil) end,
+         "argument 2 of dew.grad must be an array, a number or a value, not nil")
       fails(function() dew.grad(squares, 1, dew.range(1, 2)) end, "argument 3 of dew.grad is of i32")
       fails(function() dew.grad(squares, true) end, "is of bool")
       fails(function() dew.grad(function() end, 1) end, "must return one scalar, not nil")
@@ -234,14 +237,16 @@ common.on_few_devices("what dew.grad keeps", function(device)
    end)
 
    it("goes back to another device", function()
-      local _, gradient = dew.grad(function(x) return squares(x:to(device)) end, dew.array({ 1, 2 }, { device = "cpu" }))
+      local on_host = dew.array({ 1, 2 }, { device = "cpu" })
+      local _, gradient = dew.grad(function(x) return squares(x:to(device)) end, on_host)
       assert.equal("f32[2] on cpu {2, 4}", tostring(gradient))
    end)
 
    it("compiles nothing for new values", function()
       local function run(k)
          dew.grad(function(u, scale)
-            return dew.reduce("mean", "sample(u, k * index()) * scale + u[index() + 1]^2", { u = u, k = k, scale = scale })
+            local vars = { u = u, k = k, scale = scale }
+            return dew.reduce("mean", "sample(u, k * index()) * scale + u[index() + 1]^2", vars)
          end, dew.full(5, k), k)
       end
       run(0.5)

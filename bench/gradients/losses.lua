@@ -16,7 +16,10 @@ local diffuse = dew.kernel([[
 
 ---@param goal dew.Array
 local function texture(goal)
-   local turned = "let centre = size(1) / 2; let p = rotate2d(vec2(index(1), index(2)) - centre, 0.2) + centre; (p.x, p.y)"
+   local turned = [[
+      let centre = size(1) / 2;
+      let p = rotate2d(vec2(index(1), index(2)) - centre, 0.2) + centre;
+      (p.x, p.y)]]
    local x, y = dew.map(turned, { goal = goal })
    return function(t) return dew.reduce("mean", "(sample(t, x, y) - goal)^2", { t = t, x = x, y = y, goal = goal }) end
 end

@@ -1,5 +1,6 @@
--- Seeded random programs of f64 that are smooth almost everywhere, with reads, samples and nested loops. Their variables
--- are `x` and the vectors `v`, of the call's two axes; `row`, of its last; the number `k`; and `grid`, of any two axes.
+-- Seeded random programs of f64 that are smooth almost everywhere, with reads, samples and nested loops. Their
+-- variables are `x` and the vectors `v`, of the call's two axes; `row`, of its last; the number `k`; and `grid`, of any
+-- two axes.
 local smooth = {}
 
 local function words(text)
@@ -16,10 +17,12 @@ local scalars = words [[#+# #-# #*# #*#+# #/(2+#^2) sin(#) cos(#)*# tanh(#) exp(
    length($) ($).y abs(complex(#,#)*complex(#,1)) det(mat3($,$,$)) noise($) #*f64(random(3,@))
    grid[@] grid[@,@] grid[@,@]*# x[@,@] x[index(1)+1,index(2)-1]*# x[index(1),index(2)+2] sample(grid,2*#,#+2)
    sample(row,#+2) sample(x,@,#)]]
-local vectors = words "$+$ $*# cross($,$) vec3(#,#,#) normalize($+3) sin($) ($).zxy v[@,@] sample(v,#,2*#) rotate_x($,#)"
+local vectors = words [[$+$ $*# cross($,$) vec3(#,#,#) normalize($+3) sin($) ($).zxy v[@,@] sample(v,#,2*#)
+   rotate_x($,#)]]
 local indices = words "1 2 index() index(1) index(2)-1 index(2)+3 i32(2*#)"
 local bounds = { "1, 3", "2, 1", "-1, 1", "1, 7", "index(2), 4", "1, index()", "0, len(row)" }
-local scalar_nexts = { "%s + #", "%s - 0.5*#", "sin(%s) + 0.3*#", "if # < # then %s + # else %s", "max(%s, #)", "tanh(#)" }
+local scalar_nexts = { "%s + #", "%s - 0.5*#", "sin(%s) + 0.3*#", "if # < # then %s + # else %s",
+   "max(%s, #)", "tanh(#)" }
 
 local function fill(form, scope)
    form = form:gsub("@", function()
@@ -39,7 +42,8 @@ local function write_loop(scope)
    local inner = { depth = depth, counter = "i" .. depth }
    inner.scalars, inner.vectors = { table.unpack(scope.scalars) }, { table.unpack(scope.vectors) }
    local s, w, accumulates = "s" .. depth, "w" .. depth, math.random(2) == 1
-   local head = ("for %s = %s with %s = %s, %s = %s"):format(inner.counter, any(bounds), s, fill(any { "0", "#" }, scope),
+   local head = ("for %s = %s with %s = %s, %s = %s"):format(inner.counter, any(bounds), s,
+      fill(any { "0", "#" }, scope),
       w, fill(any { "vec3(0)", "$" }, scope))
    if math.random(3) == 1 then head = ("%s while abs(%s) < 2.5"):format(head, s) end
    if not accumulates then
@@ -56,7 +60,8 @@ function write_lets(scope, count)
    local lets = {}
    for i = 1, count do
       local name, kind = ("t%d_%d"):format(scope.depth, i), math.random(8)
-      local text = kind == 1 and scope.depth < 2 and write_loop(scope) or fill(any(kind > 6 and vectors or scalars), scope)
+      local loops = kind == 1 and scope.depth < 2
+      local text = loops and write_loop(scope) or fill(any(kind > 6 and vectors or scalars), scope)
       lets[i] = ("let %s = %s; "):format(name, text)
       table.insert(kind > 6 and scope.vectors or scope.scalars, name)
    end
