@@ -435,3 +435,50 @@ common.on_few_devices("the gradient by a few reads of a long array", function()
       assert.same({ 0.75, 0.25, 3 }, { gradient[300], gradient[301], gradient:sum() })
    end)
 end)
+
+common.on_each_device("a gradient at the edges", function()
+   it("is taken with the default types that the call had", function()
+      -- The third element takes the first branch in f64, and the second in f32.
+      local choice = "(if index() * 0.1 > 0.3 then 4 * a else 2 * a)"
+      local ones, wide = dew.full(3, 1), dew.array({ 1, 2, 3 }, "f64")
+      local function check_fold(want, op, text, options)
+         local function f(a) return dew.reduce(op, text, { a = a, wide = wide }, options) end
+         assert.same(want, gradient_of(f, ones):totable())
+      end
+      check_fold({ 8, 8, 8 }, "prod", choice, { axis = 1 })
+      check_fold({ 0, 0, 0 }, "variance", choice)
+      check_fold({ 0, 0, 4 }, "max", choice, { out = dew.zeros(1, "f64") })
+      check_fold({ 2, 2, 4 }, "sum", "f32(wide) + " .. choice)
+      local function both(a)
+         local narrow, other = dew.map(("(%s, wide * %s)"):format(choice, choice), { a = a, wide = wide })
+         return narrow:sum() + other:sum()
+      end
+      assert.same({ 4, 6, 14 }, gradient_of(both, ones):totable())
+   end)
+
+   it("goes through a loop from the least integer", function()
+      for text, want in pairs {
+         ["for i = -2147483647 - 1, -2147483646 with s = a do s * a"] = { 4, 32, 108 },
+         ["for i = -2147483647 - 1, 0 with s = 0 while s < 2 * a - 2 do s + a"] = { 0, 1, 2 },
+      } do
+         assert.same(want, list_of(function(a) return dew.reduce("sum", text, { a = a }) end, { 1, 2, 3 }))
+      end
+   end)
+
+   it("is that of a product which is itself out of range", function()
+      for _, size in ipairs { 1e-200, 1e200 } do
+         local gradient = gradient_of(function(a) return a:prod() end, dew.array({ size, -3 * size }, "f64"))
+         assert.near(-3, gradient[1] / size, 1e-12)
+         assert.near(1, gradient[2] / size, 1e-12)
+      end
+   end)
+end)
+
+describe("the gradient through min", function()
+   it("may have a thousand operands", function()
+      local terms = {}
+      for i = 1, 1000 do terms[i] = ("abs(a - %d)"):format(i) end
+      local text = "min(" .. table.concat(terms, ", ") .. ")"
+      assert.same({ 1, -1 }, list_of(function(a) return dew.reduce("sum", text, { a = a }) end, { 7.25, 900.75 }))
+   end)
+end)

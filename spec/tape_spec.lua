@@ -55,6 +55,31 @@ describe("dew.grad", function()
       end, 0.25, dew.array { 1, 2 })
    end)
 
+   it("fills vectors and complex numbers with a number", function()
+      assert.same({ 12, 4 }, { dew.grad(function(k) return dew.full(2, k, "vec2"):components():sum() end, 3) })
+      assert.same({ 6, 2 }, { dew.grad(function(k) return dew.zeros(2, "complex"):fill(k):components():sum() end, 3) })
+   end)
+
+   it("leaves no array with a gradient, wherever a hook stops it", function()
+      local x, stops = dew.array { 1, 2 }, 0
+      repeat
+         local kept
+         local left = stops
+         local finished = pcall(coroutine.wrap(dew.grad), function(a)
+            kept = a * a
+            local total = kept:sum()
+            debug.sethook(function()
+               left = left - 1
+               if left == -1 then error "stop" end
+            end, "", 1)
+            return total
+         end, x)
+         assert.equal(4, kept[2])
+         stops = stops + 1
+      until finished
+      assert.is_true(stops > 100)
+   end)
+
    it("computes with those as it would with the numbers", function()
       local x, typed = dew.array { 1, 2, 4 }, dew.kernel("x * dt", { "x", "dt: f32" })
       local function f(k, u)

@@ -13,6 +13,20 @@ static int make_variable(lua_State *L) {
     return 1;
 }
 
+/* Takes an Expr, and the WIDE_ flags that each of its results is to have. */
+static int fix_defaults(lua_State *L) {
+    Expr *root = expression_root(L, check_expression(L, 1));
+    expression_new(L);
+    STATUS(status);
+    Builder builder = {.status = &status};
+    Expr *widths = build_whole(&builder, lua_tointeger(L, 2));
+    Expr *results[LIMIT_RESULTS];
+    for (size_t i = 0; i < expr_result_count(root); i++)
+        results[i] = build_binary(&builder, ".defaults", expr_result(root, i), widths);
+    expression_finish(L, &builder, build_tuple(&builder, results, expr_result_count(root)));
+    return 1;
+}
+
 static const uint8_t *check_roles(lua_State *L, Formula *formula) {
     STATUS(status);
     const uint8_t *roles = formula_roles(formula, &status);
@@ -200,8 +214,12 @@ static int make_step(lua_State *L) {
 }
 
 void add_adjoint_tools(lua_State *L) {
-    static const luaL_Reg tools[] = {{"variable", make_variable},      {"variables_of", list_variables},
-                                     {"derive_values", derive_values}, {"derive_reads", derive_reads},
-                                     {"as_step", make_step},           {NULL, NULL}};
+    static const luaL_Reg tools[] = {{"variable", make_variable},
+                                     {"variables_of", list_variables},
+                                     {"derive_values", derive_values},
+                                     {"derive_reads", derive_reads},
+                                     {"as_step", make_step},
+                                     {"with_defaults", fix_defaults},
+                                     {NULL, NULL}};
     add_functions(L, tools);
 }

@@ -9,6 +9,7 @@
 #include "binding/hook.h"
 #include "binding/memory.h"
 #include "binding/tools.h"
+#include "binding/traced.h"
 #include "binding/value.h"
 
 Array *push_unmade_array(lua_State *L) {
@@ -151,6 +152,8 @@ static void read_filling(lua_State *L, int index, Type type, Value *value) {
 void fill_array(lua_State *L, int index, int value) {
     index = lua_absindex(L, index);
     Type type = check_array(L, index)->type;
+    value = lua_absindex(L, value);
+    if (type.structure != SCALAR) traced_convert(L, value, type);
     Invocation invocation;
     invocation_begin(L, state_of(L), &invocation, push_function_expression(L, "", 1));
     Argument *argument = invocation.call.arguments;

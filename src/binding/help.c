@@ -86,8 +86,9 @@ static void name_from(lua_State *L, const char *prefix) {
 
 /* An object stands for its class, and a function or a method for its name. */
 static void settle_name(lua_State *L) {
-    static const char *const classes[CLASS_COUNT + 1] = {"Expr",   "Value",  "Array",
-                                                         "Kernel", "Device", [CLASS_MODULE] = "Module"};
+    static const char *const classes[CLASS_COUNT + 1] = {
+        [CLASS_EXPR] = "Expr",     [CLASS_VALUE] = "Value",   [CLASS_ARRAY] = "Array",
+        [CLASS_KERNEL] = "Kernel", [CLASS_DEVICE] = "Device", [CLASS_MODULE] = "Module"};
     if (classes[class_of(L, 1)]) {
         lua_pushstring(L, classes[class_of(L, 1)]);
         lua_replace(L, 1);

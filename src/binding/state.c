@@ -63,7 +63,7 @@ const char *describe_value(lua_State *L, int index) {
     static const char *const classes[CLASS_COUNT] = {
         [CLASS_EXPR] = "an Expr",
         [CLASS_VALUE] = "a dew value",
-        [CLASS_TRACED] = "an array with a gradient (a:detach() leaves that out)",
+        [CLASS_TRACED] = "an array with a gradient (a:detach() leaves that out; dew.stack and dew.vec2 keep it)",
         [CLASS_ARRAY] = "an array",
         [CLASS_KERNEL] = "a kernel",
         [CLASS_DEVICE] = "a device",

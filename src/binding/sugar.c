@@ -76,7 +76,7 @@ static int make_weak_table(lua_State *L) {
     return 1;
 }
 
-static int make_closer(lua_State *L) {
+int make_closer(lua_State *L) {
     lua_newtable(L);
     lua_createtable(L, 0, 1);
     lua_pushvalue(L, 1);

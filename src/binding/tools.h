@@ -32,6 +32,8 @@ void open_porting(lua_State *L);
 
 /* sugar.c. The module is on top of the stack. */
 void run_sugar(lua_State *L);
+/* Takes a function, and gives what calls that as it is closed. */
+int make_closer(lua_State *L);
 /* whole.c. The table of tools is on top of the stack. */
 void add_whole_tools(lua_State *L);
 

@@ -7,6 +7,7 @@
 #include "binding/hook.h"
 #include "binding/memory.h"
 #include "binding/owner.h"
+#include "binding/tools.h"
 #include "binding/value.h"
 #include "runtime/snapshot.h"
 
@@ -28,11 +29,15 @@ bool traced_is_value(lua_State *L, int index) {
 }
 
 bool traced_convert(lua_State *L, int index, Type type) {
-    if (!traced_is_value(L, index) || check_any_array(L, index)->type.structure != type.structure) return false;
+    if (!traced_is_value(L, index)) return false;
+    Structure own = check_any_array(L, index)->type.structure;
+    bool widens = own == SCALAR && (is_vector(type.structure) || type.structure == COMPLEX);
+    if (own != type.structure && !widens) return false;
     push_tape_function(L, "convert");
     lua_pushvalue(L, index);
     lua_pushstring(L, component_name(type.component));
-    lua_call(L, 2, 1);
+    lua_pushstring(L, widens ? structure_name(type.structure) : NULL);
+    lua_call(L, 3, 1);
     lua_replace(L, index);
     return true;
 }
@@ -57,11 +62,27 @@ static int has_traced(lua_State *L) {
     return 1;
 }
 
-/* Takes an array, and whether it is to be traced. */
-static int set_traced(lua_State *L) {
-    push_slot(L, (lua_toboolean(L, 2) ? CLASS_TRACED : CLASS_ARRAY) + 1);
+static int trace(lua_State *L) {
+    push_slot(L, CLASS_TRACED + 1);
     lua_setmetatable(L, 1);
     return 0;
+}
+
+/* Its upvalues are a list of arrays, a table that has them as keys, and the metatable that they are to get. */
+static int untrace(lua_State *L) {
+    for (lua_pushnil(L); lua_next(L, lua_upvalueindex(1));) {
+        lua_pushvalue(L, lua_upvalueindex(3));
+        lua_setmetatable(L, -2);
+        lua_pushnil(L);
+        lua_rawset(L, lua_upvalueindex(2));
+    }
+    return 0;
+}
+
+static int make_untracer(lua_State *L) {
+    push_slot(L, CLASS_ARRAY + 1);
+    lua_pushcclosure(L, untrace, 3);
+    return make_closer(L);
 }
 
 static int make_plain_view(lua_State *L) {
@@ -157,9 +178,15 @@ static int retype_value(lua_State *L) {
 void add_traced_tools(lua_State *L) {
     static const luaL_Reg tools[] = {{"is_alone", is_alone},   {"snapshot", take_snapshot},    {"watch", watch},
                                      {"retype", retype_value}, {"array_text", array_tostring}, {NULL, NULL}};
-    static const luaL_Reg brief_tools[] = {
-        {"has_traced", has_traced}, {"set_traced", set_traced}, {"plain", make_plain_view},      {"inspect", inspect},
-        {"recall", recall},         {"forget", forget},         {"value_type", name_value_type}, {NULL, NULL}};
+    static const luaL_Reg brief_tools[] = {{"has_traced", has_traced},
+                                           {"trace", trace},
+                                           {"untracer", make_untracer},
+                                           {"plain", make_plain_view},
+                                           {"inspect", inspect},
+                                           {"recall", recall},
+                                           {"forget", forget},
+                                           {"value_type", name_value_type},
+                                           {NULL, NULL}};
     add_functions(L, tools);
     add_brief_functions(L, brief_tools);
     add_call_tools(L);

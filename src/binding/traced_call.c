@@ -173,6 +173,25 @@ static int prepare(lua_State *L) {
     return 3;
 }
 
+/* Gives a list of the WIDE_ flags of the expression's results, and of a guide. */
+static int list_defaults(lua_State *L) {
+    Invocation invocation;
+    gather(L, &invocation);
+    const Plan *plan = invocation_prepare(L, &invocation);
+    const Formula *formula = invocation.call.formula;
+    uint8_t widths[LIMIT_RESULTS];
+    STATUS(status);
+    formula_find_defaults(formula, &plan->signature, widths, &status);
+    raise_if_failed(L, &status);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_newtable(L);
+    for (size_t i = 0; i < expr_result_count(formula->root); i++) {
+        lua_pushinteger(L, widths[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
 /* All that a pullback may depend on, of an argument. It has no padding. */
 typedef struct {
     Type type;
@@ -234,5 +253,7 @@ static int run(lua_State *L) {
 }
 
 void add_call_tools(lua_State *L) {
-    add_functions(L, (const luaL_Reg[]){{"prepare", prepare}, {"signature", sign}, {"run", run}, {NULL, NULL}});
+    add_functions(
+        L, (const luaL_Reg[]){
+               {"prepare", prepare}, {"defaults_of", list_defaults}, {"signature", sign}, {"run", run}, {NULL, NULL}});
 }

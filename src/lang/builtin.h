@@ -32,6 +32,7 @@ typedef enum {
     FORM_LENGTH,
     FORM_PLACE, /* the flat index of what a[i, ...] reads, or 0 if that is nothing */
     FORM_DEPOSIT,
+    FORM_DEFAULTS, /* its first argument, as a result with the default types of its second: a literal of WIDE_ flags */
     FORM_HASH,
     FORM_NOISE, /* `body` names what takes the point, and 24 bits of the seed's hash as a float */
     FORM_DERIVATIVE,

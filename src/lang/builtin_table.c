@@ -407,6 +407,7 @@ const Builtin builtin_table[] = {
     /* The reverse of reading an element, which only an adjoint writes. */
     {".place", "a, i", .form = FORM_PLACE},
     {".deposit", "token, place, value", .op = OP_DEPOSIT, .form = FORM_DEPOSIT},
+    {".defaults", "x, widths", .form = FORM_DEFAULTS},
 
     /* A derivative that waits for its types. */
     {"diff", "e, x", .form = FORM_DERIVATIVE},

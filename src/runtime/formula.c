@@ -84,16 +84,14 @@ static bool is_plain(const Signature *signature, size_t variables) {
     return plain;
 }
 
-bool formula_make_code(const Formula *formula, Library *library, const Signature *signature, const Table *offered,
-                       Made made, Status *status) {
+/* It may point to `folded_widths`, which starts zeroed. */
+static Scope scope_of(const Formula *formula, const Signature *signature, uint8_t *folded_widths) {
     /* A reduction and a scan convert what they have folded, and all else converts the results themselves. */
     Guide guide = pattern_guide(signature->pattern);
     bool folds = signature->op_count && !guide;
-    uint8_t folded_widths[LIMIT_RESULTS] = {0};
     if (folds) find_folded_widths(signature, expr_result_count(formula->root), folded_widths);
-    Scope scope = {.names = &formula->names,
+    return (Scope){.names = &formula->names,
                    .variables = signature->variables,
-                   .offered = offered,
                    .unbound = "has no value",
                    .outputs = folds ? NULL : signature->outputs,
                    .output_count = signature->output_count,
@@ -102,6 +100,19 @@ bool formula_make_code(const Formula *formula, Library *library, const Signature
                    .outline = signature->outline,
                    .traversal = signature->traversal,
                    .guide = guide};
+}
+
+bool formula_find_defaults(const Formula *formula, const Signature *signature, uint8_t *widths, Status *status) {
+    uint8_t folded_widths[LIMIT_RESULTS] = {0};
+    Scope scope = scope_of(formula, signature, folded_widths);
+    return check_defaults(formula->root, &scope, widths, status);
+}
+
+bool formula_make_code(const Formula *formula, Library *library, const Signature *signature, const Table *offered,
+                       Made made, Status *status) {
+    uint8_t folded_widths[LIMIT_RESULTS] = {0};
+    Scope scope = scope_of(formula, signature, folded_widths);
+    scope.offered = offered;
     if (!signature->queue) return code_make(library, formula->root, &scope, made.prologue, made.types, status);
     KernelOptions options = {.ops = signature->ops,
                              .op_count = signature->op_count,

@@ -79,6 +79,9 @@ typedef struct {
 bool formula_make_code(const Formula *formula, Library *library, const Signature *signature, const Table *offered,
                        Made made, Status *status);
 
+/* Sets the WIDE_ flags of each result's default types. */
+bool formula_find_defaults(const Formula *formula, const Signature *signature, uint8_t *widths, Status *status);
+
 /* Where the components of the bound values go, in order, before the prologue is run. */
 static inline Scalar *plan_arguments(Plan *plan) { return plan->scratch; }
 /* Gives the prologue's results, with room for one more; or NULL. It sets the uniforms of `facts`. */

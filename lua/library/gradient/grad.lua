@@ -132,7 +132,8 @@ function grad.grad(f, ...)
    for i = 1, given.n do
       arguments[i] = { given = given[i], type = check_argument(given[i], i) }
    end
-   local tape, device = tapes.new(), choose_device(given)
+   local device, tape, untracer = choose_device(given), tapes.new()
+   local _ <close> = untracer
    local _ <close> = tools.closer(function() close(tape, arguments) end)
    for i = 1, given.n do
       traced[i] = trace(tape, arguments[i], device)

@@ -188,7 +188,12 @@ function class.is_value(array) return tapes.node_of(array).value ~= nil end
 
 ---@param array dew.Array
 ---@param component string
+---@param structure? string  that a scalar is to become
 ---@return dew.Array
-function class.convert(array, component) return array:astype(component) end
+function class.convert(array, component, structure)
+   local cast = array:astype(component)
+   if structure == "complex" then return dew.fn.complex(cast, 0) end
+   return structure and dew.fn[structure](cast) or cast
+end
 
 return methods

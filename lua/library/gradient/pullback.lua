@@ -62,7 +62,12 @@ end
 ---@class dew.Draft: dew.Pullback
 ---@field call dew.Call
 ---@field formula dew.Formula
----@field totals (dew.Expr|false)[]  the sum of the seeds of each of the expression's results
+---@field all_defaults integer[]  of the expression's results
+
+---Its results that have the same default types, which their adjoints must be computed with too.
+---@class dew.Draft
+---@field defaults integer?
+---@field totals (dew.Expr|false)[]  the sum of the seeds of each of those
 ---@field adjoints table<string, dew.Expr>  of each variable, for each element
 
 ---@param draft dew.Draft
@@ -76,8 +81,9 @@ end
 
 ---Several ops may share the one result, and several results one op.
 ---@param draft dew.Draft
+---@return table<integer, dew.Expr> totals  the sum of the seeds of each of the expression's results
 local function write_seeds(draft)
-   local call = draft.call
+   local call, totals = draft.call, {}
    local results, ops, count = { call.expr:unpack() }, call.ops, #call.types
    local guide = (call.kind == "filter" or call.kind == "scatter") and results[#results] or nil
    for i = 1, #ops > count and #ops or count do
@@ -85,11 +91,13 @@ local function write_seeds(draft)
       if gradients.exist_for(call.types[at]) then
          local outcome = { result = results[at], type = call.types[at], guide = guide, prefix = "0" .. i }
          outcome.op = ops[#ops == 1 and 1 or i]
+         outcome.defaults, outcome.guide_defaults = draft.all_defaults[at], draft.all_defaults[#results]
          local seed = seeds.of(call, outcome)
          draft.seeds[i] = seed
-         draft.totals[at] = draft.totals[at] and draft.totals[at] + seed.expr or seed.expr
+         totals[at] = totals[at] and totals[at] + seed.expr or seed.expr
       end
    end
+   return totals
 end
 
 ---@param draft dew.Draft
@@ -125,6 +133,13 @@ local function has_call_shape(shape, call)
 end
 
 ---@param draft dew.Draft
+---@param launch dew.Launch
+local function keep_launch(draft, launch)
+   if draft.defaults then launch.expr = tools.with_defaults(launch.expr, draft.defaults) end
+   draft.launches[#draft.launches + 1] = launch
+end
+
+---@param draft dew.Draft
 ---@param name string  of an array that is indexed
 local function write_reads(draft, name)
    local call = draft.call
@@ -138,7 +153,7 @@ local function write_reads(draft, name)
    elseif adjoint then
       local launch = { kind = "deposit", expr = dew.tuple(adjoint, 0), targets = { name } }
       launch.edge = edge == "error" and "clamp" or edge
-      draft.launches[#draft.launches + 1] = launch
+      keep_launch(draft, launch)
       note_uses(draft, adjoint)
    end
 end
@@ -193,22 +208,19 @@ local function add_launch(draft, launch)
       local step = may_wait and as_step(name, adjoint)
       note_uses(draft, adjoint)
       if step then
-         draft.launches[#draft.launches + 1] = step
+         keep_launch(draft, step)
       else
          targets[#targets + 1], adjoints[#adjoints + 1] = name, adjoint
       end
    end
    if #targets == 0 then return end
    launch.targets, launch.expr = targets, dew.tuple(tools.unpack(adjoints, #adjoints))
-   draft.launches[#draft.launches + 1] = launch
+   keep_launch(draft, launch)
 end
 
----@param call dew.Call
----@param formula dew.Formula
----@return dew.Pullback
-local function write_pullback(call, formula)
-   local draft = { call = call, formula = formula, seeds = {}, totals = {}, launches = {}, tables = {}, uses = {} }
-   write_seeds(draft)
+---@param draft dew.Draft
+local function write_launches(draft)
+   local call, formula = draft.call, draft.formula
    draft.adjoints = tools.derive_values(call.expr, call.variables, draft.totals, call.nodes)
    for i = 1, #formula.names do
       local name = formula.names[i]
@@ -217,6 +229,33 @@ local function write_pullback(call, formula)
    local groups = group_adjoints(draft)
    for i = 1, #groups do
       add_launch(draft, groups[i])
+   end
+end
+
+---Moves to the draft those of the totals that have the default types of the first.
+---@param draft dew.Draft
+---@param totals table<integer, dew.Expr>
+---@param first integer
+local function take_alike(draft, totals, first)
+   draft.defaults, draft.totals = draft.all_defaults[first], {}
+   for at = first, #draft.call.types do
+      if draft.all_defaults[at] == draft.defaults then draft.totals[at], totals[at] = totals[at], nil end
+   end
+end
+
+---@param call dew.Call
+---@param formula dew.Formula
+---@return dew.Pullback
+local function write_pullback(call, formula)
+   local draft = { call = call, formula = formula, seeds = {}, launches = {}, tables = {}, uses = {} }
+   -- Default types matter only to what varies by element.
+   draft.all_defaults = call.kind == "evaluate" and {} or tools.defaults_of(call)
+   local totals = write_seeds(draft)
+   for at = 1, #call.types do
+      if totals[at] then
+         take_alike(draft, totals, at)
+         write_launches(draft)
+      end
    end
 
    local tables = {}

@@ -15,6 +15,8 @@ local fn = dew.fn
 ---@field result dew.Expr
 ---@field type string  of the result
 ---@field guide dew.Expr?  a filter's condition, or a scatter's index
+---@field defaults integer  the result's default types
+---@field guide_defaults integer
 ---@field prefix string  for the names of its seed's variables
 
 ---@class dew.Seed
@@ -117,6 +119,7 @@ local function add_folds(seed, outcome, ops, expr)
       names[i], folds[i] = own_variable(outcome, "f" .. i)
       seed.bare[#seed.bare + 1] = names[i]
    end
+   expr = tools.with_defaults(expr, outcome.defaults)
    seed.uses = expr
    function seed.bind(call, node, variables)
       bind_others(call, node, variables)
@@ -140,20 +143,23 @@ local function of_variance(call, outcome)
    return seed
 end
 
--- A zero, an infinity or a NaN cannot be divided out of a product, so those are counted apart.
+-- A zero, an infinity or a NaN cannot be divided out of a product, so those are counted apart. Nor can a factor be
+-- divided out of a product that has left the range of f64, and there the sum of the logarithms serves.
 local FACTORS = dew.parse [[
-   (if x != 0 and isfinite(x) then f64(x) else 1, x == 0, not isfinite(x), if isfinite(x) then 1 else f64(x))]]
+   let usual = if x != 0 and isfinite(x) then f64(x) else 1;
+   (usual, log2(abs(usual)), x == 0, not isfinite(x), if isfinite(x) then 1 else f64(x))]]
 local OTHER_FACTORS = dew.parse [[
-   let rest = if x != 0 and isfinite(x) then usual / x else usual;
+   let own = if x != 0 and isfinite(x) then f64(x) else 1;
+   let rest = if abs(logs) < 1000 then usual / own else copysign(exp2(logs - log2(abs(own))), usual) * sign(own);
    let scale = if odd_count == (not isfinite(x)) then 1 else if isfinite(x) then odd else odd * sign(x);
    if zero_count > (x == 0) then 0 else _times(gradient, rest * scale)]]
 
 ---@type dew.SeedRule
 local function of_product(call, outcome)
    local seed, x = of_sum(call, outcome), outcome.result
-   local folds = add_folds(seed, outcome, { "prod", "count", "count", "prod" }, FACTORS:subs { x = x })
+   local folds = add_folds(seed, outcome, { "prod", "sum", "count", "count", "prod" }, FACTORS:subs { x = x })
    local parts = { gradient = seed.expr, x = x }
-   parts.usual, parts.zero_count, parts.odd_count, parts.odd = tools.unpack(folds, #folds)
+   parts.usual, parts.logs, parts.zero_count, parts.odd_count, parts.odd = tools.unpack(folds, #folds)
    seed.expr = in_own_type(outcome, OTHER_FACTORS:subs(parts))
    return seed
 end
@@ -229,8 +235,8 @@ end
 
 ---@alias dew.PlaceFinder fun(call: dew.Call, guides: dew.Array, count: integer): dew.Array
 
----Each element takes the gradient of the place that it went to. The guide is computed by itself, since beside an f64
----gradient its default types would be other than they were.
+---Each element takes the gradient of the place that it went to. The guide is computed by itself, since its default
+---types may be other than the result's.
 ---@param outcome dew.Outcome
 ---@param guide dew.Expr
 ---@param find_places dew.PlaceFinder  gives the places, with 0 for none
@@ -238,6 +244,7 @@ end
 local function of_places(outcome, guide, find_places)
    local name, gradient = own_variable(outcome, "g")
    local places_name, places = own_variable(outcome, "p")
+   guide = tools.with_defaults(guide, outcome.guide_defaults)
    local function bind(call, node, variables)
       local count = checks.product(node.shape, 1, #node.shape)
       local map = { kind = "map", ops = {}, expr = guide, variables = variables, options = {} }

@@ -7,7 +7,8 @@
 ---@class dew.TapeTools
 ---@field traced_class table  the metatable of traced arrays
 ---@field has_traced fun(...: any): boolean  whether any is one, or a list with one
----@field set_traced fun(array: dew.Array, is_traced: boolean)
+---@field trace fun(array: dew.Array)
+---@field untracer fun(arrays: dew.Array[], nodes: table): table  which as it closes makes them ordinary
 ---@field plain fun(array: dew.Array): dew.Array  a view that is not traced
 ---@field inspect fun(array: dew.Array): string, integer[], dew.Edge, dew.Device  its type, shape, edge mode and device
 ---@field array_text fun(array: dew.Array): string
@@ -19,6 +20,8 @@
 ---@field value_type fun(value: any): string?  of a number or a value, with f64 for an untyped one
 ---@field retype fun(value: any, like?: any): any  as floats: untyped, or as typed as `like`
 ---@field prepare fun(call: dew.Call): integer[], dew.Device, string[]  its shape, its device and its results' types
+---@field defaults_of fun(call: dew.Call): integer[]  a code for the default types of each result, and of a guide
+---@field with_defaults fun(expr: dew.Expr, defaults: integer): dew.Expr  whose results all have those
 ---@field signature fun(call: dew.Call): string  what its pullback depends on, but for the expression
 ---@field run fun(call: dew.Call): ...  as if no array were traced
 ---@field variable fun(name: string): dew.Expr  of any name
@@ -49,7 +52,8 @@ local gradients = import "gradient/gradients"
 ---@field first_snapshot integer
 
 ---@class dew.Tape
----@field arrays table<dew.Array, boolean>
+---@field arrays dew.Array[]  with a gap for each that has been collected
+---@field traced integer  how many there have been
 ---@field steps dew.Step[]
 ---@field snapshots dew.Snapshot[]
 ---@field recorded integer  how many of those belong to steps
@@ -61,7 +65,11 @@ local tapes = {}
 local nodes = tools.weak_table "k"
 
 ---@return dew.Tape
-function tapes.new() return { arrays = tools.weak_table "k", steps = {}, snapshots = {}, recorded = 0 } end
+---@return table closer  that makes its arrays ordinary ones. It runs no Lua, so no hook can stop it halfway
+function tapes.new()
+   local tape = { arrays = tools.weak_table "v", traced = 0, steps = {}, snapshots = {}, recorded = 0 }
+   return tape, tools.untracer(tape.arrays, nodes)
+end
 
 ---@param value any
 ---@return dew.Node?
@@ -83,9 +91,11 @@ end
 ---@param node dew.Node
 ---@return dew.Array
 function tapes.share(array, node)
-   node.tape.arrays[array] = true
+   local tape = node.tape
+   tape.traced = tape.traced + 1
+   tape.arrays[tape.traced] = array
    nodes[array] = node
-   tools.set_traced(array, true)
+   tools.trace(array)
    return array
 end
 
@@ -159,13 +169,9 @@ function tapes.rewind(tape)
    end
 end
 
----Makes its arrays ordinary ones, and releases all that it holds.
+---Releases all that it holds.
 ---@param tape dew.Tape
 function tapes.close(tape)
-   for array in tools.next, tape.arrays do
-      tools.set_traced(array, false)
-      nodes[array] = nil
-   end
    while #tape.steps > 0 do
       drop_step(tape)
    end

@@ -199,6 +199,8 @@ static void note_defaults(Checker *checker, Expr *root, const ExprList *list, No
             if (expr->kind != EXPR_UNUSED || j) notes[i].depends |= operand->depends;
             if (expr->kind != EXPR_DERIVED) notes[i].unbound |= operand->unbound;
         }
+        if (expr->kind == EXPR_CALL && expr->builtin->form == FORM_DEFAULTS)
+            notes[i].depends = (uint8_t)expr->operands[1]->value.whole;
     }
     for (size_t i = 0; i < expr_result_count(root); i++) {
         Note *note = &notes[expr_result(root, i)->index];
@@ -367,6 +369,17 @@ bool check_expr(Library *library, Expr *root, const Scope *scope, Graph *graph, 
     graph->results.count = 0;
     graph->settled = builder_close(&builder, derivative_settle(library, &builder, root, scope));
     if (graph->settled) checker_walk(&checker, graph->settled, scope);
+    return status_ok(status);
+}
+
+bool check_defaults(Expr *root, const Scope *scope, uint8_t *widths, Status *status) {
+    Checker checker = {.scope = scope};
+    ExprList list = {0};
+    Note *notes = expr_list_nested(root, &list, status) ? NEW(Note, list.count, status) : NULL;
+    if (notes) note_defaults(&checker, root, &list, notes);
+    for (size_t i = 0; i < expr_result_count(root); i++) widths[i] = (uint8_t)defaults_of_result(&checker, i);
+    free(notes);
+    free(list.items);
     return status_ok(status);
 }
 

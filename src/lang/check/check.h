@@ -76,6 +76,8 @@ static inline unsigned width_of(Component component) {
     if (component == F64) return WIDE_FLOAT;
     return component == I64 ? WIDE_INTEGER : 0;
 }
+/* Sets the flags of each result. */
+bool check_defaults(Expr *root, const Scope *scope, uint8_t *widths, Status *status);
 /* Of a cast, or of the casts that a derivative came from. */
 unsigned check_cast_width(const Expr *expr);
 

@@ -193,6 +193,7 @@ NodeId form_check(Checker *checker, const Builtin *row, const NodeId *arguments,
     case FORM_SIZE: return position_check(checker, row, arguments, count);
     case FORM_INDEX: return coerce_count(checker, position_check(checker, row, arguments, count));
     case FORM_DEPOSIT: return checker_primitive(checker, OP_DEPOSIT, checker_type(checker, arguments[2]), arguments, 3);
+    case FORM_DEFAULTS: return arguments[0];
     case FORM_HASH: return hash_check(checker, row, arguments, count);
     case FORM_NOISE: return noise_check(checker, row, arguments, count);
     case FORM_DERIVATIVE: return check_derivative(checker, row, arguments);

@@ -167,34 +167,78 @@ static Expr *build_direction(Builder *builder, Structure structure, unsigned com
     return build_value(builder, &direction);
 }
 
+/* A call, or one link of a chain such as min(a, b, c). */
+typedef struct {
+    const Builtin *row;
+    const Trace *own;
+    Dual *operands;
+    uint32_t count;
+} Application;
+
+static Dual dual_of(const Trace *trace) { return (Dual){.value = trace->value, .type = trace->type}; }
+
 /* Forward mode gives the call's derivative by each of the operand's components in turn. */
-static void pull_by_rule(const Reverser *reverser, const Expr *call, Dual *operands, uint32_t number) {
+static void pull_by_rule(const Reverser *reverser, const Application *call, uint32_t number, const Trace *operand) {
     Builder *builder = reverser->builder;
-    const Trace *own = trace_of(reverser, call), *operand = trace_of(reverser, call->operands[number]);
+    const Trace *own = call->own;
     Term result = {own->value, own->type};
-    for (unsigned i = 0; i < structure_count(operand->type.structure); i++) {
-        operands[number].tangent = build_direction(builder, operand->type.structure, i);
-        Term slope = {tangent_of_call(reverser->library, builder, call->builtin, operands, call->count, result),
+    for (unsigned i = 0; operand->is_active && i < structure_count(operand->type.structure); i++) {
+        call->operands[number].tangent = build_direction(builder, operand->type.structure, i);
+        Term slope = {tangent_of_call(reverser->library, builder, call->row, call->operands, call->count, result),
                       own->type};
-        for (unsigned j = 0; j < width_of_node(reverser, call); j++) {
+        for (unsigned j = 0; j < structure_count(own->type.structure); j++) {
             Expr *factor = own->adjoint[j] ? algebra_component(builder, slope, j).expr : NULL;
             add_to(builder, &operand->adjoint[i], weigh(builder, own->adjoint[j], factor));
         }
     }
-    operands[number].tangent = NULL;
+    call->operands[number].tangent = NULL;
 }
 
 static void pull_by_rules(const Reverser *reverser, const Expr *call) {
-    Dual *operands = NEW(Dual, call->count, reverser->builder->status);
-    if (!operands) return;
-    for (uint32_t i = 0; i < call->count; i++) {
-        const Trace *operand = trace_of(reverser, call->operands[i]);
-        operands[i] = (Dual){.value = operand->value, .type = operand->type};
-    }
+    Application applied = {.row = call->builtin, .own = trace_of(reverser, call), .count = call->count};
+    applied.operands = NEW(Dual, call->count, reverser->builder->status);
+    if (!applied.operands) return;
+    for (uint32_t i = 0; i < call->count; i++) applied.operands[i] = dual_of(trace_of(reverser, call->operands[i]));
     for (uint32_t i = 0; i < call->count && builder_spend(reverser->builder, call->count); i++)
-        if (is_active(reverser, call->operands[i]) && reverser_passes(reverser, call, i))
-            pull_by_rule(reverser, call, operands, i);
-    free(operands);
+        if (reverser_passes(reverser, call, i))
+            pull_by_rule(reverser, &applied, i, trace_of(reverser, call->operands[i]));
+    free(applied.operands);
+}
+
+/* The fold of a chain's first operands. */
+typedef struct {
+    Trace trace;
+    Expr *adjoint[MOST_COMPONENTS];
+} Link;
+
+static void join_links(const Reverser *reverser, const Expr *call, Link *links) {
+    links[0].trace = *trace_of(reverser, call->operands[0]);
+    for (uint32_t i = 1; i < call->count; i++) {
+        const Trace *left = &links[i - 1].trace, *right = trace_of(reverser, call->operands[i]);
+        Type type = trace_of(reverser, call)->type;
+        type.structure = (left->type.structure == SCALAR ? right : left)->type.structure;
+        Expr *value = build_call(reverser->builder, call->builtin, (Expr *[]){left->value, right->value}, 2);
+        links[i].trace = (Trace){.type = type,
+                                 .is_active = left->is_active || right->is_active,
+                                 .value = value,
+                                 .adjoint = links[i].adjoint};
+    }
+    links[call->count - 1].trace = *trace_of(reverser, call);
+}
+
+/* Link by link, since forward mode would go over the whole chain for each operand. */
+static void pull_chain(const Reverser *reverser, const Expr *call) {
+    Link *links = NEW(Link, call->count, reverser->builder->status);
+    if (!links) return;
+    join_links(reverser, call, links);
+    for (uint32_t i = call->count - 1; i && status_ok(reverser->builder->status); i--) {
+        const Trace *left = &links[i - 1].trace, *right = trace_of(reverser, call->operands[i]);
+        Dual pair[] = {dual_of(left), dual_of(right)};
+        Application applied = {.row = call->builtin, .own = &links[i].trace, .operands = pair, .count = 2};
+        pull_by_rule(reverser, &applied, 0, left);
+        pull_by_rule(reverser, &applied, 1, right);
+    }
+    free(links);
 }
 
 /* A read outside the loops waits, since it may be part of a stencil. */
@@ -210,6 +254,7 @@ static void pull_call(Reverser *reverser, Expr *call) {
     switch (call->builtin->form) {
     case FORM_CAST: hand_on(reverser, trace_of(reverser, call)->adjoint, call->operands[0]); break;
     case FORM_CONSTRUCT: pull_constructor(reverser, call); break;
+    case FORM_CHAIN: pull_chain(reverser, call); break;
     case FORM_SELECT: pull_choice(reverser, call); break;
     default: pull_by_rules(reverser, call);
     }

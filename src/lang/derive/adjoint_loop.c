@@ -107,10 +107,9 @@ static void find_nexts(const Reversal *reversal, Values *values) {
 
 /* Takes states from the start of one round to that of another. Those count from 0. */
 static void replay(const Reversal *reversal, Expr *from, Expr *to, Values *states) {
-    Expr *last = plus(reversal, reversal->first, minus(reversal, to, whole(reversal, 1)));
-    Expr *counter = open_loop(reversal->builder, plus(reversal, reversal->first, from), last, states);
+    Expr *round = open_loop(reversal->builder, from, minus(reversal, to, whole(reversal, 1)), states);
     Values nexts;
-    copy_round(reversal, counter, states->at);
+    copy_round(reversal, plus(reversal, reversal->first, round), states->at);
     find_nexts(reversal, &nexts);
     close_loop(reversal->builder, states, NULL, &nexts);
 }
@@ -140,7 +139,10 @@ static void find_rounds(Reversal *reversal) {
     Expr *one = whole(reversal, 1);
     if (may_leave_early(reversal->end)) {
         reversal->count = count_by_running(reversal);
-        reversal->last = plus(reversal, first, minus(reversal, reversal->count, one));
+        /* There may be no number before the first, to end a loop of no rounds. */
+        Expr *has_run = build_binary(reversal->builder, "gt", reversal->count, whole(reversal, 0));
+        reversal->first = build_choice(reversal->builder, has_run, first, one);
+        reversal->last = plus(reversal, reversal->first, minus(reversal, reversal->count, one));
         return;
     }
     Expr *is_empty = build_binary(reversal->builder, "lt", last, first);
