@@ -99,6 +99,20 @@
 ---@field w number
 ---@field [string] number|dew.Value  any other swizzle
 ---@operator len: integer
+---@operator unm: dew.Array
+---@operator bnot: dew.Array
+---@operator add(any): dew.Array
+---@operator sub(any): dew.Array
+---@operator mul(any): dew.Array
+---@operator div(any): dew.Array
+---@operator idiv(any): dew.Array
+---@operator mod(any): dew.Array
+---@operator pow(any): dew.Array
+---@operator band(any): dew.Array
+---@operator bor(any): dew.Array
+---@operator bxor(any): dew.Array
+---@operator shl(any): dew.Array
+---@operator shr(any): dew.Array
 ---@operator unm: dew.Value
 ---@operator bnot: dew.Value
 ---@operator add(any): any

@@ -13,8 +13,7 @@ local gradients = import "gradient/gradients"
 local tapes = import "gradient/tape"
 ---@type dew.Pullbacks
 local pullbacks = import "gradient/pullback"
----@type fun(call: dew.Call, pullback: dew.Pullback, snapshots: table, results: table)
-local go_back = import "gradient/backward"
+local go_back = import "gradient/backward" --[[@as fun(call: dew.Call, pullback: dew.Pullback, ...: table)]]
 
 ---@class dew.Call
 ---@field kind "apply"|"map"|"evaluate"|"reduce"|"scan"|"filter"|"scatter"  the first is an operator's

@@ -10,7 +10,7 @@ local gradients = import "gradient/gradients"
 local tapes = import "gradient/tape"
 import "gradient/methods"
 
----@class dew.Argument
+---@class dew.Parameter
 ---@field given any
 ---@field type string
 ---@field node dew.Node
@@ -26,6 +26,7 @@ local function check_argument(given, number)
    end
    local type = tools.is_array(given) and given.type or tools.value_type(given)
    if not type then tools.fail(what .. " must be an array, a number or a value, not " .. tools.describe(given)) end
+   ---@cast type string
    if not gradients.exist_for(type) then
       tools.fail(what .. " is of " .. type .. ", but only floats have a gradient (let the function capture it instead)")
    end
@@ -43,7 +44,7 @@ local function choose_device(given)
 end
 
 ---@param tape dew.Tape
----@param argument dew.Argument
+---@param argument dew.Parameter
 ---@param device dew.Device
 ---@return dew.Array traced
 local function trace(tape, argument, device)
@@ -59,7 +60,7 @@ local function trace(tape, argument, device)
    return array
 end
 
----@param arguments dew.Argument[]
+---@param arguments dew.Parameter[]
 local function check_unwritten(arguments)
    for i = 1, #arguments do
       local watch = arguments[i].watch
@@ -98,7 +99,7 @@ local function rewind_from(tape, node)
    tapes.rewind(tape)
 end
 
----@param argument dew.Argument
+---@param argument dew.Parameter
 ---@return any gradient  in its type and shape
 local function finish(argument)
    local node = argument.node
@@ -109,7 +110,7 @@ local function finish(argument)
 end
 
 ---@param tape dew.Tape
----@param arguments dew.Argument[]
+---@param arguments dew.Parameter[]
 local function close(tape, arguments)
    tapes.close(tape)
    for i = 1, #arguments do

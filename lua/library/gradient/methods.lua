@@ -93,7 +93,7 @@ add_selection "slice"
 add_selection "view"
 
 add_method("edge", function(array, node, ...) return tapes.share(array:edge(...), node) end)
-add_method("copy", function(array, node, ...) return tapes.share(array:copy(...), node) end)
+add_method("copy", function(array, node, ...) return tapes.share(plain_methods.copy(array, ...), node) end)
 add_method("to", function(array, node, ...)
    if node.value ~= nil then return tapes.share(array:to(...), node) end
    return follow(array:to(...), node, function(own) gradients.add(node, gradients.view(own)) end)
