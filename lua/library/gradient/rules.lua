@@ -173,7 +173,7 @@ function rules.solve(a, b, surplus)
       local by_b <close> = solve(adjoint, gradient) or tools.fail "the matrix is too near to singular for a gradient"
       if kept_x then
          local rows <close> = recall_adjoint(kept_x, shape)
-         local negated <close> = -by_b
+         local negated <close> = (-by_b) --[[@as dew.Array]]
          add_product(nodes[1], { size, size }, negated, rows)
       end
       if nodes[2] then gradients.add(nodes[2], by_b:reshape(own.shape)) end
