@@ -36,7 +36,7 @@ static void deposit(Share *share, Expr *value) {
     Reverser *reverser = share->reverser;
     Builder *builder = reverser->builder;
     Structure structure = variable_of(reverser)->type.structure;
-    unsigned rows = is_matrix(structure) ? structure_side(structure) : MOST_COMPONENTS;
+    unsigned side = structure_side(structure), rows = side ? side : MOST_COMPONENTS;
     size_t count = share->read->count;
     if (structure != SCALAR) share->operands[count++] = build_whole(builder, share->part % rows + 1);
     if (is_matrix(structure)) share->operands[count++] = build_whole(builder, share->part / rows + 1);

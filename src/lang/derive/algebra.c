@@ -240,7 +240,8 @@ Expr *algebra_call(Builder *builder, const Builtin *row, const Term *operands, s
     Term a = operands[0], b = operands[count - 1];
     if (row->form == FORM_CONSTRUCT) return algebra_construct(builder, operands, count, type);
     if (row->form == FORM_PICK) return algebra_swizzle(builder, row->name, a);
-    if (row->form == FORM_COLUMN) return column(builder, a, (unsigned)value_of(expr_unnamed(b.expr)) - 1);
+    if (row->form == FORM_COLUMN)
+        return b.expr ? column(builder, a, (unsigned)value_of(expr_unnamed(b.expr)) - 1) : NULL;
     if (row->form == FORM_SELECT) return choose(builder, row, operands);
     if (row->op == OP_NEGATE) return negate(builder, a);
     if (row->op == OP_ADD || row->op == OP_SUBTRACT) return add(builder, a, b, row->op == OP_SUBTRACT, type);

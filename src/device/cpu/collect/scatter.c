@@ -133,7 +133,7 @@ bool sweep_scatter(Sweep *sweep, Status *status) {
     Tiling *tiling = &scatter.tiling;
     size_t capacity = size_round_up(bins, 8), bytes = sweep_bank_bytes(sweep, capacity);
     size_t copies = slots ? 1 : count_copies(sweep, bins, bytes);
-    tiling->part_rows = size_round_up(size_divide_up(count, copies), BLOCK);
+    tiling->part_rows = size_max(BLOCK, size_round_up(size_divide_up(count, copies), BLOCK));
     tiling->parts = size_divide_up(count, tiling->part_rows);
 
     char *memory =
