@@ -64,7 +64,7 @@ common.on_each_device("a module", function(device)
       for _, name in ipairs { "dropped", "in_a_comment", "block_sum", "", "saxpy norm" } do
          common.fails(function() m:launch(name, ONE) end, "has no kernel '" .. name .. "'", "with_bounds, void_first")
       end
-      common.fails(function() m:launch("generic<3>", ONE) end, "is a template")
+      assert.same({ 3 }, output(m, "generic<3>", ONE, 1, "i32"))
    end)
 
    it("passes each kind of number", function()
@@ -259,7 +259,7 @@ describe("a module", function()
 template <class T> struct Box { T item; };
 template <class T = Box<int>> __global__ void generic(T *out) {}
 __global__ void boxed(Box<Box<int>> box, int count) {}]]
-      common.fails(function() module:launch("generic", ONE) end, "is a template")
+      common.fails(function() module:launch("generic", ONE, 1) end, "(T *out): an array is needed")
       common.fails(function() module:launch("boxed", ONE, string.pack("i", 1), 0.5) end, "int count")
    end)
 

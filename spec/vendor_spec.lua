@@ -51,7 +51,7 @@ end
 local UNREACHED = set [[hipInit hipFree hipStreamDestroy hipModuleUnload cuInit cuMemFree_v2 cuStreamDestroy_v2
    cuModuleUnload cuDevicePrimaryCtxRelease_v2 hiprtcGetProgramLogSize hiprtcGetProgramLog nvrtcGetProgramLogSize
    nvrtcGetProgramLog nvrtcGetPTXSize nvrtcGetPTX hipHostFree cuMemFreeHost cuFuncSetAttribute hipblasDestroy
-   cublasDestroy_v2]]
+   cublasDestroy_v2 hipModuleGetGlobal cuModuleGetGlobal_v2]]
 -- Code from the disk cache that does not load is compiled anew.
 local RECOVERED = set "hipModuleLoadData hipModuleGetFunction cuModuleLoadData cuModuleGetFunction"
 

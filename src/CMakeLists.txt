@@ -35,7 +35,8 @@ list(REMOVE_ITEM sources ${routines})
 # Everything is compiled once. package/ makes the module and the libraries from these objects and `libraries`.
 add_library(dew-core OBJECT ${sources})
 target_include_directories(dew-core SYSTEM PRIVATE ${LUA_INCLUDE_DIR})
-dew_embed(dew-core embedded_portable emit/portable.hpp emit/signature.hpp)
+file(GLOB headers CONFIGURE_DEPENDS emit/module/headers/*.hpp)
+dew_embed(dew-core embedded_portable ${headers} FOLDER ${CMAKE_CURRENT_SOURCE_DIR}/emit/module/headers)
 dew_embed(dew-core embedded_types ${CMAKE_CURRENT_SOURCE_DIR}/emit/half.hpp FOLDER ${CMAKE_CURRENT_SOURCE_DIR})
 file(GLOB kernels CONFIGURE_DEPENDS device/gpu/kernels/*.h device/gpu/kernels/*.hpp)
 dew_embed(dew-core embedded_kernels ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/ir/fold_rules.h

@@ -24,6 +24,9 @@ end
 ---@return dew.Finding[]
 function tools.audit(source) return require("port.audit")(split(source)) end
 
+function tools.audit_for_wave(source) return tools.audit(source) end
+function tools.audit_for_nvidia() return {} end
+
 -- All that the tools say of a file, and the names that it declares.
 ---@param source string
 ---@return port.Survey, dew.Finding[], table<string, string>

@@ -186,7 +186,7 @@ CxxToken cxx_next_code(CxxToken token) {
 }
 
 CxxToken cxx_closing(CxxToken token) {
-    char open = *token.start, close = open == '(' ? ')' : '}';
+    char open = *token.start, close = strchr("(){}[]", open)[1];
     for (int depth = 0; token.length; token = cxx_next_code(token))
         if (!(depth += (*token.start == open) - (*token.start == close))) break;
     return token;
@@ -201,6 +201,7 @@ bool cxx_is(CxxToken token, const char *words) {
     return false;
 }
 
+bool cxx_same(CxxToken a, CxxToken b) { return a.length == b.length && !memcmp(a.start, b.start, (size_t)a.length); }
 bool cxx_is_word(CxxToken token) { return token.kind == CXX_WORD; }
 
 /* The parameters are the parentheses that come last. Any before them belong to an attribute or a macro. */

@@ -31,12 +31,13 @@ CxxToken cxx_first_of(const char *text, size_t size);
 CxxToken cxx_next(CxxToken token);
 /* The same within a macro's body. Elsewhere it passes over directives, and takes only the first branch of an #if. */
 CxxToken cxx_next_code(CxxToken token);
-/* Of the "(" or "{" that is given. */
+/* Of the "(", "[" or "{" that is given. */
 CxxToken cxx_closing(CxxToken token);
 
 static inline const char *cxx_end(CxxToken token) { return token.start + token.length; }
 /* Whether it is one of `words`, which have a space between each two. */
 bool cxx_is(CxxToken token, const char *words);
+bool cxx_same(CxxToken a, CxxToken b);
 bool cxx_is_word(CxxToken token);
 
 typedef struct {

@@ -1,11 +1,13 @@
-/* dew.module: hand-written kernels as a Lua object. Its user values keep alive the texts that it points into. */
+/* dew.module: hand-written kernels as a Lua object. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "binding/arguments.h"
 #include "binding/device.h"
 #include "binding/handwritten.h"
 #include "binding/owner.h"
 #include "binding/tools.h"
+#include "device/gpu/gpu.h"
 
 const char *check_source(lua_State *L, int index, const char *what) {
     index = lua_absindex(L, index);
@@ -22,7 +24,7 @@ const char *check_source(lua_State *L, int index, const char *what) {
     return text;
 }
 
-const char *push_included(lua_State *L, int index) {
+static const char *push_included(lua_State *L, int index) {
     if (lua_isnil(L, index) || lua_getfield(L, index, "include") == LUA_TNIL) return lua_pushliteral(L, "");
     int list = lua_gettop(L);
     if (!lua_istable(L, list) || lua_getfield(L, list, "code") != LUA_TNIL) {
@@ -39,6 +41,29 @@ const char *push_included(lua_State *L, int index) {
     return check_source(L, -1, "the text to include");
 }
 
+/* As a PortableInput has them. */
+static const char *push_folders(lua_State *L, int index) {
+    if (lua_isnil(L, index) || lua_getfield(L, index, "paths") == LUA_TNIL) return lua_pushliteral(L, "");
+    int list = lua_gettop(L);
+    if (!lua_istable(L, list)) raise_type(L, list, "the option 'paths'", "a list of folders");
+    lua_pushliteral(L, "");
+    for (size_t i = 0, count = check_list(L, list, "paths"); i < count; i++) {
+        lua_geti(L, list, (lua_Integer)i + 1);
+        const char *folder = check_text(L, -1, "a folder of 'paths'");
+        struct stat facts;
+        if (stat(folder, &facts) || !S_ISDIR(facts.st_mode)) raise_error(L, "'%s' in 'paths' is no folder", folder);
+        lua_pushlstring(L, "", 1);
+        lua_concat(L, 3);
+    }
+    return lua_tostring(L, -1);
+}
+
+PortableInput push_portable_input(lua_State *L, const char *text, int options) {
+    PortableInput input = {.text = text, .included = push_included(L, options)};
+    input.folders = push_folders(L, options);
+    return input;
+}
+
 /* Through the global `warn`, which a script may have replaced, unless the host has left that out. */
 static void warn(lua_State *L, const char *message) {
     lua_pushglobaltable(L);
@@ -50,8 +75,10 @@ static void warn(lua_State *L, const char *message) {
         lua_warning(L, message, false);
 }
 
-static void warn_of_findings(lua_State *L) {
-    if (!push_findings(L)) return;
+static void warn_of_findings(lua_State *L, const Device *device) {
+    bool is_nvidia = !device->is_host && ((const Gpu *)device)->vendor == VENDOR_CUDA;
+    if (!is_nvidia && device->warp_size != 64) return;
+    if (!push_findings(L, is_nvidia ? "audit_for_nvidia" : "audit_for_wave")) return;
     int findings = lua_gettop(L), finding = findings + 1;
     for (lua_Integer i = 1; lua_rawgeti(L, findings, i) == LUA_TTABLE; i++) {
         push_position(L);
@@ -69,17 +96,13 @@ static int dew_module(lua_State *L) {
     check_no_more(L, 2, "module");
     check_allowed(L, DEW_NO_KERNELS | DEW_NO_FILES, "dew.module"); /* a text can #include any file */
     const char *text = check_source(L, 1, "the source");
-    bool placed = check_options(L, 2, " device include ") && lua_getfield(L, 2, "device") != LUA_TNIL;
+    bool placed = check_options(L, 2, " device include paths ") && lua_getfield(L, 2, "device") != LUA_TNIL;
     Device *device = (placed ? check_queue(L, -1) : current_queue(L))->device;
-    if (device->warp_size == 64) warn_of_findings(L); /* first, since they may explain why it does not compile */
-    const char *included = push_included(L, 2);
-    GpuModule *module = owner_new(L, CLASS_MODULE, sizeof *module, 2, release_module);
-    lua_pushvalue(L, 1);
-    lua_setiuservalue(L, -2, OWN_BODY + 1);
-    lua_pushvalue(L, -2);
-    lua_setiuservalue(L, -2, OWN_BODY + 2);
+    warn_of_findings(L, device); /* first, since they may explain why it does not compile */
+    PortableInput input = push_portable_input(L, text, 2);
+    GpuModule *module = owner_new(L, CLASS_MODULE, sizeof *module, 0, release_module);
     STATUS(status);
-    if (!gpu_module_open(module, device, included, text, &status)) gpu_module_close(module);
+    if (!gpu_module_open(module, device, input, &status)) gpu_module_close(module);
     raise_if_failed(L, &status);
     return 1;
 }
@@ -131,7 +154,8 @@ void open_handwritten(lua_State *L) {
                                            {"__close", module_free},
                                            {"__tostring", module_tostring},
                                            {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"launch", module_launch}, {"free", module_free}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"launch", module_launch}, {"set", module_set}, {"get", module_get}, {"free", module_free}, {NULL, NULL}};
     add_class(L, CLASS_MODULE, "dew.Module", metamethods, methods);
     add_functions(L, (const luaL_Reg[]){{"module", dew_module}, {NULL, NULL}});
 }

@@ -119,10 +119,10 @@ static int dew_audit(lua_State *L) {
     return call_tool(L, "audit", 1);
 }
 
-bool push_findings(lua_State *L) {
+bool push_findings(lua_State *L, const char *tool) {
     for (size_t i = 0; i < COUNT_OF(needed); lua_pop(L, 1), i++)
         if (lua_getglobal(L, needed[i]) == LUA_TNIL) return false;
-    return call_tool(L, "audit", 1);
+    return call_tool(L, tool, 1);
 }
 
 void open_porting(lua_State *L) {

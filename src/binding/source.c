@@ -214,18 +214,22 @@ static int dew_compile(lua_State *L) {
     if (!target->runtime) raise_error(L, "dew compiles only for hip and cuda, not for '%s'", target->name);
     Vendor vendor = target == &hip_target ? VENDOR_HIP : VENDOR_CUDA;
     const char *source = check_source(L, 2, "the source");
-    if (!check_options(L, 3, " arch module include ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
+    if (!check_options(L, 3, " arch module include paths instance ") || lua_getfield(L, 3, "arch") == LUA_TNIL)
         raise_error(L, "the option 'arch' is needed, such as '%s'", vendor == VENDOR_HIP ? "gfx90a" : "sm_90");
     const char *arch = check_text(L, -1, "arch");
-    const char *included = push_included(L, 3);
+    PortableInput input = push_portable_input(L, source, 3);
     if (lua_getfield(L, 3, "module") != LUA_TNIL && !lua_isboolean(L, -1)) raise_type(L, -1, "module", "a boolean");
     bool as_module = lua_toboolean(L, -1);
-    if (*included && !as_module) raise_error(L, "the option 'include' needs 'module = true'");
+    if (!as_module && (*input.included || *input.folders))
+        raise_error(L, "the option '%s' needs 'module = true'", *input.included ? "include" : "paths");
+    const char *instance = lua_getfield(L, 3, "instance") == LUA_TNIL ? NULL : check_text(L, -1, "instance");
+    if (!as_module && instance) raise_error(L, "the option 'instance' needs 'module = true'");
     STATUS(status);
     Unit *unit = push_unit(L, NULL, "", &status);
-    if (as_module) portable_write(&unit->helpers, included, source, NULL);
-    if (status_ok(&status))
-        gpu_compile(vendor, as_module ? buffer_text(&unit->helpers) : source, arch, &unit->code, &status);
+    if (as_module)
+        gpu_module_compile(vendor, input, instance, arch, &unit->code, &status);
+    else if (status_ok(&status))
+        gpu_compile(vendor, source, SOURCE_OTHER, arch, &unit->code, &status);
     raise_if_failed(L, &status);
     lua_pushlstring(L, buffer_text(&unit->code), buffer_size(&unit->code));
     return 1;

@@ -27,7 +27,7 @@ void open_timing(lua_State *L);
 /* Like `require`, for the files of lua/port/. */
 int port_require(lua_State *L);
 /* Pushes the audit of the text at index 1. False if the host has left out a library that it needs. */
-bool push_findings(lua_State *L);
+bool push_findings(lua_State *L, const char *tool);
 void open_porting(lua_State *L);
 
 /* sugar.c. The module is on top of the stack. */

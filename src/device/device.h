@@ -116,7 +116,10 @@ Device *gpu_open(Context *context, Vendor vendor, bool simulated, int number, co
 /* Waits for earlier work, and changes the stream even if that work has failed. */
 bool gpu_set_stream(Device *device, void *stream, Status *status);
 
+/* It decides the compiler's options. Only dew's own kernels keep it from fusing multiplies and adds. */
+typedef enum { SOURCE_KERNEL, SOURCE_MODULE, SOURCE_OTHER, SOURCE_KINDS } SourceKind;
+
 /* Compiles source with a vendor's real compiler, which needs no GPU. */
-bool gpu_compile(Vendor vendor, const char *source, const char *arch, Buffer *code, Status *status);
+bool gpu_compile(Vendor vendor, const char *source, SourceKind kind, const char *arch, Buffer *code, Status *status);
 
 #endif

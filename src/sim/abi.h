@@ -12,7 +12,8 @@ struct dew_sim_index {
 enum dew_sim_operation {
     DEW_SIM_BARRIER,
     DEW_SIM_FAILED_ASSERTION,
-    DEW_SIM_STEP, // before a volatile access; the value is the address of the latest stack frame
+    DEW_SIM_STEP, // before a volatile access
+    DEW_SIM_LOOP, // after a jump back; the value is the address that it came from
     DEW_SIM_SPIN, // after an atomic that may have found a lock taken
     // The rest have a mask of lanes.
     DEW_SIM_WARP_BARRIER,
@@ -29,6 +30,17 @@ struct dew_sim_request {
     int line;
     unsigned operand, width;
     unsigned long long mask, value;
+    const void *frame; // the latest on the thread's stack
+};
+
+// The block of code that a thread last entered in each call that it is in, the outermost first. It stays empty unless
+// the text has been compiled to keep its lanes in step.
+enum { DEW_SIM_MOST_CALLS = 32 };
+struct dew_sim_trail {
+    unsigned depth;
+    struct {
+        __UINTPTR_TYPE__ frame, caller, block;
+    } calls[DEW_SIM_MOST_CALLS];
 };
 
 // An access is a set of these. An atomic one is a write, and atomicCAS is also comparing.
@@ -42,6 +54,7 @@ struct dew_sim_thread {
     struct dew_sim_index thread, block, block_size, grid_size;
     int warp_size;
     struct dew_sim_request *request;
+    struct dew_sim_trail *trail;
     const char *stack;
     __SIZE_TYPE__ stack_size;
     void (*yield)(void);

@@ -2,6 +2,9 @@
 // its shuffles and votes, until all its lanes have reached a barrier or returned, and only then does the
 // next warp start: the most lopsided order that a GPU could choose. Its lanes also wait for each other before
 // each volatile access, and so take those in step.
+//
+// A call with no mask is made by the lanes that come to it together. To know which those are, a text can have its
+// lanes' paths followed: they then also wait at the end of each round of a loop, and those furthest back go on first.
 
 #include "block.h"
 #include "device.h"
@@ -13,13 +16,14 @@
 enum state { FINISHED, READY, WAITING };
 
 // Lanes that have been left behind for so many steps go on, since the others may be waiting for them.
-enum { PATIENCE = 100000 };
+enum { PATIENCE = 100000, STEPS_IN_A_SPIN = 250 };
 
 struct thread {
     enum state state;
     struct dew_sim_index index;
     struct fiber *fiber; // null before its first turn and after its last
     struct dew_sim_request request;
+    struct dew_sim_trail trail;
     struct place place; // while it waits for a step
     unsigned steps_missed;
 };
@@ -50,11 +54,22 @@ static bool waits_with(const struct thread *thread, const struct dew_sim_request
            thread->request.mask == request->mask;
 }
 
+static bool is_followed(const struct thread *thread) { return thread->trail.depth > 0; }
+
+// Whether it goes on when no other lane is further back in the text.
+static bool waits_for_step(const struct thread *thread) {
+    const struct dew_sim_request *request = &thread->request;
+    if (thread->state != WAITING || request->operation < DEW_SIM_STEP) return false;
+    if (!is_followed(thread)) return request->operation == DEW_SIM_STEP;
+    return request->operation < DEW_SIM_WARP_BARRIER || request->mask == ~0ull;
+}
+
 static enum status take_turn(const struct block *block, struct thread *thread) {
     if (!thread->fiber) thread->fiber = fiber_new(block->kernel->run, block->arguments);
     if (!thread->fiber) return fail(OUT_OF_MEMORY, "the host has no room for a thread's stack");
     block->registers->thread = thread->index;
     block->registers->request = &thread->request;
+    block->registers->trail = &thread->trail;
     struct stack stack = fiber_stack(thread->fiber);
     block->registers->stack = stack.start;
     block->registers->stack_size = stack.size;
@@ -63,7 +78,7 @@ static enum status take_turn(const struct block *block, struct thread *thread) {
     thread->state = fiber_resume(thread->fiber) ? FINISHED : WAITING;
     if (thread->state == FINISHED) thread->fiber = NULL;
     if (race_is_found()) return LAUNCH_FAILED;
-    if (waits_for(thread, DEW_SIM_STEP)) place_read(&thread->place, thread->fiber, thread->request.value);
+    if (waits_for_step(thread)) place_read(&thread->place, thread->fiber, &thread->request);
     if (waits_for(thread, DEW_SIM_FAILED_ASSERTION))
         return fail(LAUNCH_FAILED, "the assertion at line %d failed", thread->request.line);
     return SUCCESS;
@@ -141,31 +156,50 @@ static enum status exchange(const struct warp *warp, unsigned long long mask, un
     return SUCCESS;
 }
 
-// Of the lanes that wait before a volatile access, those furthest back in the text go on. So lanes that have branched
-// apart come together again. Returns whether there were any.
-static bool take_step(const struct warp *warp) {
+static unsigned long long find_furthest_back(const struct warp *warp) {
     const struct place *first = NULL;
-    for (const struct thread *lane = warp->lanes; lane < warp->lanes + warp->count; lane++)
-        if (waits_for(lane, DEW_SIM_STEP) && (!first || place_compare(&lane->place, first) < 0)) first = &lane->place;
-    if (!first) return false;
-
     unsigned long long group = 0;
     for (unsigned i = 0; i < warp->count; i++) {
-        struct thread *lane = &warp->lanes[i];
-        if (!waits_for(lane, DEW_SIM_STEP)) continue;
-        if (place_compare(&lane->place, first) != 0 && ++lane->steps_missed < PATIENCE) continue;
-        lane->state = READY;
-        group |= 1ull << i;
+        if (!waits_for_step(&warp->lanes[i])) continue;
+        int order = first ? place_compare(&warp->lanes[i].place, first) : -1;
+        if (order < 0) {
+            first = &warp->lanes[i].place;
+            group = 0;
+        }
+        if (order <= 0) group |= 1ull << i;
     }
-    order_pass_warp_barrier(warp->lanes - threads, group);
-    return true;
+    return group;
+}
+
+// Those that have waited too long behind `group`, which may itself be waiting for what they would write.
+static unsigned long long find_impatient(const struct warp *warp, unsigned long long group, unsigned steps) {
+    unsigned long long impatient = 0;
+    for (unsigned i = 0; i < warp->count; i++) {
+        struct thread *lane = &warp->lanes[i];
+        if (has_lane(group, i) || !waits_for_step(lane) || lane->request.operation >= DEW_SIM_WARP_BARRIER) continue;
+        lane->steps_missed += steps;
+        if (lane->steps_missed >= PATIENCE) impatient |= 1ull << i;
+    }
+    return impatient;
+}
+
+// Lets the lanes that are furthest back in the text go on, so that those which have branched apart come together again.
+static enum status take_step(const struct warp *warp, unsigned long long group) {
+    enum dew_sim_operation operation = warp->lanes[__builtin_ctzll(group)].request.operation;
+    if (operation >= DEW_SIM_WARP_BARRIER) return exchange(warp, group, group, operation);
+    if (operation != DEW_SIM_LOOP)
+        group |= find_impatient(warp, group, operation == DEW_SIM_SPIN ? STEPS_IN_A_SPIN : 1);
+    for (unsigned i = 0; i < warp->count; i++)
+        if (has_lane(group, i)) warp->lanes[i].state = READY;
+    if (operation == DEW_SIM_STEP) order_pass_warp_barrier(warp->lanes - threads, group);
+    return SUCCESS;
 }
 
 // A lane that found a lock taken has let the others have a turn, in case one of them holds it.
 static bool wake_spinners(const struct warp *warp) {
     bool any = false;
     for (struct thread *lane = warp->lanes; lane < warp->lanes + warp->count; lane++) {
-        if (!waits_for(lane, DEW_SIM_SPIN)) continue;
+        if (!waits_for(lane, DEW_SIM_SPIN) || is_followed(lane)) continue;
         lane->state = READY;
         any = true;
     }
@@ -186,14 +220,16 @@ static enum status answer_warp(const struct warp *warp, bool *answered) {
     for (unsigned lane = 0; lane < warp->count; lane++) {
         const struct dew_sim_request *request = &warp->lanes[lane].request;
         if (warp->lanes[lane].state != WAITING || request->operation < DEW_SIM_WARP_BARRIER) continue;
+        if (waits_for_step(&warp->lanes[lane])) continue;
         if (!has_lane(request->mask, lane))
             return fail(LAUNCH_FAILED, "the mask at line %d leaves out lane %u, which uses it", request->line, lane);
         unsigned long long mask = request->mask & busy, group = gather(warp, mask, request);
         if (group) return exchange(warp, mask, group, request->operation);
         if (!stuck) stuck = request;
     }
-    bool stepped = take_step(warp), woke = wake_spinners(warp);
-    *answered = stepped || woke;
+    unsigned long long group = find_furthest_back(warp);
+    *answered = wake_spinners(warp) || group;
+    if (group) return take_step(warp, group);
     if (*answered || !stuck) return SUCCESS;
     return fail(LAUNCH_FAILED, "divergent %s at line %d: other lanes of the warp wait elsewhere",
                 name_of(stuck->operation), stuck->line);
@@ -235,6 +271,7 @@ static unsigned prepare_threads(struct dew_sim_index size) {
         for (unsigned y = 0; y < size.y; y++)
             for (unsigned x = 0; x < size.x; x++, count++) {
                 threads[count].state = READY;
+                threads[count].trail.depth = 0;
                 threads[count].index = (struct dew_sim_index){x, y, z};
             }
     return count;

@@ -13,6 +13,9 @@
 // The optimiser's time grows faster than the text does, so a text longer than this goes without.
 enum { LONGEST_OPTIMISED = 64 << 10 };
 
+// The word by which a text asks for its lanes' paths to be followed.
+#define FOLLOWED "dew_lanes_in_step"
+
 // The object file of guest.c.
 extern const char sim_guest[];
 extern const size_t sim_guest_size;
@@ -88,11 +91,12 @@ static bool is_clang(const struct path *folder, const char *compiler) {
 
 // Optimisation would reorder the code by which lanes keep in step.
 static bool is_optimised(const struct source *source) {
-    return strlen(source->text) <= LONGEST_OPTIMISED && !source_has_volatile(source);
+    return strlen(source->text) <= LONGEST_OPTIMISED &&
+           !source_has_word(source->text, "volatile __volatile__ " FOLLOWED);
 }
 
-static char *build(const struct path *folder, const char *compiler, const struct source *source, size_t *size,
-                   struct compilation *result) {
+static char *build(const struct path *folder, const char *compiler, const struct source *source, bool is_followed,
+                   size_t *size, struct compilation *result) {
     struct path input = folder_file(folder, "unit.cpp"), output = folder_file(folder, "module.so");
     struct path guest = folder_file(folder, "guest.o");
     bool clang = is_clang(folder, compiler);
@@ -109,6 +113,7 @@ static char *build(const struct path *folder, const char *compiler, const struct
         "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memset", "-gdwarf-4", "-g1",
         setting, clang ? "-tsan-distinguish-volatile=1" : "tsan-distinguish-volatile=1",
         setting, clang ? "-tsan-instrument-func-entry-exit=0" : "tsan-instrument-func-entry-exit=0",
+        !is_followed ? "-pipe" : clang ? "-fsanitize-coverage=trace-pc,bb,no-prune" : "-fsanitize-coverage=trace-pc",
         "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset",
         // A small library, whose kernels cannot be mistaken for the host's functions of the same name.
         "-shared", "-fPIC", "-fvisibility=hidden", "-fno-asynchronous-unwind-tables", "-nostdlib",
@@ -128,10 +133,11 @@ static struct compilation compile_in(const struct path *folder, const struct sou
     if (!expanded) return result;
     size_t size = 0;
     char *unit = source_translate(expanded, &size);
+    bool is_followed = source_has_word(expanded, FOLLOWED);
     free(expanded);
     bool written = write_input(&input, unit, size, &result);
     free(unit);
-    char *library = written ? build(folder, compiler, source, &size, &result) : NULL;
+    char *library = written ? build(folder, compiler, source, is_followed, &size, &result) : NULL;
     if (library) result.image = image_pack(source->architecture, library, size, &result.size);
     free(library);
     return result;

@@ -182,6 +182,10 @@ DEW_SIM_EXPORT int cuFuncSetAttribute(struct function *function, int attribute, 
     return CUDA_CALL(check_context, module_set_attribute(gpu(), function, attribute, value));
 }
 
+DEW_SIM_EXPORT int cuModuleGetGlobal_v2(void **data, size_t *size, struct module *module, const char *name) {
+    return CUDA_CALL(check_context, module_variable(gpu(), module, name, data, size));
+}
+
 DEW_SIM_EXPORT int cuModuleUnload(struct module *module) {
     return CUDA_RELEASE(check_context, module_unload(gpu(), module));
 }

@@ -11,13 +11,43 @@ __attribute__((visibility("default"))) struct dew_sim_thread dew_sim_registers;
 
 #define SITE __builtin_return_address(0)
 
-unsigned long long dew_sim_wait(enum dew_sim_operation operation, int line, unsigned operand, unsigned width,
-                                unsigned long long mask, unsigned long long value) {
+#define FRAME __builtin_frame_address(0)
+
+static unsigned long long ask(struct dew_sim_request wanted) {
     struct dew_sim_request *request = dew_sim_registers.request;
-    *request = (struct dew_sim_request){
-        .operation = operation, .line = line, .operand = operand, .width = width, .mask = mask, .value = value};
+    *request = wanted;
     dew_sim_registers.yield();
     return request->value;
+}
+
+unsigned long long dew_sim_wait(enum dew_sim_operation operation, int line, unsigned operand, unsigned width,
+                                unsigned long long mask, unsigned long long value) {
+    return ask((struct dew_sim_request){.operation = operation,
+                                        .line = line,
+                                        .operand = operand,
+                                        .width = width,
+                                        .mask = mask,
+                                        .value = value,
+                                        .frame = FRAME});
+}
+
+// The compiler calls this as each block of code starts, if the text's lanes are to keep in step. A lane that has gone
+// round a loop waits for the rest of its warp to end that round.
+void __sanitizer_cov_trace_pc(void) {
+    struct dew_sim_trail *trail = dew_sim_registers.trail;
+    if (!dew_sim_registers.stack) return;
+    const uintptr_t *own = FRAME, *frame = *(const uintptr_t *const *)FRAME;
+    while (trail->depth && trail->calls[trail->depth - 1].frame < (uintptr_t)frame) trail->depth--;
+    if (!trail->depth || trail->calls[trail->depth - 1].frame != (uintptr_t)frame) {
+        if (trail->depth == DEW_SIM_MOST_CALLS) return;
+        trail->calls[trail->depth++].caller = 0;
+    }
+    __typeof__(*trail->calls) *call = &trail->calls[trail->depth - 1], last = *call;
+    call->frame = (uintptr_t)frame;
+    call->caller = frame[1];
+    call->block = own[1];
+    if (last.caller == call->caller && call->block <= last.block)
+        ask((struct dew_sim_request){.operation = DEW_SIM_LOOP, .value = last.block, .frame = own});
 }
 
 void dew_sim_fence(enum dew_sim_scope scope) {
@@ -39,7 +69,7 @@ void dew_sim_touch(const void *address, size_t size, unsigned access, const void
 
 #define VOLATILE_HOOK(name, size, access) \
     void __tsan_##name##size(const void *address) { \
-        if (is_seen_by_others(address)) dew_sim_wait(DEW_SIM_STEP, 0, 0, 0, 0, (uintptr_t)__builtin_frame_address(0)); \
+        if (is_seen_by_others(address)) ask((struct dew_sim_request){.operation = DEW_SIM_STEP, .frame = FRAME}); \
         dew_sim_touch(address, size, (access) | DEW_SIM_VOLATILE, SITE); \
     }
 

@@ -126,6 +126,10 @@ DEW_SIM_EXPORT int hipModuleGetFunction(struct function **function, struct modul
     return HIP_CALL(module_function(current(), module, name, function));
 }
 
+DEW_SIM_EXPORT int hipModuleGetGlobal(void **data, size_t *size, struct module *module, const char *name) {
+    return HIP_CALL(module_variable(current(), module, name, data, size));
+}
+
 DEW_SIM_EXPORT int hipModuleUnload(struct module *module) { return HIP_RELEASE(module_unload(current(), module)); }
 
 DEW_SIM_EXPORT int hipModuleLaunchKernel(struct function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

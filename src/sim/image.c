@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "dew-sim code 3"
+#define MAGIC "dew-sim code 4"
 
 struct header {
     char magic[16];

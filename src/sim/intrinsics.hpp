@@ -117,7 +117,7 @@ inline int __syncthreads_and(int vote, DEW_SIM_LINE) { return __syncthreads_coun
 inline unsigned __lane_id() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize; }
 #else
 inline void __syncwarp(unsigned mask = ~0u, DEW_SIM_LINE) { dew_sim_wait(DEW_SIM_WARP_BARRIER, line, 0, 0, mask, 0); }
-inline unsigned __activemask(DEW_SIM_LINE) { return __ballot_sync(~0u, 1, line); }
+inline unsigned __activemask(DEW_SIM_LINE) { return dew_sim::ballot(~0ull, 1, line); }
 #endif
 
 // Dynamic shared memory. It binds to a reference of any type, and being inline is left out of a text that has none.

@@ -35,7 +35,7 @@ struct line line_of(const struct module *module, size_t site) {
         // A module's text and dew's own kernels need no name, unlike what stands before them.
         bool is_main = strcmp(entry, "module") == 0 || strncmp(entry, "kernel", strlen("kernel")) == 0;
         snprintf(line.text, sizeof line.text, is_main ? "line %ld" : "line %ld of %.32s", number, entry);
-        if (strcmp(entry, "prelude") != 0) break;
+        if (strcmp(entry, "prelude") != 0 && strncmp(entry, "portability", strlen("portability")) != 0) break;
     }
     free(output);
     return line;

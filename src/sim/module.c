@@ -12,6 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The variables of all modules whose addresses the host has been given.
+static struct variable *exposed;
+
 static enum status open_library(struct module *module, const char *bytes, size_t size) {
     module->file = malloc(size);
     if (!module->file) return fail(OUT_OF_MEMORY, "the host has no room for a module");
@@ -64,31 +67,81 @@ static bool is_listed(const char *symbol, const char *const *names) {
     return false;
 }
 
-// A __shared__ variable is one of the symbols with no initial bytes, whose name the module lists. A section
-// of their own would be simpler, but GCC before 14 ignores that in templates.
-static enum status find_shared(struct module *module, const char *bytes) {
-    const char *const *listed = (const char *const *)dlsym(module->library, "dew_sim_shared_names");
+// A function's static variable, or a static one outside any, as each __shared__ one has been made.
+static bool is_static(const char *symbol) {
+    if (strncmp(symbol, "_ZN", 3) != 0) return true;
+    char *part = (char *)symbol + 3;
+    while (*part > '0' && *part <= '9') {
+        size_t length = strtoul(part, &part, 10);
+        part += strnlen(part, length);
+    }
+    return *part != 'E';
+}
+
+struct symbols {
+    const char *entries, *names;
+    size_t count;
+};
+
+static struct symbols read_symbols(const char *bytes) {
     ElfW(Shdr) table;
     size_t number = 1;
     do table = read_section(bytes, number++);
     while (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_NULL);
-    if (table.sh_type == SHT_NULL || !listed) return fail(INVALID_IMAGE, "it has no table of symbols");
+    return (struct symbols){.entries = bytes + table.sh_offset,
+                            .names = bytes + read_section(bytes, table.sh_link).sh_offset,
+                            .count = table.sh_size / sizeof(ElfW(Sym))};
+}
 
-    const char *names = bytes + read_section(bytes, table.sh_link).sh_offset;
-    for (size_t offset = 0; offset < table.sh_size; offset += table.sh_entsize) {
-        ElfW(Sym) symbol;
-        memcpy(&symbol, bytes + table.sh_offset + offset, sizeof symbol);
-        const char *name = names + symbol.st_name;
+static ElfW(Sym) read_symbol(struct symbols symbols, size_t number) {
+    ElfW(Sym) symbol;
+    memcpy(&symbol, symbols.entries + number * sizeof symbol, sizeof symbol);
+    return symbol;
+}
+
+static enum status add_variable(struct variable **list, const struct module *module, ElfW(Sym) symbol) {
+    struct variable *variable = malloc(sizeof *variable);
+    if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
+    *variable = (struct variable){
+        .next = *list, .module = module, .address = (char *)module->start + symbol.st_value, .size = symbol.st_size};
+    *list = variable;
+    return SUCCESS;
+}
+
+static void remove_variables(struct variable **list, const struct module *module) {
+    while (*list) {
+        struct variable *variable = *list;
+        if (variable->module == module) {
+            *list = variable->next;
+            free(variable);
+        } else {
+            list = &variable->next;
+        }
+    }
+}
+
+// A __shared__ variable is one of the symbols with no initial bytes, whose name the module lists. A section
+// of their own would be simpler, but GCC before 14 ignores that in templates.
+static enum status find_shared(struct module *module, const char *bytes) {
+    const char *const *listed = (const char *const *)dlsym(module->library, "dew_sim_shared_names");
+    struct symbols symbols = read_symbols(bytes);
+    if (!symbols.count || !listed) return fail(INVALID_IMAGE, "it has no table of symbols");
+
+    enum status status = SUCCESS;
+    for (size_t i = 0; i < symbols.count && !status; i++) {
+        ElfW(Sym) symbol = read_symbol(symbols, i);
+        const char *name = symbols.names + symbol.st_name;
         if (read_section(bytes, symbol.st_shndx).sh_type != SHT_NOBITS) continue;
         if (strcmp(name, "dew_sim_shared") == 0)
             module->dynamic_shared = (unsigned char *)module->start + symbol.st_value;
-        if (!is_listed(name, listed) || strncmp(name, "_ZGV", 4) == 0) continue;
-        struct shared_variable *variable = malloc(sizeof *variable);
-        if (!variable) return fail(OUT_OF_MEMORY, "the host has no room for a module");
-        *variable = (struct shared_variable){module->shared, (char *)module->start + symbol.st_value, symbol.st_size};
-        module->shared = variable;
+        if (!is_listed(name, listed) || !is_static(name)) continue;
+        // A GPU runs no constructor for it, so its guard says that that has been done.
+        if (strncmp(name, "_ZGV", 4) == 0)
+            ((char *)module->start)[symbol.st_value] = 1;
+        else
+            status = add_variable(&module->shared, module, symbol);
     }
-    return SUCCESS;
+    return status;
 }
 
 static void destroy(struct module *module) {
@@ -96,10 +149,8 @@ static void destroy(struct module *module) {
         next = module->functions->next;
         handle_free(module->functions);
     }
-    for (struct shared_variable *next; module->shared; module->shared = next) {
-        next = module->shared->next;
-        free(module->shared);
-    }
+    remove_variables(&module->shared, module);
+    remove_variables(&exposed, module);
     if (module->library) dlclose(module->library);
     free(module->file);
     handle_free(module);
@@ -161,6 +212,31 @@ enum status module_function(const struct device *device, struct module *module, 
     return SUCCESS;
 }
 
+enum status module_variable(const struct device *device, struct module *module, const char *name, void **data,
+                            size_t *size) {
+    enum status status = handle_check(module, MODULE, device);
+    if (status) return status;
+    if (!name || !data || !size) return fail(INVALID_VALUE, "no name, or nowhere to put the variable");
+    struct symbols symbols = read_symbols(module->file);
+    for (size_t i = 0; i < symbols.count; i++) {
+        ElfW(Sym) symbol = read_symbol(symbols, i);
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || strcmp(symbols.names + symbol.st_name, name) != 0) continue;
+        *data = (char *)module->start + symbol.st_value;
+        *size = symbol.st_size;
+        return add_variable(&exposed, module, symbol);
+    }
+    return fail(NOT_FOUND, "the module has no variable named %s", name);
+}
+
+void *module_find_bytes(const struct device *device, uintptr_t address, size_t size) {
+    for (const struct variable *variable = exposed; variable; variable = variable->next) {
+        size_t offset = address - (uintptr_t)variable->address;
+        if (variable->module->handle.device == device && offset < variable->size && size <= variable->size - offset)
+            return (char *)variable->address + offset;
+    }
+    return NULL;
+}
+
 enum status module_set_attribute(const struct device *device, struct function *function, int attribute, int value) {
     enum { MOST_DYNAMIC_SHARED = 8, LIMIT = 227 << 10 }; // an H100's
     enum status status = handle_check(function, FUNCTION, device);
@@ -173,6 +249,6 @@ enum status module_set_attribute(const struct device *device, struct function *f
 }
 
 void module_poison_shared(const struct module *module) {
-    for (const struct shared_variable *variable = module->shared; variable; variable = variable->next)
+    for (const struct variable *variable = module->shared; variable; variable = variable->next)
         memset(variable->address, POISON, variable->size);
 }

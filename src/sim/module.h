@@ -6,8 +6,11 @@
 #include "abi.h"
 #include "handle.h"
 
-struct shared_variable {
-    struct shared_variable *next;
+#include <stdint.h>
+
+struct variable {
+    struct variable *next;
+    const struct module *module;
     void *address;
     size_t size;
 };
@@ -22,7 +25,7 @@ struct module {
     struct dew_sim_thread *registers;
     unsigned char *dynamic_shared; // null if no kernel uses any
     struct function *functions;    // those asked for so far
-    struct shared_variable *shared;
+    struct variable *shared;
 };
 
 struct function {
@@ -38,6 +41,10 @@ enum status module_load(const struct device *device, const void *image, struct m
 enum status module_unload(const struct device *device, struct module *module);
 enum status module_function(const struct device *device, struct module *module, const char *name,
                             struct function **function);
+enum status module_variable(const struct device *device, struct module *module, const char *name, void **data,
+                            size_t *size);
+// These bytes, if a variable that has been asked for holds them all; or NULL.
+void *module_find_bytes(const struct device *device, uintptr_t address, size_t size);
 // As CUDA's cuFuncSetAttribute.
 enum status module_set_attribute(const struct device *device, struct function *function, int attribute, int value);
 void module_poison_shared(const struct module *module);

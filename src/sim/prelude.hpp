@@ -246,9 +246,9 @@ template <class... Parameters> constexpr size_t packed_size() {
 }
 
 template <class T> DEW_SIM_UNSEEN inline T take(void **&arguments) {
-    T value;
-    __builtin_memcpy(&value, *arguments++, sizeof value);
-    return value;
+    alignas(T) char bytes[sizeof(T)];
+    __builtin_memcpy(bytes, *arguments++, sizeof bytes);
+    return *(T *)bytes;
 }
 
 template <auto kernel> struct entry;

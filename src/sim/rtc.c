@@ -39,9 +39,9 @@ static const char *const isa_names[] = {ISA_PREFIX "gfx906", ISA_PREFIX "gfx908"
 static const int cuda_architectures[] = {75, 80, 86, 89, 90};
 
 // Options that change nothing here: the host's compiler never contracts, and picks its own level.
-static const char *const idle_options[][3] = {
+static const char *const idle_options[][4] = {
     [HIP] = {"-ffp-contract=off", "-O3", "-std=c++17"},
-    [CUDA] = {"--fmad=false", "-fmad=false", "-std=c++17"},
+    [CUDA] = {"--fmad=false", "-fmad=false", "-std=c++17", "-default-device"},
 };
 
 static const char *after(const char *text, const char *prefix) {
@@ -66,7 +66,7 @@ static bool is_known(enum vendor vendor, const char *architecture) {
 
 static bool apply_option(enum vendor vendor, const char *option, const char **architecture) {
     for (size_t i = 0; i < COUNT(idle_options[vendor]); i++)
-        if (strcmp(option, idle_options[vendor][i]) == 0) return true;
+        if (idle_options[vendor][i] && strcmp(option, idle_options[vendor][i]) == 0) return true;
     *architecture = after(option, vendor == HIP ? "--offload-arch=" : "-arch=");
     return *architecture && is_known(vendor, *architecture);
 }

@@ -30,7 +30,7 @@ void shadow_start(const struct module *running) {
     module = running;
     add(&in_module, module->start, module->size, false);
     if (module->dynamic_shared) add(&in_module, module->dynamic_shared, DEW_SIM_SHARED_ROOM, true);
-    for (const struct shared_variable *variable = module->shared; variable; variable = variable->next)
+    for (const struct variable *variable = module->shared; variable; variable = variable->next)
         add(&in_module, variable->address, variable->size, true);
 }
 

@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const char sim_prelude[];
+extern const char sim_prelude[], sim_library[];
 
 // Blocks run one at a time, so one copy of a shared variable serves them all. `used` tells the optimiser
 // that somebody else writes to it: the simulator does, with poison.
 static const char keywords[] = "#define __global__ __attribute__((visibility(\"default\")))\n"
                                "#define __launch_bounds__(...)\n"
+                               "#define dew_sim_alignas(...) __attribute__((aligned(__VA_ARGS__)))\n"
                                "#define __shared__ __attribute__((used)) static\n";
 
 struct writer {
@@ -40,7 +41,8 @@ char *source_join(const struct source *source, size_t *size) {
         fputs("#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n", out);
         fprintf(out, "#define __CUDA_ARCH__ %s0\n", strchr(source->architecture, '_') + 1);
     }
-    fprintf(out, "#line 1 \"prelude\"\n%s#line 1 \"", sim_prelude);
+    bool is_module = source_has_word(source->text, "dew_portable");
+    fprintf(out, "#line 1 \"prelude\"\n%s%s#line 1 \"", sim_prelude, is_module ? sim_library : "");
     for (const char *at = source->name; *at; at++) fputc(strchr("\"\\\r\n", *at) ? '_' : *at, out);
     fprintf(out, "\"\n%s\n", source->text);
     return finish(out, &unit);
@@ -53,9 +55,9 @@ bool source_has_macros(const struct source *source) {
     return false;
 }
 
-bool source_has_volatile(const struct source *source) {
-    for (CxxToken token = cxx_first(source->text); token.length; token = cxx_next(token))
-        if (cxx_is(token, "volatile __volatile__")) return true;
+bool source_has_word(const char *text, const char *words) {
+    for (CxxToken token = cxx_first(text); token.length; token = cxx_next(token))
+        if (cxx_is(token, words)) return true;
     return false;
 }
 
@@ -103,6 +105,9 @@ static void translate_shared(struct writer *writer, CxxToken first) {
         CxxToken next = cxx_next_code(token);
         if (cxx_is(token, dynamic ? "extern __shared__" : "static")) {
             drop(writer, token);
+        } else if (cxx_is(token, "alignas") && token.start != first.start) {
+            copy_to(writer, token.start);
+            fputs("dew_sim_", writer->out); // since GCC takes the keyword only at the start
         } else if (!dynamic && cxx_is_word(token) && cxx_is(next, "[ , ; __align__ __attribute__")) {
             fprintf(writer->shared_names, "\"%d%.*s\", ", token.length, token.length, token.start);
         } else if (dynamic && cxx_is(next, "[") && cxx_is(cxx_next_code(next), "]")) {

@@ -16,7 +16,8 @@ struct source {
 char *source_join(const struct source *source, size_t *size);
 // Whether a macro of the text's may hide something from source_translate, so that it needs preprocessing first.
 bool source_has_macros(const struct source *source);
-bool source_has_volatile(const struct source *source);
+// Whether a text has any of the words, which have a space between each two.
+bool source_has_word(const char *text, const char *words);
 // Gives __global__ and __shared__ their meaning. Every line keeps its number.
 char *source_translate(const char *joined, size_t *size);
 

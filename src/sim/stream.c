@@ -5,6 +5,7 @@
 #include "stream.h"
 #include "handle.h"
 #include "memory.h"
+#include "module.h"
 #include "pinned.h"
 
 #include <stdlib.h>
@@ -85,6 +86,11 @@ enum status stream_abandon(const struct device *device, struct stream *stream) {
     return fail_on_request(UNKNOWN_ERROR);
 }
 
+static enum status open_range(const struct device *device, uintptr_t address, size_t size, void **data) {
+    *data = module_find_bytes(device, address, size);
+    return *data ? SUCCESS : memory_open_range(device, address, size, data);
+}
+
 static enum status check_host(const void *pointer, size_t size) {
     if (!pointer || memory_owns((uintptr_t)pointer)) return fail(INVALID_VALUE, "%p is not host memory", pointer);
     const struct pinned *pinned = pinned_find(pointer);
@@ -98,7 +104,7 @@ enum status stream_upload(const struct device *device, struct stream *stream, ui
     void *target;
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;
-    if ((status = check_host(from, size)) || (status = memory_open_range(device, to, size, &target))) return status;
+    if ((status = check_host(from, size)) || (status = open_range(device, to, size, &target))) return status;
     memcpy(target, from, size);
     status = memory_close();
     struct transfer upload = {.from = from, .pinned = pinned_find(from), .size = size};
@@ -109,7 +115,7 @@ enum status stream_download(const struct device *device, struct stream *stream, 
     void *source;
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;
-    if ((status = check_host(to, size)) || (status = memory_open_range(device, from, size, &source))) return status;
+    if ((status = check_host(to, size)) || (status = open_range(device, from, size, &source))) return status;
     struct transfer download = {.to = to, .pinned = pinned_find(to), .size = size};
     status = enqueue(or_default(device, stream), download, source);
     memory_close();
@@ -121,8 +127,8 @@ enum status stream_copy(const struct device *device, struct stream *stream, uint
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;
     if ((to < from ? from - to : to - from) < size) return fail(INVALID_VALUE, "the two ranges overlap");
-    status = memory_open_range(device, to, size, &target);
-    if (!status) status = memory_open_range(device, from, size, &source);
+    status = open_range(device, to, size, &target);
+    if (!status) status = open_range(device, from, size, &source);
     if (!status) memcpy(target, source, size);
     memory_close();
     return status;
@@ -133,7 +139,7 @@ enum status stream_fill(const struct device *device, struct stream *stream, uint
     void *target;
     enum status status = stream_check(device, stream);
     if (status || size == 0) return status;
-    if ((status = memory_open_range(device, to, size, &target))) return status;
+    if ((status = open_range(device, to, size, &target))) return status;
     memset(target, value, size);
     return memory_close();
 }

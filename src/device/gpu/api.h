@@ -29,6 +29,8 @@
     X(destroy_stream, hipStreamDestroy, cuStreamDestroy_v2, (void *stream)) \
     X(load, hipModuleLoadData, cuModuleLoadData, (void **module, const void *code)) \
     X(function, hipModuleGetFunction, cuModuleGetFunction, (void **function, void *module, const char *name)) \
+    X(variable, hipModuleGetGlobal, cuModuleGetGlobal_v2, \
+      (void **memory, size_t *bytes, void *module, const char *name)) \
     X(unload, hipModuleUnload, cuModuleUnload, (void *module)) \
     X(launch, hipModuleLaunchKernel, cuLaunchKernel, \
       (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, \

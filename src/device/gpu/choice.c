@@ -79,7 +79,7 @@ static bool compile_trial(Compiler *compiler, const Gpu *gpu, Buffer *code, Stat
     char arch[sizeof gpu->device.arch];
     memcpy(arch, gpu->device.arch, sizeof arch);
     return compiler_open(compiler, status) && gpu->methods->settle_arch(compiler, gpu, arch, sizeof arch, status) &&
-           compiler_run(compiler, trial, arch, true, gpu->device.name, code, status);
+           compiler_run(compiler, trial, arch, SOURCE_KERNEL, gpu->device.name, code, status);
 }
 
 /* A sum of the sizes and times of the files beside a compiler that may be parts of it. */
@@ -139,12 +139,12 @@ static bool opens(const Choice *choice, Compiler *compiler, Status *status) {
     return compiler_open(compiler, status);
 }
 
-bool gpu_compile(Vendor vendor, const char *source, const char *arch, Buffer *code, Status *status) {
+bool gpu_compile(Vendor vendor, const char *source, SourceKind kind, const char *arch, Buffer *code, Status *status) {
     char settled[64];
     if (snprintf(settled, sizeof settled, "%s", arch) >= (int)sizeof settled)
         return status_fail(status, "there is no architecture '%s...'", settled);
     Choice choice = {.vendor = vendor, .works = opens};
     const Compiler *compiler = choose(&choice, false, status);
     return compiler && vendor_methods(vendor)->settle_arch(compiler, NULL, settled, sizeof settled, status) &&
-           compiler_run(compiler, source, settled, false, settled, code, status);
+           compiler_run(compiler, source, settled, kind, settled, code, status);
 }

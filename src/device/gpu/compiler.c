@@ -33,16 +33,16 @@ static void fetch_code(const Run *run, bool ptx, Buffer *code) {
     if (room) (void)(ptx ? CALL(run, nvrtcGetPTX, run->program, room) : CALL(run, code, run->program, room));
 }
 
-bool compiler_run(const Compiler *compiler, const char *source, const char *arch, bool exact, const char *whose,
+bool compiler_run(const Compiler *compiler, const char *source, const char *arch, SourceKind kind, const char *whose,
                   Buffer *code, Status *status) {
     Vendor vendor = compiler->vendor;
     Run run = {compiler, vendor_methods(vendor), whose, NULL, status};
     char arch_option[128];
     snprintf(arch_option, sizeof arch_option, "%s%s", run.methods->arch_option, arch);
-    const char *options[] = {arch_option, run.methods->no_contraction_option};
+    const char *options[] = {arch_option, run.methods->options[kind]};
     if (!CALL(&run, create, &run.program, source, vendor == VENDOR_HIP ? "kernel.hip" : "kernel.cu", 0, NULL, NULL))
         return false;
-    if (CALL(&run, compile, run.program, exact ? 2 : 1, options))
+    if (CALL(&run, compile, run.program, *options[1] ? 2 : 1, options))
         fetch_code(&run, !strncmp(arch, "compute_", strlen("compute_")), code);
     else
         append_log(&run);

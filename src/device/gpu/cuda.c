@@ -169,7 +169,8 @@ const VendorMethods cuda_methods = {
     .leave = leave,
     .prepare_launch = prepare_launch,
     .arch_option = "-arch=",
-    .no_contraction_option = "--fmad=false",
+    /* A module may have constexpr functions, which nvcc lets a kernel use although they do not say __device__. */
+    .options = {[SOURCE_KERNEL] = "--fmad=false", [SOURCE_MODULE] = "-default-device", [SOURCE_OTHER] = ""},
     .screen = screen,
     .equip = equip,
     .settle_arch = settle_arch,

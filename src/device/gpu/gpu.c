@@ -11,6 +11,12 @@ bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status) {
                                    gpu->methods->driver_error(gpu->driver, code), code);
 }
 
+bool gpu_check_found(const Gpu *gpu, const char *call, int code, Status *status) {
+    if (code != API_NOT_FOUND) return gpu_check(gpu, call, code, status);
+    gpu->methods->driver_error(gpu->driver, code); /* or HIP would keep it for the host to find */
+    return false;
+}
+
 /* A context takes time and memory, so a device that is only listed gets none. */
 static bool start(Gpu *gpu, Status *status) {
     if (!gpu->methods->attach(gpu, status) || !gpu->methods->enter(gpu, status)) return false;

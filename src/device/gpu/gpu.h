@@ -48,6 +48,8 @@ struct Gpu {
 #define GPU_CALL(gpu, status, field, ...) \
     gpu_check(gpu, (gpu)->driver->field.name, (gpu)->driver->field.call(__VA_ARGS__), status)
 bool gpu_check(const Gpu *gpu, const char *call, int code, Status *status);
+/* Of a search for a symbol: false with no failure if there is none. */
+bool gpu_check_found(const Gpu *gpu, const char *call, int code, Status *status);
 
 /* After a successful gpu_enter comes gpu_leave, which gives whether all went well. */
 bool gpu_enter(Gpu *gpu, Status *status);
@@ -63,9 +65,9 @@ bool gpu_download(Gpu *gpu, void *to, const void *from, size_t bytes, Status *st
 /* choice.c: finds a compiler whose code this GPU can run. Without one, the status says what is wrong with each. */
 bool gpu_choose_compiler(Gpu *gpu, Status *status);
 
-/* load.c: compiles a text, through the disk cache. `exact` keeps the compiler from fusing on its own, and `entry` may
- * be NULL. The caller unloads the code, whatever happens. */
-bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCode *code, Status *status);
+/* load.c: compiles a text, through the disk cache. `entry` may be NULL. The caller unloads the code, whatever happens.
+ */
+bool gpu_load(Gpu *gpu, const char *source, SourceKind kind, const char *entry, GpuCode *code, Status *status);
 void gpu_unload(Gpu *gpu, GpuCode *code);
 
 /* The methods that launch.c supplies. */

@@ -156,7 +156,7 @@ const VendorMethods hip_methods = {
     .leave = leave,
     .prepare_launch = prepare_launch,
     .arch_option = "--offload-arch=",
-    .no_contraction_option = "-ffp-contract=off",
+    .options = {[SOURCE_KERNEL] = "-ffp-contract=off", [SOURCE_MODULE] = "-std=c++17", [SOURCE_OTHER] = ""},
     .screen = screen,
     .equip = equip,
     .settle_arch = settle_arch,

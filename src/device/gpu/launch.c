@@ -8,7 +8,8 @@ bool gpu_compile_kernel(Device *device, const Kernel *kernel, void **compiled, S
     Unit unit = unit_new(target_find(device->backend, status), "", status);
     if (prepare_for_device(&loaded->prepared, kernel, status)) text_write(&unit, &loaded->prepared);
     buffer_put(&unit.helpers, buffer_text(&unit.code));
-    if (status_ok(status)) gpu_load((Gpu *)device, buffer_text(&unit.helpers), true, TEXT_ENTRY, &loaded->code, status);
+    if (status_ok(status))
+        gpu_load((Gpu *)device, buffer_text(&unit.helpers), SOURCE_KERNEL, TEXT_ENTRY, &loaded->code, status);
     unit_free(&unit);
     if (!status_ok(status)) {
         gpu_discard_kernel(device, loaded);

@@ -8,7 +8,7 @@
 typedef struct {
     Gpu *gpu;
     const char *source, *entry;
-    bool exact;
+    SourceKind kind;
     Buffer key;
     GpuCode *loaded;
 } Request;
@@ -47,18 +47,18 @@ static void build(const Request *request, Status *status) {
     memcpy(arch, device->arch, sizeof arch);
     if (!compiler_open(compiler, status) || !gpu->methods->settle_arch(compiler, gpu, arch, sizeof arch, status)) {
         status_append(status, " (on %s)", device->name);
-    } else if (compiler_run(compiler, request->source, arch, request->exact, device->name, &code, status)) {
+    } else if (compiler_run(compiler, request->source, arch, request->kind, device->name, &code, status)) {
         device->context->compiles++;
         if (load(request, &code, status, status)) disk_cache_write(device->context->cache_folder, &request->key, &code);
     }
     buffer_free(&code);
 }
 
-bool gpu_load(Gpu *gpu, const char *source, bool exact, const char *entry, GpuCode *code, Status *status) {
+bool gpu_load(Gpu *gpu, const char *source, SourceKind kind, const char *entry, GpuCode *code, Status *status) {
     if (!driver_load(gpu->vendor, gpu->simulated, status)) return false;
-    Request request = {gpu, source, entry, exact, buffer_new(status), code};
+    Request request = {gpu, source, entry, kind, buffer_new(status), code};
     buffer_format(&request.key, "%s\ndew %s %s %s\n", gpu->compiler->identity, DEW_VERSION, gpu->device.arch,
-                  exact ? gpu->methods->no_contraction_option : "");
+                  gpu->methods->options[kind]);
     buffer_put(&request.key, source);
     if (status_ok(status) && load_cached(&request, status))
         gpu->device.context->cache_hits++;

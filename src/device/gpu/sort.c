@@ -26,7 +26,7 @@ static void *load_kernel(Gpu *gpu, const Sorting *sorting, Status *status) {
     Unit unit = unit_new(target_find(gpu->device.backend, status), "", status);
     if (status_ok(status)) text_write_sort(&unit, has_long_values, has_long_positions);
     buffer_put(&unit.helpers, buffer_text(&unit.code));
-    if (status_ok(status)) gpu_load(gpu, buffer_text(&unit.helpers), true, TEXT_ENTRY, code, status);
+    if (status_ok(status)) gpu_load(gpu, buffer_text(&unit.helpers), SOURCE_KERNEL, TEXT_ENTRY, code, status);
     unit_free(&unit);
     if (!status_ok(status)) gpu_unload(gpu, code);
     return code->function;

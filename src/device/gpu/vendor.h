@@ -79,7 +79,7 @@ typedef struct {
     /* Before a launch of a hand-written kernel, whose sizes are the user's. */
     bool (*prepare_launch)(Gpu *gpu, ModuleKernel *kernel, const ModuleGeometry *geometry, Status *status);
 
-    const char *arch_option, *no_contraction_option;
+    const char *arch_option, *options[SOURCE_KINDS]; /* the latter are empty for none */
     /* Opens nothing. The status says why a compiler does not fit. */
     Fit (*screen)(const Compiler *compiler, const Gpu *gpu, Status *status);
     /* Opens what a compiler that has just been opened will need. */
@@ -107,8 +107,8 @@ bool compiler_open(Compiler *compiler, Status *status);
 bool compiler_is_proven(const Compiler *compiler, const char *arch);
 void compiler_set_proven(Compiler *compiler, const char *arch);
 
-/* Compiles for `arch`, which has been settled. `exact` keeps the compiler from fusing on its own. */
-bool compiler_run(const Compiler *compiler, const char *source, const char *arch, bool exact, const char *whose,
+/* Compiles for `arch`, which has been settled. */
+bool compiler_run(const Compiler *compiler, const char *source, const char *arch, SourceKind kind, const char *whose,
                   Buffer *code, Status *status);
 
 #endif

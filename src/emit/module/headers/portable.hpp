@@ -10,17 +10,8 @@ typedef unsigned short uint16_t, ushort;
 typedef unsigned uint32_t, uint;
 typedef unsigned long long uint64_t;
 typedef long ptrdiff_t, intptr_t;
-typedef unsigned long uintptr_t;
-
-// clang-format off
-namespace std {
-using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::ptrdiff_t; using ::size_t;
-using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t;
-using ::abs; using ::fabs; using ::floor; using ::ceil; using ::fmin; using ::fmax; using ::fma; using ::sqrt;
-using ::pow; using ::exp; using ::log; using ::sin; using ::cos; using ::tan; using ::tanh; using ::atan2;
-using ::isnan; using ::isinf; using ::isfinite;
-}
-// clang-format on
+typedef unsigned long uintptr_t, ulong;
+typedef long clock_t, ssize_t;
 
 #ifndef NULL
 #define NULL nullptr
@@ -30,6 +21,30 @@ using ::isnan; using ::isinf; using ::isfinite;
 #endif
 #ifndef M_PI
 #define M_PI 3.14159265358979323846
+#endif
+#ifndef M_E
+#define M_E 2.7182818284590452354
+#define M_LN2 0.69314718055994530942
+#define M_LN10 2.30258509299404568402
+#define M_LOG2E 1.4426950408889634074
+#define M_LOG10E 0.43429448190325182765
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_1_PI 0.31830988618379067154
+#define M_2_PI 0.63661977236758134308
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#endif
+#define CUDART_PI 3.14159265358979323846
+#define CUDART_PI_F 3.14159265f
+#define CUDART_INF_F __int_as_float(0x7f800000)
+#define CUDART_NAN_F __int_as_float(0x7fffffff)
+#define CUDART_NAN __longlong_as_double(0x7ff8000000000000)
+#define CUDART_INF __longlong_as_double(0x7ff0000000000000)
+#ifndef HUGE_VALF
+#define HUGE_VALF CUDART_INF_F
+#define HUGE_VAL CUDART_INF
 #endif
 #ifndef INFINITY
 #define INFINITY __int_as_float(0x7f800000)
@@ -52,37 +67,71 @@ using ::isnan; using ::isinf; using ::isfinite;
 #ifndef UINT_MAX
 #define UINT_MAX 4294967295u
 #endif
+#ifndef LONG_MAX
+#define LONG_MAX 9223372036854775807l
+#define LONG_MIN (-LONG_MAX - 1)
+#define ULONG_MAX 18446744073709551615ul
+#define LLONG_MAX 9223372036854775807ll
+#define LLONG_MIN (-LLONG_MAX - 1)
+#define ULLONG_MAX 18446744073709551615ull
+#define SHRT_MAX 32767
+#define SHRT_MIN (-32768)
+#define USHRT_MAX 65535
+#define UCHAR_MAX 255
+#endif
+#ifndef CHAR_BIT
+#define CHAR_BIT 8
+#endif
+#ifndef INT32_MAX
+#define INT8_MAX 127
+#define INT8_MIN (-128)
+#define UINT8_MAX 255
+#define INT16_MAX SHRT_MAX
+#define INT16_MIN SHRT_MIN
+#define UINT16_MAX USHRT_MAX
+#define INT32_MAX INT_MAX
+#define INT32_MIN INT_MIN
+#define UINT32_MAX UINT_MAX
+#define INT64_MAX LLONG_MAX
+#define INT64_MIN LLONG_MIN
+#define UINT64_MAX ULLONG_MAX
+#define SIZE_MAX ULONG_MAX
+#define UINT32_C(number) number##u
+#define UINT64_C(number) number##ull
+#endif
+#ifndef RAND_MAX
+#define RAND_MAX 2147483647
+#endif
 
-// These are macros so that they also replace the forms of recent ROCm, which refuse a 32-bit mask.
+// The host reaches a variable only by copies, and a template's parameters are no longer a kernel's.
+#undef __managed__
+#define __managed__ __device__
+#undef __grid_constant__
+#define __grid_constant__
+
+// nvcc takes these from the host's compiler.
+#define register
+#ifndef __linux__
+#define __linux__ 1
+#endif
+#ifdef __CUDACC_VER_MAJOR__
+#define __extension__
+#endif
+
+// CUDA compares an int with an unsigned as two of the latter, where HIP would make doubles of them. As templates, these
+// give way to any that the vendor or the text has.
+#ifdef __AMDGCN__
+template <int = 0> __device__ inline unsigned min(int a, unsigned b) { return (unsigned)a < b ? a : b; }
+template <int = 0> __device__ inline unsigned max(int a, unsigned b) { return (unsigned)a > b ? a : b; }
+template <int = 0> __device__ inline unsigned min(unsigned a, int b) { return min(b, a); }
+template <int = 0> __device__ inline unsigned max(unsigned a, int b) { return max(b, a); }
+#endif
+
 #ifdef __HIP__
-
-namespace dew_portable {
-// CUDA's full mask means every lane, however many there are.
-__device__ inline unsigned long long lanes(unsigned long long mask) { return mask == 0xffffffffu ? ~0ull : mask; }
-} // namespace dew_portable
-
-#define __shfl_sync(mask, ...) ((void)(mask), __shfl(__VA_ARGS__))
-#define __shfl_up_sync(mask, ...) ((void)(mask), __shfl_up(__VA_ARGS__))
-#define __shfl_down_sync(mask, ...) ((void)(mask), __shfl_down(__VA_ARGS__))
-#define __shfl_xor_sync(mask, ...) ((void)(mask), __shfl_xor(__VA_ARGS__))
-#define __ballot_sync(mask, ...) (__ballot(__VA_ARGS__) & dew_portable::lanes(mask))
-#define __any_sync(mask, ...) (__ballot_sync(mask, __VA_ARGS__) != 0)
-#define __all_sync(mask, ...) (__ballot_sync(mask, !(__VA_ARGS__)) == 0)
-#define __activemask() __ballot(1)
-#define __syncwarp(...) (__threadfence_block(), __builtin_amdgcn_wave_barrier(), __threadfence_block())
-
+#define __trap() __builtin_trap()
 #else
-
-#define __shfl(...) __shfl_sync(0xffffffffu, __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(0xffffffffu, __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(0xffffffffu, __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(0xffffffffu, __VA_ARGS__)
-#define __ballot(...) ((unsigned long long)__ballot_sync(0xffffffffu, __VA_ARGS__))
-#define __any(...) __any_sync(0xffffffffu, __VA_ARGS__)
-#define __all(...) __all_sync(0xffffffffu, __VA_ARGS__)
 #define __lane_id() ((threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize)
 #define HIP_DYNAMIC_SHARED(T, name) extern __shared__ T name[];
-
 #endif
 
 #ifndef hipThreadIdx_x

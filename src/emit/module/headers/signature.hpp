@@ -63,12 +63,36 @@ template <class... Parameters> __device__ inline void describe(unsigned *out, un
     (void)in_order;
 }
 
+// The arguments of a template's instance. A plain kernel cannot spell out their types, and so takes them as one.
+template <int Place, class T> struct argument { T value; };
+template <class... Arguments> struct arguments : Arguments... {
+    template <class Kernel> __device__ void pass_to(Kernel kernel) { kernel(this->Arguments::value...); }
+};
+template <class Done, class... Rest> struct numbered { typedef Done type; };
+template <class... Done, class T, class... Rest>
+struct numbered<arguments<Done...>, T, Rest...> : numbered<arguments<Done..., argument<sizeof...(Done), T>>, Rest...> {
+};
+template <class... Parameters>
+__device__ typename numbered<arguments<>, Parameters...>::type arguments_of(void (*)(Parameters...));
+
 } // namespace dew_portable
 
 // A kernel is renamed, so that its C linkage clashes with no function of the vendor's.
 #define DEW_JOIN(prefix, name) prefix##name
 #define DEW_KERNEL(name) DEW_JOIN(dew_kernel_, name)
-#define DEW_SIGNATURE(name) \
-    extern "C" __global__ void DEW_JOIN(dew_signature_, name)(unsigned *dew_out, unsigned dew_room) { \
-        dew_portable::describe(dew_out, dew_room, (decltype(&DEW_KERNEL(name)))nullptr); \
+#define DEW_COMPANION(symbol, ...) \
+    extern "C" __global__ void symbol(unsigned *dew_out, unsigned dew_room) { \
+        dew_portable::describe(dew_out, dew_room, (__VA_ARGS__) nullptr); \
     }
+#define DEW_SIGNATURE(name) DEW_COMPANION(DEW_JOIN(dew_signature_, name), decltype(&DEW_KERNEL(name)))
+// A variable is described as a pointer to it would be.
+#define DEW_VARIABLE(number, name) DEW_COMPANION(dew_variable_##number, void (*)(decltype(&name)))
+
+#define DEW_NOTHING(...)
+#define DEW_MENTION(...) true
+#define DEW_TEMPLATE __device__ __attribute__((always_inline))
+#define DEW_INSTANCE(name, bounds, ...) \
+    extern "C" __global__ void bounds DEW_KERNEL(name)(decltype(dew_portable::arguments_of(&__VA_ARGS__)) dew_all) { \
+        dew_all.pass_to([](auto &...dew_each) { __VA_ARGS__(dew_each...); }); \
+    } \
+    DEW_COMPANION(DEW_JOIN(dew_signature_, name), decltype(&__VA_ARGS__))
