@@ -71,6 +71,42 @@ function shell.read_source(path)
    return source, reason and ("%s: %s"):format(path, reason)
 end
 
+---@param word string
+---@return string word  as one word of a shell's command, which is no option
+function shell.quote_path(word) return "'" .. (word:find("^/") and "" or "./") .. word:gsub("'", "'\\''") .. "'" end
+
+---@param path string
+---@return boolean
+function shell.is_folder(path)
+   local folder <close> = path ~= "-" and io.open(path .. "/.") or nil
+   return folder ~= nil
+end
+
+shell.source_endings = "cu cuh hip c cc cpp cxx h hh hpp hxx inl inc"
+
+---@param path string
+---@return "source"|"build"|nil
+function shell.kind_of_file(path)
+   local name = path:match("[^/]*$"):lower()
+   local ending = name:match("%.(%a+)$") or ""
+   if (" " .. shell.source_endings .. " "):find(" " .. ending .. " ", 1, true) then return "source" end
+   local is_makefile = name:find("^g?n?u?makefile") and not name:find("%.prehip")
+   return (is_makefile or name == "cmakelists.txt" or ending == "mk" or ending == "cmake") and "build" or nil
+end
+
+---The files under a folder in order, but for its hidden parts.
+---@param folder string
+---@param test string  for `find`
+---@return string[] files  each of which starts with the folder as it was given
+---@return boolean whole  false if some of it could not be read
+function shell.list_files(folder, test)
+   local command = "find -H %s -mindepth 1 -name '.*' -prune -o %s -printf '%%P\\0'"
+   local listing, files = shell.check(io.popen(command:format(shell.quote_path(folder), test))), {}
+   for file in listing:read("a"):gmatch("[^\0]+") do table.insert(files, folder:gsub("/$", "") .. "/" .. file) end
+   table.sort(files)
+   return files, listing:close() == true
+end
+
 ---The text of a file, or for "-" of standard input.
 ---@param path string
 ---@return string

@@ -492,6 +492,8 @@ function dew.compile(target, source, options) end
 ---@field arch string
 ---@field module? boolean  compiles it as dew.module would
 ---@field include? dew.Included
+---@field paths? string[]
+---@field instance? string  of a template, to compile too
 
 ---@class dew.LaunchOptions
 ---@field grid number|number[]  blocks along up to three axes, x first
@@ -504,17 +506,29 @@ function dew.compile(target, source, options) end
 local Module = {}
 
 ---Queues a kernel, once the arguments have been checked against its parameters.
----@param name string
+---@param name string  or an instance of a template, such as "scale<float, 256>"
 ---@param options dew.LaunchOptions
 ---@param ... dew.Argument|string  a string is a struct's bytes, and false a null pointer
 function Module:launch(name, options, ...) end
 
+---Writes a __constant__ or __device__ variable, from its start.
+---@param name string
+---@param value dew.Argument|string  an array on any device; or for a variable of one element, what a parameter takes
+function Module:set(name, value) end
+
+---The elements of a __constant__ or __device__ variable, as a flat array on the module's device.
+---@param name string
+---@param type? string  to read its bytes as, in place of its own
+---@return dew.Array
+function Module:get(name, type) end
+
 ---Unloads it now, as `<close>` does.
 function Module:free() end
 
----Compiles CUDA or HIP kernel text for a GPU of either vendor, or the simulator.
+---Compiles the kernels of a CUDA or HIP file for a GPU of either vendor, or the simulator. Its headers are looked for
+---in the folders of `paths`.
 ---@param source string|dew.Source
----@param options? {device?: dew.Device|string, include?: dew.Included}
+---@param options? {device?: dew.Device|string, include?: dew.Included, paths?: string[]}
 ---@return dew.Module
 function dew.module(source, options) end
 
@@ -748,7 +762,7 @@ function dew.time(f, options) end
 
 ---@class dew.Finding
 ---@field line integer
----@field kind "warp-literal"|"shuffle"|"mask"|"ballot"|"inline-ptx"|"library"
+---@field kind "warp-literal"|"shuffle"|"mask"|"ballot"|"inline-ptx"|"library"|"intrinsic"|"signature"|"nested-launch"
 ---@field message string  what is wrong, and what to write instead
 
 ---Translates CUDA source to HIP.

@@ -2,7 +2,12 @@
 local common = require "spec.support.common"
 local compilers = require "spec.support.compilers"
 local dew = require "dew"
-local names = dofile("lua/port/names.lua")
+local process = require "spec.support.process"
+
+package.path = "lua/?.lua;" .. package.path
+local names = require "port.names"
+local rules = require "port.rules"
+local spaces = require "port.spaces"
 
 local RUNTIME = "#include <hip/hip_runtime.h>\n"
 
@@ -22,7 +27,11 @@ describe("hipify", function()
          CUresult hipError_t CUDA_SUCCESS hipSuccess CUDA_ERROR_OUT_OF_MEMORY hipErrorOutOfMemory
          CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE hipDeviceAttributeL2CacheSize cuStreamCreate hipStreamCreateWithFlags
          nvrtcGetPTX hiprtcGetCode NVRTC_SUCCESS HIPRTC_SUCCESS cublasSgemm hipblasSgemm CUBLAS_OP_T HIPBLAS_OP_T
-         __CUDACC__ __HIPCC__]]):gmatch("(%S+)%s+(%S+)") do
+         curand_uniform hiprand_uniform CUFFT_INVERSE HIPFFT_BACKWARD cusparseSpMV hipsparseSpMV
+         cublasZgemm_v2 hipblasZgemm
+         cusolverDnDgetrf_bufferSize hipsolverDnDgetrf_bufferSize CUBLASLT_EPILOGUE_BIAS HIPBLASLT_EPILOGUE_BIAS
+         nv_bfloat162 __hip_bfloat162 CUDART_PI_F HIP_PI_F CUdeviceptr hipDeviceptr_t
+         __DRIVER_TYPES_H__ HIP_INCLUDE_HIP_DRIVER_TYPES_H __CUDACC__ __HIPCC__]]):gmatch("(%S+)%s+(%S+)") do
          assert.same({ "x = " .. hip .. ";", "" }, { translate("x = " .. cuda .. ";") })
       end
       assert.equal('# include "hip/hiprtc.h"\n#include<hipblas/hipblas.h> // cuda.h',
@@ -62,12 +71,12 @@ describe("hipify", function()
       local source = [[
 #include <cudnn.h>
 void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
-  if (flags & cudaOddFlag) return cuMemcpy(a, b * CU_ODD, 4); else curandCreateGenerator(&g);
-  cudaOdd_t odd; const cudaOdder *p = (const cudaOddest)cub::Sum(); }
+  if (flags & cudaOddFlag) return cuMemcpy(a, b * CU_ODD, 4); else cudaMemAdvise_v2(p);
+  cudaOdd_t odd; const cudaOdder *p = (const cudaOddest)cuda::Sum(); }
 #if __CUDA_ARCH__ >= 600
 #endif]]
-      assert.same({ source, "1:cudnn.h 2:cudaNoSuchCall 3:cudaOddFlag 3:cuMemcpy 3:CU_ODD 3:curandCreateGenerator "
-         .. "4:cudaOdd_t 4:cudaOdder 4:cudaOddest 4:cub 5:__CUDA_ARCH__" }, { translate(source) })
+      assert.same({ source, "1:cudnn.h 2:cudaNoSuchCall 3:cudaOddFlag 3:cuMemcpy 3:CU_ODD 3:cudaMemAdvise_v2 "
+         .. "4:cudaOdd_t 4:cudaOdder 4:cudaOddest 4:cuda 5:__CUDA_ARCH__" }, { translate(source) })
       assert.equal("#ifdef __HIP_DEVICE_COMPILE__", (translate("#ifdef __CUDA_ARCH__")))
    end)
 
@@ -86,8 +95,27 @@ void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
    end)
 
    it("lists NVIDIA's headers in quotes too, but not the project's", function()
-      assert.equal("1:curand_kernel.h 3:cub/cub.cuh 4:nccl.h", select(2, translate(
-         '#include "curand_kernel.h"\n#include "cuda_utils.h"\n#include "cub/cub.cuh"\n#include <nccl.h>')))
+      assert.equal("1:cudnn.h 3:cutlass/gemm.h 4:nccl.h", select(2, translate(
+         '#include "cudnn.h"\n#include "cuda_utils.h"\n#include "cutlass/gemm.h"\n#include <nccl.h>')))
+   end)
+
+   it("renames namespaces, and lists what they lack in HIP", function()
+      assert.same({ "#include <hipcub/hipcub.hpp>\nusing namespace hipcub; hipcub::Odd b; f(thrust::hip::par, cub);",
+         "2:cub::Odd" },
+         { translate "#include <cub/util_ptx.cuh>\nusing namespace cub; cub::Odd b; f(thrust::cuda::par, cub);" })
+      local source = "namespace cg = cooperative_groups;\nx = cg::reduce(cg::this_thread_block());"
+      assert.same({ source, "2:cg::reduce" }, { translate(source) })
+   end)
+
+   it("leaves a project's own bridge to HIP, and what goes over it", function()
+      local source = "#define cudaMalloc hipMalloc\n#define cudaMallocHost(p, n) hipHostMalloc(p, n, 0)\n"
+         .. "cudaMallocHost(p, 4);"
+      assert.same({ source .. " hipFree(p);", "" }, { translate(source .. " cudaFree(p);") })
+   end)
+
+   it("converts a branch that HIP happens to skip, and lists only its condition", function()
+      assert.same({ "#if CUDART_VERSION > 11000\nhipFree(cudaOdd);\n#endif", "1:CUDART_VERSION" },
+         { translate "#if CUDART_VERSION > 11000\ncudaFree(cudaOdd);\n#endif" })
    end)
 
    it("leaves the branches that a file keeps for NVIDIA", function()
@@ -123,11 +151,12 @@ void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
       local pieces = { "/*", "*/", "//", '"', "'", "\\", "\n", "#", "if", "else", "endif", "define", "include", "<",
          "(",
          ")", "{", "}", "[", "]", "R", " ", "32", "16", "=", ",", "%", "warp", "__shfl_down_sync", "__ballot", "asm",
+            "<<", ">>", "warpSize", "__shared__", "volatile", ";", "!", "&&", "defined", "dew: ignore", "::",
          "\0" }
       for _ = 1, 3000 do
          local parts = {}
          for i = 1, math.random(14) do parts[i] = pieces[math.random(#pieces)] end
-         assert.equal(table.concat(parts), (dew.hipify(table.concat(parts))))
+         assert.equal(table.concat(parts), (dew.hipify(table.concat(parts)):gsub(RUNTIME, "")))
          assert.is_table(dew.audit(table.concat(parts)))
       end
       common.fails(function() dew.hipify(1) end, "the source must be a string")
@@ -181,6 +210,9 @@ int main() {
 }
 ]]
 
+-- The names that CUDA 13 no longer has, or that only NVRTC defines.
+local REMOVED = [[__CUDACC_RTC__ cudaThread{Exit Synchronize} cublasStatus]]
+
 describe("hipify's output #compilers", function()
    it("compiles with hipcc", function()
       compilers.require_program("hipcc")
@@ -199,45 +231,87 @@ describe("hipify's output #compilers", function()
       compilers.run("nvcc -w -x cu -c -o FILE.o FILE && rm FILE.o", source)
    end)
 
-   -- The words of headers once they are preprocessed, macros' names among them.
-   local function words_of(command, headers)
-      local words = {}
-      local source = "#include <" .. table.concat(headers, ">\n#include <") .. ">\n"
-      for word in compilers.run(command, source):gmatch("[%w_]+") do words[word] = true end
-      return words
+   local function sorted(list)
+      table.sort(list)
+      return table.concat(list, " ")
    end
 
-   local HIPCC = "hipcc -x hip --offload-arch=gfx90a --cuda-device-only -E -dD FILE"
+   -- DEW_SPEC_HIP_INCLUDE may name a folder of headers, of libraries or of a whole newer ROCm, to be read first.
+   local FOLDERS = { os.getenv("DEW_SPEC_HIP_INCLUDE") or "/usr/include", "/opt/rocm/include", "/usr/include" }
 
-   local function absent_twins(words, of_blas)
-      local absent = {}
-      for _, twin in pairs(names.twins) do
-         if (twin.header == "cublas_v2.h") == of_blas and not words[twin.name] then table.insert(absent, twin.name) end
+   -- The words of the headers in one of ROCm's folders.
+   local function words_in(folder)
+      for _, top in ipairs(FOLDERS) do
+         local found, text = pcall(process.shell, "cd %s && find . -name '*.h*' ! -ipath '*nv[ic]*' -exec cat {} +",
+            top .. "/" .. folder)
+         local words = {}
+         for word in (found and text or ""):gsub("/%*.-%*/", ""):gmatch("[%w_]+") do words[word] = true end
+         if found then return words, tonumber(text:match("#define HIP_VERSION_MAJOR (%d+)")) end
       end
-      table.sort(absent)
-      return table.concat(absent, " ")
    end
 
-   it("has only names that HIP's headers have", function()
-      compilers.require_program("hipcc")
-      local headers = { names.runtime }
-      for cuda, hip in pairs(names.headers) do headers[#headers + 1] = cuda ~= "cublas_v2.h" and hip or nil end
-      local words = words_of(HIPCC, headers)
-      words.__HIPCC_RTC__ = true -- which hipRTC alone defines
-      local older = not words.hipDrvGetErrorName and compilers.run("hipconfig --version", ""):find("^5%.[0-2]%.")
-      assert.equal(older and "hipDrvGetErrorName hipDrvGetErrorString" or "", absent_twins(words, false))
-   end)
-
-   it("has only names that hipBLAS's header has", function()
-      local found, words = pcall(words_of, HIPCC, { names.headers["cublas_v2.h"] })
-      if not found then return pending("hipBLAS is missing") end
-      assert.equal("", absent_twins(words, true))
-   end)
+   local NEWER_HEADERS = rules.set "cuda_{bf16 fp8}.h math_constants.h"
+   for folder in ("hip hiprand hipsparse hipblas hipblaslt hipfft hipsolver hipcub"):gmatch("%S+") do
+      it(("has only names that the headers of %s have"):format(folder), function()
+         local words = words_in(folder)
+         if not words and (folder == "hip" or folder == "hiprand" or folder == "hipsparse") then
+            compilers.missing("the headers of " .. folder .. " are not installed")
+         end
+         if not words then return pending(folder .. " is not installed") end
+         local is_new, absent, checked = select(2, words_in "hip") >= 6, {}, 0
+         for name in pairs(folder:find("blas") and words_in "hipblas-common" or {}) do words[name] = true end
+         for name in pairs(folder ~= "hip" and words_in "hip" or {}) do words[name] = true end
+         for _, twin in pairs(names.twins) do
+            local is_due = is_new or not twin.is_newer and not NEWER_HEADERS[twin.header]
+            if is_due and names.header_twin(twin.header):match("[^/]*") == folder then
+               checked = checked + 1
+               if not words[twin.name] then table.insert(absent, twin.name) end
+            end
+         end
+         for name in pairs(folder == "hipcub" and spaces.cub.members or {}) do
+            if not words[name] then table.insert(absent, name) end
+         end
+         assert.same({ true, "" }, { checked > 0, sorted(absent) })
+      end)
+   end
 
    it("replaces only names that CUDA's headers have, or had", function()
       compilers.require_program("nvcc")
-      local words = words_of("nvcc -x cu -E -Xcompiler -dD FILE", { "cuda.h", "nvrtc.h", "cuComplex.h" })
-      for name in ("__CUDACC_RTC__ cudaThreadExit cudaThreadSynchronize"):gmatch("%S+") do words[name] = true end
-      for name, twin in pairs(names.twins) do assert(words[name] or twin.header == "cublas_v2.h", name) end
+      local headers = rules.set "{cuda{- _runtime _profiler_api _bf16 _fp8 Profiler} nvrtc cuComplex math_constants}.h"
+      local lines, absent = {}, {}
+      for header in pairs(rules.set "cu{blas_v2 blasLt rand rand_kernel fft fftXt sparse solverDn solverSp}.h") do
+         table.insert(lines, ("#if __has_include(<%s>)\n#include <%s>\n#define has_%s\n#endif"):format(header, header,
+            header:sub(1, -3)))
+      end
+      for header in pairs(headers) do
+         table.insert(lines, ("#include <%s>\n#define has_%s"):format(header, header:sub(1, -3)))
+      end
+      local words = rules.set(REMOVED)
+      local text = compilers.run("nvcc -x cu -E -Xcompiler -dD FILE", table.concat(lines, "\n"))
+      for word in text:gmatch("[%w_]+") do words[word] = true end
+      for name, twin in pairs(names.twins) do
+         if words["has_" .. twin.header:sub(1, -3)] and not words[name] then table.insert(absent, name) end
+      end
+      assert.equal("", sorted(absent))
+   end)
+
+   -- An exit status of 0 rests on this. The functions that take a mask are tried in spec/porting_spec.lua.
+   local PASSED_OVER = rules.set "builtin cuda nv pm fns" -- NVIDIA's internals, and one that only ROCm 5 lacks
+   it("leaves no function of a GPU's that hipcc lacks without a finding", function()
+      compilers.require_program("nvcc")
+      local top = process.shell('dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")"')
+      local text = process.shell("cat $(find %s/ -name device_functions.h -o -name 'sm_*_intrinsics.h')", top)
+      compilers.require_program("hipcc")
+      local words, missed, count = {}, {}, 0
+      local expanded = compilers.run("hipcc -x hip --offload-arch=gfx90a --cuda-device-only -E -dD FILE", RUNTIME)
+      for word in expanded:gmatch("[%w_]+") do words[word] = true end
+      for name in text:gsub("/%*.-%*/", ""):gmatch("[%w*] +(__%l[%w_]*[%w])%(") do
+         local is_internal = PASSED_OVER[name:match("^__(%l+)")] or name:find("Atomic")
+         if not words[name] and not is_internal and not name:find("sync") and name ~= "__activemask" then
+            count = count + 1
+            if not dew.audit(("void f() { %s(); }"):format(name))[1] then table.insert(missed, name) end
+         end
+      end
+      assert.same({ true, "" }, { count > 100, sorted(missed) })
    end)
 end)

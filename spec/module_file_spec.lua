@@ -143,7 +143,8 @@ describe("a module's headers", function()
       write("a\\b c.h", "\239\187\191#pragma once\r\nconst int VALUE = 1; // caf\233 \\")
       assert.equal(1, value_of('#if 0\n#include "a\\b c.h"\n#else\n#include "a\\b c.h"\n#endif\n#include "a\\b c.h"'))
       write("a\\b c.h", "X(1) X(2)")
-      assert.equal(33, value_of('#define X(n) + n\nenum { VALUE = 10 * (\n#include "a\\b c.h"\n)\n#include "a\\b c.h"\n};'))
+      assert.equal(33,
+         value_of('#define X(n) + n\nenum { VALUE = 10 * (\n#include "a\\b c.h"\n)\n#include "a\\b c.h"\n};'))
    end)
 
    it("serve every branch that includes them, and are not repeated without end", function()

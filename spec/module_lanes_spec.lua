@@ -2,6 +2,7 @@
 local common = require "spec.support.common"
 local compilers = require "spec.support.compilers"
 local dew = require "dew"
+local process = require "spec.support.process"
 
 local TEXT = assert(io.open("spec/support/lanes.cu")):read("a")
 
@@ -83,6 +84,19 @@ common.on_each_device("a hand-written kernel", function(device)
 end)
 
 describe("a hand-written kernel", function()
+   it("is warned on CUDA alone if it needs its lanes in step", function()
+      local function warnings(body, device)
+         local text = "__global__ void k(int t) {\nvolatile __shared__ float s[64];\n" .. body .. "\n}"
+         return process.lua(('warn("@on") dew.module(%q)'):format(text), { DEW_DEVICE = device })
+      end
+      local steps = "if (t < 32) { s[t] += s[t + 32]; s[t] += s[t + 16]; }"
+      assert.matches("line 3 of the module: .*Volta and later do not promise", warnings(steps, "sim-cuda"))
+      assert.matches("Volta", warnings("for (int d = 16; d; d /= 2) s[t] = s[t] + s[t + d];", "sim-cuda"))
+      assert.equal("", warnings(steps, "sim-hip64"))
+      assert.equal("", warnings("for (int d = 16; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncwarp(); }",
+         "sim-cuda"))
+   end)
+
    it("is told what groups cannot do", function()
       local text = "__global__ void k() { using namespace cooperative_groups; %s; }"
       for code, message in pairs { ["this_grid().sync()"] = "no cooperative launch",

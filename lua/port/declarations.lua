@@ -1,5 +1,5 @@
 -- Finds the names that a C++ file declares, from the look of its tokens alone.
-local set = require("port.tokens").set
+local set = require("port.rules").set
 
 -- These may stand in a declaration, but are no type.
 local QUALIFIERS = set [[const volatile static extern inline constexpr typename typedef register mutable friend virtual
@@ -8,7 +8,8 @@ local QUALIFIERS = set [[const volatile static extern inline constexpr typename 
 local TAGS = set "struct class union enum namespace"
 local EXPRESSIONS = set "return case goto new delete throw sizeof alignof co_return and or not"
 local RESTARTS = set "else do try"
-local FOLLOWERS, AFTER_TAGS = set "= ; , ) ( [ { :", set "{ : ; final"
+local FOLLOWERS, AFTER_TAGS = set "= ; , ) ( [ :", set ": ; final"
+FOLLOWERS["{"], AFTER_TAGS["{"] = true, true
 local IN_TYPES, CLOSERS = set "* & && :: ~ ...", { [")"] = "(", ["]"] = "[", ["}"] = "{" }
 local PARAMETERS = set "for catch ]"
 
@@ -43,7 +44,8 @@ local function read_name(level, before, word, after)
       level.computing = true
    elseif RESTARTS[word] then
       restart(level)
-   elseif TAGS[before] and AFTER_TAGS[after] or before == "using" and after == "=" then
+   elseif TAGS[before] and AFTER_TAGS[after] and (before ~= "namespace" or after == "{") or before == "using"
+      and after == "=" then
       return "other"
    elseif level.typed and FOLLOWERS[after] and (before ~= "::" or level.typed == "twice") then
       level.declaring = true
@@ -72,13 +74,31 @@ local function read_symbol(level, symbol)
    end
 end
 
--- Gives each name as a "variable", parameters and members included, or else as "other".
+-- A macro such as `#define cudaMalloc hipMalloc`, with which a project has ported itself.
 ---@param tokens port.Tokens
----@return table<string, "variable"|"other">
+---@param i integer  of its name
+---@return boolean
+local function is_bridge(tokens, i)
+   for j = i + 1, tokens.count do
+      if tokens.directive[j] ~= tokens.directive[i] then break end
+      if tokens.kind[j] == "name" and tokens.text[j]:find("^_*[hH][iI][pP]") then return true end
+   end
+   return false
+end
+
+---@alias port.Declared table<string, "variable"|"bridge"|"other">  the first includes parameters and members
+
+---@param tokens port.Tokens
+---@return port.Declared
 return function(tokens)
    local text, kind, directive, declared = tokens.text, tokens.kind, tokens.directive, {}
    local code = { { opener = "", holds = "statements" } } ---@type port.Level[]
    local levels, last_declared = code, -1
+   ---@param i integer
+   ---@param what string
+   local function declare(i, what)
+      if not tokens.skipped[i] and (declared[text[i]] or "other") == "other" then declared[text[i]] = what end
+   end
    for i = 1, tokens.count do
       local word, hash = text[i], directive[i]
       if hash == i then
@@ -88,7 +108,7 @@ return function(tokens)
       end
       local level = levels[#levels]
       if hash and i <= hash + 2 then
-         if i == hash + 2 and text[i - 1] == "define" then declared[word] = declared[word] or "other" end
+         if i == hash + 2 and text[i - 1] == "define" then declare(i, is_bridge(tokens, i) and "bridge" or "other") end
       elseif kind[i] == "name" then
          local pointer = text[i - 1] == "*" and text[i - 2] == "(" and text[i + 1] == ")" and text[i + 2] == "("
          local parameter = hash and #levels == 2 and level.macro
@@ -98,7 +118,8 @@ return function(tokens)
             what, level.doubtful = "other", level.doubtful or {}
             table.insert(level.doubtful, word)
          end
-         if what then declared[word], last_declared = declared[word] == "variable" and "variable" or what, i end
+         if what then declare(i, what) end
+         last_declared = what and i or last_declared
       elseif word == "(" or word == "[" or word == "{" then
          local holds = word == "{" and (level.enum and "enumerators" or "statements")
             or word == "(" and (last_declared == i - 1 or PARAMETERS[text[i - 1]]) and "parameters" or "expressions"

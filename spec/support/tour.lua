@@ -136,8 +136,16 @@ tour.stops = {
    gpu_filter = function(dew, given) return dew.filter("x > 1", "x", { x = given.x:to("sim-hip64") }) end,
    gpu_module = function(dew, given)
       local x = given.x:to(given.x.device.name == "cpu" and "sim-cuda" or given.x.device)
-      local module <close> = dew.module("__global__ void k(float *x, int n) { *x = n; }", { device = x.device })
+      local module <close> = dew.module([[
+         #include "spec/support/project/include/timing.cuh"
+         namespace outer { __constant__ float step; }
+         __global__ void k(float *x, int n) { *x = n; }
+         template <int N> __global__ void add(float *x) { *x += N * outer::step; }
+         int main() {}]], { device = x.device, paths = { "." } })
       module:launch("k", { grid = 1, block = 1 }, x, 7)
+      module:set("step", 2)
+      module:launch("add<3>", { grid = 1, block = 1 }, x)
+      module:get("step"):free()
       return x
    end,
 }

@@ -2,7 +2,7 @@
 #ifndef DEW_IO_FORMAT_H
 #define DEW_IO_FORMAT_H
 
-#include "io/file.h"
+#include "base/file.h"
 #include "io/io.h"
 
 /* An array that is being loaded. */

@@ -2,8 +2,8 @@
 #ifndef DEW_IO_NPY_HEADER_H
 #define DEW_IO_NPY_HEADER_H
 
+#include "base/file.h"
 #include "base/limits.h"
-#include "io/file.h"
 #include "lang/type.h"
 
 /* A matrix takes two axes. */

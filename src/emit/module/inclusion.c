@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "emit/module/stages.h"
-#include "io/file.h"
 
 enum { MOST_NESTED_HEADERS = 64 };
 

@@ -1,6 +1,6 @@
 /* Files to read, whose size is known, and files to write, which appear whole or not at all. */
-#ifndef DEW_IO_FILE_H
-#define DEW_IO_FILE_H
+#ifndef DEW_BASE_FILE_H
+#define DEW_BASE_FILE_H
 
 #include <limits.h>
 #include <stdio.h>

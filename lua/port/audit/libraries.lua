@@ -1,4 +1,4 @@
--- The audit's findings of what only NVIDIA has: inline PTX, and libraries whose AMD counterpart, if there is one,
+-- What only NVIDIA has: inline PTX, and libraries whose AMD counterpart, if there is one,
 -- has another interface.
 
 -- A library, patterns of its headers and of its names, and what to use instead.
@@ -22,16 +22,21 @@ local LIBRARIES = {
 local PTX = { "[a-z]%.[bsuf][1368][%d;%s\\]", "%.[bt]f[13]%d", "fence%.[a-z]", "griddepcontrol", "brkpt;",
    "%%laneid", "%%warpid", "%%smid", "%%clock", "%%lanemask", "bar%.[a-z]",
    "%f[%w_]trap;", "%f[%w_]exit;", "%.sync", "%.async", "[a-z]%.global", "%.shared" }
+-- ARM's has dotted types too, but other instructions and registers.
+local ARM = { "[\"%s;tn]v[a-z][a-z][a-z]?%d?%.[isuf]?[1368]", "[%s{,][qd]%d+[,}]", "%%[qPw]%d" }
 local ASM = { asm = true, __asm = true, __asm__ = true }
 
----@param tokens port.Tokens
+---@param audit port.Audit
 ---@param i integer  of the keyword
 ---@return boolean
-local function is_ptx(tokens, i)
-   local first = tokens.text[i + 1] == "(" and i + 2 or i + 3
+local function is_ptx(audit, i)
+   local first = audit.text[i + 1] == "(" and i + 2 or i + 3
    local last = first
-   while tokens.kind[last] == "string" do last = last + 1 end
-   local code = last > first and table.concat(tokens.text, " ", first, last - 1) or ""
+   while audit.kind[last] == "string" do last = last + 1 end
+   local code = last > first and table.concat(audit.text, " ", first, last - 1) or ""
+   for _, pattern in ipairs(ARM) do
+      if code:find(pattern) then return false end
+   end
    for _, pattern in ipairs(PTX) do
       if code:find(pattern) then return true end
    end
@@ -39,16 +44,15 @@ local function is_ptx(tokens, i)
 end
 
 -- Each library is reported where it first appears.
----@param tokens port.Tokens
----@param report fun(token: integer, kind: string, message: string, ...: string)
-return function(tokens, report)
+---@param audit port.Audit
+return function(audit)
    local seen = {}
-   for i = 1, tokens.count do
-      local word, kind = tokens.text[i], not tokens.nvidia[i] and tokens.kind[i]
+   for i = 1, audit.count do
+      local word, kind = audit.text[i], not audit.skipped[i] and audit.kind[i]
       if kind == "name" and ASM[word] then
-         if is_ptx(tokens, i) then
-            report(i, "inline-ptx", "PTX runs only on NVIDIA; write it in C++ or with an intrinsic, or keep it under "
-               .. "#ifndef __HIP__ beside one for AMD")
+         if is_ptx(audit, i) then
+            audit:report(i, "inline-ptx", "PTX runs only on NVIDIA; write it in C++ or with an intrinsic, or keep it "
+               .. "under #ifndef __HIP__ beside one for AMD")
          end
       elseif (kind == "name" or kind == "header") and not seen[word] then
          seen[word] = true
@@ -56,7 +60,7 @@ return function(tokens, report)
             local found = kind == "header" and word:sub(2):find(library[2]) or kind == "name" and word:find(library[3])
             if found and not seen[library] then
                seen[library] = true
-               report(i, "library", "%s has no HIP twin; on AMD, rewrite this for %s", library[1], library[4])
+               audit:report(i, "library", "%s has no HIP twin; on AMD, rewrite this for %s", library[1], library[4])
             end
          end
       end
