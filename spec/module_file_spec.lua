@@ -76,6 +76,19 @@ describe("a whole program", function()
       fails(function() apply(2) end, "a race")
    end)
 
+   it("keeps the fields and constants that macros declare", function()
+      local module <close> = dew.module [[
+         #define FIELD(T, name) T name
+         #define ALIGNED(bytes) alignas(bytes)
+         #define CONSTANT(name, value) const int name = value
+         CONSTANT(WIDE, 16);
+         struct Record { FIELD(int, unused); ALIGNED(WIDE) float padded; int wanted; void print() const; };
+         __global__ void k(int *out) { *out = sizeof(Record); }]]
+      local out = dew.zeros(1, "i32")
+      module:launch("k", ONE, out)
+      assert.equal(32, out[1])
+   end)
+
    it("keeps a variable of a namespace apart from a shared one of its name", function()
       local module <close> = dew.module [[
          namespace outer { __device__ int cell; }

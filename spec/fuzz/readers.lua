@@ -90,6 +90,8 @@ function readers.porting(source)
    assert(#text > 0 or #source == 0)
    dew.hipify(source, { header = true })
    for _, finding in ipairs(dew.audit(source)) do assert(finding.line >= 1) end
+   -- A module's text is made whole before the architecture is refused, and no compiler runs.
+   assert(not pcall(dew.compile, "cuda", source, { arch = ("x"):rep(64), module = true, instance = "k<1>" }))
 end
 
 return readers

@@ -120,7 +120,7 @@ local function check_operator(audit, scope, i)
       types[number] = audit.text[audit.text[range[1]] == "const" and range[1] + 1 or range[1]]
    end
    if not is_host or not VECTORS[types[1]] or types[1] ~= types[2] or audit:is_own(types[1]) then return end
-   audit:report(i, "signature", "HIP's vectors have this operator, so a call is ambiguous; put it under #ifndef __HIP__")
+   audit:report(i, "signature", "HIP's vectors have this operator too; put it under #ifndef __HIP__")
 end
 
 ---@class port.Audit

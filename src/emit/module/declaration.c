@@ -34,6 +34,10 @@ unsigned macro_flags(const Table *macros, CxxToken name) {
     return number == NOT_FOUND ? 0 : macros->entries.items[number].value;
 }
 
+bool is_macro(const Table *macros, CxxToken name) {
+    return name.length && table_find(macros, name.start, (size_t)name.length) != NOT_FOUND;
+}
+
 static unsigned word_flags(const Table *macros, CxxToken word) {
     return cxx_is_word(word) ? keyword_flags(word) | macro_flags(macros, word) : 0;
 }
@@ -141,6 +145,15 @@ static void read_word(Reader *reader) {
     }
 }
 
+/* As in `ALIGNED(N) float x`, where no function's parameters could end. */
+static bool is_attribute_macro(const Reader *reader, CxxToken close) {
+    CxxToken next = cxx_next_code(close);
+    if (!cxx_is_word(next) || cxx_is(next, "volatile override final try requires") || cxx_is(next, attributes))
+        return false;
+    if (!cxx_is(next, "const") && !is_macro(reader->macros, next)) return true;
+    return is_macro(reader->macros, reader->word) && cxx_is_word(cxx_next_code(next));
+}
+
 /* They hold parameters; or a declarator, as in (*name)(int); or an initial value, as in size(4). */
 static void read_parentheses(Reader *reader) {
     Declaration *declaration = &reader->declaration;
@@ -150,6 +163,8 @@ static void read_parentheses(Reader *reader) {
         for (; inner.start < close.start && !cxx_is(inner, "[ ("); inner = cxx_next_code(inner))
             if (cxx_is_word(inner)) reader->word = inner;
         end_declarator(reader);
+    } else if (!reader->in_value && is_attribute_macro(reader, close)) {
+        reader->word = reader->qualifier = (CxxToken){0};
     } else if (!reader->in_value && reader->word.length) {
         bool is_value = inner.kind == CXX_NUMBER || inner.kind == CXX_STRING;
         bool is_function = !is_value && !(declaration->says & SAYS_TYPE);

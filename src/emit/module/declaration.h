@@ -29,6 +29,7 @@ enum {
 
 /* The macros so far are a table, with those flags as each one's value. */
 unsigned macro_flags(const Table *macros, CxxToken name);
+bool is_macro(const Table *macros, CxxToken name);
 void macro_define(Table *macros, CxxToken name, Status *status);
 
 typedef enum {

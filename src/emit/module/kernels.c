@@ -13,12 +13,13 @@ enum { MEANS_GLOBAL = 1, MEANS_BOUNDS = 2, MEANS_VOID = 4 };
 typedef struct {
     Portable *portable;
     Editor editor;
-    Table macros;         /* with those flags as their values */
-    CxxToken macro;       /* whose body is being read; or empty */
-    CxxToken first;       /* of the specifiers just read, or empty */
-    bool in_template;     /* the declaration that is being read has begun with `template` */
-    CxxFunction kernel;   /* whose body is being read */
-    const char *body_end; /* of the latest braces that are no namespace's */
+    Table macros;             /* with those flags as their values */
+    CxxToken macro;           /* whose body is being read; or empty */
+    CxxToken first;           /* of the specifiers just read, or empty */
+    bool in_template;         /* the declaration that is being read has begun with `template` */
+    CxxFunction kernel;       /* whose body is being read */
+    const char *body_end;     /* of the latest braces that are no namespace's */
+    const char *read_in_vain; /* how far a kernel has been looked for, which is not done twice */
     Nesting nesting;
 } Writer;
 
@@ -110,7 +111,10 @@ static void read_alias(Writer *writer) {
 /* Gives the last token that it has dealt with. */
 static CxxToken read_kernel(Writer *writer, CxxToken global) {
     PortableKernel kernel = {.is_template = writer->in_template, .space = nesting_space(&writer->nesting)};
-    if (!cxx_read_function(global, &kernel.function)) {
+    if (global.start < writer->read_in_vain) return global;
+    bool is_function = cxx_read_function(global, &kernel.function);
+    if (!is_function || !kernel.function.last.length) writer->read_in_vain = kernel.function.last.start;
+    if (!is_function) {
         if (writer->macro.length) read_alias(writer);
         return global;
     }
@@ -166,7 +170,10 @@ static CxxToken read_token(Writer *writer, CxxToken token) {
 
 void portable_write_kernels(Portable *portable) {
     const char *text = buffer_text(&portable->sifted);
-    Writer writer = {.portable = portable, .editor = {.out = &portable->source, .copied = text}, .body_end = text};
+    Writer writer = {.portable = portable,
+                     .editor = {.out = &portable->source, .copied = text},
+                     .body_end = text,
+                     .read_in_vain = text};
     for (CxxToken token = cxx_first(text); token.length;) token = cxx_next(read_token(&writer, token));
     buffer_put(&portable->source, writer.editor.copied);
     table_free(&writer.macros);

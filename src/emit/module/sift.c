@@ -106,7 +106,7 @@ static bool is_library_function(const Sifter *sifter, const Declaration *declara
     if (!sifter->in_header || declaration->kind != DECLARES_FUNCTION || declaration->says & SAYS_GLOBAL) return false;
     if (sifter->names.count == declaration->first_name) return false;
     CxxToken name = sifter->names.items[declaration->first_name];
-    return !cxx_is(name, "operator") && !macro_flags(&sifter->macros, name);
+    return !cxx_is(name, "operator") && !is_macro(&sifter->macros, name);
 }
 
 typedef enum { NEVER, IF_NAMED, ALWAYS } Need;
@@ -123,6 +123,9 @@ static Need need_of(const Sifter *sifter, const Declaration *declaration) {
     if (declaration->says & ON_DEVICE) return is_library_function(sifter, declaration) ? IF_NAMED : ALWAYS;
     if (declaration->kind == DECLARES_MACRO) return need_of_macro_call(declaration->says);
     if (macro_flags(&sifter->macros, first) & (SAYS_TYPE | SAYS_CLASS)) return need_of_macro_call(declaration->says);
+    bool calls_macro = is_macro(&sifter->macros, first) && cxx_is(second, "(") && cxx_is(declaration->last, ";");
+    if (calls_macro && declaration->says & (SAYS_CONST | SAYS_CONSTEXPR) && !(declaration->says & SAYS_LAUNCH))
+        return ALWAYS;
     if (cxx_is(first, "using") && cxx_is(second, "namespace"))
         return is_known_space(sifter, cxx_next_code(second)) ? ALWAYS : NEVER;
     if (declaration->tag.length) return IF_NAMED;
@@ -133,18 +136,23 @@ static Need need_of(const Sifter *sifter, const Declaration *declaration) {
     return declaration->says & lasting || declaration->is_member || cxx_is(first, "namespace") ? IF_NAMED : NEVER;
 }
 
-static void sift_members(Sifter *sifter, CxxToken body, unsigned depth) {
-    CxxToken close = cxx_closing(body);
+/* With no type before its name it is a constructor, or else a macro's call, which may stand for a field. */
+static bool may_be_macro_call(const Declaration *member, const Declaration *owner) {
+    CxxToken first = member->first;
+    return cxx_is(cxx_next_code(first), "(") && !cxx_is(first, "operator") && !cxx_same(first, owner->tag);
+}
+
+static void sift_members(Sifter *sifter, const Declaration *owner, unsigned depth) {
+    CxxToken close = cxx_closing(owner->body);
     uint32_t name_count = sifter->names.count;
-    for (CxxToken token = cxx_next(body); token.start < close.start; token = cxx_next(token)) {
+    for (CxxToken token = cxx_next(owner->body); token.start < close.start; token = cxx_next(token)) {
         if (token.in_directive || cxx_is(token, "public protected private : ; }")) continue;
         Declaration member = declaration_read(token, &sifter->macros, &sifter->names, sifter->status);
         sifter->names.count = name_count;
-        bool is_macro = macro_flags(&sifter->macros, token) & ~(unsigned)SAYS_NOTHING;
-        if (is_host_function(&member) && !is_macro && !cxx_is(token, "static_assert"))
+        if (is_host_function(&member) && !may_be_macro_call(&member, owner))
             blank(&member);
         else if (member.body.length && depth < MOST_NESTED_CLASSES)
-            sift_members(sifter, member.body, depth + 1);
+            sift_members(sifter, &member, depth + 1);
         token = member.last;
     }
 }
@@ -157,7 +165,7 @@ static CxxToken read_item(Sifter *sifter, CxxToken first, uint32_t space) {
     item.space = space;
     Need need = need_of(sifter, declaration);
     note_inner_directives(sifter, declaration);
-    if (declaration->body.length) sift_members(sifter, declaration->body, 0);
+    if (declaration->body.length) sift_members(sifter, declaration, 0);
     if (!LIST_PUSH(sifter->items, item, sifter->status)) return declaration->last;
     if (need == ALWAYS) keep(sifter, sifter->items.count - 1);
     if (need != IF_NAMED) return declaration->last;
