@@ -82,7 +82,7 @@ function shell.is_folder(path)
    return folder ~= nil
 end
 
-shell.source_endings = "cu cuh hip c cc cpp cxx h hh hpp hxx inl inc"
+shell.source_endings = "cu cuh hip c cc cpp cxx h hh hpp hxx inl inc ipp tpp txx"
 
 ---@param path string
 ---@return "source"|"build"|nil

@@ -51,20 +51,36 @@ __global__ void rows(int *out) {
     __syncthreads();
     out[threadIdx.x] = row[threadIdx.x / warpSize][threadIdx.x % warpSize];
 }
+__global__ void two_levels(int *out) {
+    __shared__ int sums[32];
+    int v = threadIdx.x;
+    for (int d = warpSize / 2; d; d /= 2) v += __shfl_down(v, d);
+    if (threadIdx.x % warpSize == 0) sums[threadIdx.x / warpSize] = v;
+    __syncthreads();
+    if (threadIdx.x >= 32) return;
+    v = threadIdx.x < blockDim.x / warpSize ? sums[threadIdx.x] : 0;
+    for (int step = 16; step; step /= 2) v += __shfl_down(v, step, 32);
+    if (threadIdx.x == 0) *out = v;
+}
+__global__ void asks(int *out) {
+    int v = threadIdx.x, warp = threadIdx.x / 32;
+    for (int d = 16; d; d /= 2) v += __shfl_down(v, d, 32);
+    if (threadIdx.x % 32 == 0 && warpSize >= 32) out[warp] = v;
+}
 __global__ void ported(int *out) {
     int v = threadIdx.x;
     for (int d = 16; d; d /= 2) v += __shfl_xor(v, d, 32);
     if (threadIdx.x % 32 == 0) atomicAdd(out, v);
 }]]
 
--- What each piece of advice says, what it changes, and to what. The first two are about the whole kernel.
+-- What each piece of advice says, what it changes, and to what. The first three are about the whole kernel.
 local STEPS = {
    { "a width of 32[,%z]", "(__shfl[%w_]*%b())",
       function(call) return call:gsub(", 32%)$", ")"):gsub("%)$", ", 32)") end },
    { "this half of the wave", "(__ballot%b())([;)])", "(unsigned)(%1 >> (__lane_id() & 32))%2" },
+   { "write 32 for each warpSize", "warpSize", "32" },
    { "without _sync and without a mask", "_sync%(0xffffffff, ", "(" },
    { "loop between 1 and warpSize / 2", "d = 16", "d = warpSize / 2" },
-   { "write warpSize, or leave it out", ", 32%)", ")" },
    { "; write warpSize%z", "%% 32", "%% warpSize" },
    { "write __popcll", "__popc%(", "__popcll(" },
    { "; write 64", "%[32%]", "[64]" },
@@ -78,7 +94,7 @@ local function follow_advice(kernel)
       for number, step in ipairs(STEPS) do
          local is_advised = (finding.message .. "\0"):find(step[1])
          is_followed = is_followed or is_advised ~= nil
-         for i = number <= 2 and 1 or finding.line, is_advised and (number <= 2 and #lines or finding.line) or 0 do
+         for i = number <= 3 and 1 or finding.line, is_advised and (number <= 3 and #lines or finding.line) or 0 do
             lines[i] = lines[i]:gsub(step[2], step[3])
          end
       end
@@ -102,7 +118,7 @@ describe("the audit's advice", function()
 
    it("leaves nothing to find", function()
       assert.same({}, dew.audit(after))
-      assert.equal(BEFORE:match("__global__ void ported.*") .. "\n", after:match("__global__ void ported.*"))
+      assert.equal(BEFORE:match("void two_levels.*") .. "\n", after:match("void two_levels.*"))
    end)
 
    it("keeps every right answer, and mends every wrong one", function()

@@ -41,6 +41,7 @@ local TRAPS = {
       "for (int o = 1; o != 32; o *= 2) v += __shfl_xor(v, o);",
       "for (int i = 0; i < 5; i++) v += __shfl_xor(v, 1 << i);",
          "for (int i = 4; i >= 0; i--) v += __shfl_down(v, (1 << i));",
+      "v += __shfl_down(v, 16); if (threadIdx.x % warpSize == 0) x[0] = v;", "v += __shfl_down(v, 16 >> i);",
       "for (int o = 16; o; o /= 2) v += WARP_SHFL_DOWN(v, o);",
    },
    mask = {
@@ -48,6 +49,7 @@ local TRAPS = {
       "b = __any_sync((unsigned)-1, b);", "const unsigned all = 0xffffffff; b = __all_sync(all, b);",
       "unsigned m = __activemask();", "m = (1u << lane) - 1;", "m = (1u << (lane + 1)) - 1;",
       "m = (1u << (threadIdx.x & (warpSize - 1))) - 1;", "int l = threadIdx.x % warpSize; m = 1u << l;",
+      "m = 1u << threadIdx.x % warpSize;", "m = 0xffffffffu << lane;",
       "m = 1 << (threadIdx.x % warpSize);", "n = __reduce_or_sync(0xffffffff, n);", "__syncwarp(0xffffffffull);",
       "constexpr unsigned ALL{~0u}; __syncwarp(ALL);", "const uint64_t all = ~0u; __syncwarp(all);",
    },
@@ -55,17 +57,21 @@ local TRAPS = {
       "unsigned b = __ballot(n);", "uint32_t b; b = __ballot_sync(~0ull, n);", "out[n / 2] = __ballot(n);",
       "n = __popc(__ballot(n));", "auto b = __ballot(n); n = __ffs(b);", "f((unsigned int)__ballot(n));",
       "f(static_cast<unsigned>(__ballot(n)));", "f(unsigned(__ballot(n)));", "unsigned b{__ballot(n)};",
+      "v = __shfl(v, 0, 32); if (__any(n)) return;",
       "unsigned b = ~__ballot(n);", "n = __popc(below & __ballot(n)) > 0;", "auto b = __ballot(n); unsigned low = b;",
       "auto b = __ballot(n); n = __popc(below & b);", "if (__ballot(n) == 0xffffffff) return;",
    },
-   ["inline-ptx"] = { 'asm volatile("mov.u32 %0, %%laneid;" : "=r"(n));',
+   ["inline-ptx"] = { 'asm("vmin.s32.s32.s32 %0, %1, %2;");', 'asm("prefetch.L2 [%0];" :: "l"(x));', "asm(OP : : );",
+      'asm("{ .reg .f64 d1, d2; mov.f64 d1, %1; }");',
+      'asm volatile("mov.u32 %0, %%laneid;" : "=r"(n));',
    '__asm__("{\\n" "add.f32 %0, %0, %0;\\n}");', 'asm volatile("fence.sc.gpu;");', 'asm("tanh.approx.bf16 %0, %1;");' },
    intrinsic = { "n = __vadd4(n, n);", "n = __dp4a(n, n, n);", "x[0] = __ldcs(x);", "__nanosleep(9);",
       "x[0] = __fadd_ru(x[0], 1);", "atomicAdd_block(out, 1);", "register int i;" },
-   signature = { "cudaGraphInstantiate(&e, g, 0);", "hipEventCreate(&e, flags(1, 2));",
-      "cudaFuncSetAttribute(k, a, 1);",
-      "cudaMemLocation place; cudaMemAdvise(x, n, advice, place);" },
-   ["nested-launch"] = { "other<<<1, 1>>>();" },
+   signature = { "} void f() { cudaGraphInstantiate(&e, g, 0);", "} void f() { k<< <1, 1>> >();",
+      "hipEventCreate(&e, flags(1, 2));",
+      "hipFuncSetAttribute(k, a, 1);",
+      "cudaMemLocation place; hipMemAdvise(x, n, advice, place);" },
+   ["nested-launch"] = { "other<<<1, 1>>>();", "cudaDeviceSynchronize();" },
    library = { "cudnnCreate(&handle); cudnnDestroy(handle);", "nvcuda::wmma::fill_fragment(c, 0);" },
 }
 
@@ -101,7 +107,8 @@ local PORTABLE = {
    'asm("vadd.f32 q0, q1, q2"); asm("vld1.u8 {d0}, [%0]"); asm("vmul.s16 %q0, %q1, %q2");',
    '\n#if __CUDA_ARCH__ >= 800\nasm("cp.async.wait_all;");\n#endif\n',
    '\n#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ >= AMPERE)\n#define A\n#endif\n#ifdef A\nasm("trap;");\n#endif\n',
-   "cudaGraphInstantiate(&e, g, 0, 0, 0); cuEventCreate(&e, 0); cudaFuncSetAttribute((const void *)k, a, 1);",
+   "} void f() { cudaGraphInstantiate(&e, g, 0, 0, 0); cuEventCreate(&e, 0);",
+   "} void f() { hipFuncSetAttribute((const void *)k, a, 1);",
    "\n#define __ldcs(p) (*(p))\nx[0] = __ldcs(x); int umin = 0;", "n = __dp4a(n, n, n); // dew: ignore\n",
    "\n/* dew: ignore(mask, shuffle) */\nv += __shfl_down_sync(~0u, v, 16);",
    "\n#if 0\nint lane = threadIdx.x % 32;\n#endif\n",
@@ -156,6 +163,7 @@ void launch(int n) {
          ["dim3 block(32, 4);\nrows<2><<<n, block>>>(x);"] = "6",
             ["int all = 32 * n, grid = all / 256;\nrows<<<grid, 256>>>(x);"] = "6",
          ["hipLaunchKernelGGL(rows, n, 32, 0, 0, x);"] = "6", ["rows<2><<<n, 256, 32 * 4>>>(x);"] = false,
+         ["dim3 b; b.x = 32, b.y = 4;\nrows<2><<<n, b>>>(x);"] = "6", ["flat<<<(32 * n + 255) / 256, 256>>>(x);"] = "6",
          ["flat<<<n, dim3(32, 4)>>>(x);"] = false, ["rows<2><<<n, dim3(p.warpSize, 4)>>>(x);"] = false,
       } do
          assert.equal(found and found .. ":warp-literal" or "",
@@ -167,7 +175,7 @@ void launch(int n) {
       local helper = "#define WARP_SIZE 32\n__device__ int first(int v) { return __shfl(v, 0, WARP_SIZE); }\n"
       local apart = "\n__global__ void other(int *x) { x[threadIdx.x % warpSize] = 0; }"
       assert.equal("", findings(helper .. in_kernel "out[threadIdx.x / WARP_SIZE] = first(n);" .. apart))
-      assert.equal("1:warp-literal", findings(helper .. in_kernel "out[threadIdx.x / warpSize] = first(n);"))
+      assert.equal("2:warp-literal", findings(helper .. in_kernel "out[threadIdx.x / warpSize] = first(n);"))
    end)
 
    it("finds the operators on vectors that HIP has too", function()
@@ -202,6 +210,8 @@ void launch(int n) {
          assert(coroutine.resume(call, start .. piece:rep(count)))
          return thousands
       end
+      local function nested(count) return instructions(("#if __CUDACC__\n"):rep(count), "#elif 1\n#endif\n", count) end
+      assert.is_true(nested(2400) < 5 * nested(600))
       for _, piece in ipairs { "] = m", "__shfl_down(v, ", "k<<<", "void f() { ", "s[", "lane = i % 32;", "\n#if (A\n",
          "a // dew: ignore\n", "int a = a * 32; k<<<a, a>>>(); ", "__syncwarp((m",
             "\n#if __CUDACC__\n#elif __HIP__\n" } do

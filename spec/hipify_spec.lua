@@ -99,6 +99,11 @@ void f() { cudaNoSuchCall(1); cudaNoSuchCall(2);
          '#include "cudnn.h"\n#include "cuda_utils.h"\n#include "cutlass/gemm.h"\n#include <nccl.h>')))
    end)
 
+   it("renames a method of one of CUDA's names with its calls, and lists a name that is pasted together", function()
+      assert.same({ "struct G { void hipFree(); }; g.hipFree();\n#define C(x) cuda##x", "2:cuda##" },
+         { translate "struct G { void cudaFree(); }; g.cudaFree();\n#define C(x) cuda##x" })
+   end)
+
    it("renames namespaces, and lists what they lack in HIP", function()
       assert.same({ "#include <hipcub/hipcub.hpp>\nusing namespace hipcub; hipcub::Odd b; f(thrust::hip::par, cub);",
          "2:cub::Odd" },

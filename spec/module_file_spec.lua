@@ -89,6 +89,47 @@ describe("a whole program", function()
       assert.equal(32, out[1])
    end)
 
+   it("tells the host's declarations from the device's, however they are written", function()
+      local module <close> = dew.module [[
+         #define TEMPLATE(name) template <int N> __global__ void name(int *out) { *out = N; }
+         int width = 4;
+         const int size = width * width, count = atoi(getenv("N"));
+         const int A = 1, B(A * 2), C = A < B ? 4 : 0, D = 8;
+         typedef const int Fixed;
+         Fixed E = 16;
+         struct Base {
+            static int made;
+            virtual void print() { std::string s; }
+            __device__ static int f() { return 32; }
+         };
+         int Base::made = rand();
+         #if CUDA_VERSION >= 9000
+         __global__ auto k(int *out) -> void {
+            int size = 64, count = A + B + C + D + E;
+            *out = size + count + Base::f();
+         }
+         #endif
+         TEMPLATE(from_macro)]]
+      local out = dew.zeros(2, "i32")
+      module:launch("k", ONE, out)
+      module:launch("from_macro<9>", ONE, out:view(2))
+      assert.same({ 127, 9 }, out:totable())
+      fails(function() dew.module "__global__ void k(int) {} __global__ void k(float) {}" end,
+         "no two kernels may share")
+   end)
+
+   it("keeps pointers to its variables and functions right in every instance", function()
+      local module <close> = dew.module [[
+         constexpr int START = 1;
+         __device__ int cells[2], *cursor = cells, step(START);
+         __device__ void add() { *cursor += step; }
+         __device__ void (*action)() = add;
+         __global__ void move() { cursor++, step = 10; }
+         template <int N> __global__ void act() { action(), cells[0] += N; }]]
+      for _, name in ipairs { "act<100>", "move", "act<1000>", "act<100>" } do module:launch(name, ONE) end
+      assert.same({ 1201, 20 }, module:get("cells"):totable())
+   end)
+
    it("keeps a variable of a namespace apart from a shared one of its name", function()
       local module <close> = dew.module [[
          namespace outer { __device__ int cell; }

@@ -28,9 +28,10 @@ common.on_each_device("a hand-written kernel", function(device)
    end)
 
    it("adds pairs and neighbours atomically, and has bfloat16", function()
-      local singles, brains = dew.zeros(2, "f16"), dew.zeros(3)
+      local singles, brains = dew.zeros(2, "f16"), dew.zeros(5)
       local total = output("pairs", 64, 1, "vec2<f16>", singles, brains)[1]
-      assert.same({ 64, 32, { 16, 16 }, { 258, 260, 110 } }, { total.x, total.y, singles:totable(), brains:totable() })
+      assert.same({ 64, 32, { 16, 16 }, { 258, 260, 110, 1.5078125, 3 } },
+         { total.x, total.y, singles:totable(), brains:totable() })
    end)
 
    it("has tiles, which are the same at either width of a warp", function()

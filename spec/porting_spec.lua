@@ -98,7 +98,7 @@ describe("the porting commands", function()
       assert.equal("", (run "diff -r --no-dereference 'my src' original"))
       assert.equal("3\n755", (run "diff -rq --no-dereference original new/out | wc -l; stat -c %a new/out/run.sh"))
       write("new/out/z.cu", "mended by hand")
-      assert.matches("is not an empty folder", (run "dew hipify 'my src' -o new/out"))
+      assert.matches("is not an empty folder", (run "dew hipify 'my src' -o other/../new/out"))
       assert.equal("mended by hand", read "new/out/z.cu")
    end)
 
@@ -112,18 +112,30 @@ describe("the porting commands", function()
          read "my src/z.cu.prehip", read "my src/.hidden/b.cu", read "outside.cu" })
    end)
 
+   it("leave a file whole if its new text does not fit, and keep permissions", function()
+      local long = ("cuInit(0);\n"):rep(90)
+      run "mkdir d"
+      write("d/a.cu", long)
+      write("d/b.cu", SOURCE)
+      run "chmod 600 d/b.cu; dew hipify d -o copy"
+      assert.matches("a.cu: File too large", (run "trap '' XFSZ; ulimit -f 2; dew hipify --in-place d"))
+      assert.same({ long, PORTED }, { read "d/a.cu", read "d/b.cu" })
+      assert.equal("600\n600", (run "stat -c %a d/b.cu.prehip copy/b.cu"))
+   end)
+
    it("read Makefiles and CMake files, and group repeats", function()
       write("Makefile", "# nvcc\r\nCC = $(CUDA)/bin/nvcc\r\nFLAGS = -arch=sm_80 -DWARP_SIZE=32 -DBLOCK=32 \\\r\n"
          .. "\t-lcublas -lcurand -lm\r\n\tnvcc a.cu\r\n\tnvcc b.cu # dew: ignore\r\n")
-      write("CMakeLists.txt", "project(p CUDA)\nset(WARP_SIZE 32)\n# dew: ignore(build)\nfind_package(CUDAToolkit)\n"
+      write("CMakeLists.txt", "\239\187\191PROJECT(p #[[ nvcc ]]\nCUDA)\nset(WARP_SIZE \"32\")\n"
+         .. "# dew: ignore(build)\nfind_package(CUDAToolkit)\n"
          .. "target_link_libraries(p CUDA::cufft)\nmessage(CUDA)")
       write("both.mk", "CC = nvcc\nCC = hipcc\nWARP_SIZE = 32\nWARP_SIZE := 64")
       write("a.cu", ("int n = cudaOdd;\n"):rep(13) .. "int m = cudaOdder; // dew: ignore(unknown)")
       local output = run("dew examine -q ."):gsub("[^\n]*to convert[^\n]*\n", ""):gsub(", but a wave[^\n]*", "")
       assert.equal([[
-./CMakeLists.txt:1: build: CUDA is NVIDIA's; write HIP
-./CMakeLists.txt:2: warp-literal: WARP_SIZE is fixed at 32
-./CMakeLists.txt:5: build: CUDA::cufft is NVIDIA's; write hip::hipfft
+./CMakeLists.txt:2: build: CUDA is NVIDIA's; write HIP
+./CMakeLists.txt:3: warp-literal: WARP_SIZE is fixed at 32
+./CMakeLists.txt:6: build: CUDA::cufft is NVIDIA's; write hip::hipfft
 ./Makefile:2: build: nvcc is NVIDIA's; write hipcc (also at line 5)
 ./Makefile:3: build: -arch is NVIDIA's; write --offload-arch=gfx90a, or another of AMD's
 ./Makefile:3: warp-literal: WARP_SIZE is fixed at 32
@@ -172,6 +184,7 @@ dew: some of it needs porting by hand]], output)
       for command, message in pairs {
          ["hipify a.cu -o ./a.cu"] = "is the input", ["hipify a.cu -o absent/b"] = "cannot write absent/b: No such",
          ["hipify . -o sub/copy"] = "is in the input", ["examine a.cu --json --sarif"] = "not both",
+         ["hipify --in-place Makefile"] = "it is a build file",
          ["hipify --in-place wide.cu"] = "wide.cu: it has zero bytes", ["hipify ."] = "Is a directory",
          ["hipify a.cu >/dev/full"] = "cannot write", ["hipify a.cu a.cu"] = "several files", examine = "is needed",
       } do

@@ -85,7 +85,7 @@ It fails if anything is unknown or is a trap.
 A folder is searched, but not its hidden parts, for Makefiles, CMake files, and files that end in
   %s
 A name that any of the files declares is not unknown. The comment `dew: ignore`, or
-`dew: ignore(KIND)`, silences its own line, or the next if it has a line to itself.
+`dew: ignore(KIND)`, silences its own line, or the next if it stands alone.
 
   -q, --quiet   count what would convert, but do not list it
   --json        print all of it as JSON

@@ -18,10 +18,14 @@ end
 -- A failure leaves no part of a file, and an old one whole.
 ---@param path string
 ---@param text string
-local function replace(path, text)
+---@param like? string  a file whose permissions it is to have
+local function replace(path, text, like)
    if path:find("^/dev/") then return shell.check(write(path, text)) end
-   local temporary = ("%s.%08x.tmp"):format(path, math.random(0) >> 32)
+   local temporary = ("%s.dew-%08x.tmp"):format(path:match("^(.*/)") or "", math.random(0) >> 32)
    local written, reason = write(temporary, text)
+   if written and like then
+      os.execute(("chmod --reference=%s %s"):format(shell.quote_path(like), shell.quote_path(temporary)))
+   end
    if written then written, reason = os.rename(temporary, path) end
    if written then return end
    os.remove(temporary)
@@ -36,9 +40,15 @@ local function rewrite(path, source, text)
    shell.check(io.open(path, "r+b")):close()
    local backup, number = path .. ".prehip", 1
    while os.rename(backup, backup) do backup, number = ("%s.prehip.%d"):format(path, number + 1), number + 1 end
-   replace(backup, source)
+   replace(backup, source, path)
    local written, reason = write(path, text)
-   if not written then error(("%s (the original is in %s)"):format(reason, backup), 0) end
+   if written then return end
+   if write(path, source) then
+      os.remove(backup)
+   elseif not os.rename(backup, path) then
+      reason = ("%s (the original is in %s)"):format(reason, backup)
+   end
+   error(reason, 0)
 end
 
 ---@param a string
@@ -110,6 +120,8 @@ local function convert_in_place(paths, faults)
       if shell.is_folder(path) then
          add_sources(files, path, "-type f", faults)
          add_sources(links, path, "-type l", {})
+      elseif shell.kind_of_file(path) == "build" then
+         table.insert(faults, path .. ": it is a build file, of which `dew examine` says what to change")
       else
          table.insert(files, path)
       end
@@ -132,10 +144,10 @@ local function convert_tree(folder, out, faults)
    if os.execute(('case "$(realpath -m %s)/" in "$(realpath %s)"/*) ;; *) false ;; esac'):format(to, from)) then
       shell.misuse("%s is in the input; name a folder beside it, or use --in-place", out)
    end
-   if not os.execute(('[ ! -e %s ] || { [ -d %s ] && [ -z "$(ls -A %s)" ]; }'):format(to, to, to)) then
-      error(out .. " exists, and is not an empty folder", 0)
+   if not os.execute(('mkdir -p %s 2>/dev/null && [ -z "$(ls -A %s)" ]'):format(to, to)) then
+      error(out .. " cannot be made, or is not an empty folder", 0)
    end
-   if not os.execute(("mkdir -p %s && cp -RP %s/. %s"):format(to, from, to)) then
+   if not os.execute(("cp -RP %s/. %s"):format(from, to)) then
       table.insert(faults, folder .. ": not all of it could be copied")
    end
    local originals, copies = {}, {}
@@ -143,7 +155,7 @@ local function convert_tree(folder, out, faults)
    for _, path in ipairs(originals) do copies[path] = out .. path:sub(#folder:gsub("/$", "") + 1) end
    if not originals[1] then table.insert(faults, folder .. ": it has no source files") end
    os.execute(("find %s -type d ! -perm -u+w -exec chmod u+w {} +"):format(to))
-   convert_files(originals, function(path, _, text) replace(copies[path], text) end, faults)
+   convert_files(originals, function(path, _, text) replace(copies[path], text, path) end, faults)
 end
 
 ---@type dew.Subcommand

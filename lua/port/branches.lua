@@ -130,6 +130,7 @@ end
 ---@return boolean[]
 local function find_skipped(tokens, absent, follows_macros)
    local text, skipped, open, present, is_skipped = tokens.text, {}, {}, {}, false
+   local late, late_end = {}, 0 -- the last token of each branch that only the next has shown to be NVIDIA's
    for i = 1, tokens.count do
       local word, chain = tokens.directive[i] == i and text[i + 1], open[#open]
       if word == "define" and follows_macros then note_definition(absent, present, text[i + 2], is_skipped) end
@@ -143,12 +144,16 @@ local function find_skipped(tokens, absent, follows_macros)
       end
       if chain then
          local holds = decide(tokens, i, absent)
-         for j = word == "elif" and holds and chain.cuda or i, i - 1 do skipped[j] = true end
+         if word == "elif" and holds and chain.cuda then late[chain.cuda] = i - 1 end
          is_skipped = chain.outer or chain.taken or holds == false
          chain.taken = chain.taken or holds
          chain.cuda = table.concat(text, " ", i + 2, math.min(i + 4, tokens.count + 1)):find("__CUDA") and i
       end
       skipped[i] = is_skipped
+   end
+   for i = 1, tokens.count do
+      late_end = math.max(late_end, late[i] or 0)
+      skipped[i] = skipped[i] or i <= late_end
    end
    return skipped
 end

@@ -58,8 +58,7 @@ local function read_header(surveyor, i)
    local written = surveyor.tokens.text[i]
    local path = written:sub(2, -2)
    local twin = names.header_twin(path)
-   local is_own = surveyor.project.headers[path:match("[^/]*$")] and (written:find('^"') or not twin)
-   if is_own then return end
+   if not twin and surveyor.project.headers[path:match("[^/]*$")] then return end
    surveyor.included[twin or path] = surveyor.included[twin or path] or not surveyor.tokens.skipped[i] or nil
    if twin then
       change(surveyor, i, written:sub(1, 1) .. twin .. written:sub(-1), path)
@@ -121,6 +120,9 @@ local function read_name(surveyor, i)
       change(surveyor, i, "__HIP_DEVICE_COMPILE__")
    elseif declared == "bridge" or read_space(surveyor, i) then
       return
+   elseif tokens.text[i + 1] == "##" and (word:find("^cu") or word:find("^CU"))
+      and names.looks_like_cuda(word .. "Xx") then
+      list(surveyor, i, word .. "##")
    elseif twin == true then
       if not declared and not in_project then list(surveyor, i, word) end
    elseif twin and (declared ~= "variable" or stands_as_type(tokens, i)) then
@@ -130,6 +132,15 @@ local function read_name(surveyor, i)
    elseif DEVICE_CODE[word] and not declared then
       surveyor.wanted = "all"
    end
+end
+
+-- A method with the name of one of CUDA's functions is renamed where it is declared, as a stub would be.
+---@param surveyor port.Surveyor
+---@param i integer
+---@return boolean
+local function is_own_method(surveyor, i)
+   local word = surveyor.tokens.text[i]
+   return surveyor.tokens.text[i + 1] == "(" and (surveyor.declared[word] or surveyor.project.names[word]) == "other"
 end
 
 -- Finds what would change, and what is unknown.
@@ -146,7 +157,7 @@ local function survey(tokens, declared, project)
       local kind = not tokens.nvidia[i] and tokens.kind[i]
       if kind == "header" then
          read_header(surveyor, i)
-      elseif kind == "name" and text[i - 1] ~= "." and text[i - 1] ~= "->" then
+      elseif kind == "name" and (text[i - 1] ~= "." and text[i - 1] ~= "->" or is_own_method(surveyor, i)) then
          read_name(surveyor, i)
       elseif kind == "symbol" and text[i] == "<<" and text[i + 1] == "<" and text[i - 1] ~= "operator" then
          surveyor.wanted = "all"

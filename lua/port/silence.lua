@@ -12,7 +12,7 @@ local silence = {}
 ---@param text string
 ---@param after integer  the byte after the mark
 local function add(silenced, line, text, after)
-   local kinds = text:sub(after, after + 200):match("^ ?%(([^)\n]*)%)")
+   local kinds = text:sub(after, after + 200):match("^%(([^)\n]*)%)")
    silenced[line] = silenced[line] or {}
    silenced[line][""] = silenced[line][""] or not kinds or nil
    for kind in (kinds or ""):gmatch("[^%s,]+") do silenced[line][kind] = true end

@@ -56,7 +56,8 @@ end
 
 write("porting", assert(io.open("examples/porting/sum.cu")):read("a"))
 write("porting", assert(io.open("spec/support/project/program.cu")):read("a"):sub(1, 2000))
-write("porting", "namespace a { struct B { B() : c{1} {} int c; }; __device__ B d[2]; template <int N> __global__ void k() {} }")
+write("porting", "namespace a { struct B { B() : c{1} {} int c; }; __device__ B d[2]; "
+   .. "template <int N> __global__ void k() {} }")
 write("porting", [[
 #if !defined(__HIP__) && 0
 #include <cudnn.h>

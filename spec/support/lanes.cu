@@ -26,6 +26,13 @@ __global__ void pairs(half2 *totals, half *singles, float *brains) {
     if (threadIdx.x) return;
     brains[0] = __bfloat162float(__float2bfloat16(257) + __float2bfloat16(2));
     brains[1] = (__nv_bfloat16)259.0f;
+    brains[3] = __hfma((nv_bfloat16)1.0078125f, 1.5f, -1e-30f);
+    __half cell;
+    volatile __half *seen = &cell;
+    const int half = 4;
+    *seen = __hmul(__int2half_rn(half), 0.5);
+    __half copy = *seen;
+    brains[4] = ++copy;
     brains[2] = __dp4a(0x01ff0203, 0x02020202, (int)__ldcs(brains + 1) - 160);
 }
 
@@ -38,7 +45,7 @@ template <int Size> __device__ void use_tile(int *out, cg::thread_block block) {
     for (int d = tile.size() / 2; d; d /= 2) sum += tile.shfl_down(sum, d);
     const int all[] = {(int)tile.thread_rank(), (int)tile.meta_group_rank(), (int)tile.meta_group_size(),
                        tile.shfl(sum, 0), cg::reduce(tile, rank, cg::greater<int>()), cg::exclusive_scan(tile, 1),
-                       (int)(tile.ballot(rank % 4 == 1) & 0xffff), tile.any(rank == 40), (int)tile.match_any(rank / 2) & 0xff};
+                       (int)(tile.ballot(rank % 4 == 1) & 0xffff), tile.any(rank == 40) * (int)sizeof tile.ballot(1) / 4, (int)tile.match_any(rank / 2) & 0xff};
     for (int k = 0; k < 9; k++) out[9 * rank + k] = all[k];
 }
 

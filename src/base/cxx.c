@@ -209,10 +209,11 @@ bool cxx_read_function(CxxToken token, CxxFunction *function) {
     CxxToken name = {0}, previous = {0};
     *function = (CxxFunction){0};
     for (; token.length && !cxx_is(token, "; { } ="); previous = token, token = cxx_next_code(token)) {
-        if (cxx_is(token, "noexcept")) continue;
+        if (cxx_is(token, "noexcept") || (function->close.length && cxx_is(token, "-> void"))) continue;
         CxxToken open = token;
         if (cxx_is(open, "(")) token = cxx_closing(open);
-        bool has_parameters = cxx_is(open, "(") && name.length && !cxx_is(name, "__launch_bounds__ __attribute__");
+        bool has_parameters =
+            cxx_is(open, "(") && name.length && !cxx_is(name, "__launch_bounds__ __maxnreg__ __attribute__");
         *function = has_parameters ? (CxxFunction){name, open, .close = token} : (CxxFunction){0};
         if (!name.length || (cxx_is_word(open) && !cxx_is(previous, "##"))) name = open;
         name.length = (int)(cxx_end(token) - name.start);

@@ -54,7 +54,7 @@ const char *pack_array(lua_State *L, int index, const PortableParameter *paramet
         memset(bytes, 0, sizeof(void *));
         return NULL;
     }
-    if (parameter->kind == KIND_POINTER) return "no array holds pointers";
+    if (parameter->kind >= KIND_POINTER) return "no array holds pointers";
     if (!array) return wanted_instead(L, index, "an array");
     if (array_fate(array)) return lua_pushfstring(L, "the array has been %s", array_fate(array));
     if (array->storage->read_only && !parameter->is_constant)

@@ -15,7 +15,7 @@ static ModuleVariable find_variable(lua_State *L, PortableParameter *element) {
     STATUS(status);
     gpu_module_find_variable(module, name, &variable, element, &status);
     raise_if_failed(L, &status);
-    if (element->kind == KIND_POINTER) raise_error(L, "the variable '%s' is a pointer, which no array holds", name);
+    if (element->kind >= KIND_POINTER) raise_error(L, "the variable '%s' is a pointer, which no array holds", name);
     return variable;
 }
 

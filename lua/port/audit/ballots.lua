@@ -138,6 +138,10 @@ end
 function ballots.check_name(audit, i, statement)
    local word = audit.text[i]
    if words.takes_mask(word) then check_mask(audit, i) end
+   local team = audit.scope.team
+   if (word:find("^__any") or word:find("^__all")) and words.votes[word] and team.halved and not team.wide then
+      audit:report(i, "ballot", "%s takes in both halves of a wave of 64, unlike the shuffles round it; %s", word, HALF)
+   end
    local holds_ballot = audit.origin[word] == "ballot" and audit.text[i + 1] ~= "=" and not audit.narrow[word]
    if words.ballots[word] or holds_ballot then check_ballot(audit, i, statement) end
 end
@@ -152,22 +156,21 @@ local function is_lane(audit, i)
    local origin = audit.origin[text[name]]
    if origin == "wave" and text[name + 1] ~= "%" and text[name + 1] ~= "&" then return true end
    local is_named = audit:says(name, words.lane) and origin ~= "half"
-   if text[i] ~= "(" then return is_named end
+   if text[i] ~= "(" then return is_named or sizes.takes_lane(audit, i + 2) or sizes.takes_lane(audit, i + 4) end
    local _, close = audit:items(i)
    if is_named and text[i + 2] ~= "%" and text[i + 2] ~= "&" then return true end
    return close ~= nil and (sizes.takes_lane(audit, close - 1) or sizes.takes_lane(audit, close - 4))
 end
 
--- Gives whether a token is a 1 that is shifted by a lane.
+-- Gives whether a token is a 1, or all of 32 bits, that is shifted by a lane.
 ---@param audit port.Audit
 ---@param i integer
 ---@return boolean
 function ballots.check_shift(audit, i)
-   local word = audit.text[i]
-   if audit.text[i + 1] ~= "<<" or audit:number(i) ~= 1 or word:find("[lL]") or not is_lane(audit, i + 2) then
-      return false
-   end
-   audit:report(i, "mask", "%s shifted by a lane overflows from lane 32 on; write 1ull", word)
+   local word, value = audit.text[i], audit.text[i + 1] == "<<" and audit:number(i)
+   if value ~= 1 and value ~= 0xffffffff or word:find("[lL]") or not is_lane(audit, i + 2) then return false end
+   audit:report(i, "mask", "%s shifted by a lane overflows from lane 32 on; write %s", word,
+      value == 1 and "1ull" or "~0ull")
    return true
 end
 

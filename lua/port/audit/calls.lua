@@ -27,6 +27,8 @@ local ABSENT = {
       __cluster{Dim DimIsSpecified GridDimInClusters Idx RelativeBlock{Idx Rank} SizeInBlocks _dims__
          _barrier_{arrive{- _relaxed} wait} _map_shared_{multicast rank} _query_shared_rank} __threadfence_cluster
       __barrier_sync{- _count} __prof_trigger __uni_sync __pipeline_{memcpy_async commit wait_prior} __float_to_tf32]],
+   ["write __align__"] = "__builtin_align__",
+   ["write it with shuffles and ballots"] = "labeled_partition invoke_one{- _broadcast}",
    ["leave it out"] = "__grid_constant__ __maxnreg__",
 }
 local advice_for_absent = {}
@@ -114,8 +116,7 @@ local OPERATORS_OF_HIP = set "* / += -= *= /="
 ---@param scope port.Scope
 ---@param i integer  of the keyword
 local function check_operator(audit, scope, i)
-   local types, is_host = {}, not scope.is_device
-   for j = math.max(scope.first, i - 8), i do is_host = is_host or audit.text[j] == "__host__" end
+   local types, is_host = {}, scope.is_host or not scope.is_device
    for number, range in ipairs(OPERATORS_OF_HIP[audit.text[i + 1]] and audit:arguments(i + 1) or {}) do
       types[number] = audit.text[audit.text[range[1]] == "const" and range[1] + 1 or range[1]]
    end
@@ -134,7 +135,7 @@ local function check_name(audit, i)
    if stem == "MemLocation" then audit.located[audit.text[i + 1]] = true end
    if word == "register" and not audit:is_own(word) then
       audit:report(i, "intrinsic", "hipcc compiles C++17, which has no register; leave it out")
-   elseif advice_for_absent[word] and (audit.text[i + 1]:find("^[(<]$") or word:find("__$"))
+   elseif advice_for_absent[word] and (audit.text[i + 1]:find("^[(<]$") or word:find("^__"))
       and not audit:is_own(word) then
       audit:report(i, "intrinsic", "HIP has no %s; %s", word, advice_for_absent[word])
    elseif (COUNTS[stem] or CASTS[stem] or LOCATIONS[stem]) and not audit:is_own(word) then
@@ -142,19 +143,35 @@ local function check_name(audit, i)
    end
 end
 
+-- A macro that launches counts where it is used.
+---@param audit port.Audit
+---@param scope port.Scope
+---@param i integer
+---@param launchers table<string, true>
+local function check_launch(audit, scope, i, launchers)
+   local word, is_kernel_code = audit.text[i], scope.is_device and not scope.is_host
+   local launches = audit:opens_launch(i) or launchers[word]
+   if launches and audit.directive[scope.first] and scope.name then launchers[scope.name] = true end
+   if launches and is_kernel_code then
+      audit:report(i, "nested-launch",
+         "HIP cannot launch from a kernel; launch it from the host, or make it a __device__ function")
+   elseif is_kernel_code and word:find("^cuda%u") and audit.text[i + 1] == "(" and not audit:is_own(word) then
+      audit:report(i, "nested-launch", "HIP's runtime cannot be called from a kernel; call it from the host")
+   elseif audit:opens_launch(i) and audit.start[i + 1] > audit.start[i] + #word then
+      audit:report(i, "signature", "hipcc takes no space inside <<< or >>>; close it up")
+   end
+end
+
 ---@param audit port.Audit
 return function(audit)
+   local launchers = {}
    audit.located = {}
    for _, scope in ipairs(audit.scopes) do
       for i = scope.first, scope.last do
-         if audit.text[i] == "operator" then
-            check_operator(audit, scope, i)
-         elseif audit.kind[i] == "name" and audit.text[i - 1] ~= "." and audit.text[i - 1] ~= "->" then
-            check_name(audit, i)
-         elseif scope.is_device and audit:opens_launch(i) then
-            audit:report(i, "nested-launch",
-               "HIP cannot launch from a kernel; launch it from the host, or make it a __device__ function")
-         end
+         local is_member = audit.text[i - 1] == "." or audit.text[i - 1] == "->"
+         if audit.text[i] == "operator" then check_operator(audit, scope, i) end
+         if audit.kind[i] == "name" and not is_member then check_name(audit, i) end
+         if not is_member then check_launch(audit, scope, i, launchers) end
       end
    end
 end

@@ -69,6 +69,7 @@ end
 local function read_declaration(audit, i, last)
    local word, after = audit.text[i], audit.text[i + 1]
    if audit.text[i - 1] == "define" and audit.directive[i] == i - 2 then return define(audit, i, i + 1, last) end
+   if word == "x" and after == "=" and audit.text[i - 1] == "." then audit.values[audit.text[i - 2]] = i + 2 end
    local is_initialised = after == "{" or after == "("
       and (audit.kind[i + 2] == "number" or audit.text[i - 1] == "dim3")
    if not is_initialised and not AFTER_DECLARED[after] then return end

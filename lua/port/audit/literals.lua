@@ -12,12 +12,14 @@ local KEEP = "keep it, give each shuffle a width of 32, and take any vote from t
 
 local literals = {}
 
--- Code that keeps to 32 throughout is right at either width, and so is a whole program whose lanes never meet.
+-- Code that keeps to 32 throughout is right at either width, and so is a whole program whose lanes never meet. Beside a
+-- shuffle with a width, warpSize in place of a 32 would be no better.
 ---@param audit port.Audit
 ---@return boolean
 local function is_right(audit)
    local team = audit.scope.team
-   return not team.wide and not team.open and (team.closed or team.launched) or false
+   if team.wide then return team.halved and not team.open or audit.scope.own.halved or false end
+   return not team.open and (team.closed or team.launched) or false
 end
 
 -- Whether what ends at a token is a thread's number or a count of threads, "plainly" if it is nothing more.
@@ -136,7 +138,7 @@ end
 function literals.check_constant(audit, i, at, value)
    local name = audit.text[i]
    local better = SIZES[value] or value == 5 and audit:says(i, LOG_WORDS) and "__ffs(warpSize) - 1"
-   if not better or audit.true_sizes[name] or audit.scope.offsets[name] ~= nil then return end
+   if not better or audit.true_sizes[name] or audit.scope.offsets[name] then return end
    if not words.measures_warp(name) or is_right(audit) then return end
    local advice = ("write %s in a kernel, and on the host take it from the device's properties"):format(better)
    audit:report(at, "warp-literal", "%s is fixed at %s, but a wave may have 64 lanes; %s", name, value,

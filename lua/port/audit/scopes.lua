@@ -4,6 +4,7 @@ local set = require("port.rules").set
 local words = require "port.audit.words"
 
 local COMPARISONS = set "< <= > >= == !="
+local ARITHMETIC = set "% / * + >> &"
 local SHUFFLE_WORDS, DIRECTION_WORDS, SYNC_WORDS = set "shfl", set "up down xor", set "sync"
 local TEAM_WORDS = set "warp lane shfl shuffle ballot reduce reduction scan"
 local ATTRIBUTES = set "__launch_bounds__ __attribute__ __align__ alignas decltype"
@@ -13,6 +14,7 @@ local TRUE_SIZES = set "warpSize __AMDGCN_WAVEFRONT_SIZE{- __}"
 ---@field wide? boolean  it goes by the warp's true size
 ---@field open? boolean  it has a shuffle or a vote that takes in the whole warp, however large; or it may have
 ---@field closed? boolean  it has a shuffle with a width, a tile, or volatile memory, which need no more than 32 lanes
+---@field halved? boolean  it has the first of those
 ---@field divides? boolean  it numbers the warps
 ---@field flat? boolean  it numbers the threads of a block across its rows
 ---@field launched? boolean  by this file
@@ -22,10 +24,11 @@ local TRUE_SIZES = set "warpSize __AMDGCN_WAVEFRONT_SIZE{- __}"
 ---@field last integer
 ---@field name? string
 ---@field is_device? boolean
+---@field is_host? boolean  as well
 ---@field is_function? boolean
 ---@field narrow? boolean  it returns 32 bits
 ---@field adapts? boolean  it compares something with warpSize
----@field offsets table<string, boolean>  what its shuffles go by, and whether any of those has no width
+---@field offsets table<string, true>  what its shuffles of the whole warp go by
 ---@field shuffled table<integer, string>  the same, by the token of each call
 ---@field exponents table<string, true>  those of them that stand in `1 << i`
 ---@field sources table<string, true>  the lanes that they read from
@@ -59,6 +62,7 @@ local function cut(audit, first)
       end
       if depth == 0 and not hash then
          scope.is_device = scope.is_device or word == "__global__" or word == "__device__"
+         scope.is_host = scope.is_host or word == "__host__"
          if brackets == 0 and not scope.name and word == "=" and text[first] ~= "template" then
             scope.name = text[i - 1]
          end
@@ -90,14 +94,15 @@ local function read_shuffle(audit, scope, i, true_sizes)
    local offset, width = arguments[place], arguments[place + 1]
    local is_whole = not width or true_sizes[audit.text[width[2]]] == true
    if words.shuffles[audit.text[i]] then scope.own[is_whole and "open" or "closed"] = true end
-   if not offset or not is_whole and audit:number(width[2]) ~= 32 then return end
+   scope.own.halved = scope.own.halved or not is_whole and words.shuffles[audit.text[i]]
+   if not offset or not is_whole then return end
    local last = audit.text[offset[2]] == ")" and offset[2] - 1 or offset[2]
    local name = audit.text[last]
    if audit.text[last - 1] == "<<" and audit:number(last - 2) == 1 then scope.exponents[name] = true end
    if audit:says(i, DIRECTION_WORDS) then
       scope.shuffled[i] = name
-      scope.offsets[name] = scope.offsets[name] or is_whole
-   elseif is_whole then
+      scope.offsets[name] = true
+   else
       scope.sources[name] = true
    end
 end
@@ -121,8 +126,11 @@ local function read_name(audit, scope, i, true_sizes)
    if word == "y" and text[i - 2] == "threadIdx" and (text[i + 1] == "*" or text[i - 3] == "*") then own.flat = true end
    if before == "." or before == "->" or word == scope.name then return end
    if true_sizes[word] then
-      own.wide, own.divides = true, own.divides or before == "/"
-      scope.adapts = scope.adapts or COMPARISONS[before] or COMPARISONS[text[i + 1]]
+      local is_operand = ARITHMETIC[before] or ARITHMETIC[text[i + 1]]
+      local is_tested = not is_operand and (COMPARISONS[before] or COMPARISONS[text[i + 1]])
+      local is_asked = is_tested and (audit.kind[i - 2] == "number" or audit.kind[i + 2] == "number")
+      own.wide, own.divides = own.wide or not is_asked, own.divides or before == "/"
+      scope.adapts = scope.adapts or is_tested
    elseif words.ballots[word] or words.votes[word] then
       own[is_halved(audit, i) and "closed" or "open"] = true
    elseif word == "volatile" or word == "tiled_partition" or word == "__syncwarp" then

@@ -27,11 +27,13 @@ local function check_call(audit, i)
    local name, arguments, is_wide = audit.text[i], audit:arguments(i), audit.scope.team.wide
    if name:find("_sync$") then table.remove(arguments, 1) end
    if not arguments[2] then return end
-   local lane, width = arguments[2][1] == arguments[2][2] and arguments[2][1] or nil, arguments[3] and arguments[3][2]
+   local is_alone = arguments[2][1] == arguments[2][2] or audit.text[arguments[2][1] + 1] == ">>"
+   local lane, width = is_alone and arguments[2][1] or nil, arguments[3] and arguments[3][2]
    local is_relative = name ~= "__shfl" and name ~= "__shfl_sync"
    local is_whole = not width or audit.true_sizes[audit.text[width]]
-   if is_wide and audit:number(width) == 32 then
-      audit:report(width, "warp-literal", "a width of 32 is half of a wave of 64; write warpSize, or leave it out")
+   if is_wide and not audit.scope.team.open and audit:number(audit.constants[audit.text[width]] or width) == 32 then
+      audit:report(width, "warp-literal", "a width of 32 is half of a wave of 64, but the code round it goes by "
+         .. "warpSize; write 32 for each warpSize there")
    elseif not lane or not is_whole or audit.scope.adapts then
       return
    elseif is_relative and audit:number(lane) == 16 then
@@ -74,7 +76,7 @@ end
 function shuffles.check_name(audit, i)
    local word, scope = audit.text[i], audit.scope
    if words.shuffles[word] then check_call(audit, i) end
-   if scope.offsets[word] or scope.offsets[word] ~= nil and scope.team.wide then check_offset(audit, i) end
+   if scope.offsets[word] then check_offset(audit, i) end
 end
 
 return shuffles

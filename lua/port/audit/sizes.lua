@@ -74,15 +74,16 @@ end
 ---@param first integer
 ---@param last integer
 ---@param depth integer  how many names may still be followed
+---@param divides boolean?  whether a divisor counts
 ---@return integer?
-local function find_factor(audit, first, last, depth)
+local function find_factor(audit, first, last, depth, divides)
    local text = audit.text
    for i = first, math.min(last, first + LONGEST_VALUE, audit.count) do
       if text[i] == ";" or audit.directive[i] ~= audit.directive[first] then return nil end
-      local is_factor = text[i - 1] == "*" or text[i + 1] == "*" or text[i - 1] == "/"
+      local is_factor = text[i - 1] == "*" or text[i + 1] == "*" or divides and text[i - 1] == "/"
       if is_factor and audit:number(literal_of(audit, i)) == 32 then return i end
       local value = depth > 0 and audit.values[text[i]]
-      local found = value and value < first and find_factor(audit, value, audit.count, depth - 1)
+      local found = value and value < first and find_factor(audit, value, audit.count, depth - 1, divides)
       if found then return found end
    end
 end
@@ -108,8 +109,9 @@ local function check_geometry(audit, name, grid, block)
    local kernel = audit.named[name]
    if not kernel or not kernel.wide or not grid or not block then return end
    local at = kernel.open and not kernel.flat and find_row_of_32(audit, block[1]) or nil
-   at = at or kernel.divides and (find_factor(audit, grid[1], grid[2], 2) or find_factor(audit, block[1], block[2], 2))
-      or nil
+   if not kernel.open and not kernel.divides then return end
+   at = at or find_factor(audit, grid[1], grid[2], 2, kernel.divides)
+   at = at or find_factor(audit, block[1], block[2], 2, kernel.divides)
    if not at then return end
    audit:report(at, "warp-literal", "%s goes by warpSize, but is launched for warps of 32 lanes; take the size from "
       .. "the device's properties", name)

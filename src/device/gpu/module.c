@@ -45,6 +45,7 @@ void gpu_module_close(GpuModule *module) {
     free((void *)module->kernels.items);
     table_free(&module->names);
     free(module->named.items);
+    free(module->kinds);
     portable_free(&module->text);
     *module = (GpuModule){0};
 }
@@ -77,7 +78,7 @@ static bool fail_absent(const Portable *text, const char *name, Status *status) 
     for (uint32_t i = 0; i < text->kernels.count; i++) {
         const PortableKernel *kernel = &text->kernels.items[i];
         CxxToken known = kernel->function.name;
-        if (is_named(kernel, name) || cxx_end(known)[-1] == '>') continue;
+        if (is_named(kernel, name) || kernel->is_in_macro || cxx_end(known)[-1] == '>') continue;
         status_append(status, "%s%.*s%s", listed++ ? ", " : " (its text has ", known.length, known.start,
                       kernel->is_template ? "<...>" : "");
     }
@@ -168,9 +169,8 @@ static ModuleKernel *load_instance(GpuModule *module, const PortableKernel *spel
     ModuleKernel *kernel = NULL;
     if (status_ok(status) && add_image(module, buffer_text(&own.source), status))
         kernel = load_kernel(module, module->images.count - 1, name, buffer_text(&entry), status);
-    else if (status->code == STATUS_ERROR && !strchr(name, '<'))
-        status_append(status, "\nthe kernel '%s' is a template: give its arguments, as in '%s<float, 256>'", name,
-                      name);
+    else if (!strchr(name, '<'))
+        portable_remark(status, "the kernel is a template: give its arguments after its name, as in <float, 256>");
     if (kernel) kernel->most_threads = bound;
     portable_free(&own);
     buffer_free(&entry);
@@ -189,7 +189,7 @@ ModuleKernel *gpu_module_find(GpuModule *module, const char *name, unsigned thre
         spelt ? load_instance(module, spelt, name, threads, status) : load_kernel(module, 0, name, name, status);
     if (kernel && status_ok(status) && LIST_PUSH(module->kernels, kernel, status)) {
         CxxToken plain_name = {.start = name, .length = (int)strlen(name)};
-        kernel->spelling = find_spelling(text, spelt ? spelt->function.name : plain_name);
+        kernel->spelling = find_spelling(text, spelt && !spelt->is_in_macro ? spelt->function.name : plain_name);
         return kernel;
     }
     free_kernel(kernel);

@@ -47,6 +47,7 @@ typedef struct {
     LIST(ModuleKernel *) kernels; /* those asked for so far */
     Table names;                  /* likewise, of variables */
     LIST(ModuleName) named;
+    uint8_t *kinds; /* of each variable's elements, once they have been needed */
 } GpuModule;
 
 typedef struct {

@@ -31,14 +31,71 @@ static const ModuleVariable *variables_of(const GpuModule *module, uint32_t numb
     return image->variables;
 }
 
+/* Its companion shows whether the compiler has seen it. */
+static bool describe(const GpuModule *module, uint32_t number, PortableParameter *element, Status *status) {
+    ModuleSignature signature = {0};
+    char symbol[sizeof PORTABLE_VARIABLE + 10];
+    snprintf(symbol, sizeof symbol, PORTABLE_VARIABLE "%u", number);
+    if (!gpu_module_describe(module, 0, symbol, &signature, status)) return false;
+    *element = signature.parameters[0];
+    return true;
+}
+
+/* Carrying values from image to image */
+
+/* NULL after a failure. */
+static const uint8_t *kinds_of(GpuModule *module, Status *status) {
+    if (module->kinds) return module->kinds;
+    uint8_t *kinds = NEW(uint8_t, module->text.variables.count, status);
+    PortableParameter element;
+    for (uint32_t i = 0; i < module->text.variables.count && status_ok(status); i++)
+        if (describe(module, i, &element, status)) kinds[i] = (uint8_t)element.kind;
+    if (status_ok(status))
+        module->kinds = kinds;
+    else
+        free(kinds);
+    return module->kinds;
+}
+
+typedef struct {
+    const ModuleVariable *from, *to;
+    uint32_t count;
+} Move;
+
+static uintptr_t relocate(Move move, uintptr_t address) {
+    for (uint32_t i = 0; i < move.count; i++) {
+        size_t offset = address - (uintptr_t)move.from[i].memory;
+        if (move.to[i].memory && offset < move.from[i].bytes) return (uintptr_t)move.to[i].memory + offset;
+    }
+    return address;
+}
+
+/* One that points into a variable must point into the other image's. */
+static void carry_pointers(Gpu *gpu, Move move, uint32_t number, Status *status) {
+    size_t bytes = move.from[number].bytes;
+    uintptr_t *addresses = NEW(uintptr_t, bytes / sizeof(uintptr_t), status);
+    if (addresses && gpu_download(gpu, addresses, move.from[number].memory, bytes, status)) {
+        for (size_t i = 0; i < bytes / sizeof(uintptr_t); i++) addresses[i] = relocate(move, addresses[i]);
+        gpu_upload(gpu, move.to[number].memory, addresses, bytes, status);
+    }
+    free(addresses);
+}
+
+/* A pointer to a function stays as it is, since only the image's own code can be called. */
 bool gpu_module_carry(GpuModule *module, uint32_t image, Status *status) {
     Gpu *gpu = (Gpu *)module->device;
-    if (image == module->current || !module->text.variables.count) return true;
-    const ModuleVariable *from = variables_of(module, module->current, status);
-    const ModuleVariable *to = from ? variables_of(module, image, status) : NULL;
-    for (uint32_t i = 0; to && i < module->text.variables.count && status_ok(status); i++)
-        if (from[i].memory && to[i].memory && from[i].bytes)
-            GPU_CALL(gpu, status, copy, to[i].memory, from[i].memory, from[i].bytes, gpu->stream);
+    Move move = {.count = module->text.variables.count};
+    if (image == module->current || !move.count) return true;
+    const uint8_t *kinds = kinds_of(module, status);
+    move.from = kinds ? variables_of(module, module->current, status) : NULL;
+    move.to = move.from ? variables_of(module, image, status) : NULL;
+    for (uint32_t i = 0; move.to && i < move.count && status_ok(status); i++) {
+        if (!move.from[i].bytes || !move.to[i].memory || kinds[i] == KIND_FUNCTION) continue;
+        if (kinds[i] == KIND_POINTER)
+            carry_pointers(gpu, move, i, status);
+        else
+            GPU_CALL(gpu, status, copy, move.to[i].memory, move.from[i].memory, move.from[i].bytes, gpu->stream);
+    }
     if (status_ok(status)) module->current = image;
     return status_ok(status);
 }
@@ -64,16 +121,6 @@ static void fail_absent(const Portable *text, const char *name, Status *status) 
         status_append(status, "%s%.*s", i ? ", " : " (its text has ", known.length, known.start);
     }
     if (text->variables.count) status_append(status, ")");
-}
-
-/* Its companion shows whether the compiler has seen it. */
-static bool describe(const GpuModule *module, uint32_t number, PortableParameter *element, Status *status) {
-    ModuleSignature signature = {0};
-    char symbol[sizeof PORTABLE_VARIABLE + 10];
-    snprintf(symbol, sizeof symbol, PORTABLE_VARIABLE "%u", number);
-    if (!gpu_module_describe(module, 0, symbol, &signature, status)) return false;
-    *element = signature.parameters[0];
-    return true;
 }
 
 static bool look_up(const GpuModule *module, const char *name, ModuleName *found, Status *status) {

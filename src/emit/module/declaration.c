@@ -34,10 +34,6 @@ unsigned macro_flags(const Table *macros, CxxToken name) {
     return number == NOT_FOUND ? 0 : macros->entries.items[number].value;
 }
 
-bool is_macro(const Table *macros, CxxToken name) {
-    return name.length && table_find(macros, name.start, (size_t)name.length) != NOT_FOUND;
-}
-
 static unsigned word_flags(const Table *macros, CxxToken word) {
     return cxx_is_word(word) ? keyword_flags(word) | macro_flags(macros, word) : 0;
 }
@@ -71,7 +67,8 @@ void macro_define(Table *macros, CxxToken name, Status *status) {
 
 typedef struct {
     Declaration declaration;
-    const Table *macros;
+    const Table *macros, *constants;
+    const char *unclosed; /* up to here a "<" has no ">" */
     TokenList *names;
     Status *status;
     CxxToken token, previous;
@@ -97,14 +94,20 @@ static void end_declarator(Reader *reader) {
     reader->word = reader->qualifier = (CxxToken){0};
 }
 
-/* From a "<" to its ">". It stops before what no template's arguments have. */
+/* From a "<" to its ">", unless it has none and so compares. */
 static void skip_angles(Reader *reader) {
+    CxxToken token = reader->token;
+    if (token.start < reader->unclosed) return;
     for (int depth = 1; depth > 0;) {
-        CxxToken next = cxx_next_code(reader->token);
-        if (!next.length || cxx_is(next, "; { }")) return;
-        reader->token = cxx_is(next, "(") ? cxx_closing(next) : next;
-        depth += cxx_is(next, "<") - cxx_is(next, ">") - 2 * cxx_is(next, ">>");
+        token = cxx_next_code(token);
+        if (!token.length || cxx_is(token, "; { }")) {
+            reader->unclosed = token.start;
+            return;
+        }
+        depth += cxx_is(token, "<") - cxx_is(token, ">") - 2 * cxx_is(token, ">>");
+        if (cxx_is(token, "(")) token = cxx_closing(token);
     }
+    reader->token = token;
 }
 
 static void add_enumerators(Reader *reader, CxxToken close) {
@@ -150,8 +153,8 @@ static bool is_attribute_macro(const Reader *reader, CxxToken close) {
     CxxToken next = cxx_next_code(close);
     if (!cxx_is_word(next) || cxx_is(next, "volatile override final try requires") || cxx_is(next, attributes))
         return false;
-    if (!cxx_is(next, "const") && !is_macro(reader->macros, next)) return true;
-    return is_macro(reader->macros, reader->word) && cxx_is_word(cxx_next_code(next));
+    if (!cxx_is(next, "const") && !has_name(reader->macros, next)) return true;
+    return has_name(reader->macros, reader->word) && cxx_is_word(cxx_next_code(next));
 }
 
 /* They hold parameters; or a declarator, as in (*name)(int); or an initial value, as in size(4). */
@@ -166,8 +169,9 @@ static void read_parentheses(Reader *reader) {
     } else if (!reader->in_value && is_attribute_macro(reader, close)) {
         reader->word = reader->qualifier = (CxxToken){0};
     } else if (!reader->in_value && reader->word.length) {
-        bool is_value = inner.kind == CXX_NUMBER || inner.kind == CXX_STRING;
-        bool is_function = !is_value && !(declaration->says & SAYS_TYPE);
+        bool is_value = inner.kind == CXX_NUMBER || inner.kind == CXX_STRING || has_name(reader->constants, inner);
+        bool follows_another = reader->names->count > declaration->first_name;
+        bool is_function = !is_value && !follows_another && !(declaration->says & SAYS_TYPE);
         if (is_function) declaration->kind = DECLARES_FUNCTION;
         end_declarator(reader);
         reader->in_value = true;
@@ -245,10 +249,13 @@ static unsigned other_branches_flags(const Reader *reader) {
     return flags;
 }
 
-Declaration declaration_read(CxxToken first, const Table *macros, TokenList *names, Status *status) {
+Declaration declaration_read(CxxToken first, const Known *known, TokenList *names, Status *status) {
+    const Table *macros = &known->macros;
     if (macro_flags(macros, first) & (SAYS_ALL | SAYS_OPEN)) return read_macro_call(first, macros, names->count);
     Reader reader = {.declaration = {.kind = DECLARES_DATA, .first = first, .first_name = names->count},
                      .macros = macros,
+                     .constants = &known->constants,
+                     .unclosed = first.start,
                      .names = names,
                      .status = status,
                      .token = first};

@@ -27,9 +27,12 @@ enum {
     ON_DEVICE = SAYS_DEVICE | SAYS_GLOBAL | SAYS_SHARED,
 };
 
+static inline bool has_name(const Table *table, CxxToken name) {
+    return name.length && table_find(table, name.start, (size_t)name.length) != NOT_FOUND;
+}
+
 /* The macros so far are a table, with those flags as each one's value. */
 unsigned macro_flags(const Table *macros, CxxToken name);
-bool is_macro(const Table *macros, CxxToken name);
 void macro_define(Table *macros, CxxToken name, Status *status);
 
 typedef enum {
@@ -51,7 +54,12 @@ typedef struct {
 
 typedef LIST(CxxToken) TokenList;
 
+/* What the text has declared so far. */
+typedef struct {
+    Table macros, constants;
+} Known;
+
 /* It adds the names that are declared, from `first_name` on. */
-Declaration declaration_read(CxxToken first, const Table *macros, TokenList *names, Status *status);
+Declaration declaration_read(CxxToken first, const Known *known, TokenList *names, Status *status);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
 
 static unsigned meaning_of(const Writer *writer, CxxToken token) {
     if (cxx_is(token, "__global__")) return MEANS_GLOBAL;
-    if (cxx_is(token, "__launch_bounds__")) return MEANS_BOUNDS;
+    if (cxx_is(token, "__launch_bounds__ __maxnreg__")) return MEANS_BOUNDS;
     uint32_t number = table_find(&writer->macros, token.start, (size_t)token.length);
     return number == NOT_FOUND ? 0 : writer->macros.entries.items[number].value;
 }
@@ -124,7 +124,8 @@ static CxxToken read_kernel(Writer *writer, CxxToken global) {
         writer->kernel = kernel.function;
         write_kernel(writer);
     }
-    if (!writer->macro.length && cxx_is(kernel.function.last, "}"))
+    kernel.is_in_macro = writer->macro.length > 0;
+    if (kernel.is_in_macro ? kernel.is_template : cxx_is(kernel.function.last, "}"))
         (void)LIST_PUSH(writer->portable->kernels, kernel, writer->editor.out->status);
     return kernel.function.open;
 }

@@ -33,18 +33,28 @@ void portable_free(Portable *portable) {
     *portable = (Portable){0};
 }
 
-/* They go after the message's first line, since a long log is cut. */
-void portable_explain(const Portable *portable, Status *status) {
-    enum { MOST_LISTED = 12 };
+void portable_remark(Status *status, const char *remark) {
     char *line_end = status->code == STATUS_ERROR ? strchr(status->message, '\n') : NULL;
-    if (!line_end || !portable->absent.entries.count) return;
+    if (!line_end) return;
     char log[sizeof status->message];
     memcpy(log, line_end, strlen(line_end) + 1);
     *line_end = '\0';
-    status_append(status, "\nthese headers are not in 'paths', and were passed over:");
+    status_append(status, "\n%s%s", remark, log);
+}
+
+void portable_explain(const Portable *portable, Status *status) {
+    enum { MOST_LISTED = 12 };
+    if (status->code != STATUS_ERROR) return;
+    bool clashes = strstr(status->message, "conflicting") || strstr(status->message, "more than one instance");
+    if (clashes && strstr(status->message, PORTABLE_KERNEL)) portable_remark(status, "no two kernels may share a name");
+    if (!portable->absent.entries.count) return;
+    Buffer list = buffer_new(status);
+    buffer_put(&list, "these headers are not in 'paths', and were passed over:");
     for (uint32_t i = 0; i < size_min(portable->absent.entries.count, MOST_LISTED); i++)
-        status_append(status, " %.80s", table_key(&portable->absent, i));
-    status_append(status, "%s%s", portable->absent.entries.count > MOST_LISTED ? " ..." : "", log);
+        buffer_format(&list, " %.80s", table_key(&portable->absent, i));
+    if (portable->absent.entries.count > MOST_LISTED) buffer_put(&list, " ...");
+    portable_remark(status, buffer_text(&list));
+    buffer_free(&list);
 }
 
 /* Templates */
@@ -60,11 +70,15 @@ static CxxToken bare_name(const char *instance) {
 
 const PortableKernel *portable_find_template(const Portable *portable, const char *instance) {
     CxxToken name = bare_name(instance);
+    const PortableKernel *of_macro = NULL;
     for (uint32_t i = 0; i < portable->kernels.count; i++) {
         const PortableKernel *kernel = &portable->kernels.items[i];
-        if (kernel->is_template && cxx_same(kernel->function.name, name)) return kernel;
+        if (kernel->is_in_macro)
+            of_macro = kernel;
+        else if (kernel->is_template && cxx_same(kernel->function.name, name))
+            return kernel;
     }
-    return NULL;
+    return cxx_is_word(name) && cxx_is(cxx_next(name), "<") ? of_macro : NULL;
 }
 
 /* Nothing may close the brackets that it is written in, or start a line of its own. */

@@ -13,7 +13,17 @@
 #define PORTABLE_SIGNATURE "dew_signature_"
 #define PORTABLE_VARIABLE "dew_variable_"
 
-typedef enum { KIND_OTHER, KIND_VOID, KIND_BOOL, KIND_SIGNED, KIND_UNSIGNED, KIND_FLOAT, KIND_POINTER } PortableKind;
+/* The last is a pointer to a function. */
+typedef enum {
+    KIND_OTHER,
+    KIND_VOID,
+    KIND_BOOL,
+    KIND_SIGNED,
+    KIND_UNSIGNED,
+    KIND_FLOAT,
+    KIND_POINTER,
+    KIND_FUNCTION
+} PortableKind;
 
 /* For a pointer, all after the first field is about what it points to. */
 typedef struct {
@@ -27,6 +37,7 @@ typedef struct {
     CxxFunction function;
     uint32_t space; /* the namespace that it is in */
     bool is_template, has_bounds;
+    bool is_in_macro; /* only templates are listed from those, and their names mean nothing */
 } PortableKernel;
 
 /* A __device__ or __constant__ variable, which an #if may drop. */
@@ -55,10 +66,13 @@ typedef struct {
 bool portable_make(Portable *portable, PortableInput input, Status *status);
 void portable_free(Portable *portable);
 
-/* Adds to the failure of a compiler which headers were not found. */
+/* Adds a line to the failure of a compiler, before its log, which may be cut. */
+void portable_remark(Status *status, const char *remark);
+/* Adds such lines for what dew knows of the cause, such as which headers were not found. */
 void portable_explain(const Portable *portable, Status *status);
 
-/* The first template of the name that `instance` starts with, such as "scale<float, 4>"; or NULL. */
+/* The first template of the name that `instance` starts with, such as "scale<float, 4>"; or one of a macro's,
+ * which may be it; or NULL. */
 const PortableKernel *portable_find_template(const Portable *portable, const char *instance);
 /* Makes another text, which has also a plain kernel that calls an instance. Its one parameter has all the arguments in
  * it, each at its own alignment. `threads` is its launch bound, or 0. The caller frees it, whatever happens. */

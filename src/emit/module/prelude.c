@@ -57,6 +57,7 @@ void portable_write_prelude(Portable *portable, bool owns_half) {
     if (needs & (HAS_WARP_CALLS | NEEDS_HALVES)) write_header(out, "warp.hpp");
     if (needs & NEEDS_HALVES) {
         buffer_format(out, "namespace dew_portable {\n%s}\n", bundle_text(embedded_types, "emit/half.hpp"));
+        if (owns_half) buffer_put(out, "#define DEW_OWN_HALF\n");
         write_header(out, "halves.hpp");
     }
     if (needs & NEEDS_HINTS) write_header(out, "hints.hpp");

@@ -23,7 +23,10 @@ typedef struct {
 typedef struct {
     Portable *portable;
     Status *status;
-    Table macros, declared;
+    Known known;
+    Table declared; /* the names of what may stay */
+    Table hosts;    /* and of what cannot */
+    Table const_types;
     TokenList names;
     LIST(Item) items;
     LIST(Link) links;
@@ -70,7 +73,7 @@ static void note_directive(Sifter *sifter, CxxToken hash) {
     CxxToken name = macro_defined_by(hash);
     if (!name.length || hash.start < sifter->scanned) return;
     sifter->scanned = cxx_end(name);
-    macro_define(&sifter->macros, name, sifter->status);
+    macro_define(&sifter->known.macros, name, sifter->status);
     Item item = {.declaration = {.kind = DECLARES_MACRO, .first = name, .last = last_of_directive(name)}};
     if (LIST_PUSH(sifter->items, item, sifter->status)) link_name(sifter, name);
 }
@@ -87,10 +90,23 @@ static bool is_host_function(const Declaration *declaration) {
     return declaration->kind == DECLARES_FUNCTION && !(declaration->says & stays) && !declaration->is_default;
 }
 
-static bool needs_host_library(const Declaration *declaration) {
+static bool is_hosts_name(const Sifter *sifter, CxxToken name) {
+    CxxToken next = cxx_next(name);
+    if (cxx_is(name, "std")) return cxx_is(next, "::") && !prelude_has_standard(cxx_next(next));
+    if (cxx_is(name, "atoi atof atol getenv rand time sysconf")) return cxx_is(next, "(");
+    return has_name(&sifter->hosts, name) && !has_name(&sifter->declared, name) &&
+           !has_name(&sifter->known.macros, name);
+}
+
+/* Such a constant or assertion is the host's, even if a kernel has a variable of its name. */
+static bool needs_host(const Sifter *sifter, const Declaration *declaration) {
+    bool in_value = cxx_is(declaration->first, "static_assert");
+    CxxToken previous = {0};
     for (CxxToken token = declaration->first; token.start < declaration->last.start; token = cxx_next(token)) {
-        CxxToken next = cxx_is(token, "std") ? cxx_next(token) : (CxxToken){0};
-        if (cxx_is(next, "::") && !prelude_has_standard(cxx_next(next))) return true;
+        bool counts = cxx_is(token, "std") || (in_value && cxx_is_word(token) && !cxx_is(previous, ". -> ::"));
+        if (counts && is_hosts_name(sifter, token)) return true;
+        in_value |= cxx_is(token, "=") && declaration->kind == DECLARES_DATA && !(declaration->says & SAYS_TEMPLATE);
+        previous = token;
     }
     return false;
 }
@@ -106,7 +122,7 @@ static bool is_library_function(const Sifter *sifter, const Declaration *declara
     if (!sifter->in_header || declaration->kind != DECLARES_FUNCTION || declaration->says & SAYS_GLOBAL) return false;
     if (sifter->names.count == declaration->first_name) return false;
     CxxToken name = sifter->names.items[declaration->first_name];
-    return !cxx_is(name, "operator") && !is_macro(&sifter->macros, name);
+    return !cxx_is(name, "operator") && !has_name(&sifter->known.macros, name);
 }
 
 typedef enum { NEVER, IF_NAMED, ALWAYS } Need;
@@ -122,18 +138,29 @@ static Need need_of(const Sifter *sifter, const Declaration *declaration) {
     CxxToken first = declaration->first, second = cxx_next_code(first);
     if (declaration->says & ON_DEVICE) return is_library_function(sifter, declaration) ? IF_NAMED : ALWAYS;
     if (declaration->kind == DECLARES_MACRO) return need_of_macro_call(declaration->says);
-    if (macro_flags(&sifter->macros, first) & (SAYS_TYPE | SAYS_CLASS)) return need_of_macro_call(declaration->says);
-    bool calls_macro = is_macro(&sifter->macros, first) && cxx_is(second, "(") && cxx_is(declaration->last, ";");
+    if (macro_flags(&sifter->known.macros, first) & (SAYS_TYPE | SAYS_CLASS))
+        return need_of_macro_call(declaration->says);
+    bool calls_macro = has_name(&sifter->known.macros, first) && cxx_is(second, "(") && cxx_is(declaration->last, ";");
     if (calls_macro && declaration->says & (SAYS_CONST | SAYS_CONSTEXPR) && !(declaration->says & SAYS_LAUNCH))
         return ALWAYS;
     if (cxx_is(first, "using") && cxx_is(second, "namespace"))
         return is_known_space(sifter, cxx_next_code(second)) ? ALWAYS : NEVER;
     if (declaration->tag.length) return IF_NAMED;
-    if (needs_host_library(declaration)) return NEVER;
+    if (is_host_function(declaration) && !cxx_is(first, "static_assert")) return NEVER;
+    if (needs_host(sifter, declaration)) return NEVER;
     if (cxx_is(first, "static_assert")) return ALWAYS;
-    if (is_host_function(declaration)) return NEVER;
     unsigned lasting = SAYS_CONST | SAYS_CONSTEXPR | SAYS_TYPE | SAYS_CLASS;
-    return declaration->says & lasting || declaration->is_member || cxx_is(first, "namespace") ? IF_NAMED : NEVER;
+    bool lasts = declaration->says & lasting || has_name(&sifter->const_types, first) || cxx_is(first, "namespace");
+    return lasts || declaration->is_default ? IF_NAMED : NEVER;
+}
+
+/* A virtual function has its place in the class's layout. */
+static void blank_body(const Declaration *function) {
+    CxxToken open = function->first;
+    while (open.start < function->last.start && !cxx_is(open, "{")) open = cxx_next_code(open);
+    CxxToken last = open;
+    while (cxx_next(last).start < function->last.start) last = cxx_next(last);
+    if (last.start > open.start) blank(&(Declaration){.first = cxx_next(open), .last = last});
 }
 
 /* With no type before its name it is a constructor, or else a macro's call, which may stand for a field. */
@@ -147,19 +174,32 @@ static void sift_members(Sifter *sifter, const Declaration *owner, unsigned dept
     uint32_t name_count = sifter->names.count;
     for (CxxToken token = cxx_next(owner->body); token.start < close.start; token = cxx_next(token)) {
         if (token.in_directive || cxx_is(token, "public protected private : ; }")) continue;
-        Declaration member = declaration_read(token, &sifter->macros, &sifter->names, sifter->status);
+        Declaration member = declaration_read(token, &sifter->known, &sifter->names, sifter->status);
         sifter->names.count = name_count;
         if (is_host_function(&member) && !may_be_macro_call(&member, owner))
             blank(&member);
+        else if (member.kind == DECLARES_FUNCTION && (member.says & (ON_DEVICE | SAYS_VIRTUAL)) == SAYS_VIRTUAL)
+            blank_body(&member);
         else if (member.body.length && depth < MOST_NESTED_CLASSES)
             sift_members(sifter, &member, depth + 1);
         token = member.last;
     }
 }
 
+static void note_name(Sifter *sifter, const Declaration *declaration, Need need, CxxToken name) {
+    bool is_constant = declaration->kind == DECLARES_DATA && declaration->says & (SAYS_CONST | SAYS_CONSTEXPR);
+    Table *table = NULL;
+    if (need == NEVER) table = &sifter->hosts;
+    if (need == IF_NAMED && is_constant)
+        table = declaration->says & SAYS_TYPE ? &sifter->const_types : &sifter->known.constants;
+    if (table && !declaration->is_member) table_add(table, name.start, (size_t)name.length, sifter->status);
+    if (need == IF_NAMED) link_name(sifter, name);
+    if (need == ALWAYS) table_add(&sifter->declared, name.start, (size_t)name.length, sifter->status);
+}
+
 /* Gives its last token. */
 static CxxToken read_item(Sifter *sifter, CxxToken first, uint32_t space) {
-    Item item = {.declaration = declaration_read(first, &sifter->macros, &sifter->names, sifter->status)};
+    Item item = {.declaration = declaration_read(first, &sifter->known, &sifter->names, sifter->status)};
     const Declaration *declaration = &item.declaration;
     item.name_count = sifter->names.count - declaration->first_name;
     item.space = space;
@@ -168,9 +208,9 @@ static CxxToken read_item(Sifter *sifter, CxxToken first, uint32_t space) {
     if (declaration->body.length) sift_members(sifter, declaration, 0);
     if (!LIST_PUSH(sifter->items, item, sifter->status)) return declaration->last;
     if (need == ALWAYS) keep(sifter, sifter->items.count - 1);
-    if (need != IF_NAMED) return declaration->last;
-    if (declaration->tag.length) link_name(sifter, declaration->tag);
-    for (uint32_t i = 0; i < item.name_count; i++) link_name(sifter, sifter->names.items[declaration->first_name + i]);
+    if (need == IF_NAMED && declaration->tag.length) link_name(sifter, declaration->tag);
+    for (uint32_t i = 0; i < item.name_count; i++)
+        note_name(sifter, declaration, need, sifter->names.items[declaration->first_name + i]);
     return declaration->last;
 }
 
@@ -266,7 +306,7 @@ static void write_variables(Sifter *sifter, Editor *editor, const Item *item) {
 /* A macro such as HOST_DEVICE may mean nothing unless the compiler is NVIDIA's. */
 static void mark_functions(const Sifter *sifter, Editor *editor, const Declaration *declaration) {
     for (CxxToken token = declaration->first; token.start < declaration->last.start; token = cxx_next(token)) {
-        unsigned says = token.in_directive ? 0 : macro_flags(&sifter->macros, token);
+        unsigned says = token.in_directive ? 0 : macro_flags(&sifter->known.macros, token);
         if ((says & (ON_DEVICE | SAYS_NOTHING | SAYS_TEMPLATE | SAYS_ALL)) != (SAYS_DEVICE | SAYS_NOTHING)) continue;
         editor_copy_to(editor, token.start);
         buffer_put(editor->out, "__device__ ");
@@ -297,8 +337,11 @@ bool portable_sift(Portable *portable) {
     if (status_ok(sifter.status)) keep_needed(&sifter);
     if (status_ok(sifter.status)) write_items(&sifter);
     bool owns_half = table_find(&sifter.declared, "half", strlen("half")) != NOT_FOUND;
-    table_free(&sifter.macros);
+    table_free(&sifter.known.macros);
+    table_free(&sifter.known.constants);
     table_free(&sifter.declared);
+    table_free(&sifter.hosts);
+    table_free(&sifter.const_types);
     free(sifter.names.items);
     free(sifter.items.items);
     free(sifter.links.items);

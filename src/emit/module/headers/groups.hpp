@@ -56,8 +56,13 @@ class grid_group {
     }
 };
 
+template <unsigned Size> struct ranks_of { typedef unsigned type; };
+template <> struct ranks_of<0> { typedef lane_mask type; };
+
 // Lanes of one warp. With a size, they are that many neighbours.
 template <unsigned Size> class lane_group : public thread_group {
+    typedef typename ranks_of<Size>::type ranks; // a bit for each
+
     unsigned parent_rank, parent_size;
 
     __device__ int lane_of(unsigned rank) const {
@@ -68,7 +73,7 @@ template <unsigned Size> class lane_group : public thread_group {
     }
 
     // From a bit for each lane to one for each rank.
-    __device__ lane_mask by_rank(lane_mask bits) const {
+    __device__ ranks by_rank(lane_mask bits) const {
         if (Size) return (bits & lanes) >> lane_of(0);
         lane_mask packed = 0;
         for (unsigned rank = 0; rank < size(); rank++) packed |= (bits >> lane_of(rank) & 1) << rank;
@@ -95,11 +100,11 @@ template <unsigned Size> class lane_group : public thread_group {
     }
     template <class T> __device__ T shfl_xor(T value, unsigned bits) const { return shfl(value, thread_rank() ^ bits); }
 
-    __device__ lane_mask ballot(int vote) const { return by_rank(__ballot_sync(lanes, vote)); }
+    __device__ ranks ballot(int vote) const { return by_rank(__ballot_sync(lanes, vote)); }
     __device__ int any(int vote) const { return ballot(vote) != 0; }
     __device__ int all(int vote) const { return ballot(!vote) == 0; }
-    template <class T> __device__ lane_mask match_any(T value) const { return by_rank(__match_any_sync(lanes, value)); }
-    template <class T> __device__ lane_mask match_all(T value, int &all_agree) const {
+    template <class T> __device__ ranks match_any(T value) const { return by_rank(__match_any_sync(lanes, value)); }
+    template <class T> __device__ ranks match_all(T value, int &all_agree) const {
         all_agree = match_any(value) == ballot(1);
         return all_agree ? ballot(1) : 0;
     }

@@ -33,6 +33,9 @@ template <class Format> struct real16 {
     real16() = default;
     __device__ real16(float x) : bits(Format::encode(x)) {}
     template <class T, class = decltype(double(T()) * T())> __device__ real16(T x) : bits(Format::encode((double)x)) {}
+    // As templates, these leave its plain copies trivial.
+    template <int = 0> __device__ real16(const volatile real16 &other) : bits(other.bits) {}
+    template <int = 0> __device__ void operator=(const real16 &other) volatile { bits = other.bits; }
     __device__ operator float() const { return Format::decode(bits); }
     __device__ operator float() const volatile { return Format::decode(bits); }
 
@@ -61,13 +64,17 @@ typedef dew_portable::real16<dew_portable::brain16> dew_bf16;
 typedef dew_portable::pair16<dew_portable::brain16> dew_bf16x2;
 
 #define __half dew_f16
-#define half dew_f16
 #define __half2 dew_f16x2
-#define half2 dew_f16x2
-#define __nv_bfloat16 dew_bf16
-#define nv_bfloat16 dew_bf16
-#define __nv_bfloat162 dew_bf16x2
-#define nv_bfloat162 dew_bf16x2
+#ifdef __AMDGCN__
+#define half dew_plain_half
+#define half2 dew_plain_half2
+#endif
+#ifndef DEW_OWN_HALF
+typedef dew_f16 half;
+typedef dew_f16x2 half2;
+#endif
+typedef dew_bf16 __nv_bfloat16, nv_bfloat16;
+typedef dew_bf16x2 __nv_bfloat162, nv_bfloat162;
 
 // Conversions
 
@@ -76,6 +83,7 @@ typedef dew_portable::pair16<dew_portable::brain16> dew_bf16x2;
 #define __double2half(...) dew_f16((double)(__VA_ARGS__))
 #define __int2half_rn(...) dew_f16((int)(__VA_ARGS__))
 #define __uint2half_rn(...) dew_f16((unsigned)(__VA_ARGS__))
+#define __ll2half_rn(...) dew_f16((long long)(__VA_ARGS__))
 #define __short2half_rn(...) dew_f16((short)(__VA_ARGS__))
 #define __ushort2half_rn(...) dew_f16((unsigned short)(__VA_ARGS__))
 #define __ushort_as_half dew_f16::of_bits
@@ -108,6 +116,8 @@ template <class Pair> __device__ inline Pair narrow(float2 both) { return Pair(b
     __device__ inline int __##name##2int_rz(H a) { return __float2int_rz(a); } \
     __device__ inline int __##name##2int_rd(H a) { return __float2int_rd(a); } \
     __device__ inline int __##name##2int_ru(H a) { return __float2int_ru(a); } \
+    __device__ inline unsigned __##name##2uint_rn(H a) { return __float2uint_rn(a); } \
+    __device__ inline unsigned __##name##2uint_rz(H a) { return __float2uint_rz(a); } \
     __device__ inline short __##name##_as_short(H a) { return a.bits; } \
     __device__ inline unsigned short __##name##_as_ushort(H a) { return a.bits; } \
     __device__ inline P __##name##2##name##2(H a) { return P(a, a); } \
@@ -169,11 +179,37 @@ DEW_FUNCTION bool __hne(DEW_H a, DEW_H b) { return __hlt(a, b) || __hgt(a, b); }
 DEW_FUNCTION bool __hisnan(DEW_H a) { return isnan((float)a); }
 DEW_FUNCTION int __hisinf(DEW_H a) { return !isinf((float)a) ? 0 : (float)a < 0 ? -1 : 1; }
 DEW_FUNCTION bool operator==(DEW_P a, DEW_P b) { return __hbeq2(a, b); }
-DEW_FUNCTION DEW_H __hfma(DEW_H a, DEW_H b, DEW_H c) { return (double)(float)a * (float)b + (float)c; }
+DEW_FUNCTION bool operator!=(DEW_P a, DEW_P b) { return !__heq(a.x, b.x) && !__heq(a.y, b.y); }
+DEW_FUNCTION DEW_P __hne2(DEW_P a, DEW_P b) { return DEW_P(__hne(a.x, b.x), __hne(a.y, b.y)); }
+DEW_FUNCTION DEW_P __hisnan2(DEW_P a) { return DEW_P(__hisnan(a.x), __hisnan(a.y)); }
+DEW_FUNCTION DEW_H &operator++(DEW_H &a) { return a += 1; }
+DEW_FUNCTION DEW_H &operator--(DEW_H &a) { return a -= 1; }
+
+// The product is exact. A sum that is not is made odd, so that it is rounded only once.
+DEW_FUNCTION DEW_H __hfma(DEW_H a, DEW_H b, DEW_H c) {
+    const double product = (double)(float)a * (float)b, addend = (float)c, sum = product + addend;
+    const double taken = sum - product, error = (product - (sum - taken)) + (addend - taken);
+    const long long bits = __double_as_longlong(sum);
+    if (!(fabs(error) > 0) || bits & 1) return sum;
+    return __longlong_as_double((error > 0) == (sum > 0) ? bits + 1 : bits - 1);
+}
 DEW_FUNCTION DEW_P __hfma2(DEW_P a, DEW_P b, DEW_P c) { return DEW_P(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)); }
 DEW_FUNCTION float __low2float(DEW_P a) { return a.x; }
 DEW_FUNCTION float __high2float(DEW_P a) { return a.y; }
 DEW_FUNCTION DEW_P __lowhigh2highlow(DEW_P a) { return DEW_P(a.y, a.x); }
+
+// Those with a name also take a plain number beside one.
+#define DEW_FORWARD(name, H, Format) \
+    __device__ inline auto name(H a, H b) { return name<dew_portable::Format>(a, b); }
+#define DEW_TAKES_NUMBERS(name) DEW_FORWARD(name, dew_f16, binary16) DEW_FORWARD(name, dew_bf16, brain16)
+// clang-format off
+DEW_TAKES_NUMBERS(__hadd) DEW_TAKES_NUMBERS(__hsub) DEW_TAKES_NUMBERS(__hmul) DEW_TAKES_NUMBERS(__hdiv)
+DEW_TAKES_NUMBERS(__hmin) DEW_TAKES_NUMBERS(__hmax) DEW_TAKES_NUMBERS(__heq)  DEW_TAKES_NUMBERS(__hne)
+DEW_TAKES_NUMBERS(__hlt)  DEW_TAKES_NUMBERS(__hle)  DEW_TAKES_NUMBERS(__hgt)  DEW_TAKES_NUMBERS(__hge)
+
+__device__ inline dew_f16 __hfma(dew_f16 a, dew_f16 b, dew_f16 c) { return __hfma<dew_portable::binary16>(a, b, c); }
+// clang-format on
+__device__ inline dew_bf16 __hfma(dew_bf16 a, dew_bf16 b, dew_bf16 c) { return __hfma<dew_portable::brain16>(a, b, c); }
 
 // Memory and shuffles
 

@@ -12,6 +12,11 @@ typedef unsigned long long uint64_t;
 typedef long ptrdiff_t, intptr_t;
 typedef unsigned long uintptr_t, ulong;
 typedef long clock_t, ssize_t;
+// A struct that a kernel shares with the host may hold these.
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUevent_st *cudaEvent_t;
+typedef struct ihipStream_t *hipStream_t;
+typedef struct ihipEvent_t *hipEvent_t;
 
 #ifndef NULL
 #define NULL nullptr
@@ -130,6 +135,9 @@ template <int = 0> __device__ inline unsigned max(unsigned a, int b) { return ma
 #ifdef __HIP__
 #define __trap() __builtin_trap()
 #else
+#ifndef CUDA_VERSION
+#define CUDA_VERSION CUDART_VERSION
+#endif
 #define __lane_id() ((threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize)
 #define HIP_DYNAMIC_SHARED(T, name) extern __shared__ T name[];
 #endif

@@ -4,7 +4,7 @@
 
 namespace dew_portable {
 
-enum kind { is_other, is_void, is_bool, is_signed, is_unsigned, is_float, is_pointer };
+enum kind { is_other, is_void, is_bool, is_signed, is_unsigned, is_float, is_pointer, is_function };
 
 template <unsigned Kind, unsigned Count, unsigned Size, unsigned Alignment> struct facts {
     enum : unsigned { kind = Kind, count = Count, size = Size, alignment = Alignment, constant = 0 };
@@ -16,7 +16,9 @@ template <class T> struct element<T, T, true> : element<__underlying_type(T)> {}
 template <class T>
 struct element<T, typename vector<T>::type, false>
     : facts_of<T, element<typename vector<T>::component>::kind, vector<T>::count> {};
-template <class T> struct element<T *, T *, false> : facts_of<T *, is_pointer> {};
+template <class T> constexpr kind pointer_kind = is_pointer;
+template <class R, class... Parameters> constexpr kind pointer_kind<R(Parameters...)> = is_function;
+template <class T> struct element<T *, T *, false> : facts_of<T *, pointer_kind<T>> {};
 template <> struct element<void> : facts<is_void, 1, 1, 1> {};
 template <> struct element<bool> : facts_of<bool, is_bool> {};
 template <> struct element<char> : facts_of<char, is_signed> {};
