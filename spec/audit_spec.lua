@@ -125,6 +125,13 @@ describe("the audit", function()
       for _, body in ipairs(PORTABLE) do assert.equal("", findings(in_kernel(body)), body) end
    end)
 
+   it("leaves register to C, and a variable's value to its own function", function()
+      assert.equal("", findings "int f(void) { register int i = 0; return i; }")
+      local kernel = "__global__ void k(float *x) { *x += __shfl_down(*x, warpSize / 2); }\n"
+      assert.equal("2:warp-literal", findings(kernel .. "void f(int size) { size = 32; k<<<1, size>>>(0); }"))
+      assert.equal("", findings(kernel .. "void f(int size) { size = 32; } void g(int size) { k<<<1, size>>>(0); }"))
+   end)
+
    it("points at the line to change, in order", function()
       assert.equal("1:library 3:warp-literal 4:mask 7:shuffle 9:ballot 12:inline-ptx", findings([[
 #include <cudnn.h>

@@ -123,6 +123,14 @@ describe("the porting commands", function()
       assert.equal("600\n600", (run "stat -c %a d/b.cu.prehip copy/b.cu"))
    end)
 
+   it("pass over a branch whose macro the tree defines only for NVIDIA", function()
+      write("a.cu", '#ifdef HAS_MMA\n__device__ void f() { asm("trap;"); }\n#endif\n')
+      write("z.h", "#if !defined(__HIP__)\n#define HAS_MMA\n#endif\n")
+      assert.matches(" 0 traps$", (run "dew examine -q ."))
+      write("b.h", "#define HAS_MMA\n")
+      assert.matches("a.cu:2: inline%-ptx", (run "dew examine -q ."))
+   end)
+
    it("read Makefiles and CMake files, and group repeats", function()
       write("Makefile", "# nvcc\r\nCC = $(CUDA)/bin/nvcc\r\nFLAGS = -arch=sm_80 -DWARP_SIZE=32 -DBLOCK=32 \\\r\n"
          .. "\t-lcublas -lcurand -lm\r\n\tnvcc a.cu\r\n\tnvcc b.cu # dew: ignore\r\n")

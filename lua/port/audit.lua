@@ -73,12 +73,11 @@ function Audit:number(i)
    return self.numbers[text] or nil
 end
 
-local OPENERS, CLOSERS = set "( [", set ") ]"
+local DEPTH_CHANGES = { ["("] = 1, ["["] = 1, ["{"] = 1, [")"] = -1, ["]"] = -1, ["}"] = -1 }
 
 ---@param word string
 ---@return integer
-function Audit.depth_change(word) return (OPENERS[word] or word == "{") and 1 or (CLOSERS[word] or word == "}") and -1
-   or 0 end
+function Audit.depth_change(word) return DEPTH_CHANGES[word] or 0 end
 
 -- The first and last token of each item of the list that opens at a token, and its end if that is near.
 ---@param open integer
@@ -125,8 +124,9 @@ end
 -- Whether a token is the "<<" that begins a launch's "<<<".
 ---@param i integer
 ---@return boolean
-function Audit:opens_launch(i) return self.text[i] == "<<" and self.text[i + 1] == "<"
-   and self.text[i - 1] ~= "operator" end
+function Audit:opens_launch(i)
+   return self.text[i] == "<<" and self.text[i + 1] == "<" and self.text[i - 1] ~= "operator"
+end
 
 local audit = {}
 

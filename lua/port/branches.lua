@@ -14,7 +14,7 @@ local OTHER_OPERATORS = 5
 ---@field tokens port.Tokens
 ---@field at integer
 ---@field hash integer
----@field absent table<string, true>  the macros that HIP lacks
+---@field absent table<string, boolean>  the macros that HIP lacks
 
 ---@param condition port.Condition
 ---@return string  "" past its end
@@ -99,7 +99,7 @@ end
 
 ---@param tokens port.Tokens
 ---@param hash integer
----@param absent table<string, true>
+---@param absent table<string, boolean>
 ---@return boolean?
 local function decide(tokens, hash, absent)
    local word, condition = tokens.text[hash + 1], { tokens = tokens, at = hash + 2, hash = hash, absent = absent }
@@ -114,26 +114,26 @@ local function decide(tokens, hash, absent)
 end
 
 -- A macro is absent if all its definitions so far are in branches that are skipped.
----@param absent table<string, true>
----@param present table<string, true>
+---@param absent table<string, boolean>
+---@param macros port.Macros
 ---@param name string
 ---@param is_skipped boolean
-local function note_definition(absent, present, name, is_skipped)
-   present[name] = present[name] or not is_skipped or nil
-   absent[name] = not present[name] or nil
+local function note_definition(absent, macros, name, is_skipped)
+   macros[name] = macros[name] or not is_skipped
+   absent[name] = not macros[name]
 end
 
 -- __CUDACC__ and __CUDA_ARCH__ usually mean any GPU's compiler, but NVIDIA's alone before a branch for HIP.
 ---@param tokens port.Tokens
----@param absent table<string, true>
----@param follows_macros boolean
+---@param absent table<string, boolean>
+---@param macros? port.Macros  to follow the file's definitions in
 ---@return boolean[]
-local function find_skipped(tokens, absent, follows_macros)
-   local text, skipped, open, present, is_skipped = tokens.text, {}, {}, {}, false
+local function find_skipped(tokens, absent, macros)
+   local text, skipped, open, is_skipped = tokens.text, {}, {}, false
    local late, late_end = {}, 0 -- the last token of each branch that only the next has shown to be NVIDIA's
    for i = 1, tokens.count do
       local word, chain = tokens.directive[i] == i and text[i + 1], open[#open]
-      if word == "define" and follows_macros then note_definition(absent, present, text[i + 2], is_skipped) end
+      if word == "define" and macros then note_definition(absent, macros, text[i + 2], is_skipped) end
       if OPENERS[word] then
          chain = { outer = is_skipped }
          open[#open + 1] = chain
@@ -159,10 +159,15 @@ local function find_skipped(tokens, absent, follows_macros)
 end
 
 ---@param tokens table  which it gives the rest of a port.Tokens
-return function(tokens)
+---@param project_macros port.Macros
+return function(tokens, project_macros)
    local absent = {}
    for name in pairs(NVIDIA) do absent[name] = true end
-   tokens.nvidia = find_skipped(tokens, absent, false)
+   tokens.nvidia = find_skipped(tokens, absent)
    for name in pairs(VERSIONS) do absent[name] = true end
-   tokens.skipped = find_skipped(tokens, absent, true)
+   for i = 1, tokens.count do
+      if project_macros[tokens.text[i]] == false then absent[tokens.text[i]] = true end
+   end
+   tokens.macros = {}
+   tokens.skipped = find_skipped(tokens, absent, tokens.macros)
 end

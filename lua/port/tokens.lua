@@ -19,15 +19,20 @@ local scan = require "port.scan"
 ---@field directive (integer|false)[]  in a preprocessor line, the number of the token # that begins it
 ---@field nvidia boolean[]  it is in a branch that the file keeps from HIP, or from every compiler
 ---@field skipped boolean[]  that, or in one that HIP happens to skip, as it does `#if __CUDA_ARCH__ >= 800`
+---@field macros port.Macros  of this file
+
+-- For each macro that is defined, whether any definition is in a branch that is not skipped.
+---@alias port.Macros table<string, boolean>
 
 ---@param source string
+---@param macros? port.Macros  of the other files of its project
 ---@return port.Tokens
-return function(source)
+return function(source, macros)
    local text, kinds, starts, lines, directives = scan(source)
    local count = #text
    text[0], text[count + 1] = "", ""
    local tokens = { source = source, count = count, text = text, kind = kinds, start = starts, line = lines }
    tokens.directive = directives
-   mark_branches(tokens)
+   mark_branches(tokens, macros or {})
    return tokens
 end

@@ -7,18 +7,21 @@ local split = require "port.tokens"
 ---@class port.Project
 ---@field names port.Declared
 ---@field headers table<string, true>  their own names, without folders
+---@field macros port.Macros
 
 local tools = {}
 
 ---@return port.Project
-function tools.new_project() return { names = {}, headers = {} } end
+function tools.new_project() return { names = {}, headers = {}, macros = {} } end
 
 ---@param project port.Project
 ---@param path string
 ---@param source string
 function tools.add_to_project(project, path, source)
+   local tokens = split(source)
    project.headers[path:match("[^/]*$")] = true
-   for name, what in pairs(declarations(split(source))) do project.names[name] = what end
+   for name, what in pairs(declarations(tokens)) do project.names[name] = what end
+   for name, is_present in pairs(tokens.macros) do project.macros[name] = project.macros[name] or is_present end
 end
 
 ---@param source string
@@ -48,8 +51,9 @@ end
 -- What dew.module warns of. It supplies much that hipcc lacks, and otherwise the compiler will say.
 ---@param source string
 ---@return dew.Finding[]
-function tools.audit_for_wave(source) return require("port.audit").run(split(source), { "lanes", "libraries" }, {},
-   {}) end
+function tools.audit_for_wave(source)
+   return require("port.audit").run(split(source), { "lanes", "libraries" }, {}, {})
+end
 
 ---@param source string
 ---@return dew.Finding[]
@@ -63,7 +67,7 @@ end
 ---@param project port.Project
 ---@return port.Survey, dew.Finding[]
 function tools.examine(source, project)
-   local tokens = split(source)
+   local tokens = split(source, project.macros)
    local declared = declarations(tokens)
    local found = require("port.hipify").survey(tokens, declared, project)
    local silence = require "port.silence"

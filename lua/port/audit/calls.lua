@@ -125,6 +125,7 @@ local function check_operator(audit, scope, i)
 end
 
 ---@class port.Audit
+---@field is_cuda? boolean  the file has device code, and so is not C
 ---@field located table<string, true>  the variables that are a cudaMemLocation
 
 ---@param audit port.Audit
@@ -133,7 +134,7 @@ local function check_name(audit, i)
    local word = audit.text[i]
    local stem = word:match("^cuda(.*)") or word:match("^cu(.*)") or word:match("^hip(.*)")
    if stem == "MemLocation" then audit.located[audit.text[i + 1]] = true end
-   if word == "register" and not audit:is_own(word) then
+   if word == "register" and audit.is_cuda and not audit:is_own(word) then
       audit:report(i, "intrinsic", "hipcc compiles C++17, which has no register; leave it out")
    elseif advice_for_absent[word] and (audit.text[i + 1]:find("^[(<]$") or word:find("^__"))
       and not audit:is_own(word) then
@@ -166,6 +167,7 @@ end
 return function(audit)
    local launchers = {}
    audit.located = {}
+   for _, scope in ipairs(audit.scopes) do audit.is_cuda = audit.is_cuda or scope.is_device end
    for _, scope in ipairs(audit.scopes) do
       for i = scope.first, scope.last do
          local is_member = audit.text[i - 1] == "." or audit.text[i - 1] == "->"

@@ -74,7 +74,10 @@ local function read_declaration(audit, i, last)
       and (audit.kind[i + 2] == "number" or audit.text[i - 1] == "dim3")
    if not is_initialised and not AFTER_DECLARED[after] then return end
    local narrow = audit:follows_narrow_type(i)
-   if narrow ~= nil then audit.narrow[word], audit.constants[word], audit.origin[word] = narrow, nil, nil end
+   if narrow ~= nil then
+      audit.narrow[word] = narrow
+      audit.constants[word], audit.values[word], audit.origin[word] = nil, nil, nil
+   end
    if after == "=" then define(audit, i, i + 2, last) end
    if not is_initialised or narrow == nil then return end
    define(audit, i, i + 2, math.min(i + 4, audit.count))
