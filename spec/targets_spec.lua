@@ -39,8 +39,9 @@ describe("the other targets", function()
    end)
 
    it("write statements in their own way", function()
-      local function code(target) return dew.emit_fn(target, "f", "for i = 1, 3 with s = x while s < 9 do s * s",
-         { "x" }).code end
+      local function code(target)
+         return dew.emit_fn(target, "f", "for i = 1, 3 with s = x while s < 9 do s * s", { "x" }).code
+      end
       assert.equal("local function f(x)\n    local s = x\n    for i = 1, 3 do\n"
          .. "        if not (s < 9.0) then break end\n        s = s * s\n    end\n    return s\nend", code("lua"))
       assert.equal("fn f(x: f32) -> f32 {\n    var s = x;\n    for (var i = 1; i <= 3; i++) {\n"
@@ -63,8 +64,9 @@ describe("the other targets", function()
    end)
 
    it("give Lua several results, arrays, and more locals than it can have", function()
-      local function compile(text, params) return assert(load(whole(dew.emit_fn("lua", "f", text, params))
-         .. "return f"))() end
+      local function compile(text, params)
+         return assert(load(whole(dew.emit_fn("lua", "f", text, params)) .. "return f"))()
+      end
       assert.same({ 3.0, true, { 1.0, 1.0 } }, { compile("(x + 2, x > 0, vec2(x))", { "x" })(1.0) })
       assert.equal(1230, compile("a * 100 + a[index() - 9] * 10 + a[9]", { "a: i32[]" })({ 3, 12, 0 }, 3, 2))
       assert.equal(9.0, compile("sample(a, t)", { "a: f32[]", "t" })({ 3.0, 12.0, 0.0 }, 3, 2.25))

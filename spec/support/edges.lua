@@ -38,8 +38,9 @@ local SAMPLES = {
    i64 = { 0, 1, -1, 3, -7, 63, 64, (1 << 32) + 1, LOWEST.i64, HIGHEST.i64 },
 }
 
-local function wrap(name, x) return name == "i64" and x or (x - LOWEST[name]) % (HIGHEST[name] - LOWEST[name] + 1)
-   + LOWEST[name] end
+local function wrap(name, x)
+   return name == "i64" and x or (x - LOWEST[name]) % (HIGHEST[name] - LOWEST[name] + 1) + LOWEST[name]
+end
 
 local BINARY = {
    { "a + b", function(a, b) return a + b end },
