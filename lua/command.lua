@@ -67,8 +67,13 @@ function shell.read_source(path)
    if not opened then return nil, failure end
    local _ <close> = path ~= "-" and opened or nil
    local source, reason = opened:read("a")
-   if source and source:find("\0", 1, true) then source, reason = nil, "it has zero bytes (save UTF-16 as UTF-8)" end
-   return source, reason and ("%s: %s"):format(path, reason)
+   if source and source:find("\0", 1, true) then
+      reason = "it has zero bytes (save UTF-16 as UTF-8)"
+   elseif source and source:find("\r", 1, true) and not source:find("\n", 1, true) then
+      reason = "its lines end in CR alone (save it with LF or CRLF)"
+   end
+   if reason then return nil, ("%s: %s"):format(path, reason) end
+   return source
 end
 
 ---@param word string

@@ -123,6 +123,13 @@ describe("the porting commands", function()
       assert.equal("600\n600", (run "stat -c %a d/b.cu.prehip copy/b.cu"))
    end)
 
+   it("refuse a file whose lines end in CR alone", function()
+      write("a.cu", "// a comment\rint n = cudaOdd;\r")
+      local output, succeeded = run "dew examine a.cu"
+      assert.is_false(succeeded)
+      assert.matches("a.cu: its lines end in CR alone", output)
+   end)
+
    it("pass over a branch whose macro the tree defines only for NVIDIA", function()
       write("a.cu", '#ifdef HAS_MMA\n__device__ void f() { asm("trap;"); }\n#endif\n')
       write("z.h", "#if !defined(__HIP__)\n#define HAS_MMA\n#endif\n")

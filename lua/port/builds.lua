@@ -79,8 +79,9 @@ local function without_long_comments(source)
    while true do
       local first = source:find("#[[", at, true)
       local _, last = source:find("]]", first or #source + 1, true)
-      if not last then break end
-      table.insert(parts, source:sub(at, first - 1) .. source:sub(first, last):gsub("[^\n]+", ""))
+      if not first or not last then break end
+      local line_ends = source:sub(first, last):gsub("[^\n]+", "")
+      table.insert(parts, source:sub(at, first - 1) .. line_ends)
       at = last + 1
    end
    return table.concat(parts) .. source:sub(at)
