@@ -105,6 +105,7 @@ describe("a whole program", function()
          int Base::made = rand();
          #if CUDA_VERSION >= 9000
          __global__ auto k(int *out) -> void {
+            cudaGridDependencySynchronize();
             int size = 64, count = A + B + C + D + E;
             *out = size + count + Base::f();
          }

@@ -54,6 +54,11 @@ uint32_t table_find(const Table *table, const void *key, size_t size) {
     return table->slots ? *find_slot(table, key, size, hash_key(key, size)) - 1 : NOT_FOUND;
 }
 
+uint32_t table_value(const Table *table, const void *key, size_t size) {
+    uint32_t number = table_find(table, key, size);
+    return number < table->entries.count ? table->entries.items[number].value : 0;
+}
+
 uint32_t table_add(Table *table, const void *key, size_t size, Status *status) {
     if (table->entries.count >= table->slot_count / 2 && !grow(table, status)) return NOT_FOUND;
     TableEntry entry = {hash_key(key, size), table->keys.count, (uint32_t)size, 0};

@@ -26,6 +26,8 @@ typedef struct {
 uint32_t table_find(const Table *table, const void *key, size_t size);
 /* The key's number, which is new if it equals the count before. NOT_FOUND if memory ran out. */
 uint32_t table_add(Table *table, const void *key, size_t size, Status *status);
+/* The key's value, or 0 if it is not there. */
+uint32_t table_value(const Table *table, const void *key, size_t size);
 void table_free(Table *table);
 
 static inline size_t table_footprint(const Table *table) {

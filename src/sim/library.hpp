@@ -132,6 +132,9 @@ inline long long __mul64hi(long long a, long long b) { return (__int128_t)a * b 
 #define atomicAdd_block atomicAdd
 #define __trap() assert(false)
 #define CUDART_VERSION 13000
+// Launches never overlap here.
+inline void cudaGridDependencySynchronize() {}
+inline void cudaTriggerProgrammaticLaunchCompletion() {}
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 #endif

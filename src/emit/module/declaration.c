@@ -30,8 +30,7 @@ static unsigned keyword_flags(CxxToken word) {
 /* Macros */
 
 unsigned macro_flags(const Table *macros, CxxToken name) {
-    uint32_t number = table_find(macros, name.start, (size_t)name.length);
-    return number == NOT_FOUND ? 0 : macros->entries.items[number].value;
+    return table_value(macros, name.start, (size_t)name.length);
 }
 
 static unsigned word_flags(const Table *macros, CxxToken word) {

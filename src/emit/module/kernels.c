@@ -26,8 +26,7 @@ typedef struct {
 static unsigned meaning_of(const Writer *writer, CxxToken token) {
     if (cxx_is(token, "__global__")) return MEANS_GLOBAL;
     if (cxx_is(token, "__launch_bounds__ __maxnreg__")) return MEANS_BOUNDS;
-    uint32_t number = table_find(&writer->macros, token.start, (size_t)token.length);
-    return number == NOT_FOUND ? 0 : writer->macros.entries.items[number].value;
+    return table_value(&writer->macros, token.start, (size_t)token.length);
 }
 
 static void note_meaning(Writer *writer, unsigned meaning) {

@@ -155,8 +155,7 @@ static void refuse_module(Parser *parser, Token module, Token member) {
 }
 
 static Expr *parse_variable(Parser *parser, Token name) {
-    uint32_t number = table_find(&parser->names, name.text, name.size);
-    uint32_t position = number == NOT_FOUND ? 0 : parser->names.entries.items[number].value;
+    uint32_t position = table_value(&parser->names, name.text, name.size);
     if (position) {
         parser->locals.items[position - 1].used = true;
         return parser->locals.items[position - 1].named;
