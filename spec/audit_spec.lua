@@ -111,6 +111,7 @@ local PORTABLE = {
    "} void f() { hipFuncSetAttribute((const void *)k, a, 1);",
    "\n#define __ldcs(p) (*(p))\nx[0] = __ldcs(x); int umin = 0;", "n = __dp4a(n, n, n); // dew: ignore\n",
    "\n/* dew: ignore(mask, shuffle) */\nv += __shfl_down_sync(~0u, v, 16);",
+   "\n#define __shfl_sync(mask, v, lane) __shfl(v, lane)\nv = __shfl_sync(0xffffffff, v, 0);",
    "\n#if 0\nint lane = threadIdx.x % 32;\n#endif\n",
 }
 

@@ -137,7 +137,7 @@ end
 ---@param statement port.Statement
 function ballots.check_name(audit, i, statement)
    local word = audit.text[i]
-   if words.takes_mask(word) then check_mask(audit, i) end
+   if words.takes_mask(word) and not audit:is_own(word) then check_mask(audit, i) end
    local team = audit.scope.team
    if (word:find("^__any") or word:find("^__all")) and words.votes[word] and team.halved and not team.wide then
       audit:report(i, "ballot", "%s takes in both halves of a wave of 64, unlike the shuffles round it; %s", word, HALF)
