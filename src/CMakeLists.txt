@@ -76,6 +76,11 @@ function(dew_add_routines variant files)
   target_compile_options(dew-${variant} PRIVATE -fno-strict-aliasing ${ARGN})
   # Every routine's loop may be vectorised, and Clang warns of those that cannot be.
   target_compile_options(dew-${variant} PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  if(DEW_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # This halves their time to build. AddressSanitizer's checks become calls, and find what those two would.
+    target_compile_options(dew-${variant} PRIVATE --param=asan-instrumentation-with-call-threshold=0
+      -fno-sanitize=null,object-size)
+  endif()
   set(parts ${parts} dew-${variant} PARENT_SCOPE)
 endfunction()
 

@@ -10,6 +10,8 @@ common.devices = {}
 for name in (os.getenv("DEW_SPEC_DEVICES") or ""):gmatch("%S+") do table.insert(common.devices, name) end
 if #common.devices == 0 then
    common.devices = { "sim-hip64", "sim-hip32", "sim-cuda" }
+   -- The sanitizers do not see into the simulator's kernels, and sim-hip32 differs from sim-hip64 in little else.
+   if os.getenv("DEW_SPEC_SANITIZED") then table.remove(common.devices, 2) end
    for i, device in ipairs(dew.devices()) do table.insert(common.devices, i, device.name) end
 end
 
