@@ -298,6 +298,7 @@ describe("the cost of dew.grad", function()
 
    it("is no more arrays than the pullbacks read", function()
       local function held(text)
+         collectgarbage() -- or the last call's value might be freed during this one
          local step, before, most = dew.kernel(text, { "u" }), dew.stats().bytes
          local _, gradient = dew.grad(function(u)
             for _ = 1, 20 do
