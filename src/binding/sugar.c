@@ -67,23 +67,18 @@ static int find_kind(lua_State *L) {
     return 1;
 }
 
-static int make_weak_table(lua_State *L) {
+/* Gives a new table, whose metatable has the first argument as its one field. */
+static int make_table_with(lua_State *L, const char *field) {
     lua_newtable(L);
     lua_createtable(L, 0, 1);
     lua_pushvalue(L, 1);
-    lua_setfield(L, -2, "__mode");
+    lua_setfield(L, -2, field);
     lua_setmetatable(L, -2);
     return 1;
 }
 
-int make_closer(lua_State *L) {
-    lua_newtable(L);
-    lua_createtable(L, 0, 1);
-    lua_pushvalue(L, 1);
-    lua_setfield(L, -2, "__close");
-    lua_setmetatable(L, -2);
-    return 1;
-}
+static int make_weak_table(lua_State *L) { return make_table_with(L, "__mode"); }
+int make_closer(lua_State *L) { return make_table_with(L, "__close"); }
 
 static int find_next(lua_State *L) {
     lua_settop(L, 2);
