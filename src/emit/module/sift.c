@@ -114,7 +114,7 @@ static bool needs_host(const Sifter *sifter, const Declaration *declaration) {
 static bool is_known_space(const Sifter *sifter, CxxToken name) {
     if (cxx_is(name, "std cooperative_groups")) return !cxx_is(cxx_next_code(name), "::");
     if (cxx_is(name, "::")) name = cxx_next_code(name);
-    return table_find(&sifter->declared, name.start, (size_t)name.length) != NOT_FOUND;
+    return has_name(&sifter->declared, name);
 }
 
 /* A header serves many files, and what this one does not call need not compile. */
